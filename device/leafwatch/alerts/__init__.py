@@ -1,0 +1,1 @@
+"""What the node tells a grower. Computes on values: no clock, port, database or broker."""

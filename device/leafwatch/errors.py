@@ -1,0 +1,27 @@
+"""Errors whose message is meant for a user: it names the file or part, the place and the cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LeafwatchError(Exception):
+    """Ends a command with its message and no traceback."""
+
+
+class InputError(LeafwatchError, ValueError):
+    """A file or an option that the user gave is wrong."""
+
+
+class ModelError(LeafwatchError, ValueError):
+    """A model file cannot be used."""
+
+
+class DeviceError(LeafwatchError, OSError):
+    """A sensor, camera or broker did not answer as it should. Trying again may work."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """The cure for a misspelt name: the nearest known one, or else all of them."""
+    names = sorted(known)
+    nearest = get_close_matches(wrong.lower(), names, n=1)
+    return f'did you mean "{nearest[0]}"?' if nearest else f"choose from {', '.join(names)}"

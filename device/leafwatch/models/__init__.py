@@ -1,0 +1,1 @@
+"""Model files: the manifest, and loading and running ONNX."""

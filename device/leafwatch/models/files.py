@@ -1,0 +1,21 @@
+"""Where model files are."""
+
+from pathlib import Path
+
+from leafwatch.errors import ModelError
+
+_IN_WHEEL = Path(__file__).parent / "shipped"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "exports"
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.onnx"))}
+
+
+def find_model(model: str | Path) -> Path:
+    if Path(model).is_file():
+        return Path(model)
+    shipped = shipped_models()
+    if str(model) not in shipped:
+        raise ModelError(f"{model}: no such model; give an .onnx file, or one of {', '.join(shipped)}")
+    return shipped[str(model)]

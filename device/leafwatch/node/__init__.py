@@ -1,0 +1,1 @@
+"""The daemon's wiring: workers, schedule, clock and shutdown."""

@@ -1,0 +1,1 @@
+"""Serial instruments: a module per protocol, with device profiles as TOML data."""

@@ -1,0 +1,32 @@
+"""Options that every job takes."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from leafwatch.errors import LeafwatchError
+
+
+def _check_out(ctx: click.Context, param: click.Parameter, out: Path) -> Path:
+    """A wrong path is better found before the training than after it."""
+    if out.suffix.lower() != ".onnx":
+        raise click.BadParameter("the name must end in .onnx")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+out_option = click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_check_out,
+    help="The model file to write. Its report (.html) and figures (.json) go beside it.",
+)
+seed_option = click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**31 - 1))
+credit_option = click.option("--credit", default="", help="Whose data this is; kept in the model file.")
+
+
+def require_extra(extra: str) -> None:
+    if find_spec({"train": "skl2onnx", "deep": "timm"}[extra]) is None:
+        raise LeafwatchError(f"This job needs more libraries: in the checkout, run pip install '.[{extra}]'")
