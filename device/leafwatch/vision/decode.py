@@ -1,0 +1,95 @@
+"""A photo's bytes become upright RGB pixels, at no more resolution than is needed."""
+
+import io
+import warnings
+from datetime import datetime, timezone, tzinfo
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from leafwatch.errors import InputError
+
+Pixels = NDArray[np.uint8]
+
+MAX_BYTES = 200_000_000
+MAX_JPEG_PIXELS = 120_000_000
+MAX_OTHER_PIXELS = 52_000_000  # only JPEG can be decoded at a fraction of its size
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # ours is the limit that counts
+
+
+def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
+    """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
+    image = _open(photo)
+    width, height = image.size
+    factor = max(1, int(min(width, height) / shortest_side))
+    try:
+        image.draft("RGB", (width // factor, height // factor))
+        image = _as_rgb(image)
+        if (rest := int(min(image.size) / shortest_side)) > 1:
+            image = image.reduce(rest)
+        return np.asarray(image), round(max(width, height) / max(image.size))
+    except Exception as error:  # Pillow's decoders share no narrower base
+        raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
+
+
+def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
+    """An upright copy without metadata, for alerts and pages. InputError if the photo is unreadable."""
+    size = _open(photo).size
+    image = Image.fromarray(decode(photo, longest_side * min(size) / max(size))[0])
+    image.thumbnail((longest_side, longest_side))
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=80)
+    return jpeg.getvalue()
+
+
+def taken_at(photo: bytes, zone: tzinfo) -> datetime | None:
+    """The time in the photo's EXIF, in UTC. `zone` is that of a camera which names none."""
+    try:
+        exif = _open(photo).getexif().get_ifd(ExifTags.IFD.Exif)
+        local = exif[ExifTags.Base.DateTimeOriginal].strip("\0 ")
+        if offset := exif.get(ExifTags.Base.OffsetTimeOriginal, "").strip("\0 :"):
+            return datetime.strptime(local + offset, "%Y:%m:%d %H:%M:%S%z").astimezone(timezone.utc)
+        return datetime.strptime(local, "%Y:%m:%d %H:%M:%S").replace(tzinfo=zone).astimezone(timezone.utc)
+    except Exception:  # absent, blank or damaged: cameras write anything here
+        return None
+
+
+def _open(photo: bytes) -> Image.Image:
+    """Reads the header only."""
+    too_large = (
+        f"the photo is past the limit of {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
+        f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
+    )
+    if photo[4:8] == b"ftyp" and photo[8:12] in _HEIF_BRANDS:
+        raise InputError(
+            "HEIC photos are not read; save it as JPEG (iPhone: Camera, Formats, Most Compatible)"
+        )
+    try:
+        image = Image.open(io.BytesIO(photo), formats=_FORMATS)
+    except Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except UnidentifiedImageError:
+        problem = "this is not a JPEG, PNG, WebP, BMP or TIFF photo" if photo else "the file is empty"
+        raise InputError(f"{problem}; copy or take it again") from None
+    except Exception as error:
+        raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
+    limit = MAX_JPEG_PIXELS if image.format in ("JPEG", "MPO") else MAX_OTHER_PIXELS
+    if image.width * image.height > limit or len(photo) > MAX_BYTES:
+        raise InputError(too_large)
+    return image
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        paper = Image.new("RGB", image.size, "white")
+        cut_out = image if image.mode == "RGBA" else image.convert("RGBA")
+        paper.paste(cut_out, mask=cut_out)
+        return paper
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,126 @@
+"""Finds leaves that lie on a plain background.
+
+The background is a smooth surface fitted to the photo's rim, so shading and vignetting belong to it. Colours
+are compared as logarithms, where a shadow changes the brightness and leaves the hue alone.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leafwatch.vision.decode import Pixels
+
+Floats = NDArray[np.float32]
+
+THUMBNAIL = (112, 84)
+MAX_LEAVES = 48
+_ROUGH_RIM = 0.09  # a rim that typically strays this far from the surface is a scene, not a sheet
+_FAINTEST_LEAF = 0.09
+_SMALLEST_LEAF = 0.002  # of the photo
+_SPECK = 0.12  # of the largest leaf
+
+_BLACK = 24  # keeps the noise in dark pixels from looking like colour
+_LOGARITHM = np.log(np.arange(256, dtype=np.float32) + _BLACK)
+# Brightness (which counts for little), green against red, and yellow against blue.
+OPPONENTS = np.array([[0.13, 0.13, 0.13], [-1, 1, 0], [0.5, 0.5, -1]], np.float32)
+_SUM = np.ones((1, 3), np.float32)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A plain background and what lies on it."""
+
+    surface: Floats
+    threshold: float
+    outlines: list[Floats]
+    """Largest first; points are (x, y) in fractions of the photo."""
+
+    def difference(self, pixels: Pixels) -> Floats:
+        """How each pixel of the same photo, at any size, differs from the background, along OPPONENTS."""
+        height, width = pixels.shape[:2]
+        background = cv2.resize(_background(self.surface), (width, height))
+        return np.asarray(cv2.transform(cv2.LUT(pixels, _LOGARITHM) - background, OPPONENTS))
+
+    def colour_at(self, x: float, y: float) -> list[float]:
+        """The background's own colour there."""
+        row, column = (min(int(at * side), side - 1) for at, side in ((y, THUMBNAIL[1]), (x, THUMBNAIL[0])))
+        return [float(level) for level in np.exp(_background(self.surface)[row, column]) - _BLACK]
+
+
+def thumbnail(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(pixels, THUMBNAIL, interpolation=cv2.INTER_LINEAR))
+
+
+def find_sheet(small: Pixels) -> Sheet | None:
+    """`small` is a `thumbnail`. None unless something lies on a plain background."""
+    logs: NDArray[Any] = cv2.LUT(small, _LOGARITHM)
+    surface = _fit_surface(logs)
+    if surface is None:
+        return None
+    difference = cv2.transform(cv2.subtract(logs, _background(surface)), OPPONENTS)
+    distance = cv2.convertScaleAbs(
+        cv2.sqrt(cv2.transform(cv2.multiply(difference, difference), _SUM)), alpha=255
+    )
+    otsu, _ = cv2.threshold(distance, 0, 255, cv2.THRESH_OTSU)
+    # Capped, so that a vivid leaf or lesion does not hide a dull one.
+    level = min(max(otsu, _FAINTEST_LEAF * 255), 84)
+    _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
+    outlines = _outlines(mask)
+    return Sheet(surface, level / 255, outlines) if outlines else None
+
+
+def _outlines(mask: NDArray[Any]) -> list[Floats]:
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    by_area = sorted(((cv2.contourArea(each), each) for each in contours), key=lambda pair: -pair[0])
+    blobs = [
+        (area, each) for area, each in by_area if area >= _SMALLEST_LEAF * mask.size and not _is_edge(each)
+    ]
+    size = np.array(THUMBNAIL, np.float32)
+    return [
+        (contour[:, 0].astype(np.float32) + 0.5) / size
+        for area, contour in blobs[:MAX_LEAVES]
+        if area >= _SPECK * blobs[0][0]
+    ]
+
+
+def _is_edge(contour: NDArray[Any]) -> bool:
+    """A dark corner, or the table beside the sheet: it has much of its outline on the photo's rim."""
+    left, top, width, height = cv2.boundingRect(contour)
+    if left > 0 and top > 0 and left + width < THUMBNAIL[0] and top + height < THUMBNAIL[1]:
+        return False
+    points = contour[:, 0]
+    following = np.roll(points, 1, axis=0)
+    on_rim = ((points == following) & ((points == 0) | (points == np.subtract(THUMBNAIL, 1)))).any(axis=1)
+    lengths = np.hypot(*(points - following).T)
+    return bool(lengths[on_rim].sum() > 0.3 * lengths.sum())
+
+
+def _fit_surface(logs: Floats) -> Floats | None:
+    _, rim_index, rim_terms, solver = _geometry()
+    rim = logs.reshape(-1, 3).take(rim_index, axis=0)
+    # A leaf may cross the rim: each pass lets a pixel pull the surface less far.
+    fitted = np.sort(rim, axis=0)[len(rim) // 2]
+    for reach in (0.3, 0.12, 0.05):
+        surface: Floats = solver @ (fitted + np.minimum(np.maximum(rim - fitted, -reach), reach))
+        fitted = rim_terms @ surface
+    strays = np.sort(np.abs(rim - fitted), axis=None)
+    return surface if strays[len(strays) * 6 // 10] < _ROUGH_RIM else None
+
+
+def _background(surface: Floats) -> Floats:
+    return (_geometry()[0] @ surface).reshape(THUMBNAIL[1], THUMBNAIL[0], 3)
+
+
+@lru_cache(maxsize=1)
+def _geometry() -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
+    """The quadratic's terms at each pixel, the rim's pixels, the terms there, and their least-squares solver."""
+    x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
+    terms = np.stack([np.ones_like(x), x, y, x * y, x * x + y * y], axis=1).astype(np.float32)
+    rim = np.zeros(THUMBNAIL[::-1], bool)
+    rim[[1, -2], 1::3] = rim[1::3, [1, -2]] = True
+    index = np.flatnonzero(rim)
+    return terms, index, terms[index], np.linalg.pinv(terms[index]).astype(np.float32)
