@@ -1,0 +1,101 @@
+"""From what a clock showed to UTC."""
+
+import re
+from bisect import bisect_right
+from datetime import datetime, timedelta, timezone, tzinfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+DAY_S = 86_400
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_OFFSET = re.compile(r"(?:utc|gmt|z)|(?:utc|gmt)?\s*([-+])(\d\d?)(?::?([0-5]\d))?")
+
+Seconds = NDArray[np.int64]
+
+
+def parse_offset(text: str) -> int:
+    """Seconds east of UTC, from Z, +0100, GMT-07:00 and the like."""
+    match = _OFFSET.fullmatch(text.strip().lower())
+    if not match or int(match[2] or 0) > 14:
+        raise ValueError(text)
+    return (int(match[2] or 0) * 3600 + int(match[3] or 0) * 60) * (-1 if match[1] == "-" else 1)
+
+
+def fixed_zone(offset_s: float) -> tzinfo:
+    return timezone(timedelta(seconds=offset_s))
+
+
+def utc_time(seconds: float) -> datetime:
+    return _EPOCH + timedelta(seconds=seconds)
+
+
+def wall_to_utc(wall_s: Seconds, zone: tzinfo) -> tuple[Seconds, NDArray[np.bool_]]:
+    """Also marks the times that the zone skips in spring. In autumn, the second pass is the later hour."""
+
+    def offset(seconds: int, fold: int = 0) -> int:
+        shift = utc_time(seconds).replace(tzinfo=zone, fold=fold).utcoffset()
+        return int(shift.total_seconds()) if shift else 0
+
+    days, day_of_row = np.unique(wall_s // DAY_S, return_inverse=True)
+    at_start = np.array([offset(day * DAY_S) for day in days.tolist()], np.int64)
+    at_end = np.array([offset((day + 1) * DAY_S, 1) for day in days.tolist()], np.int64)
+    offsets = at_start[day_of_row]
+    skipped = np.zeros(len(wall_s), bool)
+    rows = np.flatnonzero((at_start != at_end)[day_of_row])
+    newest_first = len(wall_s) > 1 and wall_s[0] > wall_s[-1]
+    reached: dict[int, int] = {}
+    for row in rows[::-1] if newest_first else rows:
+        wall = int(wall_s[row])
+        first, second = offset(wall), offset(wall, 1)
+        offsets[row], skipped[row] = first, first < second
+        if first > second and wall <= reached.setdefault(wall // DAY_S, wall - 1):
+            offsets[row] = second
+        elif first > second:
+            reached[wall // DAY_S] = wall
+    return wall_s - offsets, skipped
+
+
+class WrittenZone(tzinfo):
+    """The zone of a file whose stamps carry their offsets, which change with daylight saving."""
+
+    def __init__(self, changes_utc_s: list[int], offsets_s: list[int]) -> None:
+        self._changes_utc_s, self._offsets_s = changes_utc_s, offsets_s
+
+    def __reduce__(self) -> tuple[type, tuple[list[int], list[int]]]:
+        return type(self), (self._changes_utc_s, self._offsets_s)
+
+    def __str__(self) -> str:
+        return "the file's own offsets"
+
+    def _period(self, utc_s: float) -> int:
+        return bisect_right(self._changes_utc_s, utc_s)
+
+    def fromutc(self, dt: datetime) -> datetime:
+        utc_s = dt.replace(tzinfo=timezone.utc).timestamp()
+        period = self._period(utc_s)
+        offset = self._offsets_s[period]
+        went_back_s = self._offsets_s[period - 1] - offset
+        is_repeat = period > 0 and utc_s - self._changes_utc_s[period - 1] < went_back_s
+        return (dt + timedelta(seconds=offset)).replace(fold=int(is_repeat))
+
+    def utcoffset(self, dt: datetime | None) -> timedelta:
+        wall_s = dt.replace(tzinfo=timezone.utc).timestamp() if dt else 0
+        ahead_s = min(self._offsets_s) if dt and dt.fold else max(self._offsets_s)
+        return timedelta(seconds=self._offsets_s[self._period(wall_s - ahead_s)])
+
+    def dst(self, dt: datetime | None) -> timedelta:
+        return self.utcoffset(dt) - timedelta(seconds=min(self._offsets_s))
+
+    def tzname(self, dt: datetime | None) -> str:
+        return str(timezone(self.utcoffset(dt)))
+
+
+def written_zone(utc_s: Seconds, offsets_s: Seconds) -> tzinfo:
+    order = np.argsort(utc_s, kind="stable")
+    utc_s, offsets_s = utc_s[order], offsets_s[order]
+    changes = np.flatnonzero(np.diff(offsets_s)) + 1
+    if not len(changes):
+        return fixed_zone(int(offsets_s[0]))
+    return WrittenZone(utc_s[changes].tolist(), offsets_s[[0, *changes]].tolist())
