@@ -1,0 +1,61 @@
+"""A network camera's URL, taken apart.
+
+Cameras take passwords in the user info, the query and even the path, so only host and port are shown.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from string import punctuation
+from urllib.parse import quote, unquote, urlsplit
+
+_DEFAULT_PORTS = {"http": 80, "https": 443, "rtsp": 554}
+_ESCAPE_CURE = "give a password with the keys `username` and `password`, or write @ # / ? as %40 %23 %2F %3F"
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: int
+    target: str = field(repr=False)
+    username: str = field(repr=False)
+    password: str = field(repr=False)
+
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+
+def parse_address(
+    url: str, schemes: Sequence[str], username: str | None = None, password: str | None = None
+) -> Address:
+    """Its ValueErrors never quote the URL."""
+    url = url.strip()
+    if not url.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ValueError(f"start the address with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+    try:
+        parts = urlsplit(url)
+        port = parts.port or _DEFAULT_PORTS[parts.scheme]
+        host = (parts.hostname or "").encode("idna").decode()
+    except ValueError:
+        raise ValueError(
+            f"this is not a valid address; check its host and port, and {_ESCAPE_CURE}"
+        ) from None
+    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    # After an unescaped / or ?, the start of a password would pass for the host and port.
+    if "@" in target or "#" in url:
+        raise ValueError(f"this address can be read in two ways; {_ESCAPE_CURE}")
+    if not re.fullmatch(r"[\w.:%-]+", host):
+        raise ValueError("this address has no valid host; put the camera's name or IP address after //")
+    return Address(
+        parts.scheme,
+        host,
+        port,
+        quote(target, safe=punctuation),
+        unquote(parts.username or "") if username is None else username,
+        unquote(parts.password or "") if password is None else password,
+    )
