@@ -54,6 +54,9 @@ class Table:
     def position(self, column: str) -> int:
         return self._indexes[self.find(column)]
 
+    def cell(self, column: str, row: int) -> str:
+        return self._rows[row][self.position(column)].strip()
+
     def cells(self, column: str) -> list[str]:
         index = self.position(column)
         return [row[index] for row in self._rows]
@@ -98,7 +101,7 @@ class Table:
         return [times.get(row) for row in range(len(self))]
 
     def refuse(self, column: str, row: int, problem: str) -> NoReturn:
-        cell = self._rows[row][self.position(column)].strip()[:60]
+        cell = self.cell(column, row)[:60]
         raise InputError(f'{self.place}, line {self.line(row)}, column "{column}": "{cell}" {problem}')
 
     @cached_property

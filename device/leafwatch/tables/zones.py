@@ -2,10 +2,15 @@
 
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
+from difflib import get_close_matches
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
+
+from leafwatch.errors import InputError
 
 DAY_S = 86_400
 
@@ -21,6 +26,22 @@ def parse_offset(text: str) -> int:
     if not match or int(match[2] or 0) > 14:
         raise ValueError(text)
     return (int(match[2] or 0) * 3600 + int(match[3] or 0) * 60) * (-1 if match[1] == "-" else 1)
+
+
+def read_zone(text: str) -> tzinfo:
+    """A zone's name in any letter case, or an offset."""
+    with suppress(ValueError):
+        return fixed_zone(parse_offset(text))
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(text)
+    names = {name.lower(): name for name in available_timezones()}
+    if text.lower() in names:
+        return ZoneInfo(names[text.lower()])
+    nearest = get_close_matches(text.lower(), names, n=1, cutoff=0.7)
+    example = names[nearest[0]] if nearest else "Europe/Madrid"
+    raise InputError(
+        f'"{text}" is no time zone; give a name such as {example}, or an offset such as UTC+01:00'
+    )
 
 
 def fixed_zone(offset_s: float) -> tzinfo:
