@@ -1,0 +1,1 @@
+"""Forecasts severity from weekly weather, the season and scouting records."""

@@ -1,0 +1,45 @@
+"""From scored weeks to a model file and its report."""
+
+from pathlib import Path
+
+from leafwatch.tabular.manifest import TableManifest
+from leafwatch_train.severity.designs import Forecaster
+from leafwatch_train.severity.records import Records
+from leafwatch_train.severity.report import describe, in_words
+from leafwatch_train.severity.validation import Plan, Validation
+from leafwatch_train.tabular.export import export
+from leafwatch_train.tabular.search import take
+
+
+def train_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> list[str]:
+    """Returns the verdict on each head."""
+    validation = Validation(records, plan)
+    report, figures = describe(validation)
+    heads = [verdict.head for verdict in validation.verdicts]
+    trained = {}
+    for verdict in validation.verdicts:
+        design, rows = verdict.tuned.design, validation.rows(verdict.tuned.design)
+        trained[verdict.head.name] = Forecaster(
+            design, verdict.tuned.candidate, take(validation.seen, rows), records.y[rows], plan.seed
+        )
+    used = {name for head in heads for name in head.inputs}
+    manifest = TableManifest(
+        task="severity",
+        name=out.stem,
+        method=heads[0].method,
+        credit=credit,
+        target=records.target,
+        unit=records.unit,
+        inputs=[each for each in records.inputs if each.name in used or each.role == "week"],
+        heads=heads,
+        beats_baseline=any(head.beats_baseline for head in heads),
+        forecasting=records.forecasting,
+        scores={
+            "measured_on": "the search that made this file, repeated without the year that it was scored on",
+            **figures["cross_year"]["model"]["pooled"],
+            "heads": figures["heads"],
+        },
+    )
+    export(out, manifest, trained, records.columns)
+    report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})
+    return [in_words(verdict) for verdict in validation.verdicts]

@@ -1,0 +1,1 @@
+"""Scores an orchard's risk from a survey of sites."""

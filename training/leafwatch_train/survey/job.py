@@ -1,0 +1,52 @@
+"""From a survey table to a model file and its report."""
+
+from pathlib import Path
+
+from leafwatch.tabular.manifest import Head, TableManifest
+from leafwatch.tabular.tensors import as_model_sees
+from leafwatch_train.survey.report import describe, summary, verdict
+from leafwatch_train.survey.selection import Sites
+from leafwatch_train.survey.sites import Survey
+from leafwatch_train.survey.validation import Plan, validate
+from leafwatch_train.tabular.export import export
+from leafwatch_train.tabular.search import Trained
+
+
+def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> list[str]:
+    """Returns the verdict on each outcome."""
+    seen = as_model_sees(survey.inputs, survey.columns)
+    validations = [validate(Sites(seen, each.y, survey.groups), plan, each.title) for each in survey.outcomes]
+    results = list(zip(survey.outcomes, validations, strict=True))
+
+    heads, trained = [], {}
+    for index, (outcome, validation) in enumerate(results):
+        head = Head(
+            name=f"probability_{index}",
+            title=outcome.title,
+            method=plan.winner(validation.choice),
+            inputs=validation.choice.inputs,
+            beats_baseline=validation.beats_baseline,
+            above=outcome.above,
+        )
+        heads.append(head)
+        selected = {name: seen[name] for name in head.inputs}
+        trained[head.name] = Trained.fit(validation.choice.tuned[head.method], selected, outcome.y, plan.seed)
+
+    manifest = TableManifest(
+        task="survey",
+        name=out.stem,
+        method=heads[0].method,
+        credit=credit,
+        target=survey.target,
+        inputs=[each for each in survey.inputs if any(each.name in head.inputs for head in heads)],
+        heads=heads,
+        beats_baseline=any(head.beats_baseline for head in heads),
+        scores={
+            "measured_on": "the search that made this file, repeated without the rows that it was scored on",
+            "outcomes": [summary(*result) for result in results],
+        },
+    )
+    report, figures = describe(survey, validations)
+    export(out, manifest, trained, survey.columns)
+    report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})
+    return [verdict(*result) for result in results]
