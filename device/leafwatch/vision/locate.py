@@ -27,6 +27,7 @@ _BLACK = 24  # keeps the noise in dark pixels from looking like colour
 _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + _BLACK)
 # Brightness (which counts for little), green against red, and yellow against blue.
 OPPONENTS = np.array([[0.13, 0.13, 0.13], [-1, 1, 0], [0.5, 0.5, -1]], np.float32)
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _SUM = np.ones((1, 3), np.float32)
 
 
@@ -57,7 +58,7 @@ def thumbnail(pixels: Pixels) -> Pixels:
 
 def find_sheet(small: Pixels) -> Sheet | None:
     """`small` is a `thumbnail`. None unless something lies on a plain background."""
-    logs: NDArray[Any] = cv2.LUT(small, _LOGARITHM)
+    logs: NDArray[Any] = cv2.LUT(cv2.blur(small, (2, 2)), _LOGARITHM)
     surface = _fit_surface(logs)
     if surface is None:
         return None
@@ -67,9 +68,9 @@ def find_sheet(small: Pixels) -> Sheet | None:
     )
     otsu, _ = cv2.threshold(distance, 0, 255, cv2.THRESH_OTSU)
     # Capped, so that a vivid leaf or lesion does not hide a dull one.
-    level = min(max(otsu, _FAINTEST_LEAF * 255), 84)
+    level = min(max(otsu, _FAINTEST_LEAF * 255), 72)
     _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
-    outlines = _outlines(mask)
+    outlines = _outlines(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _NEIGHBOURS))
     return Sheet(surface, level / 255, outlines) if outlines else None
 
 
@@ -81,7 +82,7 @@ def _outlines(mask: NDArray[Any]) -> list[Floats]:
     ]
     size = np.array(THUMBNAIL, np.float32)
     return [
-        (contour[:, 0].astype(np.float32) + 0.5) / size
+        contour[:, 0].astype(np.float32) / size  # the blur moved it by the half pixel to its centre
         for area, contour in blobs[:MAX_LEAVES]
         if area >= _SPECK * blobs[0][0]
     ]
@@ -119,7 +120,7 @@ def _background(surface: Floats) -> Floats:
 def _geometry() -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
     """The quadratic's terms at each pixel, the rim's pixels, the terms there, and their least-squares solver."""
     x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
-    terms = np.stack([np.ones_like(x), x, y, x * y, x * x + y * y], axis=1).astype(np.float32)
+    terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=1).astype(np.float32)
     rim = np.zeros(THUMBNAIL[::-1], bool)
     rim[[1, -2], 1::3] = rim[1::3, [1, -2]] = True
     index = np.flatnonzero(rim)

@@ -1,0 +1,71 @@
+"""A photo in, a verdict out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+
+from leafwatch.errors import InputError
+from leafwatch.models.manifest import Tensors
+from leafwatch.models.runtime import CPU, load_model
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.features import leaf_features
+from leafwatch.vision.lesions import lesion_pct
+from leafwatch.vision.looks import Look, look_at
+from leafwatch.vision.manifest import LeafManifest
+from leafwatch.vision.quality import is_grey, picture_problem
+from leafwatch.vision.settings import ScanSettings
+from leafwatch.vision.trust import best_class, combine, doubt
+from leafwatch.vision.verdict import Finding, Verdict
+
+_ONE_LOOK = ScanSettings()
+_NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
+
+
+class LeafClassifier:
+    """Several threads may judge with one classifier at once."""
+
+    def __init__(self, model: str | Path, threads: int = 1, providers: Sequence[str] = CPU) -> None:
+        cv2.setNumThreads(1)  # the pictures are too small to gain from more
+        loaded = load_model(model, LeafManifest, threads, providers)
+        self.manifest, self._graph = loaded.manifest, loaded.graph
+
+    def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
+        """A bad photo gets a verdict that says so; it never raises."""
+        return self.examine(photo, scan)[0]
+
+    def examine(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> tuple[Verdict, list[Look]]:
+        """The verdict, and what it was based on."""
+        try:
+            looks = look_at(photo, self.manifest.framing, scan)
+        except InputError as error:
+            return Verdict(status="unreadable", reason=str(error)), []
+        findings = [self._judge_look(look, scan) for look in looks]
+        return combine(self.manifest, findings, are_tiles=scan.tiles > 1), looks
+
+    def _judge_look(self, look: Look, scan: ScanSettings) -> Finding:
+        if look.problem:
+            return Finding(status="poor_image", reason=look.problem, box=look.box())
+        if look.view is None:
+            return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
+        manifest = self.manifest
+        picture = look.picture(manifest.framing)
+        answer = self._graph.run(model_input(manifest.input, picture))
+        label, confidence = best_class(manifest, answer["scores"][0].tolist())
+        status, reason = doubt(manifest, label, confidence, answer["novelty"][0].tolist())
+        if problem := picture_problem(picture, manifest.trust.min_sharpness):
+            status, reason = "poor_image", problem
+        elif manifest.trust.needs_colour and is_grey(picture):
+            status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
+        return Finding(
+            status=status,
+            label=label,
+            confidence=round(confidence, 4),
+            reason=reason,
+            lesion_pct=lesion_pct(look) if scan.lesion_area and not problem else None,
+            box=look.box(),
+        )
+
+
+def model_input(kind: str, picture: Pixels) -> Tensors:
+    return {kind: (leaf_features(picture) if kind == "features" else picture)[None]}
