@@ -11,7 +11,7 @@ from typing import ClassVar
 from weakref import WeakSet
 
 from pydantic import BaseModel, ConfigDict
-from serial.tools import list_ports
+from serial.tools import list_ports_linux
 
 from leafwatch.errors import DeviceError
 
@@ -38,13 +38,17 @@ class Adapter(BaseModel):
 
 def usb_adapters() -> dict[str, Adapter]:
     """Those plugged in now, by device file."""
-    ports = [port for port in list_ports.comports() if port.vid is not None]
+    try:
+        ports = [port for port in list_ports_linux.comports() if port.vid is not None]
+    except (OSError, TypeError, ValueError):  # pyserial trips over a device that leaves while it is listed
+        raise DeviceError("a USB device was just being plugged in or out; try again") from None
     numbers = [port.serial_number or "" for port in ports]
     return {
         port.device: Adapter(
             product=f"{port.vid:04x}:{port.pid:04x}",
             serial_number=number,
-            socket=port.location or "",
+            # The controller and the chain of hub ports, without the bus number, which a reboot can change.
+            socket=re.sub(r"/usb\d+/(.*/)?\d+-", " ", port.usb_interface_path or ""),
             # Short numbers, like a CP2102's "0001", are factory defaults.
             is_unique=len(number) > 5 and number not in _CLONED_SERIAL_NUMBERS and numbers.count(number) == 1,
         )
@@ -82,7 +86,7 @@ class AdapterFinder:
         for candidate, adapter in present.items():
             if self.known.is_same(adapter):
                 return candidate
-        problem = f"the adapter that was {self._port} (USB socket {self.known.socket}) is unplugged"
+        problem = f"the adapter that was {self._port} is unplugged"
         if self._found is None:
             raise DeviceError(f"{problem}; plug it back into the same socket")
         raise DeviceError(

@@ -54,13 +54,15 @@ class Bus:
         self._memories = {sensor.name: _recall(sensor, memory.get(sensor.name)) for sensor in sensors}
         adapter = next((each.adapter for each in self._memories.values() if each.adapter), None)
         self._port = Port(Path(sensors[0].port), adapter)
-        self._driver: Driver | None = None
+        self._driver = _DRIVERS[sensors[0].device.protocol](self._port)
         self._failures = 0
 
     def read(self, sensor: SensorSettings, time: datetime) -> Reading:
         """Raises only DeviceError."""
         try:
-            numbers = self._open(sensor).read(sensor)
+            if self._port.open(*sensor.framing):
+                self._driver.start()
+            numbers = self._driver.read(sensor)
         except DeviceError:
             self._failures += 1
             if self._failures % (_SILENT_ROUNDS_TO_REOPEN * len(self._memories)) == 0:
@@ -80,19 +82,10 @@ class Bus:
         self._port.close()
         self._port.finder.release()
 
-    def _open(self, sensor: SensorSettings) -> Driver:
-        if not self._port.is_open:
-            self._driver = None
-        self._port.open(*sensor.framing)
-        if self._driver is None:
-            self._driver = _DRIVERS[sensor.device.protocol](self._port)
-        return self._driver
-
 
 def _recall(sensor: SensorSettings, stored: JsonValue) -> _Memory:
     """What was learnt under another configuration no longer holds."""
-    rain = sensor.calibration.get("rain_mm") or sensor.calibration.get(sensor.sources.get("rain_mm", ""))
-    device = f"{sensor.profile}@{sensor.bus_address}*{rain.scale if rain else 1:g}"
+    device = f"{sensor.profile}@{sensor.bus_address}*{sensor.calibrated('rain_mm', 1):g}"
     memory = _Memory(port=str(sensor.port), device=device)
     with suppress(ValidationError):
         old = _Memory.model_validate(stored)

@@ -75,7 +75,7 @@ def check(
                 if (rain_mm := _rain(sensor, number, time.timestamp(), history)) is not None:
                     reading.values[quantity] = _tidy(rain_mm)
             else:
-                value = _in_range(quantity, _calibrated(sensor, quantity, number))
+                value = _in_range(quantity, _tidy(sensor.calibrated(quantity, number)))
                 if warning := _follow(sensor, quantity, value, time.timestamp(), history):
                     reading.problems[quantity] = f"{label} {warning}."
                 reading.values[quantity] = value
@@ -92,17 +92,12 @@ def _tidy(number: float) -> float:
     return round(float(number), 4) + 0.0
 
 
-def _calibrated(sensor: SensorSettings, quantity: str, number: float) -> float:
-    line = sensor.calibration.get(quantity) or sensor.calibration.get(sensor.sources[quantity])
-    return _tidy(line.apply(number) if line else number)
-
-
 def _in_range(quantity: str, value: float) -> float:
     scale, slack = QUANTITIES[quantity], _OVERSHOOT.get(quantity, 0)
     # No air is perfectly dry: zero is what a dead humidity element gives.
     if not scale.lowest - slack <= value <= scale.highest + slack or (quantity == "rh_pct" and value <= 0):
         raise _DroppedError(
-            f"reads {_amount(quantity, value)}, which cannot be; check the sensor and its profile"
+            f"reads {_amount(quantity, value)}, which cannot be; check the sensor and profile"
         )
     return float(min(max(value, scale.lowest), scale.highest))
 
@@ -118,7 +113,7 @@ def _follow(sensor: SensorSettings, quantity: str, value: float, now: float, his
         if is_leap and not is_confirmed:
             trace.unconfirmed = value
             raise _DroppedError(
-                f"leapt from {trace.value:g} to {_amount(quantity, value)}, and counts once a second reading agrees"
+                f"leapt from {trace.value:g} to {_amount(quantity, value)}, and was held back"
             )
     # An outage or a step of the clock is no evidence of standing still.
     unchanged_s = trace.unchanged_s + min(passed_s, _HOUR_S) if value == trace.value else 0
@@ -133,7 +128,7 @@ def _follow(sensor: SensorSettings, quantity: str, value: float, now: float, his
 
 
 def _longest_still_s(sensor: SensorSettings, quantity: str, value: float) -> float:
-    """Fog and rain hold a sound sensor at the top of its scale for days; drought, calm and night at the bottom."""
+    """Fog and rain hold a sound sensor at the top of its scale for days; drought and calm, at the bottom."""
     if quantity == "leaf_wetness_pct":
         return 7 * _DAY_S if value >= sensor.wet_from_pct else math.inf
     if quantity == "rh_pct" and value >= _SATURATED_RH_PCT:
@@ -144,21 +139,23 @@ def _longest_still_s(sensor: SensorSettings, quantity: str, value: float) -> flo
 
 
 def _rain(sensor: SensorSettings, number: float, now: float, history: History) -> float | None:
+    """What fell since the last reading; None on the first one, and on the first after a long gap."""
+    number = sensor.calibrated("rain_mm", number)
+    if not 0 <= number < math.inf:
+        raise _DroppedError(f"reads {number:g} mm, which cannot be; check the sensor and profile")
     since, history.rain_timestamp = history.rain_timestamp, now
-    passed_s = math.inf if since is None else max(now - since, 0)
-    is_gap = passed_s > _LONGEST_RAIN_GAP_S
-    number = _calibrated(sensor, "rain_mm", number)
-    rain_mm: float | None = number
-    if value := sensor.device.values.get(RAIN_TOTAL):
-        if is_gap:
-            history.rain = RainCounter()
-        raw_wrap = value.wraps_at or (2**16 if value.type == "uint16" else None)
-        wraps_at = _calibrated(sensor, "rain_mm", raw_wrap * value.scale) if raw_wrap else None
-        rain_mm = history.rain.advance(number, passed_s, wraps_at)
-    if is_gap:
+    if since is None or now - since > _LONGEST_RAIN_GAP_S:
+        history.rain = RainCounter(total=number)
         return None
-    if rain_mm is None or not 0 <= rain_mm <= heaviest_rain_mm(passed_s) * 2:
-        raise _DroppedError(f"went to {number:g} mm, faster than rain can fall, and that was not counted")
+    passed_s = max(now - since, 0)
+    if value := sensor.device.values.get(RAIN_TOTAL):
+        raw_wrap = value.wraps_at or (2**16 if value.type == "uint16" else None)
+        wraps_at = sensor.calibrated("rain_mm", raw_wrap * value.scale) if raw_wrap else None
+        rain_mm = history.rain.advance(number, passed_s, wraps_at)
+    else:
+        rain_mm = number if number <= heaviest_rain_mm(passed_s) else None
+    if rain_mm is None:
+        raise _DroppedError(f"went to {number:g} mm faster than rain can fall, and was not counted")
     return rain_mm
 
 

@@ -53,6 +53,9 @@ class Davis:
         self._port = port
         self._click_mm: float | None = None
 
+    def start(self) -> None:
+        self._click_mm = None
+
     def read(self, sensor: SensorSettings) -> dict[str, float | None]:
         if self._click_mm is None:
             setup = self._command(b"EEBRD %X 1\n" % SETUP_BITS_AT, find_setup, sensor.answer_s)

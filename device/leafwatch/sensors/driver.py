@@ -7,7 +7,8 @@ from leafwatch.sensors.settings import SensorSettings
 
 
 class Driver(Protocol):
-    """Lives as long as its port stays open."""
+    def start(self) -> None:
+        """The port has just been opened, and the devices may have been switched off or exchanged."""
 
     def read(self, sensor: SensorSettings) -> dict[str, float | None]:
         """Each of the profile's values, scaled but unchecked; None where the device has none."""

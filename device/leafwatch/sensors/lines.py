@@ -1,5 +1,6 @@
 """A microcontroller that prints a JSON object or a row of numbers on each line, at its own pace."""
 
+import csv
 import json
 import math
 import re
@@ -22,9 +23,9 @@ _NO_NUMBER = r"-?nan|-?inf|ovf|none|null"
 class LineSplitter:
     """Gives whole lines only: the tail of one whose start was missed would hold believable, wrong numbers."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_mid_line: bool = False) -> None:
         self.rest = b""
-        self.is_mid_line = True
+        self.is_mid_line = is_mid_line
 
     def feed(self, chunk: bytes) -> list[str]:
         *lines, self.rest = re.split(rb"[\r\n]", self.rest + chunk)
@@ -32,16 +33,21 @@ class LineSplitter:
             lines, self.is_mid_line = lines[1:], False
         if len(self.rest) > LONGEST_LINE:
             self.rest, self.is_mid_line = b"", True
-        return [line.decode("utf-8-sig", "replace") for line in lines if 0 < len(line) <= LONGEST_LINE]
+        return [line.decode("utf-8-sig", "replace") for line in lines if _is_text(line)]
+
+
+def _is_text(line: bytes) -> bool:
+    return 0 < len(line) <= LONGEST_LINE and b"\0" not in line
 
 
 def parse_line(line: str, device: Profile) -> dict[str, float]:
     """The raw numbers that a line holds of the profile's values, NaN for a failed one. Chatter holds none."""
-    line = line.strip(" ").lower()
-    if line.startswith("{"):
+    line = line.lower()
+    if line.lstrip().startswith("{"):
         return _parse_object(line, device)
-    numbers = [_number(cell) for cell in _cells(line, device)]
-    if len(numbers) != device.value_count or None in numbers or not line.strip():
+    cells = _cells(line, device)
+    numbers = [_number(cell) for cell in cells]
+    if len(numbers) != device.value_count or None in numbers or not any(cells):
         return {}
     return {
         name: number for name, value in device.values.items() if (number := numbers[value.at]) is not None
@@ -71,8 +77,10 @@ def _parse_object(line: str, device: Profile) -> dict[str, float]:
 
 
 def _cells(line: str, device: Profile) -> list[str]:
-    separator = next((each for each in ";\t," if each in line), None)
-    cells = [cell.strip().strip('"') for cell in line.split(separator)]
+    separator = next((each for each in ";\t," if each in line), " ")
+    cells = [
+        cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
     # Printing in a loop leaves a separator after the last cell.
     return cells[:-1] if len(cells) > device.value_count and not cells[-1] else cells
 
@@ -94,32 +102,31 @@ class Lines:
         self._line_count = 0
         self._read_up_to: dict[str, int] = {}
         self._conflicts: dict[str, str] = {}
-        self._join_stream()
+
+    def start(self) -> None:
+        """Joins the stream afresh. The first bytes may be old ones from the adapter, and are passed over."""
+        self._lines.clear()
+        self._port.discard_input()
+        *_, last_piece = b"\n", *self._port.listen(_BETWEEN_LINES_S)
+        self._splitter = LineSplitter(is_mid_line=not last_piece.endswith((b"\r", b"\n")))
 
     def read(self, sensor: SensorSettings) -> dict[str, float | None]:
         device, heard_before = sensor.device, self._line_count
         self._take_waiting()
         numbers = self._unread(sensor)
-        booting_s = BOOT_S if self._port.has_wire and not heard_before else 0
+        booting_s = BOOT_S if self._port.has_wire and not self._lines else 0
         pieces = self._port.listen(sensor.answer_s + booting_s)
         while not numbers and (piece := next(pieces, b"")):
             self._take(piece)
             numbers = self._unread(sensor)
         if sensor.name in self._conflicts:
             raise DeviceError(
-                f"{self._port.path}: the board's header has {self._conflicts[sensor.name]} in another column; "
+                f"{self._port.path}: the board's header has {self._conflicts[sensor.name]} elsewhere; "
                 "list `values` in the board's order"
             )
         if not numbers:
             raise self._no_line(sensor, is_garbled=self._line_count > heard_before)
         return {name: value.measured(numbers.get(name, math.nan)) for name, value in device.values.items()}
-
-    def _join_stream(self) -> None:
-        self._port.discard_input()
-        self._splitter = LineSplitter()
-        piece = self._port.receive(_BETWEEN_LINES_S)
-        self._splitter.is_mid_line = bool(piece)
-        self._take(piece)
 
     def _take_waiting(self) -> None:
         waiting = self._port.receive(0)
@@ -127,8 +134,7 @@ class Lines:
             self._take(waiting)
         else:
             # A full buffer keeps the oldest lines and loses the newest.
-            self._lines.clear()
-            self._join_stream()
+            self.start()
 
     def _take(self, piece: bytes) -> None:
         for line in self._splitter.feed(piece):

@@ -85,6 +85,10 @@ class Modbus:
         self._is_fahrenheit: dict[str, bool] = {}
         self._unit_questions: Counter[str] = Counter()
 
+    def start(self) -> None:
+        self._is_fahrenheit.clear()
+        self._unit_questions.clear()
+
     def read(self, sensor: SensorSettings) -> dict[str, float | None]:
         device, registers = sensor.device, dict[int, int]()
         for first, amount in device.reads():
@@ -143,7 +147,7 @@ class Modbus:
         ]
 
     def _outrun(self, request: Request, wait_s: float) -> None:
-        """A device answers in order: once it has answered a read of another length, no rival is on its way."""
+        """A device answers in order: after its reply to a read of another length, no rival is to come."""
         markers = (request._replace(amount=amount) for amount in count(1) if amount != request.amount)
         with suppress(RefusedError):
             self._exchange(next(marker for marker in markers if not self._rivals(marker)), wait_s)
@@ -162,7 +166,9 @@ class Modbus:
 
     def _no_answer(self, request: Request, heard: bytes) -> NoAnswerError:
         place = f"{self._port.path}: address {request.address}"
-        if heard.replace(request.frame, b"").strip(b"\x00\xff"):
+        # Some adapters add a NUL or 0xFF whenever the line turns around.
+        heard = heard.replace(request.frame, b"").lstrip(b"\x00\xff")
+        if heard and not (is_sealed(heard) and heard[0] != request.address):
             return NoAnswerError(
                 f"{place} gives a garbled answer; check the baud rate, the wiring, "
                 "and that no two devices share the address",

@@ -39,14 +39,10 @@ class Port:
         self._serial = serial.Serial(timeout=0, write_timeout=2, exclusive=True)
         self._heard_at = 0.0
 
-    @property
-    def is_open(self) -> bool:
-        return self._serial.is_open
-
-    def open(self, baud: int, parity: Parity = "none", stop_bits: int = 1) -> None:
-        """If the port is open already, only its framing changes."""
+    def open(self, baud: int, parity: Parity = "none", stop_bits: int = 1) -> bool:
+        """False if the port was open already, and only its framing has changed."""
         framing = {"baudrate": baud, "parity": _PARITIES[parity], "stopbits": stop_bits}
-        device = None if self.is_open else self.finder.find()
+        device = None if self._serial.is_open else self.finder.find()
         with self._guard():
             self._serial.apply_settings(framing)
             if device is not None:
@@ -55,6 +51,7 @@ class Port:
                 self.has_wire = not device.startswith("/dev/pts/")
                 if self.finder.find() != device:
                     raise OSError("the adapter changed while it was being opened")
+        return device is not None
 
     def close(self) -> None:
         with suppress(*_PORT_ERRORS):

@@ -34,8 +34,9 @@ class RainCounter(BaseModel):
             self.since_break_s += seconds
             if 0 <= total - self.before_break <= heaviest_rain_mm(self.since_break_s):
                 return self._settle(total - self.before_break)
-        if total == last and self.before_break is not None and self.since_break_s < _LONGEST_GLITCH_S:
-            return 0.0
+            # Zero is what a failing gauge sends, and it may send it many times over.
+            if total == last == 0 and self.since_break_s < _LONGEST_GLITCH_S:
+                return 0.0
         if 0 <= total - last <= heaviest_rain_mm(seconds):
             return self._settle(total - last + self.unconfirmed_mm)
         if self.before_break is None:

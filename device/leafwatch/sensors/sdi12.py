@@ -14,6 +14,8 @@ from leafwatch.sensors.port import Port
 from leafwatch.sensors.settings import ATTEMPTS, BOOT_S, SensorSettings
 
 _NUMBER = rb"[+-](?:[0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
+# A sensor may ignore commands for this long while it stores a new address.
+_STORING_S = 1
 
 Answer = TypeVar("Answer")
 
@@ -61,10 +63,9 @@ def parse_acknowledgement(line: bytes) -> bool | None:
     return len(line) == 1 or None
 
 
-def find_lines(address: str, heard: bytes) -> list[bytes]:
-    """The whole lines from one address. An echoed command and the NUL of a bus break may come before each."""
-    lines = (line.rpartition(b"!")[2].strip(b"\r\x00\xff") for line in heard.split(b"\n")[:-1])
-    return [line for line in lines if line.startswith(address.encode())]
+def without_echo(line: bytes) -> bytes:
+    """The adapter's echo of a command, and the NUL of a bus break, may come before a reply."""
+    return re.sub(rb"^[\x00\xff]*(?:[0-9A-Za-z]{1,5}![\x00\xff]*)*", b"", line).rstrip(b"\r")
 
 
 class Sdi12:
@@ -73,8 +74,10 @@ class Sdi12:
         self._identified: set[str] = set()
         self._lagging: set[str] = set()
         self._rest = b""
-        if port.has_wire:
-            time.sleep(BOOT_S)
+
+    def start(self) -> None:
+        self._identified.clear()
+        time.sleep(BOOT_S if self._port.has_wire else 0)
 
     def read(self, sensor: SensorSettings) -> dict[str, float | None]:
         device = sensor.device
@@ -96,21 +99,26 @@ class Sdi12:
     ) -> Answer:
         address, is_garbled = sensor.bus_address, False
         for _ in range(attempts):
-            self.send(sensor, command)
+            self._send(sensor, command)
             for line in self._lines(address, sensor.answer_s):
                 if (answer := parse(line)) is not None:
                     return answer
                 is_garbled = True
             self._lagging.add(address)
         cure = (
-            f"gives no sound answer to {address}{command}!; check the wiring, and that no two share the address"
+            f"gives no sound answer to {address}{command}!; check the wiring, and for a shared address"
             if is_garbled
             else f"does not answer {address}{command}!; check its power and address, the adapter's `baud` "
             "and `crlf`, and `crc = false` for a sensor older than SDI-12 1.3"
         )
         raise NoAnswerError(f"{self._place(sensor)} {cure}", is_garbled)
 
-    def send(self, sensor: SensorSettings, command: str) -> None:
+    def change_address(self, sensor: SensorSettings, address: str) -> None:
+        self._send(sensor, f"A{address}")
+        next(self._lines(address, sensor.answer_s), None)
+        time.sleep(_STORING_S if self._port.has_wire else 0)
+
+    def _send(self, sensor: SensorSettings, command: str) -> None:
         ending = "\r\n" if sensor.crlf else ""
         self._rest = b""
         self._port.send(f"{sensor.bus_address}{command}!{ending}".encode(), sensor.answer_s)
@@ -165,7 +173,8 @@ class Sdi12:
         while True:
             while b"\n" in self._rest:
                 line, _, self._rest = self._rest.partition(b"\n")
-                yield from find_lines(address, line + b"\n")
+                if (reply := without_echo(line)).startswith(address.encode()):
+                    yield reply
             if not (piece := next(pieces, b"")):
                 return
             self._rest = self._rest[-256:] + piece

@@ -114,6 +114,10 @@ class SensorSettings(Settings):
         called = ["leaf_wet_fraction"] if "leaf_wetness_pct" in self.sources else []
         return list(dict.fromkeys([*self.sources, *called]))
 
+    def calibrated(self, quantity: str, number: float) -> float:
+        line = self.calibration.get(quantity) or self.calibration.get(self.sources.get(quantity, ""))
+        return line.apply(number) if line else number
+
     @property
     def bus_address(self) -> str:
         address = self.device.address if self.address is None else self.address
@@ -140,8 +144,8 @@ class SensorSettings(Settings):
         exchange_s = 2 * self.answer_s + 3000 / self.framing[0]
         exchanges = {
             "modbus": (len(device.reads()) + 1) * 3 * ATTEMPTS,
-            "sdi-12": 12 * 2 * ATTEMPTS,
-            "davis": 3 * ATTEMPTS,
+            "sdi-12": 22 * ATTEMPTS,  # identity, start, and ten pages with an acknowledgement each
+            "davis": 5 * ATTEMPTS,
             "lines": 1,
         }[device.protocol]
         measuring_s = device.longest_measurement_s if device.protocol == "sdi-12" else 0
