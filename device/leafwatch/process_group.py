@@ -19,7 +19,7 @@ def process_group(
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Starts a program as `subprocess.Popen` does, and kills its whole group on leaving."""
     their_end, our_end = os.pipe()
-    with open(their_end, "rb", buffering=0), open(our_end, "wb", buffering=0):
+    with os.fdopen(their_end, "rb", 0), os.fdopen(our_end, "wb", 0):
         process = subprocess.Popen(
             arguments,
             stdin=subprocess.DEVNULL,

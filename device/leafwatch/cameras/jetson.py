@@ -4,7 +4,7 @@ from leafwatch.cameras.program import FILE, last_words, run_for_photo
 from leafwatch.cameras.settings import JetsonCamera
 
 # Low enough for the full-resolution modes of the common sensors.
-_FRAMES_A_SECOND = 15
+_FRAMES_A_SECOND = 10
 
 
 def capture(settings: JetsonCamera) -> bytes:

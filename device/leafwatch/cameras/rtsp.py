@@ -69,12 +69,12 @@ def _url_with_login(address: Address) -> str:
 
 @contextmanager
 def _overheard() -> Iterator[Callable[[], bytes]]:
-    """Takes what FFmpeg prints, which has the URL in it. Yields a function for what is new since its last call."""
+    """Takes what FFmpeg prints, which has the URL in it. Yields a function that returns what is new."""
     reading, writing = os.pipe()
     os.set_blocking(reading, False)
     os.set_blocking(writing, False)
     originals = {stream: os.dup(stream) for stream in (1, 2)}
-    with open(reading, "rb", buffering=0) as heard, open(writing, "wb", buffering=0):
+    with os.fdopen(reading, "rb", 0) as heard, os.fdopen(writing, "wb", 0):
         try:
             for stream in originals:
                 os.dup2(writing, stream)
