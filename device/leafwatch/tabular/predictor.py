@@ -43,7 +43,7 @@ class Predictor:
         return Predictor(Model(self.manifest.model_copy(update={"heads": [head]}), self._graph))
 
     def predict(self, values: Mapping[str, str | float | None]) -> Prediction:
-        """Values as a person types them, by input name. Blank or absent is missing; other keys are ignored."""
+        """Values as typed, by input name. Blank or absent is missing, and other keys are ignored."""
         given = {category_key(name): value for name, value in values.items()}
         columns = {
             name: _typed(each, values.get(name, given.get(category_key(name))))
@@ -88,8 +88,9 @@ class Predictor:
             float(end[0]) for end in tensors.interval(np.array([value]), head.margins, forecasting.ceiling)
         )
         unit = f" {self.manifest.unit}".rstrip()
+        figures = f"{value:.1f}{unit} (90 % interval {low:.1f} to {high:.1f})"
         return Prediction(
-            summary=f"Expect a severity of {value:.1f}{unit} (90 % interval {low:.1f} to {high:.1f}), {head.title}.",
+            summary=f"Expect a severity of {figures}, {head.title}.",
             flags=self._doubts(row, [head]),
             beats_baseline=head.beats_baseline,
             value=round(value, 4),
@@ -134,8 +135,13 @@ class Predictor:
         return f"Too much is missing: {', '.join(each.name for each in named)}."
 
     def _doubts(self, row: Row, heads: Sequence[Head]) -> list[str]:
-        names = dict.fromkeys(name for head in heads for name in head.inputs)
-        doubts = [self._doubt(self._inputs[name], row[name]) for name in names]
+        """Conditions unlike any in training deserve doubt even from a head that does not use them."""
+        used = {name for head in heads for name in head.inputs}
+        doubts = [
+            self._doubt(each, row[name])
+            for name, each in self._inputs.items()
+            if name in used or not (each.role == "scouting" or _is_missing(row[name]))
+        ]
         weak = [
             f"The model ({head.title}) does not beat its baseline."
             for head in heads

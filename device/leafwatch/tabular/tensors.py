@@ -1,4 +1,4 @@
-"""From columns of values to the graph's inputs, and from its output to an interval. Training uses these too."""
+"""From columns of values to the graph's inputs, and from its output to an interval. Training shares these."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -53,7 +53,7 @@ from leafwatch_train.commands._table_options import jobs_option, method_option, 
     show_default=True,
     help="The most that the model may use; each adds to those before it. `weather` is the published method.",
 )
-@method_option
+@method_option("best")
 @jobs_option
 @out_option
 @seed_option

@@ -34,7 +34,7 @@ def _check_permutations(ctx: click.Context, param: click.Parameter, count: int) 
     "--keep", multiple=True, metavar="COLUMN", help="An input, though it looks like an id or a leak."
 )
 @click.option("--category", "categories", multiple=True, metavar="COLUMN", help="Its numbers are codes.")
-@method_option
+@method_option("blend")
 @click.option(
     "--tune-by",
     type=click.Choice(["brier", "accuracy"]),

@@ -22,13 +22,15 @@ class Design:
     inputs: tuple[str, ...]
     ceiling: float
     root: bool = True
+    scouted: str | None = None  # only rows that have this input are used
     start: str | None = None
 
     def select(self, seen: Columns) -> Columns:
         return {name: seen[name] for name in self.inputs}
 
     def to_learn(self, y: Floats, seen: Columns) -> Floats:
-        return (np.sqrt(y) if self.root else y) - (seen[self.start] if self.start else 0)
+        level = np.sqrt(y) if self.root else y
+        return np.asarray(level - seen[self.start]) if self.start else level
 
     def to_severity(self, learned: Floats, seen: Columns) -> Floats:
         level = np.maximum(learned + (np.nan_to_num(seen[self.start]) if self.start else 0), 0)
@@ -46,7 +48,10 @@ class Contest:
     name: str
     title: str
     designs: list[Design]
-    scouted: str | None = None
+
+    @property
+    def scouted(self) -> str | None:
+        return self.designs[0].scouted
 
 
 def calendar(inputs: list[Input], ceiling: float) -> Design | None:
@@ -73,13 +78,23 @@ def contests(inputs: list[Input], ceiling: float, use: str) -> list[Contest]:
                 else f"scouting {each.weeks_before} weeks old"
             )
             known = (each.name, *week, *site)
+            with_weather = Design(
+                f"{age}, the season and last week's weather", known + last_week, ceiling, scouted=each.name
+            )
             designs = [
-                Design(f"{age} and the season", known, ceiling, start=each.name),
                 Design(
-                    f"{age}, the season and last week's weather", known + last_week, ceiling, start=each.name
+                    f"the change since {age}, by the season",
+                    known,
+                    ceiling,
+                    scouted=each.name,
+                    start=each.name,
                 ),
+                replace(
+                    with_weather, title=f"the change since {age}, by the season and weather", start=each.name
+                ),
+                with_weather,  # for a disease that does not carry over from week to week
             ]
-            found.append(Contest(f"scouted_{each.weeks_before}w_before", f"from {age}", designs, each.name))
+            found.append(Contest(f"scouted_{each.weeks_before}w_before", f"from {age}", designs))
     return [*found, Contest("unscouted", "without recent scouting", unscouted)]
 
 
@@ -92,7 +107,7 @@ class Forecaster:
 
     def __init__(self, design: Design, candidate: Candidate, seen: Columns, y: Floats, seed: int) -> None:
         self._design = design
-        self._trained = Trained.fit(candidate, design.select(seen), design.to_learn(y, seen), seed)
+        self._trained = Trained.fit([candidate], design.select(seen), design.to_learn(y, seen), seed)
 
     def predict(self, columns: Columns) -> Floats:
         return self._design.to_severity(self._trained.predict(columns), columns)

@@ -1,4 +1,4 @@
-"""Recognises the weather and timing columns by their headings. A heading with a foreign unit is not matched."""
+"""Recognises weather and timing columns by their headings. One with a foreign unit is not matched."""
 
 import re
 

@@ -122,7 +122,7 @@ def _require_enough(table: Table, target: str, y: Floats, years: NDArray[Any]) -
 
 
 def _ceiling(table: Table, y: Floats, unit: str, maximum: float | None) -> float:
-    """Scores up to 10 are taken for a rating scale, and those past 100 for a count: neither has a known top."""
+    """Scores up to 10 are taken for ratings, and those past 100 for counts: neither has a known top."""
     ceiling = maximum or (100 if unit == "%" or 10 < y.max() <= 100 else float(y.max()))
     if y.max() > ceiling:
         raise InputError(

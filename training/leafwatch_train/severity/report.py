@@ -48,7 +48,8 @@ def describe(validation: Validation) -> tuple[Report, dict[str, Any]]:
         if each.head.beats_baseline:
             report.text(in_words(each))
     report.text(
-        "The file holds these forecasts, and answers with the first that has its inputs and beats its baseline. "
+        "The file answers with the first of these that has its inputs, preferring one that is trusted. "
+        ""
         "Each was tested on years that neither its fitting nor its tuning saw. To beat the best baseline, "
         "it must have the smaller error year after year (one-sided paired t-test, p ≤ 0.05)."
     )
@@ -92,7 +93,7 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
         '%MAE is 100 · MAE / mean observed. "best" picks the learner inside each fold.'
     )
     entries = [("the model as a whole", validation.plan.method, figures["model"])]
-    entries += [(f"baseline: {name}", None, each) for name, each in figures["baselines"].items()]
+    entries += [(f"baseline: {name}", "", each) for name, each in figures["baselines"].items()]
     entries += [
         (title, *each) for title, by_method in figures["designs"].items() for each in by_method.items()
     ]
@@ -154,7 +155,8 @@ def _data(report: Report, validation: Validation) -> None:
     report.heading("The data")
     report.text(
         f"{len(records.y)} scored weeks in {len(set(records.years))} years. {season if timing else ''}"
-        f"Forecasts stay between 0 and {forecasting.ceiling:g}; a node calls {forecasting.high_from:.3g} high risk."
+        f"Forecasts stay between 0 and {forecasting.ceiling:g}; "
+        f"a node calls {forecasting.high_from:.3g} high risk."
     )
     report.table(
         [

@@ -73,10 +73,10 @@ class Validation:
 
     def rows(self, design: Design) -> Mask:
         """All designs of one head learn from the same rows."""
-        return is_known(self.seen[design.start]) if design.start else np.ones(len(self.records.y), bool)
+        return is_known(self.seen[design.scouted]) if design.scouted else np.ones(len(self.records.y), bool)
 
     def forecasts(self, rivals: Sequence[Design], method: str, across: str) -> Floats:
-        return self._with_intervals(rivals, method, across)[0]
+        return np.asarray(self._with_intervals(rivals, method, across)[0])
 
     def as_shipped(self, across: str) -> Floats:
         """Forecast, low and high, each row from the head that the node would use for it."""
@@ -115,13 +115,10 @@ class Validation:
         return min(entries, key=lambda tuned: tuned.loss, default=None)
 
     def drop_one(self, tuned: Tuned) -> list[scores.Scores]:
-        """The input whose loss lowers r most comes first. Settings stay as they were tuned with every input."""
+        """The input whose loss lowers r most comes first. Settings stay as tuned with every input."""
         design, blocks = tuned.design, nesting.deal(self.records.years)
         names = design.inputs if len(design.inputs) > 1 else ()
-        tasks = [
-            partial(_by_blocks, self._search_of(design.without(name), self.rows(design)), tuned, blocks)
-            for name in names
-        ]
+        tasks = [partial(_by_blocks, self._search_of(design.without(name)), tuned, blocks) for name in names]
         results = run_all(tasks, self.plan.jobs, "Ranking the inputs")
         ranked = [
             {"without": name} | scores.score(self.records.y, each)
@@ -130,9 +127,8 @@ class Validation:
         ranked.sort(key=lambda row: row["r"] or 0)
         return [{"without": "(nothing)"} | scores.score(self.records.y, tuned.tuning_forecasts), *ranked]
 
-    def _search_of(self, design: Design, rows: Mask | None = None) -> DesignSearch:
-        rows = self.rows(design) if rows is None else rows
-        return DesignSearch(design, self.seen, self.records.y, rows, self.plan.seed)
+    def _search_of(self, design: Design) -> DesignSearch:
+        return DesignSearch(design, self.seen, self.records.y, self.rows(design), self.plan.seed)
 
     def _is_enough(self, rows: Mask) -> bool:
         blocks = sum(

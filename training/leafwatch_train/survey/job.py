@@ -20,17 +20,20 @@ def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> lis
 
     heads, trained = [], {}
     for index, (outcome, validation) in enumerate(results):
+        members = validation.choice.members(plan.method)
         head = Head(
             name=f"probability_{index}",
             title=outcome.title,
-            method=plan.winner(validation.choice),
+            method="+".join(members),
             inputs=validation.choice.inputs,
             beats_baseline=validation.beats_baseline,
             above=outcome.above,
         )
         heads.append(head)
         selected = {name: seen[name] for name in head.inputs}
-        trained[head.name] = Trained.fit(validation.choice.tuned[head.method], selected, outcome.y, plan.seed)
+        trained[head.name] = Trained.fit(
+            [validation.choice.tuned[name] for name in members], selected, outcome.y, plan.seed
+        )
 
     manifest = TableManifest(
         task="survey",

@@ -22,7 +22,10 @@ def verdict(outcome: Outcome, validation: Validation) -> str:
     figures = f"nested AUC {_with_interval(scores, 'auc')}{p}"
     if validation.beats_baseline:
         return f"{outcome.title}: {figures}. The model beats its baseline, chance."
-    return f"{outcome.title}: the model does not beat its baseline, chance ({figures}). A node raises no alerts from it."
+    return (
+        f"{outcome.title}: the model does not beat its baseline, chance ({figures}). "
+        "A node raises no alerts from it."
+    )
 
 
 def describe(survey: Survey, validations: Sequence[Validation]) -> tuple[Report, dict[str, Any]]:
@@ -62,7 +65,9 @@ def summary(outcome: Outcome, validation: Validation) -> dict[str, Any]:
         "above": outcome.above,
         "positives": int(outcome.y.sum()),
         "beats_baseline": validation.beats_baseline,
-        "model": str(validation.choice.tuned[validation.plan.winner(validation.choice)]),
+        "model": " + ".join(
+            f"({validation.choice.tuned[name]})" for name in validation.choice.members(method)
+        ),
         "inputs": validation.choice.inputs,
         "nested": validation.nested_scores[method],
         "hold_out": validation.hold_out_scores[method],
@@ -77,10 +82,11 @@ def _describe_outcome(report: Report, outcome: Outcome, validation: Validation) 
     report.heading(f"{outcome.title}: is it any good?")
     report.text(
         f"True of {figures['positives']} of {len(outcome.y)} sites, so always giving the commoner answer has "
-        f"accuracy {max(outcome.y.mean(), 1 - outcome.y.mean()):.2f} and AUC 0.5. The file holds {figures['model']}, "
-        f"fitted to every site. Nested validation, {len(validation.repeats)} × {len(validation.repeats[0])} "
-        f'folds{whole}, selects inputs and tunes inside each fold; "best" also picks the learner there. '
-        "Brackets hold 95 % intervals."
+        f"accuracy {max(outcome.y.mean(), 1 - outcome.y.mean()):.2f} and AUC 0.5. "
+        f"The file holds {figures['model']}, fitted to every site. "
+        f"Nested validation, {len(validation.repeats)} × {len(validation.repeats[0])} folds{whole}, "
+        'selects inputs and tunes inside each fold. There too, "best" picks one learner and "blend" '
+        "picks three to average. Brackets hold 95 % intervals."
     )
     report.table(_score_rows(validation.nested_scores))
     report.text(f"One hold-out of {validation.hold_out.test.sum()} sites{whole}. Trust the table above more.")

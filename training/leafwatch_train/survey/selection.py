@@ -10,11 +10,12 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from leafwatch.tabular.tensors import Columns, Floats, Mask
 from leafwatch_train.survey.scores import LOSSES
-from leafwatch_train.tabular.learners import Candidate, random_forest
+from leafwatch_train.tabular.learners import BEST, BLEND, Candidate, random_forest
 from leafwatch_train.tabular.search import Fold, best_of_each_method, out_of_fold, take
 
 INNER_FOLDS = 5
 RANKING_TREES = 50
+BLENDED = 3
 _KEPT_EACH_STEP = 0.7
 
 
@@ -48,6 +49,11 @@ class Choice:
     loss_by_size: dict[int, float]
     tuned: dict[str, Candidate]  # by method, the best first
     losses: dict[str, float]
+
+    def members(self, method: str) -> list[str]:
+        """The learners whose probabilities are averaged under `--method`."""
+        ranked = list(self.tuned)
+        return {BLEND: ranked[:BLENDED], BEST: ranked[:1]}.get(method, [method])
 
 
 def sizes(inputs: int) -> list[int]:

@@ -23,7 +23,9 @@ LEAST_GROUPS = 4
 
 _GIVEAWAY_CORRELATION = 0.9
 _GIVEAWAY_AUC = 0.98
-_ID_WORDS = {"id", "no", "nr", "code", "serial", "index"}
+_ID_NAME = re.compile(
+    r"(.*[ _.-])?(id|code|serial)|(plot|farm|orchard|site|sample|tree)?[ _.-]*(id|no|nr|number|index)?\.?"
+)
 _YES = {"y", "yes", "true", "1", "present", "positive", "infected", "diseased"}
 _NO = {"n", "no", "false", "0", "absent", "negative", "uninfected", "healthy"}
 
@@ -81,7 +83,7 @@ def read_survey(table: Table, question: Question) -> Survey:
     outcomes = [
         Outcome(f"{target} above {above:g}", above, (observed > above).astype(float))
         for above in dict.fromkeys(question.above)
-    ] or [Outcome(target, None, observed)]
+    ] or [Outcome(f"{target} = {question.positive}" if question.positive else target, None, observed)]
     groups = _groups(table, group, scored) if group else None
     for outcome in outcomes:
         _require_both_classes(table, outcome, observed, groups)
@@ -170,21 +172,18 @@ def _emptiness(values: NDArray[Any]) -> str | None:
 
 def _as_id(name: str, values: NDArray[Any]) -> str | None:
     known = values[is_known(values)]
-    distinct = len(set(known))
+    distinct, is_named = len(set(known)), bool(_ID_NAME.fullmatch(name.lower()))
     if values.dtype == object:
-        is_id = distinct > len(known) / 2
+        is_id = is_named or distinct > len(known) / 2
     else:
-        words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=ID|Id)", " ", name).lower()))
         # Numbering may skip a few, or repeat for each plot's replicates; a measurement is less tidy.
-        counts_up = np.ptp(known) < 1.2 * distinct and (distinct == len(known) or _is_sorted(known))
-        is_id = (
-            (known % 1 == 0).all() and distinct > len(known) / 5 and (counts_up or bool(words & _ID_WORDS))
-        )
-    return "looks like an id" if is_id else None
-
-
-def _is_sorted(values: Floats) -> bool:
-    return bool((np.diff(values) >= 0).all())
+        is_tidy = np.ptp(known) < 1.2 * distinct and (distinct == len(known) or (np.diff(known) >= 0).all())
+        is_id = bool((known % 1 == 0).all() and (is_named or is_tidy))
+    if not is_id or distinct <= len(known) / 5:
+        return None
+    return "looks like an id" + (
+        "; if its repeats are replicates, give it to --group" * (distinct < len(known))
+    )
 
 
 def _as_giveaway(values: NDArray[Any], observed: Floats, outcomes: Sequence[Outcome]) -> str | None:

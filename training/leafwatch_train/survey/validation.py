@@ -8,7 +8,7 @@ import numpy as np
 from leafwatch.tabular.tensors import Floats, Mask
 from leafwatch_train.survey.scores import Scores, score
 from leafwatch_train.survey.selection import Choice, Sites, choose
-from leafwatch_train.tabular.learners import BEST, candidates
+from leafwatch_train.tabular.learners import BEST, BLEND, candidates
 from leafwatch_train.tabular.search import Fold, out_of_fold, run_all
 
 SIGNIFICANCE = 0.05
@@ -16,7 +16,7 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class Plan:
-    method: str = BEST
+    method: str = BLEND
     tune_by: str = "brier"
     folds: int = 5
     repeats: int = 3
@@ -24,13 +24,10 @@ class Plan:
     seed: int = 0
     jobs: int = 1
 
-    def winner(self, choice: Choice) -> str:
-        return next(iter(choice.tuned)) if self.method == BEST else self.method
-
 
 @dataclass(frozen=True)
 class Tested:
-    """What a search chose without some rows, and what it then said about them, by method and as BEST."""
+    """What a search chose without some rows, and what it then said about them, by each `--method`."""
 
     test: Mask
     choice: Choice
@@ -63,7 +60,7 @@ class Validation:
 
     @property
     def loss(self) -> float:
-        return self.choice.losses[self.plan.winner(self.choice)]
+        return self.choice.losses[self.choice.members(self.plan.method)[0]]
 
     @property
     def p_value(self) -> float | None:
@@ -130,7 +127,11 @@ def _test(sites: Sites, plan: Plan, test: Mask) -> Tested:
     by_method = dict(
         zip(choice.tuned, out_of_fold(list(choice.tuned.values()), [fold], plan.seed), strict=True)
     )
-    return Tested(test, choice, {BEST: next(iter(by_method.values())), **dict(sorted(by_method.items()))})
+    probabilities = {
+        method: np.mean([by_method[name] for name in choice.members(method)], axis=0)
+        for method in (BLEND, BEST, *sorted(by_method))
+    }
+    return Tested(test, choice, probabilities)
 
 
 def _shuffled_loss(sites: Sites, plan: Plan, index: int) -> float:

@@ -52,7 +52,7 @@ class Sklearn:
 
 
 class Trees:
-    """XGBoost grows a small forest about eight times faster than scikit-learn, and a search needs thousands."""
+    """XGBoost grows a small forest several times faster than scikit-learn, and a run needs thousands."""
 
     def __init__(self, x: Matrix, y: Floats, rounds: int, logistic: bool, **settings: float) -> None:
         data = xgboost.DMatrix(x, y, nthread=1)

@@ -19,7 +19,9 @@ from leafwatch_train.tabular.kernels import GeneralRegression, Neighbours, Suppo
 Job = Literal["severity", "survey"]
 FitT = TypeVar("FitT", bound=Callable[..., Estimator])
 
-BEST = "best"
+BEST = "best"  # the learner that tuning scores best
+BLEND = "blend"  # the mean of the best few, which is steadier where they are close
+_AUTOMATIC = {"severity": [BEST], "survey": [BLEND, BEST]}
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,9 @@ def methods(job: Job) -> list[str]:
 
 
 def candidates(job: Job, method: str = BEST) -> list[Candidate]:
-    if method not in (known := [BEST, *methods(job)]):
+    if method not in (known := [*_AUTOMATIC[job], *methods(job)]):
         raise InputError(f'--method: a {job} model cannot use "{method}"; {suggest(method, known)}')
-    chosen = [LEARNERS[name] for name in methods(job) if method in (BEST, name)]
+    chosen = [LEARNERS[name] for name in methods(job) if method in (name, *_AUTOMATIC[job])]
     return [
         Candidate(each.name, dict(zip(each.grid, values, strict=True)))
         for each in chosen

@@ -68,22 +68,25 @@ def best_of_each_method(candidates: Sequence[Candidate], losses: Floats) -> dict
 
 @dataclass(frozen=True)
 class Trained:
-    """A candidate fitted to all the rows, to be exported."""
+    """The mean of one or more candidates, fitted to all the rows: what is exported."""
 
     encoder: Encoder
-    estimator: Estimator
+    estimators: list[Estimator]
 
     @classmethod
-    def fit(cls, candidate: Candidate, columns: Columns, y: Floats, seed: int) -> "Trained":
+    def fit(cls, candidates: Sequence[Candidate], columns: Columns, y: Floats, seed: int) -> "Trained":
         encoder = Encoder(columns)
         with _lean():
-            return cls(encoder, candidate.fit(encoder(columns), y, seed))
+            return cls(encoder, [each.fit(encoder(columns), y, seed) for each in candidates])
 
     def predict(self, columns: Columns) -> Floats:
-        return self.estimator.predict(self.encoder(columns))
+        x = self.encoder(columns)
+        return np.asarray(np.mean([each.predict(x) for each in self.estimators], axis=0))
 
     def add_to(self, graph: GraphBuilder, all_columns: Columns) -> str:
-        return self.estimator.add_to(graph, self.encoder.add_to(graph, all_columns))
+        x = self.encoder.add_to(graph, all_columns)
+        total = graph.op("Sum", *(each.add_to(graph, x) for each in self.estimators))
+        return graph.op("Div", total, len(self.estimators))
 
 
 def run_all(tasks: Sequence[Callable[[], ResultT]], jobs: int, title: str) -> list[ResultT]:
