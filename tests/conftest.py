@@ -22,3 +22,20 @@ def leafwatch():
 @pytest.fixture(scope="session")
 def leafwatch_train():
     return _runner(train_main)
+
+
+@pytest.fixture
+def site(tmp_path):
+    from tests.site import Site
+
+    site = Site(tmp_path)
+    with site.bus:
+        yield site
+
+
+@pytest.fixture
+def broker(tmp_path):
+    from tests.broker import Mosquitto
+
+    with Mosquitto(tmp_path) as broker:
+        yield broker

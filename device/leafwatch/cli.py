@@ -11,13 +11,18 @@ import click
 
 from leafwatch.errors import LeafwatchError
 
+SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 config_option = click.option(
     "--config",
     "config_path",
-    required=True,
+    envvar="LEAFWATCH_CONFIG",
+    default=SERVICE_CONFIG,
     type=click.Path(dir_okay=False, path_type=Path),
     help="The node's TOML configuration.",
+    show_default=True,
+    show_envvar=True,
 )
 
 

@@ -66,6 +66,8 @@ def read_settings(path: Path, kind: type[SettingsT]) -> SettingsT:
     try:
         table = tomli.loads(path.read_text(encoding="utf-8-sig"))
         return kind.model_validate(table, context={"folder": path.absolute().parent})
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file; check its name") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -28,6 +28,7 @@ class Alert(BaseModel):
     message: str = Field(description="A sentence for a grower.")
     evidence: dict[str, JsonValue] = {}
     valid_until: AwareDatetime = Field(description="Delivered after this, the alert is history.")
+    time_trusted: bool = Field(True, description="False while the node's clock has not been set.")
 
 
 class Risk(BaseModel):

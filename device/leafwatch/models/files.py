@@ -19,3 +19,10 @@ def find_model(model: str | Path) -> Path:
     if str(model) not in shipped:
         raise ModelError(f"{model}: no such model; give an .onnx file, or one of {', '.join(shipped)}")
     return shipped[str(model)]
+
+
+def version_of(model: str | Path) -> object:
+    """Changes when the model's file does."""
+    path = find_model(model)
+    status = path.stat()
+    return path, status.st_ino, status.st_mtime_ns

@@ -1,0 +1,10 @@
+"""What `spray` and `scout` share."""
+
+import click
+
+at_option = click.option(
+    "--at",
+    type=click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"]),
+    metavar="TIME",
+    help="When, in the node's zone, as in 2027-05-14 or '2027-05-14 07:30'. Default: now.",
+)

@@ -1,0 +1,40 @@
+"""`leafwatch export`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from leafwatch.cli import config_option
+from leafwatch.errors import InputError
+
+
+@click.command()
+@config_option
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--photos/--no-photos", default=True, help="Copy the kept and the corrected photos too.")
+def export(config_path: Path, folder: Path, photos: bool) -> None:
+    """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
+    from leafwatch.config import load_config
+    from leafwatch.store.export import export_photos, export_records
+    from leafwatch.store.photos import PhotoArchive
+    from leafwatch.store.store import FILE_NAME, Store
+
+    config = load_config(config_path)
+    data_dir = config.node.data_dir
+    if not (data_dir / FILE_NAME).exists():
+        raise InputError(f"{data_dir} holds no records; has the node run with this configuration?")
+    if folder.resolve() == data_dir.resolve():
+        raise InputError(f"{folder} is the node's own folder; export to another")
+    # One stick may go round several nodes.
+    owner = folder / "node.txt"
+    if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:
+        raise InputError(f"{folder} holds the export of {other}; give each node a folder of its own")
+    with closing(Store(data_dir)) as store:
+        counts = export_records(store, folder, config.zone)
+    owner.write_text(f"{config.node.id}\n", encoding="utf-8")
+    for name, count in counts.items():
+        click.echo(f"{folder / name}: {count} rows")
+    if photos:
+        count = export_photos(PhotoArchive(data_dir, config.node.photo_quota_mb), folder)
+        click.echo(f"{folder}: {count} photos")

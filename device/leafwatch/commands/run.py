@@ -1,0 +1,40 @@
+"""`leafwatch run`: the daemon."""
+
+import logging
+import os
+import signal
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from leafwatch.cli import config_option
+
+
+@click.command()
+@config_option
+@click.option("--once", is_flag=True, help="Read every sensor and camera once, send what waits, and end.")
+@click.option("--verbose", "-v", is_flag=True, help="Log more.")
+def run(config_path: Path, once: bool, verbose: bool) -> None:
+    """Run the node."""
+    from leafwatch.config import load_config
+    from leafwatch.node.node import Node
+
+    config = load_config(config_path)
+    # The journal adds a time of its own.
+    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    logging.basicConfig(format=f"{stamp}%(levelname)s %(message)s")
+    logging.getLogger("leafwatch").setLevel(logging.DEBUG if verbose else logging.INFO)
+    stop = threading.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: stop.set())
+    with Node(config) as node, ExitStack() as stack:
+        if once:
+            node.run_once(stop)
+            return
+        if config.web:
+            from leafwatch.web.server import serving
+
+            stack.enter_context(serving(node))
+        node.run(stop)

@@ -1,0 +1,82 @@
+"""The child process's side of `inference`. It imports only what is asked of it."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Any
+
+from leafwatch.errors import ModelError
+from leafwatch.models.files import version_of
+from leafwatch.settings import Setting
+
+if TYPE_CHECKING:
+    from leafwatch.tabular.prediction import Prediction
+    from leafwatch.vision.classifier import LeafClassifier
+    from leafwatch.vision.settings import ScanSettings
+    from leafwatch.vision.verdict import Verdict
+    from leafwatch.weather.hours import Hour
+
+THUMBNAIL_PX = 480
+
+log = logging.getLogger(__name__)
+
+_in_service: dict[str, tuple[object, "LeafClassifier"]] = {}
+
+
+def load(model: str, threads: int, providers: Sequence[str]) -> None:
+    _classifier(model, threads, providers)
+
+
+def judge(
+    model: str,
+    threads: int,
+    providers: Sequence[str],
+    photo: bytes,
+    scan: "ScanSettings",
+    zone: tzinfo,
+    with_thumbnail: bool,
+) -> tuple["Verdict", str, datetime | None, bytes | None]:
+    from leafwatch.vision.decode import shrunk_jpeg, taken_at
+
+    classifier = _classifier(model, threads, providers)
+    verdict = classifier.judge(photo, scan)
+    wants_thumbnail = verdict.symptoms or (with_thumbnail and verdict.status != "unreadable")
+    thumbnail = shrunk_jpeg(photo, THUMBNAIL_PX) if wants_thumbnail else None
+    return verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail
+
+
+def estimate_wetness(
+    model: str, setting: Setting, zone: tzinfo, hours: Sequence["Hour"]
+) -> list[bool | None]:
+    from leafwatch.weather.wetness_model import load_estimator
+
+    return load_estimator(model, setting, zone)(hours)
+
+
+def describe(model: str) -> dict[str, Any]:
+    from leafwatch.models.tasks import check_model
+
+    return check_model(model).model_dump(mode="json", exclude={"self_test"})
+
+
+def predict(model: str, typed: Mapping[str, str]) -> "Prediction":
+    from leafwatch.tabular.predictor import Predictor
+
+    return Predictor.load(model).predict(typed)
+
+
+def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClassifier":
+    """A file that has changed is taken up; if it is bad, the old model stays in service."""
+    from leafwatch.vision.classifier import LeafClassifier
+
+    version = version_of(model)
+    loaded_version, classifier = _in_service.get(model, (None, None))
+    if classifier is None or version != loaded_version:
+        try:
+            classifier = LeafClassifier(model, threads, providers)
+        except ModelError as error:
+            if classifier is None:
+                raise
+            log.error("The old model stays in service: %s", error)
+        _in_service[model] = version, classifier
+    return classifier

@@ -1,0 +1,87 @@
+"""The samples of the hour in progress. They are stored too, so a restart does not break a wet period."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from leafwatch.disease.condensation import CondensationWatch
+from leafwatch.disease.settings import CONDENSATION
+from leafwatch.node.reporter import Reporter
+from leafwatch.store.history import pack_sample, stored_alerts, stored_samples
+from leafwatch.weather.hours import HOUR, Hour, Sample, gather_hour, hour_start
+
+
+class OpenHour:
+    """Any thread may `add`; the rest belongs to the one that closes hours.
+
+    When the clock is set, the open hour moves along with it by whole hours: no time has really passed.
+    """
+
+    def __init__(self, reporter: Reporter) -> None:
+        config = reporter.config
+        self._reporter = reporter
+        self._store = reporter.store
+        self._followed = timedelta()  # how much of the clock's jumps `start` has been moved by
+        self._samples = stored_samples(self._store)
+        warned_at = next((alert.time for alert in stored_alerts(self._store, 1, CONDENSATION)), None)
+        self._condensation = CondensationWatch(
+            config.node.id, config.watched, config.zone, config.setting, warned_at
+        )
+        current = hour_start(reporter.now(), config.zone)
+        stored_start = self._store.state("open_hour")
+        self.start = datetime.fromisoformat(stored_start) if stored_start else current
+        self.follows_previous = False
+        self._move(min(timedelta(), current - self.start))
+
+    def add(self, sensor: str, values: Mapping[str, float]) -> None:
+        with self._store.lock:
+            sample = Sample(max(self.start, self._now()), sensor, values)
+            self._samples.append(sample)
+            self._store.add_sample(pack_sample(sample))
+            if alert := self._condensation.see(sample):
+                self._reporter.save(alerts=[alert])
+
+    def follow_clock(self) -> bool:
+        """True if the clock has been set by an hour or more."""
+        with self._store.lock:
+            shift = self._whole_hours(self._reporter.timeline.now_and_steps()[1]) - self._followed
+            if shift:
+                self._followed += shift
+                self._move(shift)
+            return bool(shift)
+
+    def remaining_s(self) -> float:
+        return (self.start + HOUR - self._now()).total_seconds()
+
+    def gather(self) -> Hour:
+        with self._store.lock:
+            return gather_hour(self.start, self._samples)
+
+    def open_next(self) -> None:
+        """Belongs in the transaction that stores the gathered hour. Hours slept through are skipped."""
+        with self._store.lock:
+            end = self.start + HOUR
+            self._samples = [sample for sample in self._samples if sample.time >= end]
+            first = min([self._now(), *(sample.time for sample in self._samples)])
+            self.start = max(end, hour_start(first, self._reporter.config.zone))
+            self.follows_previous = self.start == end
+            self._rewrite()
+
+    def _now(self) -> datetime:
+        now, steps = self._reporter.timeline.now_and_steps()
+        return now - (self._whole_hours(steps) - self._followed)
+
+    def _move(self, shift: timedelta) -> None:
+        self.start += shift
+        self._samples = [replace(sample, time=sample.time + shift) for sample in self._samples]
+        self._rewrite()
+
+    def _rewrite(self) -> None:
+        self._store.drop_samples()
+        for sample in self._samples:
+            self._store.add_sample(pack_sample(sample))
+        self._store.add(state={"open_hour": self.start.isoformat()})
+
+    @staticmethod
+    def _whole_hours(steps: timedelta) -> timedelta:
+        return round(steps / HOUR) * HOUR

@@ -1,0 +1,85 @@
+"""Stored records as the values that the models compute on."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from hashlib import sha256
+
+from pydantic import TypeAdapter
+
+from leafwatch.alerts.alert import Alert
+from leafwatch.alerts.symptoms import Infection
+from leafwatch.disease.forecast_settings import Scouting
+from leafwatch.disease.settings import DiseaseSettings
+from leafwatch.disease.sprays import Spray
+from leafwatch.errors import LeafwatchError
+from leafwatch.store.store import Record, RecordKind, Store
+from leafwatch.weather.hours import HOUR, Hour, Sample
+
+_RECENT_ALERTS = 60  # of one disease: more than an incubation period brings
+
+
+def stored_hours(
+    store: Store, days: int = 0, before: datetime | None = None, follows: bool = False
+) -> list[Hour]:
+    """The hours of the last `days`, or all, in order, on the clock as it now stands.
+
+    Records keep the time that they were stamped with. If the clock has been set since, the hours before the
+    jump are moved along with it here, so that a wet period is neither split nor lengthened. `before` is the
+    start of the open hour, and `follows` says that it began as the last stored one ended.
+    """
+    hours = []
+    for record in reversed(store.records("hour", last=days * 24)):
+        fields = record.fields
+        hour = Hour.from_json(fields)
+        if before and hour.start != before - HOUR and (follows or hour.start > before - HOUR):
+            hour = replace(hour, start=before - HOUR)
+        hours.append(hour)
+        before, follows = hour.start, fields["follows_previous"]
+    return hours[::-1]
+
+
+def stored_alerts(store: Store, last: int | None = None, subject: str | None = None) -> list[Alert]:
+    return [Alert.model_validate_json(record.payload) for record in store.records("alert", last, subject)]
+
+
+def recent_infections(store: Store, diseases: Sequence[DiseaseSettings]) -> list[Infection]:
+    return [
+        Infection(alert, disease.symptom_labels, disease.incubation_days)
+        for disease in diseases
+        for alert in stored_alerts(store, _RECENT_ALERTS, disease.name)
+        if alert.kind == "infection" and alert.level == "high"
+    ]
+
+
+def recent_statuses(store: Store, camera: str, count: int) -> list[str]:
+    return [record.fields["status"] for record in store.records("photo", count, camera)]
+
+
+def stored_sprays(store: Store) -> list[Spray]:
+    payloads = ",".join(record.payload for record in store.records("spray"))
+    return sorted(TypeAdapter(list[Spray]).validate_json(f"[{payloads}]"), key=lambda spray: spray.time)
+
+
+def stored_scoutings(store: Store) -> list[Scouting]:
+    payloads = ",".join(record.payload for record in store.records("scouting"))
+    return sorted(TypeAdapter(list[Scouting]).validate_json(f"[{payloads}]"), key=lambda seen: seen.time)
+
+
+def log_entry(store: Store, entry: Spray | Scouting) -> None:
+    """Stores what a grower did or saw. The same entry twice is stored once."""
+    kind: RecordKind = "spray" if isinstance(entry, Spray) else "scouting"
+    payload = json.dumps({**asdict(entry), "time": entry.time.isoformat()})
+    store.add([Record(f"{kind}/{sha256(payload.encode()).hexdigest()[:16]}", kind, "", None, payload)])
+    if not store.commit():
+        raise LeafwatchError(store.write_error)
+
+
+def pack_sample(sample: Sample) -> str:
+    return json.dumps([sample.time.isoformat(), sample.sensor, sample.values], separators=(",", ":"))
+
+
+def stored_samples(store: Store) -> list[Sample]:
+    rows = map(json.loads, store.samples())
+    return [Sample(datetime.fromisoformat(time), sensor, values) for time, sensor, values in rows]

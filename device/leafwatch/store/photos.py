@@ -1,0 +1,103 @@
+"""Photos on disk, under a quota. Routine photos make way first, and those behind an alert last."""
+
+import logging
+import os
+import shutil
+import threading
+from collections import deque
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+# Left for the system and the database, whatever the quota allows.
+KEEP_FREE_BYTES = 200_000_000
+
+log = logging.getLogger(__name__)
+
+
+class PhotoArchive:
+    """Names start with the time, so sorted names are oldest first."""
+
+    def __init__(self, data_dir: Path, quota_mb: float) -> None:
+        self._routine = data_dir / "photos" / "routine"
+        self._evidence = data_dir / "photos" / "evidence"
+        self.corrected = data_dir / "corrected"  # a grower's own work, which the quota never takes
+        self._quota_bytes = quota_mb * 1e6
+        self._data_dir = data_dir
+        self._lock = threading.Lock()
+        self._oldest: deque[Path] = deque()
+        self._used_bytes: int | None = None
+
+    def save(self, name: str, photo: bytes, is_evidence: bool) -> bool:
+        path = (self._evidence if is_evidence else self._routine) / name
+        if not self.make_room(len(photo), for_evidence=is_evidence):
+            return False
+        try:
+            write_durably(path, photo)
+        except OSError as error:
+            log.warning("%s was not kept: %s", path, error.strerror)
+            return False
+        with self._lock:
+            self._used_bytes = self._used() + len(photo)
+        return True
+
+    def find(self, name: str) -> Path | None:
+        paths = (folder / Path(name).name for folder in (self._evidence, self._routine))
+        return next((path for path in paths if path.is_file()), None)
+
+    def all(self) -> list[Path]:
+        return _files(self._routine) + _files(self._evidence)
+
+    def make_room(self, size: int = 0, for_evidence: bool = False) -> bool:
+        with self._lock:
+            self._used_bytes = self._used()
+            while self._used_bytes + size > self._quota_bytes or self._free() - size < KEEP_FREE_BYTES:
+                if not self._oldest:
+                    # In batches: a season's names would not fit in memory.
+                    self._oldest.extend(_files(self._routine)[:200])
+                if self._oldest:
+                    doomed = self._oldest.popleft()
+                elif for_evidence and self._used_bytes + size <= self._quota_bytes:
+                    return True  # evidence may use the space that is kept free
+                elif for_evidence and (evidence := _files(self._evidence)):
+                    doomed = evidence[0]
+                else:
+                    return False
+                try:
+                    with suppress(FileNotFoundError):
+                        self._used_bytes -= doomed.stat().st_size
+                        doomed.unlink()
+                except OSError:
+                    self._used_bytes = None
+                    return False
+            return True
+
+    def _used(self) -> int:
+        if self._used_bytes is None:
+            return sum(path.stat().st_size for path in self.all())
+        return self._used_bytes
+
+    def _free(self) -> int:
+        return shutil.disk_usage(self._data_dir).free
+
+
+def archive_name(time: datetime, camera: str, key: str, original_name: str) -> str:
+    return f"{time:%Y%m%dT%H%M%SZ}-{camera}-{key[:8]}{Path(original_name).suffix.lower() or '.jpg'}"
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """After a power cut the file is whole or as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*"), key=lambda path: path.name)
