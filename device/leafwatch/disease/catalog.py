@@ -41,7 +41,8 @@ class Disease(Settings):
     crops: list[str] = Field([], description="The crops that its parameters were made for.")
     borrowed_for: list[str] = Field([], description="Other crops that use them.")
     field_only: bool = Field(False, description="A crop in a greenhouse does not select it.")
-    incubation_days: int = Field(description="Typical days from infection to symptoms.")
+    incubation_days: tuple[float, float] = Field(description="Fewest and most days until symptoms show.")
+    symptom_labels: list[str] = Field(description="The classes of leaf models that show it.")
     source: str = Field(description="Where the model was published.")
     evidence: str = Field(description="How far its numbers could be checked.")
     parameters: dict[str, Any] = Field(description="`method`, and that method's numbers.")
@@ -84,9 +85,15 @@ def find_model(name: str) -> str:
     return found
 
 
-def find_crop(name: str) -> str:
+def crop_name(name: str) -> str | None:
     plain = plain_spelling(name)
-    for crop in known_crops():
-        if plain in (crop, f"{crop}s", f"{crop}es"):
-            return crop
-    raise InputError(f'no crop "{name}" (`leafwatch diseases` lists them); {suggest(name, known_crops())}')
+    return next((crop for crop in known_crops() if plain in (crop, f"{crop}s", f"{crop}es")), None)
+
+
+def find_crop(name: str) -> str:
+    found = crop_name(name)
+    if found is None:
+        raise InputError(
+            f'no crop "{name}" (`leafwatch diseases` lists them); {suggest(name, known_crops())}'
+        )
+    return found

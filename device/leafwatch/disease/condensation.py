@@ -26,7 +26,7 @@ VALID_FOR = 2 * HOUR
 
 
 class CondensationWatch:
-    """`warned_at` is the time of the last warning before a restart. With it, a night's second event still warns."""
+    """Given `warned_at`, the last warning before a restart, a night's later events are not lost."""
 
     def __init__(
         self,
@@ -41,14 +41,14 @@ class CondensationWatch:
         # In the open, dew falls most nights and nothing can be done about it.
         self.diseases = [each for each in diseases if setting == "greenhouse" and each.rules.favoured_by_dew]
         self._latest: dict[str, tuple[datetime, float]] = {}
-        self._restored_until = self._last_judged = warned_at
+        self._warned_at = self._last_judged = warned_at
         self._warned_night = self._night_of(warned_at) if warned_at else None
         self._in_event = warned_at is not None
         self._clear_since: datetime | None = None
 
     def see(self, sample: Sample) -> Alert | None:
         time = sample.time
-        if not self.diseases or (self._restored_until and time <= self._restored_until):
+        if not self.diseases or (self._warned_at and self._warned_at - HOUR <= time <= self._warned_at):
             return None
         air_c, rh_pct = self._fresh(sample, "air_temp_c"), self._fresh(sample, "rh_pct")
         leaf_c = self._fresh(sample, "leaf_temp_c")
@@ -64,9 +64,10 @@ class CondensationWatch:
         if not at_risk:
             return None
         night = self._night_of(time)
-        start, self._warned_night = time if night == self._warned_night else night, night
+        start, stage = (time, "again") if night == self._warned_night else (night, "first")
+        self._warned_night = night
         return Alert(
-            id=record_id(self._node_id, CONDENSATION, start, "first" if start is night else "again"),
+            id=record_id(self._node_id, CONDENSATION, start, stage),
             time=time,
             node=self._node_id,
             kind="forecast",
@@ -74,7 +75,8 @@ class CondensationWatch:
             level="moderate",
             message=(
                 f"Condensation is near: the {'air is' if coldest_c == air_c else 'leaves are'} at "
-                f"{coldest_c:.1f} °C and the dew point is {dew_c:.1f} °C. Vent or heat now to keep the leaves dry."
+                f"{coldest_c:.1f} °C and the dew point is {dew_c:.1f} °C. "
+                "Vent or heat now to keep the leaves dry."
             ),
             evidence={
                 "air_temp_c": air_c,
@@ -106,5 +108,5 @@ class CondensationWatch:
         return time - last > SILENCE_ENDS_EVENT and self._night_of(time) != self._warned_night
 
     def _night_of(self, time: datetime) -> datetime:
-        """The local noon at or before `time`. Going back 1.5 days from the next is safe on any length of day."""
+        """The local noon at or before `time`, on a day of any length."""
         return next_local_hour(next_local_hour(time, 12, self._zone) - 1.5 * DAY, 12, self._zone)

@@ -6,20 +6,33 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from leafwatch.disease.catalog import METHODS, OWN_MODEL, find_crop, find_model, known_crops, known_diseases
+from leafwatch.disease.catalog import (
+    METHODS,
+    OWN_MODEL,
+    find_crop,
+    find_model,
+    known_crops,
+    known_diseases,
+    model_name,
+    plain_spelling,
+)
 from leafwatch.disease.infection.machine import Parameters
 from leafwatch.disease.season import SeasonSettings
 from leafwatch.errors import InputError
 from leafwatch.settings import Name, Setting
 
 CONDENSATION = "condensation"
+_OWN_MODEL_HELP = '"magarey" takes your own numbers: give it a name and parameters in [[diseases]]'
 
 
 class DiseaseSettings(SeasonSettings):
     model: str = Field(description='One of `leafwatch diseases`, or "magarey" with your own parameters.')
     name: Name = Field("", description="Its name in topics and alerts; by default, the model's.")
-    incubation_days: int = Field(
-        10, ge=1, le=365, description="Typical days from infection to symptoms; by default, the model's."
+    incubation_days: tuple[float, float] = Field(
+        (3, 21), description="Fewest and most days from infection to symptoms; by default, the model's."
+    )
+    symptom_labels: list[str] = Field(
+        [], description="Leaf-model classes that show it; by default, the model's."
     )
     parameters: dict[str, Any] = Field({}, description="Numbers that replace the model's own.")
 
@@ -30,15 +43,13 @@ class DiseaseSettings(SeasonSettings):
             return table
         model = find_model(table["model"])
         if model != OWN_MODEL:
-            defaults = {"name": model, "incubation_days": known_diseases()[model].incubation_days}
-            return defaults | table | {"model": model}
+            defaults = known_diseases()[model].model_dump(include={"incubation_days", "symptom_labels"})
+            return defaults | {"name": model} | table | {"model": model}
         if misplaced := sorted(table.keys() & METHODS[OWN_MODEL].model_fields):
             raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
         if "name" not in table:
-            raise ValueError(
-                '"magarey" takes your own numbers: give it a name and [diseases.parameters] in a configuration'
-            )
-        return table | {"model": model}
+            raise ValueError(_OWN_MODEL_HELP)
+        return {"symptom_labels": [str(table["name"])]} | table | {"model": model}
 
     @model_validator(mode="after")
     def _parameters_fit_the_method(self) -> "DiseaseSettings":
@@ -60,6 +71,11 @@ class DiseaseSettings(SeasonSettings):
         return METHODS[published["method"]].model_validate(published | self.parameters)
 
     @property
+    def needs(self) -> tuple[str, ...]:
+        """The fields of an hour without which its risk is unknown."""
+        return self.rules.needs
+
+    @property
     def title(self) -> str:
         if self.model == OWN_MODEL:
             return self.name
@@ -72,6 +88,16 @@ class CropSettings(SeasonSettings):
     skip: list[Annotated[str, AfterValidator(find_model)]] = Field(
         [], description="Its diseases not to watch."
     )
+
+
+def disease_named(name: str, configured: Sequence[DiseaseSettings] = ()) -> DiseaseSettings:
+    """The disease that a user means on the command line: a configured one first, else the catalog's."""
+    for disease in configured:
+        if plain_spelling(disease.name) in (plain_spelling(name), model_name(name)):
+            return disease
+    if find_model(name) == OWN_MODEL:
+        raise InputError(_OWN_MODEL_HELP)
+    return DiseaseSettings(model=name)
 
 
 def select_diseases(

@@ -36,7 +36,7 @@ WEEK = 7 * DAY
 
 class Blitecast(DailyParameters):
     accumulates: ClassVar[bool] = True
-    needs: ClassVar[str] = "humidity and temperature"
+    needs: ClassVar[tuple[str, ...]] = ("rh_pct", "air_temp_c")
 
     method: Literal["blitecast"]
     humid_from_pct: float = Field(description="An hour is humid from this relative humidity.")
@@ -96,13 +96,13 @@ class BlitecastMachine(DailyMachine):
         super().__init__(parameters, zone)
         self._blitecast = parameters
         self._outdoors = setting == "field"
-        self._spell = HumidSpell(parameters)
         self._rain_mm: deque[float] = deque(maxlen=10)
         self._mean_temps: deque[float | None] = deque(maxlen=5)
         self._blight_is_due = False
         self.spray()
 
     def spray(self) -> None:
+        self._spell = HumidSpell(self._blitecast)
         self._sum = self._rain_run = self._week_sum = 0
         self._scored: deque[tuple[datetime, int]] = deque()
         self._rain_days: deque[bool] = deque(maxlen=7)
@@ -200,8 +200,9 @@ class BlitecastMachine(DailyMachine):
         if not self._blight_is_due:
             return Explanation(
                 f"{counted(self._sum, 'severity value')} so far and "
-                f"{counted(self._rain_run, 'rain-favourable day')} in a row; {blitecast.first_spray_at} values "
-                f"or {blitecast.first_spray_rain_days} days mean blight in 7 to 14 days",
+                f"{counted(self._rain_run, 'rain-favourable day')} in a row; "
+                f"{blitecast.first_spray_at} values or {blitecast.first_spray_rain_days} days "
+                "mean blight in 7 to 14 days",
                 {"severity_sum": self._sum, "rain_favourable_days": self._rain_run},
             )
         advice, rain_days = self._advice(), sum(self._rain_days)

@@ -12,6 +12,7 @@ from leafwatch.alerts.alert import Level
 from leafwatch.disease.infection.machine import (
     DAY,
     HIGH_VALID_FOR,
+    NEEDS_IN_WORDS,
     SHORT_GAP_H,
     Event,
     Explanation,
@@ -66,12 +67,12 @@ def next_local_hour(after: datetime, hour: int, zone: tzinfo) -> datetime:
 
 
 class DailyMachine(Machine):
-    """Gathers each day's hours, and says `unknown` while the record is blind or leaves a low score in doubt."""
+    """Gathers each day's hours. Says `unknown` during a gap, or while one leaves a low score in doubt."""
 
     def __init__(self, parameters: DailyParameters, zone: tzinfo) -> None:
         self._zone = zone
         self._day_starts_at = parameters.day_starts_at
-        self._needs = parameters.needs
+        self._needs = " or ".join(NEEDS_IN_WORDS[need] for need in parameters.needs)
         self._day: list[Hour] = []
         self._last_hour_from = datetime.min.replace(tzinfo=timezone.utc)
         self._gap_h = 0

@@ -15,7 +15,7 @@ from leafwatch.weather.hours import Hour
 
 class GublerThomas(DailyParameters):
     accumulates: ClassVar[bool] = True
-    needs: ClassVar[str] = "temperature"
+    needs: ClassVar[tuple[str, ...]] = ("air_temp_c",)
     favoured_by_dew: ClassVar[bool] = False
 
     method: Literal["gubler-thomas"]
@@ -44,6 +44,7 @@ class GublerThomasMachine(DailyMachine):
         self.spray()
 
     def spray(self) -> None:
+        self._day = []
         self._index = 0
         self._period_start: datetime | None = None
         self._raised: set[Level] = set()

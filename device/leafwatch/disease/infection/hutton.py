@@ -13,7 +13,7 @@ from leafwatch.weather.hours import Hour
 
 
 class Hutton(DailyParameters):
-    needs: ClassVar[str] = "humidity and temperature"
+    needs: ClassVar[tuple[str, ...]] = ("rh_pct", "air_temp_c")
 
     method: Literal["hutton"]
     temp_min_c: float = Field(description="A qualifying day is never colder than this.")

@@ -16,6 +16,7 @@ DAY = timedelta(days=1)
 SHORT_GAP_H = 3
 # About as long as a curative spray, or a delayed protective one, is still worth making.
 HIGH_VALID_FOR = 2 * DAY
+NEEDS_IN_WORDS = {"wet": "leaf wetness", "air_temp_c": "temperature", "rh_pct": "humidity"}
 
 
 @dataclass(slots=True)
@@ -60,7 +61,7 @@ class Parameters(Settings, ABC):
     """One model's numbers for one disease."""
 
     accumulates: ClassVar[bool] = False
-    needs: ClassVar[str] = "leaf wetness and temperature"
+    needs: ClassVar[tuple[str, ...]] = ("wet", "air_temp_c")
     favoured_by_dew: ClassVar[bool] = True
 
     @abstractmethod

@@ -42,6 +42,7 @@ class TomcastMachine(DailyMachine):
         self.spray()
 
     def spray(self) -> None:
+        self._day = []
         self._sum = 0
         self._sum_start: datetime | None = None
         self._period_start: datetime | None = None

@@ -1,0 +1,66 @@
+"""The time axis that all panels share: hours gathered into columns, and the dates to label."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import pairwise
+
+from leafwatch.weather.hours import HOUR, Hour
+
+MOST_COLUMNS = 400
+MOST_LABELS = 7  # what fits on a phone
+
+
+class TimeAxis:
+    def __init__(self, hours: Sequence[Hour], zone: tzinfo) -> None:
+        self.zone = zone
+        self.start = hours[0].start
+        offsets = [(hour.start - self.start) // HOUR for hour in hours]
+        span_h = offsets[-1] + 1
+        least_h = span_h / MOST_COLUMNS
+        # Beyond a few hours a column takes whole days, or day and night would beat against it.
+        self.column_h = next((each for each in (1, 3, 6) if each >= least_h), 24 * math.ceil(least_h / 24))
+        self.columns = math.ceil(span_h / self.column_h)
+        self.end = self.start + self.columns * self.column_h * HOUR
+        edges = [bisect_left(offsets, column * self.column_h) for column in range(self.columns + 1)]
+        self._slices = [slice(*pair) for pair in pairwise(edges)]
+        self.labels = [(self.percent(moment), text) for moment, text in self._labels()]
+
+    @property
+    def column_name(self) -> str:
+        days, hours = divmod(self.column_h, 24)
+        if days:
+            return "day" if days == 1 else f"{days} days"
+        return "hour" if hours == 1 else f"{hours} hours"
+
+    def gather(self, values: Sequence[float | None]) -> list[list[float]]:
+        """Each column's known values, from one value an hour."""
+        return [[value for value in values[column] if value is not None] for column in self._slices]
+
+    def percent(self, moment: datetime) -> float:
+        return round(100 * ((moment - self.start) / (self.end - self.start)), 2)
+
+    def _labels(self) -> Iterator[tuple[datetime, str]]:
+        if self.end - self.start <= 36 * HOUR:
+            moments = (self.start + offset * HOUR for offset in range(self.columns))
+            local = (moment.astimezone(self.zone) for moment in moments)
+            step = 6 if self.columns > 7 else 1
+            yield from ((moment, f"{moment:%H:%M}") for moment in local if moment.hour % step == 0)
+            return
+        first, last = self.start.astimezone(self.zone).date(), self.end.astimezone(self.zone).date()
+        days = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+        for day, text in _thinned(days):
+            if self.start <= (midnight := datetime.combine(day, time(), self.zone)) < self.end:
+                yield midnight, text
+
+
+def _thinned(days: list[date]) -> list[tuple[date, str]]:
+    if len(days) > 3 * 365:
+        labels = [(day, str(day.year)) for day in days if (day.month, day.day) == (1, 1)]
+    elif len(days) > 90:
+        spelling = "%b ’%y" if len(days) > 370 else "%b"
+        labels = [(day, day.strftime(spelling)) for day in days if day.day == 1]
+    else:
+        labels = [(day, f"{day.day} {day:%b}") for day in days[1:]]
+    return labels[:: math.ceil(len(labels) / MOST_LABELS) or 1]

@@ -1,0 +1,60 @@
+"""What the charts show."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+
+from leafwatch.alerts.alert import Alert
+from leafwatch.disease.settings import DiseaseSettings
+from leafwatch.disease.sprays import Spray
+from leafwatch.disease.tracker import RiskTracker
+from leafwatch.settings import Setting
+from leafwatch.weather.hours import Hour
+
+
+@dataclass(frozen=True)
+class Season:
+    """`hours` are in order and may have gaps. `progress` has a value for each of them, by disease name."""
+
+    zone: tzinfo
+    hours: Sequence[Hour]
+    progress: Mapping[str, Sequence[float | None]]
+    titles: Mapping[str, str]
+    alerts: Sequence[Alert]
+    sprays: Mapping[str, Sequence[Spray]]
+
+    def since(self, start: datetime) -> "Season":
+        first = sum(hour.start < start for hour in self.hours)
+        progress = {name: values[first:] for name, values in self.progress.items()}
+        return replace(self, hours=self.hours[first:], progress=progress)
+
+
+def trace_season(
+    hours: Iterable[Hour],
+    diseases: Sequence[DiseaseSettings],
+    zone: tzinfo,
+    setting: Setting,
+    sprays: Sequence[Spray] = (),
+    node_id: str = "node",
+) -> Season:
+    """Runs the models over `hours`. To draw a week, trace all the hours and then take `since`."""
+    tracker = RiskTracker(node_id, diseases, zone, setting, sprays)
+    in_order: list[Hour] = []
+    alerts: list[Alert] = []
+    progress: dict[str, list[float | None]] = {disease.name: [] for disease in diseases}
+    for hour in hours:
+        if not in_order or hour.start > in_order[-1].start:
+            in_order.append(hour)
+            alerts += tracker.step(hour)
+            for name, value in tracker.progress().items():
+                progress[name].append(value)
+    return Season(
+        zone,
+        in_order,
+        progress,
+        titles={disease.name: disease.title for disease in diseases},
+        alerts=alerts,
+        sprays={
+            disease.name: [spray for spray in sprays if spray.is_against(disease)] for disease in diseases
+        },
+    )

@@ -1,0 +1,1 @@
+"""A weather file through the node's own logic."""
