@@ -2,9 +2,11 @@
 
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from time import monotonic, sleep
 
 from leafwatch.sensors.bus import Bus
+from leafwatch.sensors.port import Port
 from leafwatch.sensors.settings import SensorSettings
 from leafwatch.sim.terminal import Simulator
 
@@ -53,6 +55,28 @@ class Script(Simulator):
         self.requests.append(heard)
         self.reply(self.replies[heard])
         return b""
+
+
+class Wire(Port):
+    """A port without a clock. `answer` gives the bytes that come back, in pieces of the given sizes."""
+
+    def __init__(self, answer, sizes):
+        super().__init__(Path("/nowhere"))
+        self.has_wire, self._answer, self._sizes, self.coming = False, answer, sizes, b""
+
+    def discard_input(self):
+        pass
+
+    def send(self, request, patience_s):
+        self.coming = self._answer(request)
+
+    def receive(self, wait_s):
+        self._sizes = self._sizes[1:] + self._sizes[:1]
+        piece, self.coming = self.coming[: self._sizes[0]], self.coming[self._sizes[0] :]
+        return piece
+
+    def listen(self, wait_s):
+        return iter(lambda: self.receive(wait_s), b"")
 
 
 class Laggard:

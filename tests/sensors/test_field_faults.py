@@ -8,7 +8,7 @@ import pytest
 import serial
 
 from leafwatch.errors import DeviceError
-from leafwatch.sensors.modbus import sealed
+from leafwatch.sensors.modbus import Modbus, Request, sealed
 from leafwatch.sensors.profile import load_profile, shipped_names
 from leafwatch.sim.davis import VantageConsole
 from leafwatch.sim.instruments import simulator_for
@@ -20,6 +20,7 @@ from tests.sensors.rig import (
     HASTY_S,
     START,
     Laggard,
+    Wire,
     minute,
     profile_file,
     read_once,
@@ -132,12 +133,11 @@ def test_an_adapter_that_echoes(rig, profile):
         bus.read(waiting(settings, HASTY_S), minute(1))
 
 
-def test_an_echo_that_has_the_shape_of_a_reply(keep, tmp_path):
-    assert sealed(bytes.fromhex("04 03 02B0 0001"))[:7] == sealed(bytes.fromhex("04 03 02 B000"))
-    own = profile_file(tmp_path, 'protocol="modbus"\naddress=4\nvalues.air_temp_c={at=0x2B0, scale=0.001}')
-    devices = keep(ModbusBus({4: own}))
-    devices.echo = True
-    assert read_once(own, devices.port).values == {"air_temp_c": 18}
+def test_an_echo_that_has_the_shape_of_a_reply():
+    request = Request(4, 3, 0x2B0, 1)
+    assert request.frame[:7] == sealed(bytes.fromhex("04 03 02 B000"))
+    byte_by_byte = Wire(lambda echo: echo + sealed(bytes.fromhex("04 03 02 0012")), [1])
+    assert Modbus(byte_by_byte).ask(request, FAIR_S) == (0x12,)
 
 
 def time_out(bus, settings, laggard):
@@ -191,6 +191,15 @@ def test_a_late_reply_is_not_the_next_polls(rig, arrives):
     assert bus.read(waiting(settings, FAIR_S), minute(1)).values["air_temp_c"] == 12
 
 
+def test_late_replies_that_trickle_in_ahead_of_the_fresh_one():
+    request, old, fresh = Request(1, 3, 0, 1), sealed(b"\1\3\2\0\x0b"), sealed(b"\1\3\2\0\x0c")
+    answers = iter([b"", b"", b"", 3 * old + fresh])
+    modbus = Modbus(Wire(lambda _: next(answers), [1]))
+    with pytest.raises(DeviceError):
+        modbus.ask(request, FAIR_S)
+    assert modbus.ask(request, FAIR_S) == (12,)
+
+
 def test_a_late_sdi12_page_is_not_the_next_page(keep):
     device, held = keep(atmos_41()), []
 
@@ -201,7 +210,7 @@ def test_a_late_sdi12_page_is_not_the_next_page(keep):
         return held.pop(0) if len(held) > 1 else b""
 
     device.tamper = fall_one_reply_behind_at_the_first_page
-    values = read_once("atmos-41", device.port, timeout_s=0.3).values
+    values = read_once("atmos-41", device.port, timeout_s=FAIR_S).values
     assert (values["wind_ms"], values["air_temp_c"], values["rh_pct"]) == (1.25, 22.9, 51)
 
 

@@ -14,10 +14,10 @@ from leafwatch.sensors.checks import History, check
 from leafwatch.sensors.davis import Davis, find_loop, find_setup
 from leafwatch.sensors.lines import LONGEST_LINE, Lines, LineSplitter, header_conflict, parse_line
 from leafwatch.sensors.modbus import Modbus, Request, find_replies, sealed
-from leafwatch.sensors.port import BUFFER_BYTES, Port
+from leafwatch.sensors.port import BUFFER_BYTES
 from leafwatch.sim.instruments import simulator_for
 from leafwatch.weather.quantities import QUANTITIES
-from tests.sensors.rig import HASTY_S, START, read_once, sensor
+from tests.sensors.rig import HASTY_S, START, Wire, read_once, sensor
 
 AIR = sensor("lines", values=["air_temp_c", "rh_pct"])
 DRIVERS = {"sensecap-s700": Modbus, "atmos-41": sdi12.Sdi12, "davis-vantage": Davis}
@@ -32,28 +32,6 @@ WORDS = (
     b'0 1 + - . , ; : ! " { } [ e999 nan 9999999999 rh_pct "air_temp_c": LOO \x06 \x14\x04\x40 \x14\x84 \0'
 )
 babble = st.lists(st.sampled_from([*WORDS.split(), b"\r\n", b"\n\r", b" ", b"\t"]) | noise).map(b"".join)
-
-
-class Wire(Port):
-    """A port without a clock. `answer` gives the bytes that come back, in pieces of the given sizes."""
-
-    def __init__(self, answer, sizes):
-        super().__init__(AIR.port)
-        self.has_wire, self._answer, self._sizes, self.coming = False, answer, sizes, b""
-
-    def discard_input(self):
-        pass
-
-    def send(self, request, patience_s):
-        self.coming = self._answer(request)
-
-    def receive(self, wait_s):
-        self._sizes = self._sizes[1:] + self._sizes[:1]
-        piece, self.coming = self.coming[: self._sizes[0]], self.coming[self._sizes[0] :]
-        return piece
-
-    def listen(self, wait_s):
-        return iter(lambda: self.receive(wait_s), b"")
 
 
 def answering(profile):

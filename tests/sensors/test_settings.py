@@ -41,7 +41,7 @@ def test_every_shipped_profile_says_what_it_rests_on(name):
     ("text", "message"),
     [
         ('profile = "renke-ym"', 'did you mean "renke-rs-ym"'),
-        ('profile = "gone.toml"', "gone.toml: No such file"),
+        ('profile = "gone.toml"', "gone.toml: no such file"),
         ('profile = "xy-md02"\naddress = 0', "1 to 247"),
         ('profile = "atmos-14"\naddress = 10', "one digit or letter"),
         ('profile = "xy-md02"\nwet_threshold = 20', "measures no leaf wetness"),

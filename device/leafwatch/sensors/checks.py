@@ -16,10 +16,10 @@ _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
 
 # Sound sensors stray this far past the end of their scale, and are brought back to it.
-_OVERSHOOT = {"rh_pct": 10, "leaf_wetness_pct": 10, "solar_wm2": 20, "wind_ms": 0.5}
+_OVERSHOOT = {"rh_pct": 10, "leaf_wetness_pct": 5, "solar_wm2": 30}
 # The largest believable step is the first number, plus the second times the root of the minutes passed.
 # Wetness, wind and sunshine really do cross their whole range at once.
-_STEPS = {"air_temp_c": (10, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pressure_hpa": (5, 2)}
+_STEPS = {"air_temp_c": (12, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pressure_hpa": (5, 2)}
 _SATURATED_RH_PCT = 95
 # A value is called stuck once its time is up, and is dropped after this many times as long.
 _STUCK_TIMES_TO_DROP = 3

@@ -129,12 +129,14 @@ class Lines:
         return {name: value.measured(numbers.get(name, math.nan)) for name, value in device.values.items()}
 
     def _take_waiting(self) -> None:
-        waiting = self._port.receive(0)
-        if len(waiting) < BUFFER_BYTES // 2:
-            self._take(waiting)
-        else:
-            # A full buffer keeps the oldest lines and loses the newest.
-            self.start()
+        waiting = b""
+        while piece := self._port.receive(0):
+            waiting += piece
+            # A buffer that has filled up keeps the oldest lines and loses the newest.
+            if len(waiting) >= BUFFER_BYTES // 2:
+                self.start()
+                return
+        self._take(waiting)
 
     def _take(self, piece: bytes) -> None:
         for line in self._splitter.feed(piece):

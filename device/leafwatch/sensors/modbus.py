@@ -121,8 +121,8 @@ class Modbus:
         heard, replies = b"", []
         for heard in self._port.gather(wait_s + self._port.wire_s(13 + 2 * request.amount)):
             replies = find_replies(request, heard)
-            # After a timeout, the first reply may be the old one; the fresh one then follows it.
-            if len(replies) > (request in self._lagging):
+            # After a timeout, old replies may come ahead of the fresh one: hear them all out.
+            if replies and request not in self._lagging:
                 break
         if not replies:
             self._timed_out_at[request] = time.monotonic()

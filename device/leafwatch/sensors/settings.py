@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -59,7 +60,7 @@ class SensorSettings(Settings):
         if not is_profile_file(profile):
             profile = profile.lower()
         elif info.context:
-            profile = str(info.context["folder"] / profile)
+            profile = str(info.context["folder"] / Path(profile).expanduser())
         load_profile(profile)
         return profile
 
