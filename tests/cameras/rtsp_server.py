@@ -1,6 +1,6 @@
 """GStreamer's RTSP server, run by the system's Python: rtsp_server.py FOLDER PASSWORD. Prints its port.
 
-It streams each FOLDER/NAME.jpg, as it is when a client connects, at /NAME as H.264 and at /NAME.mjpeg.
+Streams each FOLDER/NAME.jpg, as it is when a client connects, at /NAME (H.264), /NAME.h265 and /NAME.mjpeg.
 """
 
 import sys
@@ -9,15 +9,20 @@ from pathlib import Path
 import gi
 
 gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
 from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 ENCODERS = {
     "": "x264enc tune=zerolatency speed-preset=ultrafast key-int-max=5 threads=1 ! rtph264pay",
+    ".h265": "x265enc tune=zerolatency speed-preset=ultrafast key-int-max=5 qp=10 option-string=pools=none"
+    " ! h265parse ! rtph265pay config-interval=-1",
     ".mjpeg": "jpegenc ! rtpjpegpay",
 }
 
 Gst.init(None)
+if not all(map(Gst.ElementFactory.find, ["jpegenc", "x264enc", "x265enc"])):
+    sys.exit("an encoder is missing")
 token = GstRtspServer.RTSPToken()
 token.set_string("media.factory.role", "viewer")
 login = GstRtspServer.RTSPAuth()

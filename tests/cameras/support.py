@@ -94,6 +94,6 @@ def rtsp_server(folder):
             port = server.stdout.readline()
         if not port:
             needs.missing(
-                "needs python3-gi, gir1.2-gst-rtsp-server-1.0 and GStreamer's good and ugly plugins"
+                "needs python3-gi, gir1.2-gst-rtsp-server-1.0 and GStreamer's good, bad and ugly plugins"
             )
         yield int(port)

@@ -80,7 +80,14 @@ def test_strays_are_passed_over(inbox):
     os.mkfifo(inbox.path / "pipe.jpg")
     (inbox.path / "gone.jpg").symlink_to("nowhere")
     (inbox.path / "loop").symlink_to(".")
+    inbox.put("lost+found/b.jpg")
     assert list(inbox.scan(skip=inbox.path / "data")) == ["a.jpg"]
+
+
+def test_the_node_never_feeds_on_its_own_copies(inbox):
+    inbox.put("photos/kept.jpg")
+    with pytest.raises(DeviceError, match="own data_dir"):
+        inbox.scan(skip=inbox.path)
 
 
 def test_a_name_that_is_not_utf8_can_be_stored_and_sent(inbox):

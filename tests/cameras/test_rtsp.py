@@ -25,6 +25,9 @@ from tests.cameras.support import (
     tcp_server,
 )
 
+# On a loaded machine the deadline may come first, which gives no photo either.
+SLOW = "in time|did not finish|does not open"
+
 
 @pytest.fixture(scope="module")
 def scenes(tmp_path_factory):
@@ -75,7 +78,7 @@ def lossy_link(port, is_lost):
     return tcp_server(talk)
 
 
-@pytest.mark.parametrize("path", ["leaf", "leaf.mjpeg"])
+@pytest.mark.parametrize("path", ["leaf", "leaf.h265", "leaf.mjpeg"])
 def test_a_frame_of_the_stream_is_the_photo(port, isolated, path):
     assert look_alike(take_photo(stream(port, path), isolated), LEAF)
 
@@ -88,24 +91,25 @@ def test_each_photo_shows_the_scene_as_it_is_now(port, scenes, isolated):
     assert look_alike(take_photo(settings, isolated), later) and not look_alike(later, LEAF)
 
 
-@pytest.mark.parametrize("lost_place", [4, 8])
-def test_frames_that_lost_packets_are_passed_over(port, isolated, lost_place):
-    lost = []
+@pytest.mark.parametrize("path", ["leaf", "leaf.h265"])
+def test_frames_that_lost_a_packet_are_never_the_photo(port, isolated, path):
+    with (
+        lossy_link(port, lambda _, place: place == 9) as link,
+        pytest.raises(DeviceError, match=f"parts missing|{SLOW}"),
+    ):
+        take_photo(stream(link, path, deadline_s=4), isolated)
 
-    def is_lost(frame, place):
-        if frame < 8 and place == lost_place:
-            lost.append(frame)
-        return frame < 8 and place == lost_place
 
-    with lossy_link(port, is_lost) as link:
+def test_a_passing_loss_costs_no_photo(port, isolated):
+    losses = [True]
+    with lossy_link(port, lambda _, place: place == 9 and losses and losses.pop()) as link:
         assert look_alike(take_photo(stream(link, "leaf"), isolated), LEAF)
-    assert 0 in lost
+    assert not losses
 
 
 @pytest.mark.parametrize("path", ["smeared", "green"])
 def test_a_camera_that_sends_only_damage_gives_no_photo(port, isolated, path):
-    # On a very slow machine the deadline ends it first, which is a DeviceError too.
-    with pytest.raises(DeviceError, match=f"{path}|in time|did not finish"):
+    with pytest.raises(DeviceError, match=f"{path}|{SLOW}"):
         take_photo(stream(port, path, deadline_s=3), isolated)
 
 

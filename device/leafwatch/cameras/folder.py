@@ -11,6 +11,7 @@ from typing import NamedTuple
 from leafwatch.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE, is_cut_off
 from leafwatch.cameras.settings import FolderCamera
 from leafwatch.errors import DeviceError
+from leafwatch.vision.files import is_clutter
 from leafwatch.vision.settings import PHOTO_SUFFIXES
 
 # A file counts as written when it has not changed for this long,
@@ -18,7 +19,8 @@ QUIET_S = 1.0
 # but one that stops short of its end gets this long before it is handed over as it is.
 STALLED_S = 30.0
 
-_STRAY_FOLDERS = {"@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "__MACOSX", "lost+found"}
+# A card or disk has these at its top, closed to all but root or full of deleted photos.
+_SYSTEM_FOLDERS = ("lost+found/", "System Volume Information/", "#recycle/")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def new_photos(
     A key stands for a name, size and modification time. `skip` is the node's own data folder.
     What cannot be read raises DeviceError, after all that can has been yielded.
     """
+    if skip and os.path.realpath(skip) == os.path.realpath(settings.path):
+        raise DeviceError(f"{skip} is the node's own data_dir; give the camera's `path` another folder")
     errors: list[OSError] = []
     for file in sorted(file for file in _list_photos(settings.path, skip, errors) if not seen(file.key)):
         # abs: a file server's clock, or ours, may be wrong.
@@ -66,12 +70,12 @@ def new_photos(
 
 def _list_photos(root: Path, skip: Path | None, errors: list[OSError]) -> Iterator[_File]:
     suffixes = tuple(PHOTO_SUFFIXES)
-    visited = {os.path.realpath(skip)} - {os.path.realpath(root)} if skip else set()
+    visited = {os.path.realpath(skip)} if skip else set()
     prefixes = [""]
     while prefixes:
         prefix = prefixes.pop()
         real_path = os.path.realpath(root / prefix)
-        if real_path in visited:
+        if real_path in visited or prefix.endswith(_SYSTEM_FOLDERS):
             continue
         visited.add(real_path)
         for entry in _entries(root / prefix, errors):
@@ -91,7 +95,7 @@ def _list_photos(root: Path, skip: Path | None, errors: list[OSError]) -> Iterat
 def _entries(folder: Path, errors: list[OSError]) -> Iterator["os.DirEntry[str]"]:
     try:
         with os.scandir(folder) as entries:
-            yield from (each for each in entries if each.name[0] != "." and each.name not in _STRAY_FOLDERS)
+            yield from (each for each in entries if not is_clutter(each.name))
     except OSError as error:
         errors.append(OSError(error.errno, error.strerror, str(folder)))
 

@@ -49,7 +49,7 @@ def find_damage(frame: Frame) -> str | None:
 
 def encode(bgr: Frame) -> bytes:
     jpeg = io.BytesIO()
-    Image.frombuffer("RGB", bgr.shape[1::-1], bgr.data, "raw", "BGR", 0, 1).save(jpeg, "JPEG", quality=95)
+    Image.frombuffer("RGB", bgr.shape[1::-1], bgr, "raw", "BGR", 0, 1).save(jpeg, "JPEG", quality=95)
     return jpeg.getvalue()
 
 

@@ -1,8 +1,10 @@
 """One frame of an RTSP stream: the first key frame that arrives whole.
 
-Any other frame is drawn from earlier ones, and carries their damage.
+Any other frame is drawn from earlier ones, and carries their damage. OpenCV reports damaged frames as
+good, so what FFmpeg prints is the only sure sign of them.
 """
 
+import ctypes
 import os
 import re
 import time
@@ -19,11 +21,23 @@ from leafwatch.cameras.settings import RtspCamera
 from leafwatch.errors import DeviceError
 
 _LONGEST_SILENCE_S = 10
+_PAUSE_BEFORE_RETRY_S = 0.5
+# The H.265 decoder paints over a gap in silence. FFmpeg notices one only with a reordering queue,
+# and then says so as a warning.
+_FFMPEG_ENVIRONMENT = {
+    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "rtsp_transport;tcp|allowed_media_types;video|reorder_queue_size;2",
+    "OPENCV_FFMPEG_LOGLEVEL": "24",
+}
+_LOST_PACKETS = re.compile(rb"missed \d+ packets|bad cseq")
 _DECODER_DAMAGE = re.compile(
-    rb"error while decoding|concealing|corrupt|missed \d+ packets|bad cseq|not find ref|overread"
-    rb"|error count|error dc|cu_qp_delta|invalid nal|error parsing nal",
+    rb"error while decoding|corrupt|overread|error count|error dc|cu_qp_delta|error parsing nal",
     re.IGNORECASE,
 )
+_INCOMPLETE = "arrives with parts missing"
+
+
+class _PacketsLostError(Exception):
+    """FFmpeg reads ahead, so which frame they belonged to is not known."""
 
 
 def capture(settings: RtspCamera) -> bytes:
@@ -32,29 +46,40 @@ def capture(settings: RtspCamera) -> bytes:
     silence_ms = round(1000 * min(_LONGEST_SILENCE_S, settings.deadline_s / 3))
     options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 2 * silence_ms, cv2.CAP_PROP_READ_TIMEOUT_MSEC, silence_ms]
     options += [cv2.CAP_PROP_N_THREADS, 1]  # each thread would hold frames of its own
-    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "rtsp_transport;tcp|allowed_media_types;video"
-    with _overheard() as complaints:
-        stream = cv2.VideoCapture(_url_with_login(settings.address), cv2.CAP_FFMPEG, options)
-        try:
-            cause = likely_cause(complaints())
-            if not stream.isOpened():
-                raise DeviceError(f"{settings.address}: {cause or 'the stream does not open; check `url`'}")
-            return _whole_key_frame(stream, complaints, end, settings.address)
-        finally:
-            stream.release()
+    os.environ.update(_FFMPEG_ENVIRONMENT)
+    while True:
+        with _overheard() as complaints:
+            stream = cv2.VideoCapture(_url_with_login(settings.address), cv2.CAP_FFMPEG, options)
+            try:
+                return _whole_key_frame(stream, complaints, end, settings.address)
+            except _PacketsLostError:
+                if time.monotonic() + _PAUSE_BEFORE_RETRY_S > end:
+                    raise damage_error(_INCOMPLETE) from None
+            finally:
+                stream.release()
+        time.sleep(_PAUSE_BEFORE_RETRY_S)
 
 
 def _whole_key_frame(
     stream: cv2.VideoCapture, complaints: Callable[[], bytes], end: float, address: Address
 ) -> bytes:
+    on_opening = complaints()
+    if not stream.isOpened():
+        raise DeviceError(f"{address}: {likely_cause(on_opening) or 'the stream does not open; check `url`'}")
     damage = None
-    while time.monotonic() < end and stream.grab():
-        is_spoilt = _DECODER_DAMAGE.search(complaints())
+    while stream.grab():
+        on_reading = complaints()
+        if _LOST_PACKETS.search(on_opening + on_reading):
+            raise _PacketsLostError
         if stream.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
             is_read, frame = stream.retrieve()
-            damage = "arrives with parts missing" if is_spoilt or not is_read else find_damage(frame)
+            damage = find_damage(frame) if is_read and not _DECODER_DAMAGE.search(on_reading) else _INCOMPLETE
             if damage is None:
                 return encode(frame)
+        if time.monotonic() > end:
+            break
+    if _LOST_PACKETS.search(on_opening + complaints()):
+        raise _PacketsLostError
     if damage:
         raise damage_error(damage)
     raise DeviceError(
@@ -74,12 +99,19 @@ def _overheard() -> Iterator[Callable[[], bytes]]:
     os.set_blocking(reading, False)
     os.set_blocking(writing, False)
     originals = {stream: os.dup(stream) for stream in (1, 2)}
+    c_library = ctypes.CDLL(None)
     with os.fdopen(reading, "rb", 0) as heard, os.fdopen(writing, "wb", 0):
+
+        def news() -> bytes:
+            c_library.fflush(None)
+            return heard.read() or b""
+
         try:
             for stream in originals:
                 os.dup2(writing, stream)
-            yield lambda: heard.read() or b""
+            yield news
         finally:
+            news()
             for stream, original in originals.items():
                 os.dup2(original, stream)
                 os.close(original)
