@@ -6,6 +6,7 @@ A default run is 116 such searches, so their ratio is the run's. The table is sy
 """
 
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -92,15 +93,16 @@ def main(searches: int) -> None:
                     search(seed)
             seconds[name] = (time.process_time() - start) / searches
         for name, each in seconds.items():
-            print(
-                f"{name}: {each:.2f} CPU s a search; Leafwatch takes {seconds['Leafwatch'] / each:.2f} of that"
-            )
+            print(f"{name}: {each:.2f} CPU s a search; ours takes {seconds['Leafwatch'] / each:.2f} of that")
 
         program = [Path(sys.executable).with_name("leafwatch-train"), "survey", path]
         options = ["--target", synthetic.TARGET, "--above", "0", "--out", str(path.with_suffix(".onnx"))]
         start = time.perf_counter()
         subprocess.run([*map(str, program), *options], check=True)
-        print(f"A default run: {time.perf_counter() - start:.0f} s on the clock")
+        clock_s, used = time.perf_counter() - start, os.times()
+        print(
+            f"A default run: {clock_s:.0f} s on the clock, {used.children_user + used.children_system:.0f} CPU s"
+        )
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def train(job: str, table: Path, model: Path, *options: object) -> Any:
 
 
 def show(title: str, figures: dict[str, Any]) -> None:
-    numbers = {key: value for key, value in figures.items() if isinstance(value, int | float | list)}
+    numbers = {key: value for key, value in figures.items() if type(value) in (int, float, list)}
     print(f"{title}: " + ", ".join(f"{key} {np.round(value, 3)}" for key, value in numbers.items()))
 
 
@@ -128,9 +128,8 @@ def synthetic_figures(data: Path, out: Path) -> None:
     aucs = [each.nested_scores[each.plan.method]["auc"] for each in shuffled]
     print(f"\n## {SYNTHETIC_TABLES} synthetic tables\nplanted inputs found: {found}\ninputs kept: {kept}")
     print(f"nested AUC {np.mean(true_aucs):.3f}")
-    print(
-        f"shuffled: nested AUC {np.mean(aucs):.3f} ± {np.std(aucs, ddof=1) / len(aucs) ** 0.5:.3f} (standard error)"
-    )
+    error = np.std(aucs, ddof=1) / len(aucs) ** 0.5
+    print(f"shuffled: nested AUC {np.mean(aucs):.3f} ± {error:.3f} (standard error)")
     print(f"shuffled: {sum((each.p_value or 1) <= SIGNIFICANCE for each in shuffled)} tests reject")
     print(f"shuffled: {sum(each.beats_baseline for each in shuffled)} models are said to beat chance")
 

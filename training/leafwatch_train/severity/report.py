@@ -48,8 +48,8 @@ def describe(validation: Validation) -> tuple[Report, dict[str, Any]]:
         if each.head.beats_baseline:
             report.text(in_words(each))
     report.text(
-        "The file answers with the first of these that has its inputs, preferring one that is trusted. "
-        ""
+        "The file answers with the first of these that has its inputs, preferring one that beats "
+        "its baseline. "
         "Each was tested on years that neither its fitting nor its tuning saw. To beat the best baseline, "
         "it must have the smaller error year after year (one-sided paired t-test, p ≤ 0.05)."
     )
