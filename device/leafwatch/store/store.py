@@ -9,7 +9,7 @@ import json
 import logging
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,7 +20,7 @@ from leafwatch.store import database
 FILE_NAME = "leafwatch.db"
 MOST_WAITING = 20_000  # about half a year of hours and verdicts
 
-RecordKind = Literal["hour", "photo", "alert", "spray", "scouting", "correction"]
+RecordKind = Literal["hour", "photo", "alert", "spray", "scouting", "correction", "trial"]
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +142,26 @@ class Store:
             found = [Record(*row) for row in reversed(rows)]
             found += [each for each in waiting if each.kind == kind and subject in (None, each.subject)]
             return found[-last:] if last else found
+
+    def newest_first(self, kind: RecordKind, before: str | None = None) -> Iterator[Record]:
+        """Those older than the record `before`. It reads in batches, so a long search keeps nobody waiting."""
+        while True:
+            with self.lock:
+                waiting = [each for each in self._waiting.records.values() if each.kind == kind]
+                if before:
+                    ids = [each.id for each in waiting]
+                    waiting = waiting[: ids.index(before)] if before in ids else []
+                rows = self._read(
+                    f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 "
+                    "AND seq < coalesce((SELECT seq FROM records WHERE id = ?2), 1 << 62) "
+                    "ORDER BY seq DESC LIMIT 200",
+                    *(kind, before),
+                )
+            batch = [*reversed(waiting), *(Record(*row) for row in rows)]
+            if not batch:
+                return
+            yield from batch
+            before = batch[-1].id
 
     def unsent(self, most: int, skip: Collection[str] = ()) -> list[Record]:
         """Alerts first, and otherwise oldest first. `skip` holds ids and topics to pass over."""
