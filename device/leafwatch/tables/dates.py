@@ -11,13 +11,15 @@ from typing import Literal, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.tables.zones import DAY_S, parse_offset
+from leafwatch.tables.zones import DAY_S, parse_offset, utc_time
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Refuse = Callable[[int, str], NoReturn]
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?|[12]\d{9}")
+_SERIAL_OF_1970 = 25_569
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _CLOCK = re.compile(r"[t_,]?\s*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?(?:m\.?)?)?\s*(.*)")
 
@@ -36,6 +38,8 @@ def has_date(cell: str) -> bool:
 
 def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) -> Stamps:
     """`refuse(index, problem)` raises the error for a cell."""
+    if cells and _SERIAL.fullmatch(cells[0]):
+        cells = list(map(_from_serial, cells))
     cuts = list(map(_clock_at, cells))
     days = [cell[:cut] for cell, cut in zip(cells, cuts, strict=True)]
     clocks = [cell[cut:] for cell, cut in zip(cells, cuts, strict=True)]
@@ -49,6 +53,16 @@ def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) 
     wall_s = np.array([day_numbers[day] for day in days], np.int64) * DAY_S
     wall_s += np.array([seconds[clock] for clock in clocks], np.int64)
     return Stamps(wall_s, np.array([offsets[clock] for clock in clocks], np.float64))
+
+
+def _from_serial(cell: str) -> str:
+    """A spreadsheet's date that lost its format (days since 1900), or Unix time."""
+    if not _SERIAL.fullmatch(cell):
+        return cell
+    number = float(cell.replace(",", "."))
+    if number > 1e9:
+        return utc_time(number).isoformat()
+    return f"{utc_time(round((number - _SERIAL_OF_1970) * DAY_S)):%Y-%m-%d %H:%M:%S}"
 
 
 def _clock_at(cell: str) -> int:

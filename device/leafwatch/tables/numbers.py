@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _NO_VALUE = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "?", "."}
@@ -55,4 +56,5 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def _tidy(cell: str) -> str:
-    return _GROUPING.sub("", cell.lower().replace("−", "-").strip().removesuffix("%").rstrip().lstrip("'"))
+    text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
+    return _GROUPING.sub("", text.strip().removesuffix("%").rstrip().lstrip("'"))

@@ -71,9 +71,10 @@ def _read_workbook(path: Path, content: bytes) -> list[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            as_text = ([_cell_text(cell) for cell in row] for row in rows)
-            sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, 1)))
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            as_text = ([_cell_text(cell) for cell in row] for row in cells.to_python())
+            first_line = cells.start[0] + 1 if cells.start else 1
+            sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, first_line)))
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook ({error}); save it again as xlsx or CSV") from None
     return sheets

@@ -17,6 +17,8 @@ from leafwatch.tables.dates import DateOrder, has_date, parse_stamps
 from leafwatch.tables.sheets import TOP_ROWS, Row, Sheet, read_sheets
 from leafwatch.tables.zones import utc_time, wall_to_utc
 
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
+
 
 class Table:
     """Rows count from 0. A column without a heading is "column 3"; a repeated heading becomes "RH (2)"."""
@@ -28,7 +30,7 @@ class Table:
         seen: Counter[str] = Counter()
         self._indexes: dict[str, int] = {}
         for index, cell in enumerate(header):
-            name = " ".join(cell.split())
+            name = " ".join(cell.translate(_WIDE_BRACKETS).split())
             if name or any(row[index].strip() for row in self._rows):
                 name = name or f"column {index + 1}"
                 seen[name] += 1

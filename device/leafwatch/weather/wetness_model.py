@@ -1,10 +1,69 @@
 """Wetness estimators that come from a model file."""
 
-from datetime import tzinfo
+import logging
+from collections.abc import Sequence
+from typing import Literal
 
+import numpy as np
+from pydantic import Field, field_validator
+
+from leafwatch.models.manifest import Manifest, Part
 from leafwatch.settings import Setting
-from leafwatch.weather.wetness import Estimator, rule_estimator
+from leafwatch.weather.hours import Hour
+from leafwatch.weather.wetness import Estimator, rule_estimator, threshold_estimator
+from leafwatch.weather.wetness_inputs import INPUTS, model_inputs
+
+# The graph takes a row of inputs an hour, and answers with a margin: the hour is wet from 0 up.
+GRAPH_INPUT, GRAPH_OUTPUT = "inputs", "margin"
+
+log = logging.getLogger(__name__)
 
 
-def load_estimator(model: str | None, setting: Setting, zone: tzinfo) -> Estimator:
-    return rule_estimator(setting)
+class WetnessInput(Part):
+    name: str
+    unit: str
+    low: float = Field(description="The least that training saw.")
+    high: float
+
+    @field_validator("name")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in INPUTS:
+            raise ValueError(f'"{name}" is from a newer Leafwatch')
+        return name
+
+
+class WetnessManifest(Manifest):
+    task: Literal["wetness"] = "wetness"
+    setting: Setting | None = Field(description="Where its data came from; null if the trainer was not told.")
+    inputs: list[WetnessInput] = Field(min_length=1)
+    fallback_rh_pct: float = Field(description="An hour that lacks an input is wet from this humidity.")
+
+
+def load_estimator(model: str | None, setting: Setting, zone: object = None) -> Estimator:
+    """With no model, the humidity rule of the setting."""
+    if model is None:
+        return rule_estimator(setting)
+    from leafwatch.models.runtime import (
+        load_model,
+    )  # ONNX Runtime stays out of a process that only reads manifests
+
+    loaded = load_model(model, WetnessManifest)
+    manifest = loaded.manifest
+    if (manifest.setting, setting) == ("field", "greenhouse"):
+        log.warning("%s is an outdoor model, so this greenhouse uses the indoor humidity rule instead", model)
+        return rule_estimator(setting)
+    names = [each.name for each in manifest.inputs]
+    fallback = threshold_estimator(manifest.fallback_rh_pct)
+
+    def estimate(hours: Sequence[Hour]) -> list[bool | None]:
+        inputs = model_inputs(hours, names, sheltered=manifest.setting == "greenhouse")
+        complete = np.flatnonzero(~np.isnan(inputs).any(axis=1))
+        answers = fallback(hours)
+        if len(complete):
+            margins = loaded.graph.run({GRAPH_INPUT: inputs[complete]})[GRAPH_OUTPUT]
+            for row, wet in zip(complete.tolist(), (margins >= 0).tolist(), strict=True):
+                answers[row] = wet
+        return answers
+
+    return estimate

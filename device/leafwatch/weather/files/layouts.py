@@ -41,15 +41,17 @@ def _is_beside_the_readings(sheet: Sheet) -> bool:
 
 
 def _first_dated_row(sheet: Sheet) -> int | None:
-    dated = (
-        index for index, row in enumerate(sheet.rows[:TOP_ROWS]) if index and any(map(has_date, row[:9]))
-    )
+    dated = (index for index, row in enumerate(sheet.rows[:TOP_ROWS]) if index and any(map(has_date, row)))
     return next(dated, None)
 
 
-def _row_that_starts(sheet: Sheet, *firsts: str) -> int | None:
-    starts = (index for index, row in enumerate(sheet.rows[:TOP_ROWS]) if row[0].strip().lower() in firsts)
-    return next(starts, None)
+def _row_with(sheet: Sheet, *cells: str) -> int | None:
+    rows = (
+        index
+        for index, row in enumerate(sheet.rows[:TOP_ROWS])
+        if any(cell.strip().lower() in cells for cell in row)
+    )
+    return next(rows, None)
 
 
 def _under(table: Table, *rows: Row) -> Iterator[tuple[str, ...]]:
@@ -61,8 +63,8 @@ def _under(table: Table, *rows: Row) -> Iterator[tuple[str, ...]]:
 
 def _campbell(sheet: Sheet) -> Layout | None:
     """TOA5: rows of names, units and processing (Avg, Tot, Max...). Whoever wrote the program chose the names."""
-    at = _row_that_starts(sheet, "ts")
-    if not at or at + 1 >= len(sheet.rows):
+    at = _row_with(sheet, "ts")
+    if not at or "timestamp" not in map(str.lower, sheet.rows[at - 1]) or at + 1 >= len(sheet.rows):
         return None
     table = table_under(sheet, sheet.rows[at - 1], at + 2)
     columns = []
@@ -78,7 +80,7 @@ def _campbell(sheet: Sheet) -> Layout | None:
 
 def _davis(sheet: Sheet) -> Layout | None:
     """WeatherLink: each heading runs over two rows, and none has a unit."""
-    at = _row_that_starts(sheet, "date")
+    at = _row_with(sheet, "date")
     if not at:
         return None
     pairs = zip_longest(sheet.rows[at - 1], sheet.rows[at], fillvalue="")
@@ -91,7 +93,7 @@ def _davis(sheet: Sheet) -> Layout | None:
 
 def _meter(sheet: Sheet, zone: tzinfo | None) -> Layout | None:
     """ZENTRA: rows of ports and sensors, then headings that begin with their unit ("°C Air Temperature")."""
-    at = _row_that_starts(sheet, "timestamp", "timestamps", "measurement time")
+    at = _row_with(sheet, "timestamp", "timestamps", "measurement time")
     if not at or not any(re.match(r"\s*port ?\d", cell.lower()) for row in sheet.rows[:at] for cell in row):
         return None
     if at + 1 == len(sheet.rows):

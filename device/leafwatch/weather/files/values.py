@@ -29,13 +29,6 @@ _ERROR_CODES = (
     9999,
     65535,
 )
-# How far a sound sensor reads past the end of its scale: (below, above).
-_OVERSHOOT = {
-    "rh_pct": (0, 10),
-    "solar_wm2": (30, 0),
-    "leaf_wet_fraction": (0, 0.2),
-    "leaf_wetness_pct": (5, 5),
-}
 # Without these a replay is wrong, not just poorer.
 _NEEDED = ("air_temp_c", "rh_pct", "leaf_wet_fraction", "rain_mm")
 _STANDS_IN_FOR = {
@@ -115,8 +108,7 @@ def convert(layout: Layout, column: Column, numbers: Values, seconds: Values, no
     if column.unit in WET_FROM and column.quantity == "leaf_wet_fraction" and column.unit != "%":
         notes.append(_threshold_note(column.name, column.unit))
     quantity = QUANTITIES.get(column.quantity, QUANTITIES["air_temp_c"])
-    below, above = _OVERSHOOT.get(column.quantity, (0, 0))
-    wrong = (values < quantity.lowest - below) | (values > quantity.highest + above)
+    wrong = (values < quantity.lowest - quantity.overshoot) | (values > quantity.highest + quantity.overshoot)
     is_too_hot = column.quantity == "air_temp_c" and np.sum(values > 55) > 0.2 * len(values)
     if is_too_hot or 2 * wrong.sum() > np.sum(~np.isnan(values)):
         problem = f'"{column.name}" is mostly beyond belief as {column.unit}; {_cure(column)}'
@@ -125,7 +117,7 @@ def convert(layout: Layout, column: Column, numbers: Values, seconds: Values, no
         notes.append(f"Left out, because {problem}.")
         return np.full(len(values), np.nan)
     if column.quantity == "rh_pct":
-        wrong |= values == 0  # what a dead sensor reads
+        wrong |= values <= 0  # what a dead sensor reads
     if wrong.any():
         notes.append(
             f'Dropped {wrong.sum()} impossible values of "{column.name}", such as {numbers[wrong][0]:g}.'

@@ -1,0 +1,177 @@
+from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leafwatch.errors import InputError
+from leafwatch.tables import read_table, sheets
+from leafwatch.tables.zones import read_zone, written_zone
+from tests.tables.workbooks import write_workbook
+
+UTC = timezone.utc
+CLEAN = "farm,shade,inc\nBélen,None,12.5\nCruz,NA,\nDíaz,Sun,1200\n"
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(text, encoding="utf-8"):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_table(path)
+
+    return read
+
+
+def assert_is_clean(table):
+    assert [name.lower() for name in table.columns] == ["farm", "shade", "inc"]
+    assert table.text("farm") == ["Bélen", "Cruz", "Díaz"]
+    assert table.text("shade") == ["None", None, "Sun"]
+    np.testing.assert_array_equal(table.numbers("inc"), [12.5, np.nan, 1200])
+    assert list(map(table.is_numeric, table.columns)) == [False, False, True]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace("12.5", "12,5").replace("1200", "1.200"),
+        CLEAN.replace("12.5", "12.5 %").replace("1200", '"1,200"'),
+        CLEAN.replace(",", ", ").replace("1200", "1 200"),
+        "Rust survey,,\nYear,2019,\n,,\n" + CLEAN.replace("\nCruz", "\n,,\n\nCruz") + ",,\n",
+        "sep=;\n" + CLEAN.replace(",", ";").replace("farm;shade;inc", "FARM;Shade ;Inc"),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("Díaz", "farm,shade,inc\n# second visit\nDíaz"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(table, text, encoding):
+    assert_is_clean(table(text, encoding))
+
+
+def test_a_workbook_gives_its_fullest_sheet_with_its_own_line_numbers(tmp_path):
+    rows = [["farm", "shade", "inc"], ["Bélen", "None", 12.5], ["Cruz", "NA"], [], ["Díaz", "Sun", 1200]]
+    book = {"Notes": [["Read me"]], "Data": [[], [None, "Survey"], *([None, *row] for row in rows)]}
+    table = read_table(write_workbook(tmp_path / "survey.XLSX", book))
+    assert_is_clean(table)
+    assert table.line(2) == 7
+
+
+def test_a_workbooks_number_keeps_its_point_beside_typed_commas(tmp_path):
+    book = write_workbook(tmp_path / "a.xlsx", {"Data": [["ph"], [1.234], ["6,5"], ["7,5"]]})
+    assert read_table(book).numbers("ph").tolist() == [1.234, 6.5, 7.5]
+
+
+def test_repeated_and_missing_headings_get_names(table):
+    assert table(",RH,RH\n1,2,3\n").columns == ["column 1", "RH", "RH (2)"]
+
+
+def test_a_table_of_words_alone_finds_its_header(table):
+    assert table("My photos\nfile,label\na.jpg,rust\nb.jpg,healthy\n").text("label") == ["rust", "healthy"]
+
+
+def test_another_column_settles_the_decimal_mark(table):
+    assert table("a;b\n1,234;2,5\n").numbers("a").tolist() == [1.234]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b\n1,2\n\n3x,4\n5,6\n", 'line 4, column "a": "3x" is not a number'),
+        ("a;b\n1,234;2\n", "decimal comma or a thousands comma"),
+        ("a,b\n1,2\n1,5,2\n3,4\n", "line 3: the row has more cells"),
+        ('a,b\n1,2\n3,"4\n5,6\n7,8\n', "line 3: a quote opens"),
+        ("aa,b\n1,2\n", 'did you mean "aa"'),
+        ("a,b\n", "no rows under the header"),
+        ("\n,,\n", "is empty"),
+        ("\0\1\2" * 50, "neither text nor a workbook"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(table, text, message):
+    with pytest.raises(InputError, match=message):
+        table(text).numbers("a")
+
+
+def test_a_cut_off_workbook_is_refused(tmp_path):
+    path = write_workbook(tmp_path / "a.xlsx", {"Data": [["a"], [1]]})
+    path.write_bytes(path.read_bytes()[:300])
+    with pytest.raises(InputError, match="not a readable workbook"):
+        read_table(path)
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    path = tmp_path / "huge.csv"
+    with path.open("wb") as file:
+        file.truncate(sheets.MAX_TEXT_MB * 10**6 + 1)
+    with pytest.raises(InputError, match="over the limit"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-05-31 14:30",
+        "2024-05-31T12:30:00Z",
+        "2024-05-31T05:30:00.000-0700",
+        "2024/5/31 14:30:00",
+        "31.05.24 14:30",
+        "31/05/2024 2:30 p.m.",
+        "5/31/24 2:30p",
+        "31-May-24 14:30",
+        "Friday, May 31, 2024 02:30:00 PM",
+        "45443.6041666667",
+        "1717158600",
+    ],
+)
+def test_every_spelling_of_a_time_is_the_same_instant(table, cell):
+    times = table(f"when;x\n{cell};1\n;2\n").times("when", ZoneInfo("Europe/Madrid"))
+    assert times == [datetime(2024, 5, 31, 12, 30, tzinfo=UTC), None]
+
+
+def test_midnight_and_noon_on_a_twelve_hour_clock(table):
+    times = table("t\n2024-05-31 12:10 AM\n2024-05-31 12:10 PM\n2024-05-31 24:00\n").times("t", UTC)
+    assert [(time.day, time.hour) for time in times] == [(31, 0), (31, 12), (1, 0)]
+
+
+def test_an_ambiguous_date_order_is_never_guessed(table):
+    dates = table("day,x\n01/02/2024,1\n01/03/2024,2\n")
+    with pytest.raises(InputError, match=r'line 2.*"01/02/2024" could be in the order dmy or mdy'):
+        dates.times("day", UTC)
+    assert [time.month for time in dates.times("day", UTC, "dmy")] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "days", [("4/09/14", "5/09/14"), ("09/04/14", "09/05/14"), ("14-09-04", "14-09-05")], ids=str
+)
+def test_a_record_that_runs_through_midnight_shows_its_date_order(table, days):
+    times = table(f"t,x\n{days[0]} 23:50,1\n{days[1]} 0:00,2\n").times("t", UTC)
+    assert times[1] == datetime(2014, 9, 5, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("cell", ["2024-02-30", "2024-05-31 25:00", "soon", "2024-05-31 10:00 CST"])
+def test_an_impossible_time_is_refused_with_its_line(table, cell):
+    with pytest.raises(InputError, match=f'line 3, column "t": "{cell}"'):
+        table(f"t,x\n2024-01-01,1\n{cell},2\n").times("t", UTC)
+
+
+@given(st.sampled_from(["Europe/Zurich", "America/New_York", "Australia/Sydney"]), st.integers(-3, 3))
+def test_a_files_own_offsets_act_as_the_zone_did(name, hours_from_change):
+    zone = ZoneInfo(name)
+    times = [datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=hour) for hour in range(8784)]
+    offsets = np.array([time.astimezone(zone).utcoffset().total_seconds() for time in times], np.int64)
+    written = written_zone(np.array([time.timestamp() for time in times], np.int64), offsets)
+    for change in np.flatnonzero(np.diff(offsets)):
+        time = times[change + hours_from_change]
+        assert time.astimezone(written).isoformat() == time.astimezone(zone).isoformat()
+
+
+def test_a_zone_may_be_typed_loosely():
+    assert read_zone("europe/madrid") == ZoneInfo("Europe/Madrid")
+    assert read_zone("GMT-7") == timezone(timedelta(hours=-7))
+    with pytest.raises(InputError, match="such as Europe/Madrid"):
+        read_zone("Europe/Madird")
