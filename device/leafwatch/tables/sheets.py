@@ -71,7 +71,7 @@ def _read_workbook(path: Path, content: bytes) -> list[Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            cells = book.get_sheet_by_name(name)
             as_text = ([_cell_text(cell) for cell in row] for row in cells.to_python())
             first_line = cells.start[0] + 1 if cells.start else 1
             sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, first_line)))
