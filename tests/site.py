@@ -15,10 +15,10 @@ NOON = datetime(2026, 5, 4, 12, tzinfo=timezone.utc)
 SCAB = '[[diseases]]\nmodel = "apple-scab"\n'
 
 
-def sensors(port, every_s=600):
+def sensors(port, every_s=600, timeout_s=2):
     return "".join(
         f'[[sensors]]\nname = "{name}"\nprofile = "{profile}"\nport = "{port}"\n'
-        f"address = {address}\nevery_s = {every_s}\n"
+        f"address = {address}\nevery_s = {every_s}\ntimeout_s = {timeout_s}\n"
         for name, profile, address in [("leaf", "renke-rs-ym", 1), ("air", "xy-md02", 2)]
     )
 

@@ -12,6 +12,7 @@ from leafwatch.cameras.settings import CameraSettings
 from leafwatch.disease.forecast_settings import ForecastSettings, SurveySettings
 from leafwatch.disease.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.errors import suggest
+from leafwatch.models.files import find_model
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sensors.settings import SensorSettings, check_sensors
 from leafwatch.settings import ConfigPath, ModelName, Name, Setting, Settings, read_settings
@@ -30,12 +31,19 @@ class NodeSettings(Settings):
     wetness_model: ModelName | None = Field(None, description="Estimates wetness when no sensor can tell.")
     photo_quota_mb: float = Field(2000, ge=0, description="The most that kept photos may take.")
 
+    @field_validator("setting", mode="before")
+    @classmethod
+    def _in_any_case(cls, setting: object) -> object:
+        return setting.strip().lower() if isinstance(setting, str) else setting
+
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
         try:
             return ZoneInfo(name).key
         except (KeyError, OSError, ValueError):
+            if known := {each.lower(): each for each in available_timezones()}.get(name.strip().lower()):
+                return known
             raise ValueError(
                 f'no time zone is called "{name}"; {suggest(name, available_timezones())}'
             ) from None
@@ -79,6 +87,14 @@ class Config(Settings):
             for name, count in Counter(map(str.casefold, names)).items():
                 if count > 1:
                     raise ValueError(f'two {what} are named "{name}"; give each a `name` of its own')
+        return self
+
+    @model_validator(mode="after")
+    def _model_names_exist(self) -> "Config":
+        """A file can come back with its disk; a misspelt name never will."""
+        for use in self.model_uses:
+            if "/" not in self.model_in_service(use.model):
+                find_model(use.model)
         return self
 
     @cached_property

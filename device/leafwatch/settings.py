@@ -27,11 +27,15 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, table: Any) -> Any:
+    def _check_keys(cls, table: Any) -> Any:
         if isinstance(table, dict):
-            for key in table:
-                if key not in cls.model_fields:
+            names = [key.lower().replace("-", "_") for key in table]
+            for key, name in zip(table, names, strict=True):
+                if name not in cls.model_fields:
                     raise ValueError(f'unknown key "{key}"; {suggest(key, cls.model_fields)}')
+                if names.count(name) > 1:
+                    raise ValueError(f'"{name}" is given twice, in two spellings; keep one')
+            return dict(zip(names, table.values(), strict=True))
         return table
 
 
@@ -80,6 +84,10 @@ def read_settings(path: Path, kind: type[SettingsT]) -> SettingsT:
 
 def _describe(error: ErrorDetails) -> str:
     place = "".join(f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in error["loc"])
-    problem = "this key is missing; add it" if error["type"] == "missing" else error["msg"]
-    problem = problem.removeprefix("Value error, ")
+    key = error["loc"][-1] if error["loc"] else ""
+    problem = {
+        "missing": "this key is missing; add it",
+        "list_type": f"this takes a list; write {key} = [...], or if it is a section, write [[{key}]]",
+        "model_type": f"this takes one section; write [{key}]",
+    }.get(error["type"], error["msg"].removeprefix("Value error, "))
     return f"{place.removeprefix(', ')}: {problem}" if place else problem

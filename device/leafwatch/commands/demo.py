@@ -1,5 +1,6 @@
 """`leafwatch demo`."""
 
+import logging
 import sys
 from datetime import tzinfo
 from importlib.util import find_spec
@@ -49,6 +50,7 @@ def demo(
     from leafwatch.disease.catalog import find_model
     from leafwatch.sim.weather import Playback
 
+    logging.basicConfig(level=logging.ERROR)  # the subscriber tells the story
     record = read_weather_aloud(weather, zone, **file_options) if weather else None
     Story(
         playback=Playback(record.samples()) if record else None,

@@ -15,11 +15,13 @@ from leafwatch.cli import config_option
 @click.command()
 @config_option
 @click.option("--once", is_flag=True, help="Read every sensor and camera once, send what waits, and end.")
+@click.option("--test-alert", is_flag=True, help="Begin with a test alert.")
 @click.option("--verbose", "-v", is_flag=True, help="Log more.")
-def run(config_path: Path, once: bool, verbose: bool) -> None:
+def run(config_path: Path, once: bool, test_alert: bool, verbose: bool) -> None:
     """Run the node."""
     from leafwatch.config import load_config
     from leafwatch.node.node import Node
+    from leafwatch.node.upkeep import send_test_alert
 
     config = load_config(config_path)
     # The journal adds a time of its own.
@@ -30,6 +32,8 @@ def run(config_path: Path, once: bool, verbose: bool) -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
     with Node(config) as node, ExitStack() as stack:
+        if test_alert:
+            send_test_alert(node.reporter)
         if once:
             node.run_once(stop)
             return

@@ -79,7 +79,9 @@ class Story:
                 sys.stdin.readline()
 
     def _conditions(self, now: datetime) -> dict[str, float]:
-        return self.playback.at(now) if self.playback else synthetic_weather(now.astimezone(self.zone))
+        if self.playback:
+            return self.playback.at(min(now, self.playback.end - POLL))
+        return synthetic_weather(now.astimezone(self.zone))
 
     def _photos(self) -> Iterator[tuple[str, bytes]]:
         if self.photos is None:

@@ -39,6 +39,7 @@ class Received:
     topic: str
     payload: bytes
     retained: bool
+    mid: int = 0  # for `ack`; 0 at QoS 0
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Connection(paho.Client):
             clean_session=None if version == paho.MQTTv5 else not keep_session,
             protocol=version,
             reconnect_on_failure=False,
+            manual_ack=keep_session,
         )
         self._keep_session = keep_session
         self._tell = tell
@@ -73,7 +75,7 @@ class Connection(paho.Client):
             Answered(mid, str(code) if code.is_failure else None)
         )
         self.on_message = lambda _client, _data, message: tell(
-            Received(message.topic, bytes(message.payload), message.retain)
+            Received(message.topic, bytes(message.payload), message.retain, message.mid)
         )
 
     @property
@@ -134,6 +136,8 @@ class Connection(paho.Client):
             return {}
         properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         properties.SessionExpiryInterval = SESSION_KEPT_S if self._keep_session else 0
+        # Or Mosquitto sends 20 at a time, and drops what passes 1,000 in its queue.
+        properties.ReceiveMaximum = 65535
         return {"clean_start": not self._keep_session, "properties": properties}
 
     def _on_greeting(
@@ -150,7 +154,10 @@ def connect(
     will: tuple[str, str] | None = None,
     keep_session: bool = False,
 ) -> Connection:
-    """`tell` is called on paho's thread. `will` is a topic and its retained payload."""
+    """`tell` is called on paho's thread. `will` is a topic and its retained payload.
+
+    With `keep_session`, the broker sends each QoS 1 message again until the caller has called `ack` on it.
+    """
 
     def attempt(version: MQTTProtocolVersion) -> Connection:
         connection = Connection(client_id, version, keep_session, tell)

@@ -1,14 +1,17 @@
 """Keeps the node's connection up and empties the outbox through it. Runs on real time, as the broker does."""
 
+import json
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from leafwatch.errors import DeviceError
 from leafwatch.mqtt.connection import Answered, Connection, Ended, Event, Received, connect
+from leafwatch.mqtt.extras import Extras, is_extra
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import node_topic
 from leafwatch.store.store import Record, Store
@@ -18,6 +21,7 @@ BURST = 100  # messages that may go out at once, before pacing sets in
 ANSWER_TIMEOUT_S = 60
 RETRY_REFUSED_S = 60
 LONGEST_BACKOFF_S = 30
+HANG_UPS_TO_HOLD_BACK = 3
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +32,7 @@ class Publisher:
     def __init__(self, node_id: str, settings: MqttSettings, store: Store) -> None:
         self.problem: str | None = None
         self.listeners: dict[str, Callable[[Received], None]] = {}
+        self.after_announcing: Callable[[], None] = lambda: None
         self._node_id = node_id
         self._settings = settings
         self._store = store
@@ -35,9 +40,11 @@ class Publisher:
         self._connection: Connection | None = None
         self._events: SimpleQueue[Event | None] = SimpleQueue()
         self._retained: dict[str, str | bytes] = {}
-        self._retained_lock = threading.Lock()
+        self._retained_lock = threading.RLock()
+        self._extras = Extras()
         self._in_flight: dict[int, tuple[Record, float]] = {}
         self._refused: dict[str, float] = {}  # an alert's id or another record's topic, and when to retry
+        self._setbacks: Counter[str] = Counter()  # by id: 1 once refused, and 1 more for each hang-up
         self._unsaved_marks = 0
         self._paced_until = 0.0
         self._backoff_s = 0.0
@@ -51,12 +58,17 @@ class Publisher:
         """Sent now, and again after every reconnect: the broker may have lost them."""
         with self._retained_lock:
             self._retained.update(messages)
-            if connection := self._connection:
-                for topic, payload in messages.items():
+            for topic, payload in messages.items():
+                if is_extra(self._node_id, topic):
+                    self._extras.add(topic, payload)
+                    self.wake()
+                elif connection := self._connection:
                     connection.publish(topic, payload, qos=1, retain=True)
 
     def announce(self) -> None:
-        self.retain({**self._retained, self._status_topic: "online"})
+        with self._retained_lock:
+            self.retain({**self._retained, self._status_topic: "online"})
+        self.after_announcing()
 
     def wake(self) -> None:
         self._events.put(None)
@@ -78,6 +90,8 @@ class Publisher:
             if stop.is_set() or time.monotonic() > deadline:
                 return
             self.step(0.1)
+        if self._connection:
+            self._send_due(self._connection)  # the extras, which waited for the outbox
 
     def close(self) -> None:
         if connection := self._connection:
@@ -100,9 +114,8 @@ class Publisher:
             return
         log.info("Connected to the broker at %s:%s", *self._settings.address)
         self.problem = None
-        self._refused.clear()
-        for topic in self.listeners:
-            self._connection.subscribe(topic, qos=1)
+        self._refused = {key: at for key, at in self._refused.items() if self._setbacks[key] > 1}
+        self._extras.connected(self.listeners)
         self.announce()
 
     def _send_due(self, connection: Connection) -> float:
@@ -119,7 +132,11 @@ class Publisher:
                 return self._paced_until - now
             self._paced_until = max(self._paced_until, now - BURST * interval_s) + interval_s
             topic = node_topic(self._node_id, str(record.topic))
-            self._in_flight[connection.publish(topic, record.payload, qos=1).mid] = record, now
+            payload = _without_photo(record) if self._setbacks[record.id] else record.payload
+            self._in_flight[connection.publish(topic, payload, qos=1).mid] = record, now
+        if not self._in_flight:
+            with self._retained_lock:
+                self._extras.send(connection)
         return ANSWER_TIMEOUT_S
 
     def _handle(self, event: Event | None) -> None:
@@ -127,19 +144,33 @@ class Publisher:
             case Answered(mid, refusal) if mid in self._in_flight:
                 record, _ = self._in_flight.pop(mid)
                 if refusal:
+                    self._setbacks[record.id] = 1
                     self._hold_back(record, refusal)
                 else:
                     self._delivered(record)
+            case Answered(mid, refusal):
+                self._extras.answered(mid, refusal)
             case Received(topic) if topic in self.listeners:
                 self.listeners[topic](event)
             case Ended() if connection := self._connection:
                 self._connection = None
+                unanswered = [record for record, _ in self._in_flight.values()]
                 self._in_flight.clear()
+                self._extras.ended()
                 connection.close()
                 self._report("The connection to the broker was lost. Messages wait on the node.")
+                self._suspect(unanswered[:1])
+
+    def _suspect(self, records: list[Record]) -> None:
+        """Some brokers hang up on a message that they will not take. It must not block the outbox for good."""
+        for record in records:
+            self._setbacks[record.id] += 1
+            if self._setbacks[record.id] >= HANG_UPS_TO_HOLD_BACK:
+                self._hold_back(record, "it hangs up; the message may be too large")
 
     def _delivered(self, record: Record) -> None:
         self._backoff_s = 0
+        del self._setbacks[record.id]
         if not self._refused:
             self.problem = None
         self._store.mark_sent(record.id)
@@ -160,3 +191,9 @@ class Publisher:
         if problem != self.problem:
             log.warning("%s", problem)
         self.problem = problem
+
+
+def _without_photo(record: Record) -> str:
+    """An alert matters more than the photo that may have made it too large for the broker."""
+    fields = record.fields
+    return json.dumps(fields) if fields.get("evidence", {}).pop("jpeg_base64", None) else record.payload

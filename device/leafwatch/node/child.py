@@ -45,12 +45,10 @@ def judge(
     return verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail
 
 
-def estimate_wetness(
-    model: str, setting: Setting, zone: tzinfo, hours: Sequence["Hour"]
-) -> list[bool | None]:
+def estimate_wetness(model: str, setting: Setting, hours: Sequence["Hour"]) -> list[bool | None]:
     from leafwatch.weather.wetness_model import load_estimator
 
-    return load_estimator(model, setting, zone)(hours)
+    return load_estimator(model, setting)(hours)
 
 
 def describe(model: str) -> dict[str, Any]:

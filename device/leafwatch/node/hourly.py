@@ -57,12 +57,15 @@ class HourJob:
         sprays = stored_sprays(self._store)
         self._tracker = RiskTracker(config.node.id, config.watched, config.zone, config.setting, sprays)
         self._last_hour = hours[-1] if hours else None
-        # Past alerts went out with their hours, unless the disease was not being watched then.
-        names, now = [disease.name for disease in config.watched], self._reporter.now()
-        new_names = set(names) - set(self._store.state("watched", []))
+        # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
+        # by id. Those from before the clock was set went out under the ids of the old time.
+        moved_at, now = open_hour.moved_at, self._reporter.now()
         alerts = (alert for hour in hours for alert in self._tracker.step(hour))
-        missed = [alert for alert in alerts if alert.subject in new_names and alert.valid_until > now]
-        self._reporter.save(alerts=missed, state={"watched": names})
+        current = [
+            each for each in alerts if each.valid_until > now and not (moved_at and each.time <= moved_at)
+        ]
+        if current:
+            self._reporter.save(alerts=current)
 
     def _close_hour(self) -> None:
         (hour,), alerts = self._judge.judge([self._open_hour.gather()])

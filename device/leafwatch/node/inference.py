@@ -53,7 +53,7 @@ class Inference:
         config = self._config
         if config.node.wetness_model is None:
             return rule_estimator(config.setting)(hours)
-        arguments = config.model_in_service(config.node.wetness_model), config.setting, config.zone, hours
+        arguments = config.model_in_service(config.node.wetness_model), config.setting, hours
         estimates: list[bool | None] = self._call("estimate_wetness", "estimating wetness", *arguments)
         return estimates
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from leafwatch.config import Config
 from leafwatch.errors import DeviceError, InputError, ModelError
 from leafwatch.node import systemd
+from leafwatch.node.announcing import Announcer
 from leafwatch.node.clock import Clock, SystemClock, SystemTimer
 from leafwatch.node.forecasting import ForecastJob
 from leafwatch.node.hourly import HourJob
@@ -62,6 +63,7 @@ class Node:
         self._exit.close()
 
     def start(self) -> None:
+        self._announce(on_timer=False)
         self._workers = [Worker(job, self._clock.timer(), self.reporter) for job in self._jobs]
         if publisher := self.reporter.publisher:
             self._workers.append(Worker(BrokerJob(publisher), SystemTimer(), self.reporter))
@@ -82,6 +84,7 @@ class Node:
 
     def run_once(self, stop: threading.Event) -> None:
         """One round of every job, then as much of the outbox as the broker takes."""
+        self._announce(on_timer=True)
         for job in self._jobs:
             while not stop.is_set() and step_safely(job, self.reporter) == 0 and isinstance(job, CameraJob):
                 pass
@@ -93,6 +96,10 @@ class Node:
         for worker in self._workers:
             if isinstance(worker.job, HourJob | ForecastJob):
                 worker.timer.wake()
+
+    def _announce(self, on_timer: bool) -> None:
+        if self.reporter.publisher and self.config.mqtt:
+            Announcer(self.reporter, self.reporter.publisher, self.config.mqtt, on_timer)
 
     def _make_jobs(self, stack: ExitStack) -> list[Job]:
         config, reporter, inference = self.config, self.reporter, self.inference

@@ -31,7 +31,15 @@ class OpenHour:
         stored_start = self._store.state("open_hour")
         self.start = datetime.fromisoformat(stored_start) if stored_start else current
         self.follows_previous = False
-        self._move(min(timedelta(), current - self.start))
+        if current < self.start:
+            self._move(current - self.start)
+        self._store.add(state={"open_hour": self.start.isoformat()})
+
+    @property
+    def moved_at(self) -> datetime | None:
+        """The start of the hour in which the clock was last set."""
+        stored = self._store.state("clock_moved_at")
+        return datetime.fromisoformat(stored) if stored else None
 
     def add(self, sensor: str, values: Mapping[str, float]) -> None:
         with self._store.lock:
@@ -73,6 +81,7 @@ class OpenHour:
 
     def _move(self, shift: timedelta) -> None:
         self.start += shift
+        self._store.add(state={"clock_moved_at": self.start.isoformat()})
         self._samples = [replace(sample, time=sample.time + shift) for sample in self._samples]
         self._rewrite()
 

@@ -9,13 +9,15 @@ from pydantic import BaseModel
 from leafwatch.alerts.alert import Alert, Risk
 from leafwatch.alerts.faults import Fault, Faults
 from leafwatch.config import Config
-from leafwatch.mqtt.messages import Stamped, Summary
+from leafwatch.mqtt.messages import RecentAlerts, Stamped, Summary
 from leafwatch.mqtt.publisher import Publisher
 from leafwatch.mqtt.topics import node_topic
 from leafwatch.node.clock import Clock
 from leafwatch.node.timeline import Timeline
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Record, Store
+
+RECENT_ALERTS = 20
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,14 @@ class Reporter:
         for record in new:
             if record.kind == "alert":
                 log.warning("Alert: %s", record.fields["message"])
+        if any(record.kind == "alert" for record in new):
+            self.publish_recent_alerts()
+
+    def publish_recent_alerts(self) -> None:
+        with self.store.lock:
+            records = self.store.records("alert", last=RECENT_ALERTS)
+            alerts = [Alert.model_validate({**record.fields, "evidence": {}}) for record in records]
+            self._retain("recent", RecentAlerts(alerts=alerts))
 
     def publish_reading(self, sensor: str, message: Stamped) -> None:
         self.readings[sensor] = message

@@ -31,7 +31,7 @@ class Playback:
     def __init__(self, samples: Iterable[Sample]) -> None:
         self._samples = list(samples)
         self._times = [sample.time for sample in self._samples]
-        self.start, self.end = self._times[0], self._times[-1] + HOUR
+        self.start, self.end = self._times[0], self._times[-1].replace(minute=0, second=0) + HOUR
 
     def at(self, time: datetime) -> dict[str, float]:
         conditions = self._row(time)

@@ -1,0 +1,80 @@
+import errno
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from leafwatch.config import load_config
+from leafwatch.errors import InputError
+from leafwatch.node.node import Node
+from tests.broker import Subscriber, wait_until
+from tests.site import SCAB, folder_camera, mqtt, records, sensors
+
+
+def on_disk(site, kind):
+    with closing(sqlite3.connect(site.folder / "data" / "leafwatch.db")) as database:
+        return database.execute("SELECT count(*) FROM records WHERE kind = ?", [kind]).fetchone()[0]
+
+
+def test_with_a_full_disk_alerts_go_out_photos_make_way_and_nothing_is_lost(site, broker, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    site.configure(mqtt(broker.port), sensors(site.bus.port), folder_camera(), SCAB)
+    site.drop_photo("old.jpg", "healthy")
+    with Subscriber(broker.port) as subscriber, site.running() as node:
+        assert len(node.reporter.photos.all()) == 1
+        with monkeypatch.context() as full:
+            usage = shutil.disk_usage(site.folder)
+            full.setattr("shutil.disk_usage", lambda _: usage._replace(free=0))
+            full.setattr("os.fsync", no_space)
+            node.store._database.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
+            site.drop_photo("new.jpg", "scab", seed=2)
+            site.wait(hours=20)
+            wait_until(lambda: len(subscriber.json("alert")) == 4)
+        assert {alert["subject"] for alert in subscriber.json("alert")} == {"scab", "storage", "apple-scab"}
+        assert node.reporter.photos.all() == []
+        assert on_disk(site, "hour") == 0
+        node.store._database.execute("PRAGMA max_page_count = 1000000")
+        site.wait(hours=1)
+        assert (on_disk(site, "hour"), on_disk(site, "photo")) == (21, 2)
+        assert node.reporter.summary.faults == {}
+
+
+@pytest.mark.parametrize("damage", ["cut off", "overwritten", "a hole"])
+def test_a_damaged_database_is_set_aside_and_the_node_runs(site, damage):
+    site.configure(sensors(site.bus.port, every_s=3600), SCAB)
+    with site.running():
+        site.wait(hours=96)
+    path = site.folder / "data" / "leafwatch.db"
+    whole = path.read_bytes()
+    damaged = {
+        "cut off": whole[: len(whole) * 3 // 4],
+        "overwritten": b"\xff" * len(whole),
+        "a hole": whole[:40960] + bytes(8192) + whole[49152:],
+    }[damage]
+    path.write_bytes(damaged)
+    with site.running() as node:
+        saved = len(records(node, "hour"))
+        site.wait(hours=2)
+        assert len(records(node, "hour")) == saved + 2
+        assert "leafwatch-damaged-1.db" in records(node, "alert", subject="database")[0]["message"]
+    assert saved >= (0 if damage == "overwritten" else 40)
+    assert path.with_name("leafwatch-damaged-1.db").read_bytes() == damaged
+
+
+def test_samples_are_committed_in_batches(site):
+    site.configure(sensors(site.bus.port, every_s=60), SCAB)
+    statements = []
+    with site.running() as node:
+        node.store._database.set_trace_callback(statements.append)
+        site.wait(hours=2)
+        assert 12 <= statements.count("COMMIT") <= 14
+        assert len(node.store.samples()) == 2
+
+
+def test_a_second_node_on_one_folder_is_refused(site):
+    site.configure()
+    with site.running(), pytest.raises(InputError, match="another node"), Node(load_config(site.config_path)):
+        pass

@@ -1,0 +1,64 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from leafwatch.errors import InputError
+from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.store import Record, Store
+
+
+def record(name, kind="hour"):
+    return Record(name, kind, "", kind, "{}")
+
+
+def test_reads_see_what_waits_and_what_is_written_alike(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        store.add([record("a"), record("b", "alert")], {"key": 1})
+        store.commit()
+        assert store.add([record("a"), record("c"), record("d", "alert")], {"key": 2}) == [
+            record("c"),
+            record("d", "alert"),
+        ]
+        store.mark_sent("b")
+        for _ in range(2):
+            assert [each.id for each in store.unsent(9)] == ["d", "a", "c"]
+            assert [each.id for each in store.unsent(9, skip=["hour"])] == ["d"]
+            assert [each.id for each in store.records("hour", last=1)] == ["c"]
+            assert store.state("key") == 2
+            store.commit()
+
+
+def test_what_waits_is_bounded_and_alerts_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("leafwatch.store.store.MOST_WAITING", 3)
+    with closing(Store(tmp_path)) as store:
+        for each in [record("alert", "alert"), *(record(f"hour-{number}") for number in range(5))]:
+            store.add([each])
+        assert [each.id for each in store.unsent(9)] == ["alert", "hour-3", "hour-4"]
+
+
+def test_a_newer_database_is_refused_untouched(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "leafwatch.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="newer Leafwatch"):
+        Store(tmp_path, repair=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["leafwatch.db"]
+
+
+def test_only_the_daemon_sets_a_damaged_database_aside(tmp_path):
+    (tmp_path / "leafwatch.db").write_bytes(b"\xff" * 9000)
+    with pytest.raises(InputError, match="sets it aside"):
+        Store(tmp_path)
+
+
+def test_the_quota_takes_routine_photos_first_and_evidence_only_for_evidence(tmp_path):
+    archive = PhotoArchive(tmp_path, quota_mb=0.003)
+
+    def save(name):
+        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+        return "".join(sorted(Path(path).name for path in archive.all()))
+
+    assert [save(name) for name in ["1!", "2", "3", "4", "5!", "6!", "7", "8!"]] == [
+        *("1!", "1!2", "1!23", "1!34", "1!45!", "1!5!6!", "1!5!6!", "5!6!8!")
+    ]
