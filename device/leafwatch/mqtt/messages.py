@@ -1,10 +1,11 @@
-"""What the node publishes, besides `Alert` and `Risk`."""
+"""What the node publishes as JSON."""
 
 from dataclasses import fields
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 
+from leafwatch.alerts.alert import Alert, Risk
 from leafwatch.vision.verdict import Verdict
 from leafwatch.weather.hours import Hour, WetnessSource
 from leafwatch.weather.quantities import QUANTITIES
@@ -60,3 +61,23 @@ class Summary(Stamped):
     wetness_source: WetnessSource
     verdicts: dict[str, str] = Field(description="By camera: the last label, or the status if it was not ok.")
     faults: dict[str, str] = Field(description="By part: what is wrong with it.")
+
+
+class RecentAlerts(BaseModel):
+    """For a subscriber that was away and keeps no session, as Home Assistant does."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    alerts: list[Alert] = Field(description="The node's last alerts, oldest first, without their evidence.")
+
+
+# By the first level of the topic under leafwatch/<node id>/.
+MESSAGES: dict[str, type[BaseModel]] = {
+    "sensor": SensorMessage,
+    "risk": Risk,
+    "summary": Summary,
+    "recent": RecentAlerts,
+    "hour": HourMessage,
+    "photo": PhotoMessage,
+    "alert": Alert,
+}

@@ -1,0 +1,65 @@
+"""What the node can do without: its subscriptions, and what it retains for Home Assistant.
+
+Some brokers hang up on a client that oversteps its access list or sends too large a packet. So extras go out
+only when the outbox is empty, and rest for a while once they have cost two connections in a row.
+"""
+
+import logging
+import time
+from collections.abc import Iterable
+
+from leafwatch.mqtt.connection import Connection
+from leafwatch.mqtt.topics import node_topic
+
+REST_S = 3600
+
+log = logging.getLogger(__name__)
+
+
+def is_extra(node_id: str, topic: str) -> bool:
+    return topic == node_topic(node_id, "recent") or not topic.startswith(node_topic(node_id, ""))
+
+
+class Extras:
+    def __init__(self) -> None:
+        self._due: dict[str, str | bytes] = {}
+        self._unsubscribed: list[str] = []
+        self._unanswered: dict[int, str] = {}
+        self._refused: set[str] = set()
+        self._hang_ups = 0
+        self._rest_until = 0.0
+
+    def connected(self, subscriptions: Iterable[str]) -> None:
+        self._unsubscribed = list(subscriptions)
+
+    def add(self, topic: str, payload: str | bytes) -> None:
+        self._due[topic] = payload
+
+    def send(self, connection: Connection) -> None:
+        if time.monotonic() < self._rest_until:
+            return
+        for topic in self._unsubscribed:
+            connection.subscribe(topic, qos=1)
+        for topic, payload in self._due.items():
+            self._unanswered[connection.publish(topic, payload, qos=1, retain=True).mid] = topic
+        self._unsubscribed, self._due = [], {}
+
+    def answered(self, mid: int, refusal: str | None) -> None:
+        if (topic := self._unanswered.pop(mid, None)) is None:
+            return
+        if not self._unanswered:
+            self._hang_ups = 0
+        if refusal and topic not in self._refused:
+            self._refused.add(topic)
+            log.warning("The broker refused %s (%s), so Home Assistant will lack it.", topic, refusal)
+
+    def ended(self) -> None:
+        self._hang_ups += bool(self._unanswered)
+        if self._unanswered and self._hang_ups >= 2:
+            self._rest_until = time.monotonic() + REST_S
+            log.warning(
+                "The broker hangs up on %s; check its access list and size limit, or set "
+                "home_assistant = false. Alerts go on without it.",
+                next(iter(self._unanswered.values())),
+            )
+        self._unanswered.clear()
