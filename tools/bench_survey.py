@@ -99,10 +99,8 @@ def main(searches: int) -> None:
         options = ["--target", synthetic.TARGET, "--above", "0", "--out", str(path.with_suffix(".onnx"))]
         start = time.perf_counter()
         subprocess.run([*map(str, program), *options], check=True)
-        clock_s, used = time.perf_counter() - start, os.times()
-        print(
-            f"A default run: {clock_s:.0f} s on the clock, {used.children_user + used.children_system:.0f} CPU s"
-        )
+        clock_s, cpu_s = time.perf_counter() - start, os.times().children_user + os.times().children_system
+        print(f"A default run: {clock_s:.0f} s on the clock, {cpu_s:.0f} CPU s")
 
 
 if __name__ == "__main__":

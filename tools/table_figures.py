@@ -91,20 +91,13 @@ def severity_figures(data: Path, out: Path) -> None:
 
 def survey_figures(data: Path, out: Path) -> None:
     coffee = (data / "survey/coffee_rust_ethiopia.csv", "--target", "inc", "--above", 30)
-    runs = {
-        "coffee": coffee,
+    pepper = (data / "survey/pepper_phytophthora.csv", "--target", "disease")
+    runs: dict[str, tuple[Any, ...]] = {
+        "coffee": (*coffee, "--permutations", 19),
         "coffee-seed-100": (*coffee, "--seed", 100, "--permutations", 0),
-        "coffee-by-district": (*coffee, "--group", "district", "--folds", 27, "--permutations", 19),
-        "pepper": (data / "survey/pepper_phytophthora.csv", "--target", "disease", "--permutations", 19),
-        "pepper-by-row": (
-            data / "survey/pepper_phytophthora.csv",
-            "--target",
-            "disease",
-            "--group",
-            "row",
-            "--permutations",
-            19,
-        ),
+        "coffee-by-district": (*coffee, "--group", "district", "--folds", 27, "--permutations", 0),
+        "pepper": (*pepper, "--permutations", 19),
+        "pepper-by-row": (*pepper, "--group", "row", "--permutations", 0),
     }
     for name, (table, *options) in runs.items():
         [outcome] = train("survey", table, out / f"{name}.onnx", *options)["outcomes"]

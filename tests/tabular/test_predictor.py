@@ -58,7 +58,7 @@ def test_weather_out_of_range_is_flagged_whichever_head_answers(severity, scoute
 
 @pytest.mark.parametrize("typed", ["4.5", " 4,5 ", "4.5 %", 4.5])
 def test_values_are_read_as_people_type_them(survey, typed):
-    answer = survey.predict({"ca": typed, "Cultivar": " KALAMON", "other": "x"})
+    answer = survey.predict({"ca": typed, "Cultivar": " KALAMON.", "other": "x"})
     assert (answer.probability, answer.flags) == (0.45, [])
     assert answer.probabilities == {"above 0": 0.45, "above 10": 0.225}
 

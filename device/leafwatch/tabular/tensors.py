@@ -1,5 +1,6 @@
 """From columns of values to the graph's inputs, and from its output to an interval. Training shares these."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,8 +26,8 @@ def is_known(column: NDArray[Any]) -> Mask:
 
 
 def category_key(text: str) -> str:
-    """ "Mid shade" and "mid  Shade" are one category."""
-    return " ".join(text.casefold().split())
+    """ "Mid shade" and "mid  Shade." are one category."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def as_model_sees(inputs: Sequence[Input], columns: Columns, season: Sequence[int] = ()) -> Columns:

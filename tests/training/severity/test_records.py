@@ -2,6 +2,8 @@ from tests import needs
 
 needs.library("sklearn")
 
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 
@@ -84,6 +86,7 @@ def test_the_top_of_the_scale(read, scale, maximum, ceiling):
         ({"years": 2}, "2020 and 2021 only"),
         ({"years": 1}, "needs at least 30"),
         ({"scale": 0}, "is 0 in every row"),
+        ({"tmax": -99}, 'line 2, column "Tmax": "-99" cannot be right'),
         ({"maximum": 9}, "34 is above 9"),
         ({"header": "year,n,tmax,rain,sun,blast"}, "no column tells which week"),
         ({"header": "year,week,a,b,c,blast"}, "--input"),
@@ -113,6 +116,15 @@ def test_refusals(read, case, message):
 )
 def test_headings(heading, quantity):
     assert quantity_of(heading) == quantity
+
+
+@pytest.mark.parametrize("header", ["date in,date out", "date out,date in"])
+def test_the_choice_between_date_columns_is_stated_and_ignores_their_order(tmp_path, header):
+    days = [date(2020 + index // 15, 5, 1) + timedelta(weeks=index % 15) for index in range(45)]
+    lines = [f"{day},{day},{index},{index}" for index, day in enumerate(days)]
+    (tmp_path / "weeks.csv").write_text("\n".join([f"{header},rain,blast", *lines]))
+    records = read_records(read_table(tmp_path / "weeks.csv"), Question("blast"), Dating.of())
+    assert 'dated by "date in"' in records.notes[-1]
 
 
 def test_a_season_may_run_over_the_new_year_or_come_twice():

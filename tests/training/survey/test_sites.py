@@ -89,6 +89,7 @@ def test_a_yes_or_no_target(read, yes, no, positive):
     [
         ({"above": [99]}, "only one class"),
         ({"above": [np.sort(INCIDENCE)[-4]]}, "holds for 3 of 40 rows, so one class is too small"),
+        ({"restyle": lambda text: text + "\nMean,,31.2"}, "line 42.*starts a summary"),
         ({"rows": 29}, "only 29 rows"),
         ({"above": ()}, "--above"),
         ({"target": "soil", "above": ()}, "--positive"),

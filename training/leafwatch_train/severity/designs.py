@@ -29,7 +29,7 @@ class Design:
         return {name: seen[name] for name in self.inputs}
 
     def to_learn(self, y: Floats, seen: Columns) -> Floats:
-        level = np.sqrt(y) if self.root else y
+        level: Floats = np.sqrt(y) if self.root else y
         return np.asarray(level - seen[self.start]) if self.start else level
 
     def to_severity(self, learned: Floats, seen: Columns) -> Floats:

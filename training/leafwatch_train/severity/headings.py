@@ -73,8 +73,17 @@ def week_column(table: Table) -> str | None:
     return next((column for column in table.columns if re.fullmatch(_WEEK, _squashed(column))), None)
 
 
-def date_column(table: Table) -> str | None:
+def date_columns(table: Table) -> list[str]:
+    """The likeliest day of the score first: the plainest heading, then the one with the most days."""
     words = {column: re.findall("[a-z]+", column.lower()) for column in table.columns}
     dated = [column for column, its in words.items() if "date" in its or its in (["time"], ["day"])]
-    # "sowing date" may come before "date".
-    return min(dated, key=lambda column: len(words[column]), default=None)
+    return sorted(dated, key=lambda column: (len(words[column]), -len(set(table.text(column))), column))
+
+
+def refuse_impossible(table: Table, column: str, quantity: str) -> None:
+    """Weather services write a gap as -99 or the like."""
+    impossible = table.numbers(column) < (-60 if WEEKLY[quantity].unit == "°C" else 0)
+    if impossible.any():
+        table.refuse(
+            column, int(impossible.argmax()), "cannot be right; leave a value that is not known empty"
+        )

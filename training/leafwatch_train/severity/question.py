@@ -36,7 +36,7 @@ def find_layout(table: Table, question: Question, has_weather_file: bool) -> Lay
     )
     if not (week or day):
         week = headings.week_column(table) if year and not has_weather_file else None
-        day = None if week else headings.date_column(table)
+        day = None if week else next(iter(headings.date_columns(table)), None)
     if has_weather_file and not day:
         raise InputError(
             f"{table.place}: records need dates to be joined to weather; name their column with --date"
@@ -89,6 +89,9 @@ def weather_inputs(
         raise InputError(
             f'--input: "{target}" is the target, whose earlier values are used anyway; remove it'
         )
+    for column, quantity in found.items():
+        if quantity:
+            headings.refuse_impossible(table, column, quantity)
     filled = {column: quantity for column, quantity in found.items() if is_known(table.numbers(column)).any()}
     return {
         column: quantity if quantity and headings.is_in_unit(quantity, table.numbers(column)) else None

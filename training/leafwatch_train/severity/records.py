@@ -15,6 +15,7 @@ from leafwatch.tables import Table
 from leafwatch.tabular.manifest import Forecasting, Input
 from leafwatch.tabular.rows import Dating, WeeklyRows
 from leafwatch.tabular.tensors import Columns, Floats, is_known
+from leafwatch_train.severity import headings
 from leafwatch_train.severity.question import Question, find_layout, possible_inputs, weather_inputs
 from leafwatch_train.tabular.columns import refuse_if_large, unit_of, with_range
 
@@ -49,6 +50,8 @@ def read_records(table: Table, question: Question, dating: Dating) -> Records:
     columns = {each.name: rows.values(each) for each in inputs}
     usable = is_known(y) & np.all([is_known(columns[each.name]) for each in inputs if each.required], axis=0)
     notes = _notes(target, y, usable, quantities)
+    if layout.date and not question.date and len(headings.date_columns(table)) > 1:
+        notes.append(f'Each score is dated by "{layout.date}". If another column holds its day, use --date.')
     if usable.sum() < LEAST_ROWS:
         cure = (
             "give a weather file that covers them" if weather is not None else "add the rows of those weeks"

@@ -42,7 +42,7 @@ def by_class(shown: Sequence[Screened], columns: Columns, y: Floats) -> Figure:
             names, no, yes = ([row[key] for row in each.detail] for key in ("category", "no", "yes"))
             axes.barh(names, no, label="no")
             axes.barh(names, yes, left=no, label="yes")
-            axes.tick_params(labelsize=7)
+            axes.tick_params(labelsize=min(7, 110 / len(names)))
             axes.legend(fontsize=7)
         else:
             axes.boxplot([values[is_known(values) & (y == answer)] for answer in (0, 1)])

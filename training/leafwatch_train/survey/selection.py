@@ -32,13 +32,11 @@ class Sites:
 
     def split(self, count: int, seed: int) -> list[Mask]:
         """The test rows of each fold: the classes in proportion, and every group whole."""
-        count = min(count, int(max(self.y.sum(), (1 - self.y).sum())))
-        if self.groups is None:
-            splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
-        elif count >= len(set(self.groups)):
+        if self.groups is not None and count >= len(set(self.groups)):
             return [self.groups == group for group in np.unique(self.groups)]
-        else:
-            splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        rarer = int(min(self.y.sum(), (1 - self.y).sum()))
+        kind = StratifiedKFold if self.groups is None else StratifiedGroupKFold
+        splitter = kind(max(min(count, rarer), 2), shuffle=True, random_state=seed)
         rows = np.arange(len(self.y))
         return [np.isin(rows, test) for _, test in splitter.split(rows, self.y, self.groups) if len(test)]
 
