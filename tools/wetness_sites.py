@@ -85,7 +85,7 @@ def each_site(seasons: dict[str, Season], options: Options) -> None:
 
 
 def general_model(seasons: dict[str, Season], options: Options, ship: Path | None) -> None:
-    """It ships only if it beats the rule at every site that it never saw. Changins 2024 stays out of this."""
+    """It ships only if it beats the rule at every site that it never saw. Changins 2024 has no say."""
     print("\nOne model from the MIT-licensed sites, each tested site left out of its training.\n")
     print_row(["Site left out", "RH rule", f"`{GENERAL}`", "Wet hours found: rule", "model"])
     print_row(["---"] * 5)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from xml.sax.saxutils import escape
 
 MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+PACKAGE = 'xmlns="http://schemas.openxmlformats.org/package/2006/relationships"'
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
@@ -25,7 +26,7 @@ def _relations(targets):
         f'<Relationship Id="r{at}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
         for at, (kind, target) in enumerate(targets)
     )
-    return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{lines}</Relationships>'
+    return f"<Relationships {PACKAGE}>{lines}</Relationships>"
 
 
 def write_workbook(path, sheets):

@@ -123,6 +123,21 @@ def test_columns_can_be_named_with_their_units(read):
     assert second.sensor_wet is False
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "In Hum,Temp Out [°C],Out Hum,Wind Speed km/h",
+        "Inside Temp - °C,Temp - °C,Hum - %,Wind Speed - km/h",
+        "PTemp_C,AirTC_Avg,RH_pct,WS_kph",
+        "Point de rosée (°C),Température (°C),Humidité (%),Vent (km/h)",
+        "x,AIR TEMP C,RH PCT,wind_kmh",
+    ],
+)
+def test_headings_are_known_in_many_spellings(read, header):
+    hour = read(hourly(header, "5,20,80,36")).hours()[0]
+    assert (hour.air_temp_c, hour.rh_pct, hour.wind_ms) == (20, 80, 10)
+
+
 def test_of_two_like_sensors_the_first_is_used_and_named(read):
     record = read(hourly("Soil temp (C),Max temp (C),Temp A (C),Temp B (C),RH", "1,2,3,4,50"))
     assert record.hours()[0].air_temp_c == 3
@@ -137,6 +152,11 @@ def test_of_two_like_sensors_the_first_is_used_and_named(read):
         (hourly("air_temp_c", 58, 64, 69), [], "beyond belief as C"),
         (hourly("air_temp_c,leaf_wet_fraction", "5,60", "5,45"), [], "beyond belief as fraction"),
         (hourly("air_temp_c", 5, "warm"), [], 'line 3, column "air_temp_c": "warm"'),
+        (
+            hourly("air_temp_c,Rain (mm)", *(f"5,{n // 4}" for n in range(24))) + "\n2024-05-02 00:00,5,6",
+            [],
+            "running total",
+        ),
         (hourly("x", 5), [], "found no readings"),
         (hourly("x", 5), ["y=air_temp_c:C"], 'no column "y"'),
         (hourly("x", 5), ["x=air_tmp_c:C"], 'did you mean "air_temp_c"'),
@@ -177,7 +197,8 @@ def test_the_nodes_export_reads_back_and_only_trusted_wetness_may_teach(tmp_path
 def test_campbell_with_short_cuts_names(read):
     record = read(
         '"TOA5","Farm","CR300","1","Std","CPU:a.CR300","1","Hourly"\n'
-        '"TIMESTAMP","RECORD","PTemp_C_Avg","T107_C","AirTF_Max","AirTF_Avg","RH","Rain_in_Tot","WS_mph_Avg","SlrkW_Avg","LWmV"\n'
+        '"TIMESTAMP","RECORD","PTemp_C_Avg","T107_C","AirTF_Max","AirTF_Avg","RH",'
+        '"Rain_in_Tot","WS_mph_Avg","SlrkW_Avg","LWmV"\n'
         '"TS","RN","Deg C","Deg C","Deg F","Deg F","%","inch","miles/hour","kW/m^2","mV"\n'
         '"","","Avg","Smp","Max","Avg","Smp","Tot","Avg","Avg","Smp"\n'
         '"2024-05-01 01:00:00",0,30,31,60,50,91,0.1,10,0.2,290\n'
@@ -225,8 +246,9 @@ def test_davis_without_a_dew_point_asks_for_its_unit(read):
 
 def test_ecowitt_in_english(read):
     record = read(
-        "Time,Indoor Temperature(℉),Indoor Humidity(%),Outdoor Temperature(℉),Outdoor Humidity(%),Dew Point(℉),"
-        "Feels Like(℉),Wind(mph),Gust(mph),ABS Pressure(inHg),Hourly Rain(in),Event Rain(in),Daily Rain(in)\n"
+        "Time,Indoor Temperature(℉),Indoor Humidity(%),Outdoor Temperature(℉),Outdoor Humidity(%),"
+        "Dew Point(℉),Feels Like(℉),Wind(mph),Gust(mph),ABS Pressure(inHg),"
+        "Hourly Rain(in),Event Rain(in),Daily Rain(in)\n"
         "2024-05-01 23:50,70,40,50,90,47,45,10,20,29.92,0.1,1.0,0.5\n"
         "2024-05-01 23:55,70,40,50,--,47,45,10,20,29.92,0.2,1.1,0.6\n"
         "2024-05-02 00:00,70,40,50,90,47,45,10,20,29.92,0.3,1.2,0.1\n"

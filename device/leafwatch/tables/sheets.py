@@ -24,6 +24,7 @@ TOP_ROWS = 200  # the separator and the header are looked for in these
 
 _WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ALIGNED_CELL = re.compile(r"\S+(?: [apAP][mM]?\b)?")  # "1:30 pm" is one
 
 Row = tuple[str, ...]
 
@@ -124,11 +125,11 @@ def _separator(lines: list[str]) -> str:
 
 def _split_aligned(lines: list[str], rule: int) -> Iterable[list[str]]:
     """Columns lined up with spaces under a rule of dashes. A heading belongs to the column below it."""
-    ends = [word.end() for word in re.finditer(r"\S+", lines[rule + 1])]
+    ends = [word.end() for word in _ALIGNED_CELL.finditer(lines[rule + 1])]
     for line in lines[:rule]:
         cells = [""] * len(ends)
         for word in re.finditer(r"\S+", line):
             cells[min(bisect_right(ends, word.start()), len(ends) - 1)] += f" {word[0]}"
         yield cells
     yield []
-    yield from (line.split() for line in lines[rule + 1 :])
+    yield from map(_ALIGNED_CELL.findall, lines[rule + 1 :])

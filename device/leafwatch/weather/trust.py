@@ -101,8 +101,9 @@ class SensorTrust:
         return Doubt(
             "stuck-dry",
             spell.since,
-            f"The leaf wetness sensor has stayed dry through {weather}. Wetness is estimated from the weather "
-            "until it reads wet again. Spray it with water; check its cable, its place and its wet threshold.",
+            f"The leaf wetness sensor has stayed dry through {weather}. "
+            "Wetness is estimated from the weather until it reads wet again. "
+            "Spray it with water; check its cable, its place and its wet threshold.",
             {"dry_hours": spell.hours, "rain_hours": spell.rain_hours, "humid_hours": spell.humid_hours},
         )
 
@@ -123,16 +124,16 @@ class SensorTrust:
             self._are_apart = True
             message = (
                 f"In two weeks the leaf wetness sensor was wet for {sensor} h, and the humidity "
-                f"bore out {both} of them. The humidity sensor may read low, or the wetness sensor is dirty or "
-                "sprinkled: check both. Measured wetness is still used."
+                f"bore out {both} of them. The humidity sensor may read low, or the wetness sensor "
+                "is dirty or sprinkled: check both. Measured wetness is still used."
             )
             return Doubt("estimate-too-dry", start, message, evidence)
         if estimated >= LEAST_ESTIMATED_WET_HOURS and both < APART_BELOW * estimated:
             self._are_apart = True
             message = (
-                f"In two weeks the weather suggested {estimated} wet hours, and the leaf wetness sensor saw {both} "
-                "of them. Spray it with water to test it; if it answers, the humidity sensor may read high, or "
-                "the estimate needs calibrating for this site. Measured wetness is still used."
+                f"In two weeks the weather suggested {estimated} wet hours, and the leaf wetness sensor "
+                f"saw {both} of them. Spray it with water to test it; if it answers, the humidity sensor may "
+                "read high, or the estimate needs calibrating for this site. Measured wetness is still used."
             )
             return Doubt("estimate-too-wet", start, message, evidence)
         return None
@@ -146,7 +147,8 @@ def _stuck_wet(spell: _Spell, hour: Hour, after_rain: bool) -> Doubt | None:
     return Doubt(
         "stuck-wet",
         spell.since,
-        f"The leaf wetness sensor has read wet for {spell.hours} h on end, {spell.dry_air_hours} of them in dry "
-        "air. Wetness is estimated from the weather until it reads dry again. Clean it; check its wet threshold.",
+        f"The leaf wetness sensor has read wet for {spell.hours} h on end, {spell.dry_air_hours} of them "
+        "in dry air. Wetness is estimated from the weather until it reads dry again. "
+        "Clean it, and check its wet threshold.",
         {"wet_hours": spell.hours, "dry_air_hours": spell.dry_air_hours},
     )

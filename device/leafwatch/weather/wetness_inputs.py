@@ -144,7 +144,8 @@ THIS_HOUR = {
 # Gleason's two discriminants (1994). Where wind is not measured, the air counts as calm.
 CART = {"cart_calm": Input("", _cart_calm), "cart_windy": Input("", _cart_windy)}
 WITH_HISTORY = {
-    **{name: THIS_HOUR[name] for name in ("air_temp_c", "rh_pct", "dew_point_depression_c", "wind_ms", "solar_wm2")},
+    **{name: THIS_HOUR[name] for name in ("air_temp_c", "rh_pct", "dew_point_depression_c")},
+    **{name: THIS_HOUR[name] for name in ("wind_ms", "solar_wm2")},
     "vpd_root": Input("", lambda w: np.sqrt(w.vpd)),
     "rh_change_1h": Input("%", lambda w: _change(w.rh, 1)),
     "rh_change_2h": Input("%", lambda w: _change(w.rh, 2)),

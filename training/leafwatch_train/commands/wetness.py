@@ -95,7 +95,7 @@ def _read_season(
     if not season.scored_rows():
         raise InputError(
             f"{path}: no hour has measured leaf wetness together with temperature and humidity (it has "
-            f'{", ".join(record.quantities)}). Name a missing one, as in --column "NAME=leaf_wet_fraction:min"'
+            f'{", ".join(record.quantities)}). Name it, as in --column "NAME=leaf_wet_fraction:min"'
         )
     return season
 

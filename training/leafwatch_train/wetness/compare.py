@@ -13,7 +13,7 @@ from leafwatch_train.wetness.scores import daily_hours
 
 FOLDS = 5
 LEAST_DAYS = 14
-LEAST_HOURS_OF_EACH_KIND = 24
+LEAST_HOURS_OF_EACH_KIND = 10
 
 # Sensors drift between seasons, and what was fitted suffers more from it than the published rule does.
 GAIN_OVER_RULE = 0.15
@@ -30,8 +30,8 @@ def require_enough(examples: Examples, place: str) -> None:
     days, wet = len(daily_hours(examples.wet, examples.day)), int(examples.wet.sum())
     if days < LEAST_DAYS or min(wet, len(examples) - wet) < LEAST_HOURS_OF_EACH_KIND:
         raise InputError(
-            f"{place}: training needs {LEAST_DAYS} whole days of measured wetness, temperature and humidity, with "
-            f"{LEAST_HOURS_OF_EACH_KIND} wet and {LEAST_HOURS_OF_EACH_KIND} dry hours; there are {days} days, "
+            f"{place}: training needs {LEAST_DAYS} whole days of wetness, temperature and humidity, "
+            f"with {LEAST_HOURS_OF_EACH_KIND} wet hours and as many dry; there are {days} days, "
             f"with {wet} wet and {len(examples) - wet} dry hours. Add a longer record"
         )
     folds = time_blocks(examples)

@@ -98,7 +98,7 @@ def gather_examples(seasons: Sequence[Season], setting: Setting | None) -> Examp
         return Examples(dict(zip(names, np.concatenate(parts).T, strict=True)), wet, day)
 
     examples = replace(read_with(0), drifted=tuple(map(read_with, RH_DRIFTS_PCT)))
-    return examples.where(~np.isnan(examples.matrix(names)).any(axis=1))
+    return examples.where(~np.isnan(examples.matrix(names).sum(axis=1)))
 
 
 def _drifted(hours: list[Hour], drift_pct: float) -> list[Hour]:

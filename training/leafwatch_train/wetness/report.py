@@ -18,6 +18,7 @@ from leafwatch_train.wetness.job import Comparison, Options, score_on
 from leafwatch_train.wetness.methods import CALIBRATED_RULE, RULE, methods
 from leafwatch_train.wetness.scores import Scores, daily_hours
 
+_FEW_WET_HOURS = 100
 _HEADINGS = {
     "mae_h": "MAE (h/day)",
     "rmse_h": "RMSE (h/day)",
@@ -107,6 +108,10 @@ def _warnings(comparison: Comparison, options: Options, seasons: Sequence[Season
     if (scores["sensitivity"] or 0) < 0.5:
         warnings.append(
             f"{method} finds only {scores['sensitivity']:.0%} of the wet hours, and may miss infections."
+        )
+    if comparison.examples.wet.sum() < _FEW_WET_HOURS:
+        warnings.append(
+            f"Only {comparison.examples.wet.sum()} hours are wet; train again on a wetter season."
         )
     if comparison.stuck_hours:
         warnings.append(f"Left out {comparison.stuck_hours} hours in which the wetness sensor was stuck.")

@@ -15,6 +15,7 @@ Margins = NDArray[np.floating]
 
 DEPRESSION = "dew_point_depression_c"
 _LEAST_HOURS_A_SIDE = 10
+_LEAST_HOURS_OF_EACH_KIND = 3
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def published_cart(examples: Examples) -> Cart:
 
 
 def calibrated_cart(examples: Examples) -> Cart:
-    """Each node's threshold is found on the hours that reach it. The discriminants keep their coefficients."""
+    """Each node's threshold comes from the hours that reach it; the coefficients stay as published."""
     cart = published_cart(examples)
     if cart.has_rain:
         examples = examples.where(examples.inputs["rain_mm"] == 0)
@@ -108,7 +109,7 @@ def calibrated_cart(examples: Examples) -> Cart:
 
 def split(examples: Examples, name: str, published: float) -> float:
     """The published threshold stays where there is too little to split."""
-    if min(examples.wet.sum(), (~examples.wet).sum()) < _LEAST_HOURS_A_SIDE:
+    if min(examples.wet.sum(), (~examples.wet).sum()) < _LEAST_HOURS_OF_EACH_KIND:
         return published
     stump = DecisionTreeClassifier(max_depth=1, min_samples_leaf=_LEAST_HOURS_A_SIDE)
     tree = stump.fit(examples.matrix([name]), examples.wet).tree_

@@ -28,10 +28,11 @@ class _Rule:
 
 _NOT_THE_MEAN = r"max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
 _NOT_THE_AIR = (
-    r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|indoor|inside|innen|interi|intern|logger|panel"
-    r"|batt|sensor temp|feel|gefuhl|ressenti|apparent|chill|index|bulb|bulbe|feuchttemp|delta|diff|globe|surface"
-    r"|leaf|blatt|feuill|fogli|hoja|abs"
+    r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|feuill|fogli|hoja"
+    r"|indoor|inside|innen|interi|intern|^in\b|\bin$|logger|panel|batt|sensor temp|anemo"
+    r"|feel|gefuhl|ressenti|apparent|chill|index|bulb|feuchttemp|delta|diff|globe|\babs"
 )
+_NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
 _DEW = r"dew|taupunkt|rosee|rugiada|rocio"
 _RAIN = r"rain|precip|pcpn|regen|niederschlag|pluie|pioggia|lluvia"
 _RUNNING = r"cum|year|jahr|annu|month|monat|mensu|week|woche|hebdo|season"
@@ -41,18 +42,19 @@ _WETNESS = r"leaf ?wet|wetness|blattnass|humecta|bagnatura|mojad"
 # English, German, French, Italian, Spanish, and the names that Campbell's Short Cut gives.
 # An earlier rule makes the better column for its quantity.
 _RULES = (
-    _Rule("leaf_wet_fraction", rf"lwm ?wet|{_WETNESS}", r"source|estimat|level|high|temp|max"),
+    _Rule("leaf_wet_fraction", rf"lwm ?wet|{_WETNESS}", r"source|estimat|level|high|temp|max|dry"),
     _Rule("leaf_wet_fraction", r"wetness level", unit="counts"),
     _Rule("leaf_wet_fraction", r"\blws?( ?mv| ?\d*\b)", _NOT_THE_MEAN),
     _Rule("leaf_temp_c", r"leaf ?temp|blatt ?temp", _NOT_THE_MEAN),
-    _Rule("dew_point_c", _DEW, rf"{_NOT_THE_MEAN}|{_NOT_THE_AIR}|depress"),
-    _Rule("air_temp_c", r"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|outdoor temp|outside temp|temp\w* (out|auss|ext)",
-          rf"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"),
-    _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)", rf"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"),
+    _Rule("dew_point_c", _DEW, rf"{_NOT_AIR_MEAN}|depress"),
+    _Rule("air_temp_c", r"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|out\w* temp|temp\w* (out|auss|ext)",
+          _NOT_AIR_MEAN),
+    _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)", _NOT_AIR_MEAN),
     _Rule("rh_pct", r"\b(air)?rh\d*\b|\bhr\b|humid|\bhum\b|relhum|feucht|umidit|humedad",
-          rf"{_NOT_THE_MEAN}|{_NOT_THE_AIR}|temp|humidex|specific"),
+          rf"{_NOT_AIR_MEAN}|temp|humidex|specific"),
     _Rule("vapor_pressure_kpa", r"vapou?r press|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
-    _Rule("rain_mm", _RAIN, rf"{_RUNNING}|{_TODAY}|max|rate|intensi|event|hourly|stunde|horaire|24|type|temp"),
+    _Rule("rain_mm", _RAIN,
+          rf"{_RUNNING}|{_TODAY}|max|rate|intensi|event|hourly|stunde|horaire|24|type|temp"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", r"max|24", unit="total"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", r"max", unit="total"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", r"max", unit="rate"),
@@ -85,7 +87,7 @@ def heading_words(heading: str) -> str:
 
 
 def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Column | None:
-    """`heading` is the part of the column's name that says what it holds. The unit stays None if none is given."""
+    """`heading` is the part of the name that says what the column holds. A unit not given stays None."""
     if plain_name(name) in UNITS and not read_unit(unit_text):
         return Column(name, plain_name(name), own_unit(plain_name(name)))
     label, *asides = re.split(r"[(\[,\])]", heading or name)
@@ -94,7 +96,7 @@ def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Col
     for rank, rule in enumerate(_RULES, 1):
         if not re.search(rule.words, words) or re.search(rule.unless, words):
             continue
-        in_name = [read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)", label))]
+        in_name = [read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)|(?<=AirT)|(?<=Temp)", label))]
         fitting = (
             unit for unit in ([stated] if stated else in_name) if unit and converter(rule.quantity, unit)
         )

@@ -62,7 +62,7 @@ def _under(table: Table, *rows: Row) -> Iterator[tuple[str, ...]]:
 
 
 def _campbell(sheet: Sheet) -> Layout | None:
-    """TOA5: rows of names, units and processing (Avg, Tot, Max...). Whoever wrote the program chose the names."""
+    """TOA5: rows of names, units and processing (Avg, Tot, Max...). The names are the programmer's."""
     at = _row_with(sheet, "ts")
     if not at or "timestamp" not in map(str.lower, sheet.rows[at - 1]) or at + 1 >= len(sheet.rows):
         return None
@@ -102,8 +102,12 @@ def _meter(sheet: Sheet, zone: tzinfo | None) -> Layout | None:
     columns = []
     for name in table.columns:
         unit, _, heading = name.partition(" ")
-        columns.append(recognise(name, heading, unit) if read_unit(unit) else recognise(name))
-    return Layout(table, list(filter(None, columns)), stamps_end=True, zone=zone, has_error_words=True)
+        column = recognise(name, heading, unit) if read_unit(unit) else recognise(name)
+        if column and (
+            column.quantity != "air_temp_c" or "air" in name.lower()
+        ):  # soil probes say just "Temp"
+            columns.append(column)
+    return Layout(table, columns, stamps_end=True, zone=zone, has_error_words=True)
 
 
 def _other(sheet: Sheet) -> Layout:
@@ -121,8 +125,8 @@ def _other(sheet: Sheet) -> Layout:
 
 
 def _without_origin(heading: str) -> str:
-    """Agrometeo puts the station first. HOBO adds serial numbers, and a label that matters if it says soil."""
-    heading = re.sub(r"^[^a-z]+ - ", "", heading)
+    """Agrometeo puts the station first. HOBO adds serial numbers and a label, which may say soil."""
+    heading = re.sub(r"^[^a-z]+ - (?=\w{5})", "", heading)
     return re.sub(r"\(LGR S/N.*", lambda rest: "(soil)" * ("soil" in rest[0].lower()), heading, flags=re.I)
 
 

@@ -70,7 +70,7 @@ def read_timeline(
 
 
 def intervals_s(place: str, stamp_s: Seconds, stamps_end: bool) -> Seconds:
-    """The step to the neighbouring row where it is regular, so a logger may change pace; else the usual step."""
+    """The step to the next row where that is regular (a logger may change pace), else the usual step."""
     steps = np.diff(stamp_s)
     if not len(steps):
         return np.array([HOUR_S])
@@ -128,8 +128,8 @@ def _to_utc(place: str, stamps: Stamps, zone: tzinfo | None, notes: list[str]) -
         assert standard is not None
         in_zone = wall_s - int(standard.total_seconds())
         notes.append(
-            f"{shown:%Y-%m-%d %H:%M} does not exist in {zone}, so the logger ignores daylight saving, and its "
-            "times are read as standard time. If it keeps another, give that offset as --timezone."
+            f"{shown:%Y-%m-%d %H:%M} does not exist in {zone}, so the logger ignores daylight saving, "
+            "and its times are read as standard time. If not so, give its offset as --timezone."
         )
     utc_s[is_bare] = in_zone
     return utc_s, zone

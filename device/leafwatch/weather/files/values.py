@@ -48,9 +48,12 @@ def choose_columns(layout: Layout, chosen: list[Column], notes: list[str]) -> di
     candidates = [*(column for column in chosen if column.quantity in UNITS), *found]
     picked: dict[str, tuple[Column, Values]] = {}
     for column in candidates:
-        rival, _ = picked.get(column.quantity) or picked.get(
-            _STANDS_IN_FOR.get(column.quantity, ""), (None, None)
+        rivals = (
+            picked[each][0]
+            for each in (column.quantity, _STANDS_IN_FOR.get(column.quantity))
+            if each in picked
         )
+        rival = next(rivals, None)
         if rival and not (column.quantity == "leaf_wetness_pct" and column.rank == 0):
             if (rival.quantity, rival.rank) == (column.quantity, column.rank):
                 notes.append(f'"{rival.name}" is used, not "{column.name}"; --column chooses another.')
@@ -81,6 +84,9 @@ def _settle_unit(layout: Layout, column: Column, numbers: Values, notes: list[st
         # No air stays at 1 %, though a dead sensor may stay at 0 or 1.
         is_fraction = np.percentile(known, 95) <= 1.1 and np.any(known % 1)
         return replace(column, unit="fraction" if is_fraction else "%")
+    if column.quantity == "rain_mm" and column.unit in ("mm", "in") and column.rank and _only_rises(known):
+        problem = f'"{column.name}" never falls, so it looks like a running total'
+        raise InputError(f"{layout.table.place}: {problem}; {_cure(column)}")
     if column.unit:
         return column
     is_yes_or_no = column.quantity == "leaf_wet_fraction" and np.isin(known, (0, 1)).all()
@@ -91,6 +97,11 @@ def _settle_unit(layout: Layout, column: Column, numbers: Values, notes: list[st
         raise InputError(f"{layout.table.place}: {problem}")
     notes.append(f"Left out, because {problem}.")
     return None
+
+
+def _only_rises(amounts: Values) -> bool:
+    steps = np.diff(amounts)
+    return bool(len(steps) >= 24 and steps.min() >= 0 and np.count_nonzero(steps) >= 3 and np.median(amounts))
 
 
 def _cure(column: Column) -> str:
