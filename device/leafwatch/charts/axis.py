@@ -9,7 +9,7 @@ from itertools import pairwise
 from leafwatch.weather.hours import HOUR, Hour
 
 MOST_COLUMNS = 400
-MOST_LABELS = 7  # what fits on a phone
+PHONE_WIDTH_LETTERS = 42
 
 
 class TimeAxis:
@@ -61,6 +61,9 @@ def _thinned(days: list[date]) -> list[tuple[date, str]]:
     elif len(days) > 90:
         spelling = "%b ’%y" if len(days) > 370 else "%b"
         labels = [(day, day.strftime(spelling)) for day in days if day.day == 1]
-    else:
+    elif len(days) > 9:
         labels = [(day, f"{day.day} {day:%b}") for day in days[1:]]
-    return labels[:: math.ceil(len(labels) / MOST_LABELS) or 1]
+    else:
+        labels = [(day, f"{day:%a}") for day in days]
+    widest = max((len(text) for _, text in labels), default=0)
+    return labels[:: math.ceil(len(labels) * (widest + 1.5) / PHONE_WIDTH_LETTERS) or 1]

@@ -40,7 +40,7 @@ def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     if not any(columns):
         return ""
     bottom = 5 * math.floor(min(map(min, filter(None, columns))) / 5)
-    top = max(5 * math.ceil(max(map(max, filter(None, columns))) / 5), bottom + 5)
+    top = bottom + 10 * max(math.ceil((max(map(max, filter(None, columns))) - bottom) / 10), 1)
     if quantity == "rh_pct":
         bottom, top = 0, 100
     lows, means, highs = (
@@ -88,7 +88,7 @@ def _risk(season: Season, axis: TimeAxis, name: str) -> str:
     sprays = [
         each for each in season.sprays[name] if each.time < axis.end and each.protects_until > axis.start
     ]
-    keys = {"progress": "% toward infection", "high": f"{sum(each.level == 'high' for each in alerts)} high"}
+    keys = {"progress": "progress, %", "high": f"{sum(each.level == 'high' for each in alerts)} high"}
     keys |= {"warning": "warning"} | ({"spray": "protected"} if sprays else {})
     shapes = _gaps(peaks) + _path("lw-progress", _bars(peaks))
     markers = "".join([*_protection(axis, sprays), *_markers(axis, alerts)])

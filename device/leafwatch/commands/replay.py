@@ -82,9 +82,7 @@ def replay(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     record = read_weather_aloud(file, zone, columns, date_order)
-    result = replay_record(
-        record, site, load_estimator(wetness_model, site.setting, record.zone), estimate_wetness
-    )
+    result = replay_record(record, site, load_estimator(wetness_model, site.setting), estimate_wetness)
     notes += lines.blind_spots(result)
     for note in notes:
         click.echo(note, err=True)

@@ -3,7 +3,9 @@
 import calendar
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
+from functools import cache
+from importlib.resources import files
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -29,6 +31,16 @@ def _month_and_day(typed: object) -> str:
 DayOfYear = Annotated[str, BeforeValidator(_month_and_day)]
 
 
+def midwinter(zone: tzinfo) -> str:
+    return "07-01" if str(zone) in _southern_zones() else "01-01"
+
+
+@cache
+def _southern_zones() -> frozenset[str]:
+    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
+    return frozenset(re.findall(r"^\w\w\t-\S+\t(\S+)", table, re.MULTILINE))
+
+
 def _spoken(day: str) -> str:
     return f"{int(day[3:])} {calendar.month_name[int(day[:2])]}"
 
@@ -47,9 +59,13 @@ class SeasonSettings(Settings):
             raise ValueError("season_end needs a season_start; add it")
         return self
 
-    def season_year(self, day: date) -> int | None:
+    def season_year(self, day: date, default_start: str = "01-01") -> int | None:
         """The year in which the season of `day` began, or None out of season."""
-        start, end, today = self.season_start or "01-01", self.season_end, f"{day.month:02}-{day.day:02}"
+        start, end, today = (
+            self.season_start or default_start,
+            self.season_end,
+            f"{day.month:02}-{day.day:02}",
+        )
         if end and not (start <= today <= end if start <= end else today >= start or today <= end):
             return None
         return day.year if today >= start else day.year - 1

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from leafwatch.disease.catalog import (
     METHODS,
@@ -50,6 +50,13 @@ class DiseaseSettings(SeasonSettings):
         if "name" not in table:
             raise ValueError(_OWN_MODEL_HELP)
         return {"symptom_labels": [str(table["name"])]} | table | {"model": model}
+
+    @field_validator("incubation_days")
+    @classmethod
+    def _fewest_first(cls, days: tuple[float, float]) -> tuple[float, float]:
+        if not 0 <= days[0] <= days[1]:
+            raise ValueError("give the fewest days and then the most, such as [9, 17]")
+        return days
 
     @model_validator(mode="after")
     def _parameters_fit_the_method(self) -> "DiseaseSettings":

@@ -1,9 +1,10 @@
 """Runs every watched disease's model over the hours, within its season, and words the alerts.
 
 The state is a function of the last `MEMORY` of hours, so a restart that replays them arrives at the same one.
-A season starts its model afresh. Without season dates, New Year rebuilds it from the month before.
+A season starts its model afresh. Without season dates, midwinter rebuilds it from the month before.
 """
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timezone, tzinfo
@@ -13,6 +14,7 @@ from pydantic import JsonValue
 from leafwatch.alerts.alert import Alert, Risk, record_id
 from leafwatch.disease.infection.daily import next_local_hour
 from leafwatch.disease.infection.machine import DAY, Event, day_name
+from leafwatch.disease.season import midwinter
 from leafwatch.disease.settings import DiseaseSettings
 from leafwatch.disease.sprays import Spray
 from leafwatch.settings import Setting
@@ -36,7 +38,6 @@ class RiskTracker:
         self._zone = zone
         self._watches = [_Watch(node_id, disease, zone, setting, in_order) for disease in diseases]
         self._in_season: list[_Watch] = []
-        self._spray_times = deque(spray.time for spray in in_order)
         self._recent: deque[Hour] = deque(maxlen=_CARRIED_OVER_H)
         self._midnight: datetime | None = None
         self._end: datetime | None = None
@@ -56,8 +57,9 @@ class RiskTracker:
         """As of the last hour's end. Given `now`, a record that has fallen an hour behind gives `unknown`."""
         if self._end is None or (now is not None and now - self._end >= 2 * HOUR):
             return {watch.disease.name: watch.risk_unseen(now or _EPOCH) for watch in self._watches}
-        # A spray logged in the open hour shows at once; the next step would apply it first anyway.
-        self._apply_sprays(self._end + HOUR)
+        # A spray logged in the open hour shows at once; the next step begins by applying it anyway.
+        for watch in self._watches:
+            watch.apply_sprays(self._end)
         return {watch.disease.name: watch.risk(self._end) for watch in self._watches}
 
     def progress(self) -> dict[str, float | None]:
@@ -70,19 +72,12 @@ class RiskTracker:
             self._midnight = next_local_hour(hour.start, 0, self._zone)
             today = hour.start.astimezone(self._zone).date()
             self._in_season = [watch for watch in self._watches if watch.begin_day(today, self._recent)]
-        if self._spray_times:
-            self._apply_sprays(end)
         self._recent.append(hour)
         for watch in self._in_season:
+            if watch.spray_times:
+                watch.apply_sprays(hour.start)
             if event := watch.machine.step(hour):
                 alerts.append(watch.alert(event, end))
-
-    def _apply_sprays(self, before: datetime) -> None:
-        while self._spray_times and self._spray_times[0] < before:
-            time = self._spray_times.popleft()
-            for watch in self._watches:
-                if any(spray.time == time for spray in watch.sprays):
-                    watch.machine.spray()
 
 
 class _Watch:
@@ -92,29 +87,36 @@ class _Watch:
         self, node_id: str, disease: DiseaseSettings, zone: tzinfo, setting: Setting, sprays: Sequence[Spray]
     ) -> None:
         self.disease = disease
-        self.sprays = [spray for spray in sprays if spray.is_against(disease)]
+        self._sprays = [spray for spray in sprays if spray.is_against(disease)]
+        self.spray_times = [spray.time for spray in self._sprays] if disease.rules.accumulates else []
         self.machine = disease.rules.machine(zone, setting)
         self._node_id = node_id
         self._title = disease.title
         self._zone = zone
         self._setting = setting
+        self._midwinter = midwinter(zone)
         self._season_year: int | None = None
 
     def begin_day(self, today: date, recent: Iterable[Hour]) -> bool:
         """Whether today is in season."""
-        year = self.disease.season_year(today)
+        year = self.disease.season_year(today, self._midwinter)
         if year is not None and year != self._season_year:
             self.machine = self.disease.rules.machine(self._zone, self._setting)
-            if self.disease.season_start is None:
+            starts_a_sum = self.disease.season_start is not None and self.disease.rules.accumulates
+            if self._season_year is not None and not starts_a_sum:
                 self._carry_over(recent)
         self._season_year = year
         return year is not None
 
     def _carry_over(self, recent: Iterable[Hour]) -> None:
         for hour in recent:
-            if any(hour.start <= spray.time < hour.start + HOUR for spray in self.sprays):
-                self.machine.spray()
+            self.apply_sprays(hour.start)
             self.machine.step(hour)
+
+    def apply_sprays(self, hour_start: datetime) -> None:
+        first = bisect_left(self.spray_times, hour_start)
+        if first < len(self.spray_times) and self.spray_times[first] < hour_start + HOUR:
+            self.machine.spray()
 
     def progress(self) -> float | None:
         if self._season_year is None:
@@ -140,7 +142,7 @@ class _Watch:
         evidence = event.explanation.evidence
         evidence["model"] = self.disease.model
         evidence["since"] = event.start.isoformat()
-        protection = self._protection(time, evidence) if self.sprays else ""
+        protection = self._protection(time, evidence) if self._sprays else ""
         return Alert(
             id=record_id(self._node_id, self.disease.name, event.start, event.stage),
             time=time,
@@ -155,7 +157,7 @@ class _Watch:
 
     def _protection(self, time: datetime, evidence: dict[str, JsonValue]) -> str:
         """Says which spray protects the crop at `time`, if one does, and adds it to `evidence`."""
-        covering = [spray for spray in self.sprays if spray.time <= time < spray.protects_until]
+        covering = [spray for spray in self._sprays if spray.time <= time < spray.protects_until]
         if not covering:
             return ""
         spray = max(covering, key=lambda spray: spray.protects_until)

@@ -60,8 +60,9 @@ def describe_hours(replay: Replay) -> str:
     sources = Counter(hour.wetness_source for hour in hours)
     return (
         f"{counted(len(hours), 'hour')} from {first} to {last} ({replay.zone}, {replay.site.setting}), "
-        f"{sum(hour.wet is True for hour in hours)} of them wet. Wetness was measured in {sources['measured']}, "
-        f"estimated in {sources['estimated']} and unknown in {sources['unknown']}."
+        f"{sum(hour.wet is True for hour in hours)} of them wet. "
+        f"Wetness was measured in {sources['measured']}, estimated in {sources['estimated']} "
+        f"and unknown in {sources['unknown']}."
     )
 
 

@@ -88,7 +88,10 @@ class HumidSpell:
     def _score(self) -> int:
         hours, temps = self._hours, self._temps
         self._hours, self._temps = 0, []
-        return severity_value(self._parameters.bands, hours, sum(temps) / len(temps)) if temps else 0
+        # The table was published to a tenth of a degree.
+        return (
+            severity_value(self._parameters.bands, hours, round(sum(temps) / len(temps), 1)) if temps else 0
+        )
 
 
 class BlitecastMachine(DailyMachine):

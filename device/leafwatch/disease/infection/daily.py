@@ -34,7 +34,7 @@ class Band(Settings):
 
 def severity_value(bands: Sequence[Band], hours: int, temp_c: float) -> int:
     """Bands leave no temperature between them; one without hours closes the table."""
-    reached = [band for band in bands if band.from_c <= round(temp_c, 1)]
+    reached = [band for band in bands if band.from_c <= round(temp_c, 6)]
     return bisect_right(max(reached, key=lambda band: band.from_c).hours, hours) if reached else 0
 
 

@@ -1,0 +1,68 @@
+from datetime import timedelta, timezone
+from xml.etree import ElementTree
+
+import pytest
+
+from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.disease.settings import DiseaseSettings
+from leafwatch.disease.sprays import Spray
+from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
+
+SCAB = [DiseaseSettings(model="apple-scab")]
+
+
+def trace(hours, sprays=()):
+    return trace_season(hours, SCAB, timezone.utc, "field", sprays)
+
+
+def panels(season):
+    return {figure.findtext("figcaption/b"): figure for figure in ElementTree.fromstring(draw_season(season))}
+
+
+def outline(panel, kind):
+    return panel.find(f".//path[@class='lw-{kind}']").get("d")
+
+
+def test_wet_hours_gaps_and_alerts_are_drawn_where_they_were():
+    hours = timed(dry(2) + wet(4) + wet(2, wetness_source="estimated") + dry(8) + gap(3) + dry(1))
+    drawn = panels(trace(hours))
+    assert list(drawn) == ["Air temperature", "Relative humidity", "Wet leaves", "Apple scab"]
+    assert outline(drawn["Wet leaves"], "measured") == "M0,0V0.0h2V-100.0h4V0.0h14V0Z"
+    assert outline(drawn["Wet leaves"], "estimated") == "M0,0V0.0h2V-100.0h6V0.0h12V0Z"
+    assert {outline(panel, "gap") for panel in drawn.values()} == {"M0,0V0.0h16V-100.0h3V0.0h1V0Z"}
+    (marker,) = drawn["Apple scab"].findall(".//circle[@class='lw-high']")
+    assert marker.get("cx") == "40.0%"
+    assert draw_season(trace([hour for hour in hours if hour.wet is not None])) == draw_season(trace(hours))
+
+
+@pytest.mark.parametrize("days", [1, 2, 7, 12, 45, 100, 365, 400, 1200])
+def test_any_span_gets_a_few_labels_and_a_small_drawing(days):
+    season = trace(timed(changeable(days, 0)))
+    labels = [text for text in panels(season)["Apple scab"].iter("text") if not text.get("class")]
+    assert 2 <= len(labels) <= 9
+    assert len(draw_season(season)) < 250_000
+
+
+def test_a_week_keeps_the_risk_that_came_before_it():
+    week = trace(timed(day(6) * 3)).since(NOON + timedelta(days=2, hours=3))
+    assert week.progress["apple-scab"][0] == pytest.approx(4 / 6, abs=0.001)
+    assert "1 high" in draw_season(week)
+
+
+def test_users_text_stays_text():
+    product = '<script>"&</script>'
+    panel = panels(trace(timed(day(6)), [Spray(NOON, product=product)]))["Apple scab"]
+    assert panel.find(".//script") is None
+    assert all(product in title.text for title in panel.iter("title"))
+    assert panel.find(".//rect/title") is not None
+
+
+def test_little_or_nothing_to_draw():
+    assert "No hours" in draw_season(trace([]))
+    assert list(panels(trace(timed(gap(1))))) == ["Wet leaves", "Apple scab"]
+
+
+def test_every_class_has_a_style():
+    drawn = ElementTree.fromstring(draw_season(trace(timed(changeable(30, 0)), [Spray(NOON)])))
+    names = {name for element in drawn.iter() for name in element.get("class", "").split()}
+    assert [name for name in names if f".{name}" not in STYLE] == []
