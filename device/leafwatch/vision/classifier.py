@@ -29,6 +29,7 @@ class LeafClassifier:
         cv2.setNumThreads(1)  # the pictures are too small to gain from more
         loaded = load_model(model, LeafManifest, threads, providers)
         self.manifest, self._graph = loaded.manifest, loaded.graph
+        self.provider = loaded.graph.providers[0]
 
     def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
         """A bad photo gets a verdict that says so; it never raises."""

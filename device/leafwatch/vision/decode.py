@@ -1,8 +1,10 @@
 """A photo's bytes become upright RGB pixels, at no more resolution than is needed."""
 
 import io
+import stat
 import warnings
 from datetime import datetime, timezone, tzinfo
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +17,27 @@ Pixels = NDArray[np.uint8]
 MAX_BYTES = 200_000_000
 MAX_JPEG_PIXELS = 120_000_000
 MAX_OTHER_PIXELS = 52_000_000  # only JPEG can be decoded at a fraction of its size
+_TOO_LARGE = (
+    f"the photo is past the limit of {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
+    f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
+)
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # ours is the limit that counts
+# Pillow warns of damaged metadata, which costs a verdict nothing, and of sizes within our own limit.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def read_photo(path: Path) -> bytes:
+    try:
+        facts = path.stat()
+        if not stat.S_ISREG(facts.st_mode):
+            raise InputError("this is not an ordinary file")
+        if facts.st_size > MAX_BYTES:
+            raise InputError(_TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from None
 
 
 def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
@@ -60,10 +79,6 @@ def taken_at(photo: bytes, zone: tzinfo) -> datetime | None:
 
 def _open(photo: bytes) -> Image.Image:
     """Reads the header only."""
-    too_large = (
-        f"the photo is past the limit of {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
-        f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
-    )
     if photo[4:8] == b"ftyp" and photo[8:12] in _HEIF_BRANDS:
         raise InputError(
             "HEIC photos are not read; save it as JPEG (iPhone: Camera, Formats, Most Compatible)"
@@ -71,7 +86,7 @@ def _open(photo: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(photo), formats=_FORMATS)
     except Image.DecompressionBombError:
-        raise InputError(too_large) from None
+        raise InputError(_TOO_LARGE) from None
     except UnidentifiedImageError:
         problem = "this is not a JPEG, PNG, WebP, BMP or TIFF photo" if photo else "the file is empty"
         raise InputError(f"{problem}; copy or take it again") from None
@@ -79,7 +94,7 @@ def _open(photo: bytes) -> Image.Image:
         raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
     limit = MAX_JPEG_PIXELS if image.format in ("JPEG", "MPO") else MAX_OTHER_PIXELS
     if image.width * image.height > limit or len(photo) > MAX_BYTES:
-        raise InputError(too_large)
+        raise InputError(_TOO_LARGE)
     return image
 
 

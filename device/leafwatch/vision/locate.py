@@ -44,12 +44,16 @@ class Sheet:
         """How each pixel of the same photo, at any size, differs from the background, along OPPONENTS."""
         height, width = pixels.shape[:2]
         background = cv2.resize(_background(self.surface), (width, height))
-        return np.asarray(cv2.transform(cv2.LUT(pixels, _LOGARITHM) - background, OPPONENTS))
+        return np.asarray(cv2.transform(logarithms(pixels) - background, OPPONENTS))
 
     def colour_at(self, x: float, y: float) -> list[float]:
         """The background's own colour there."""
         row, column = (min(int(at * side), side - 1) for at, side in ((y, THUMBNAIL[1]), (x, THUMBNAIL[0])))
         return [float(level) for level in np.exp(_background(self.surface)[row, column]) - _BLACK]
+
+
+def logarithms(pixels: NDArray[Any]) -> Floats:
+    return np.asarray(cv2.LUT(pixels, _LOGARITHM))
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
@@ -58,7 +62,7 @@ def thumbnail(pixels: Pixels) -> Pixels:
 
 def find_sheet(small: Pixels) -> Sheet | None:
     """`small` is a `thumbnail`. None unless something lies on a plain background."""
-    logs: NDArray[Any] = cv2.LUT(cv2.blur(small, (2, 2)), _LOGARITHM)
+    logs = logarithms(cv2.blur(small, (2, 2)))
     surface = _fit_surface(logs)
     if surface is None:
         return None
@@ -118,7 +122,7 @@ def _background(surface: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def _geometry() -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
-    """The quadratic's terms at each pixel, the rim's pixels, the terms there, and their least-squares solver."""
+    """The quadratic's terms at each pixel, the rim's pixels, their terms, and the solver for those."""
     x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
     terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=1).astype(np.float32)
     rim = np.zeros(THUMBNAIL[::-1], bool)

@@ -20,7 +20,9 @@ def doubt(
     manifest: LeafManifest, label: str, confidence: float, novelty: Sequence[float]
 ) -> tuple[Status, str | None]:
     """The status of the model's answer, and the reason unless that is `ok`."""
-    if not all(value <= limit for value, limit in zip(novelty, manifest.trust.max_novelty[label], strict=True)):
+    if not all(
+        value <= limit for value, limit in zip(novelty, manifest.trust.max_novelty[label], strict=True)
+    ):
         return "unfamiliar", UNLIKE_TRAINING
     if not confidence >= manifest.trust.min_confidence[label]:
         return "uncertain", "the model is not sure enough; look at the leaf, or take another photo"
@@ -35,16 +37,22 @@ def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool) ->
         return Verdict(**only.__dict__, symptoms={only.label: only.confidence} if is_symptom else {})
 
     def verdict(status: Status, like: Finding, reason: str | None) -> Verdict:
-        return Verdict(status=status, label=like.label, confidence=like.confidence, reason=reason, leaves=findings)
+        return Verdict(
+            status=status, label=like.label, confidence=like.confidence, reason=reason, leaves=findings
+        )
 
     if symptoms := _symptoms(manifest, findings):
         label = max(symptoms, key=lambda each: symptoms[each])
-        return Verdict(status="ok", label=label, confidence=symptoms[label], symptoms=symptoms, leaves=findings)
+        return Verdict(
+            status="ok", label=label, confidence=symptoms[label], symptoms=symptoms, leaves=findings
+        )
 
     part = "tiles" if are_tiles else "leaves"
     judged = [each for each in findings if each.status in ("ok", "uncertain")]
     if suspects := [each for each in judged if each.label != manifest.healthy]:
-        reason = f"{len(suspects)} of {len(findings)} {part} may be diseased, which among so many may be chance"
+        reason = (
+            f"{len(suspects)} of {len(findings)} {part} may be diseased, which among so many may be chance"
+        )
         return verdict("uncertain", max(suspects, key=_confidence), reason)
     healthy = [each for each in judged if each.status == "ok"]
     if len(healthy) >= (len(findings) / 2 if are_tiles else len(findings)):
@@ -65,7 +73,9 @@ def _symptoms(manifest: LeafManifest, findings: list[Finding]) -> dict[str, floa
     """
     symptoms = {}
     for label in manifest.classes:
-        errors = sorted(1 - _confidence(each) for each in findings if (each.status, each.label) == ("ok", label))
+        errors = sorted(
+            1 - _confidence(each) for each in findings if (each.status, each.label) == ("ok", label)
+        )
         if errors and label != manifest.healthy:
             confidence = 1 - min(error * len(findings) / rank for rank, error in enumerate(errors, 1))
             if confidence >= manifest.trust.min_confidence[label]:

@@ -1,0 +1,89 @@
+import json
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+from leafwatch.sim.leaves import draw_leaf
+from leafwatch.vision.classifier import LeafClassifier
+from tests import needs
+from tests.vision.photos import drawn, saved
+
+needs.library("timm")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    torch = needs.library("torch")
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
+def train(leafwatch_train, drawn_folder, tmp_path):
+    def run(options):
+        out = tmp_path / "model.onnx"
+        result = leafwatch_train("leaf", drawn_folder, "--out", out, *options.split())
+        assert result.exit_code == 0, result.stderr
+        return out, json.loads(out.with_suffix(".json").read_text())
+
+    return run
+
+
+def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
+    out, figures = train("--method tiny --size 96x48 --epochs 120 --quantization-aware")
+    quantized, source = figures["methods"]
+    assert min(quantized["accuracy"], source["accuracy"]) > 0.9
+    assert all(
+        each in out.with_suffix(".html").read_text()
+        for each in ("Calibration", "worst mistakes", "image/png")
+    )
+
+    classifier = LeafClassifier(out)
+    assert classifier.manifest.scores["accuracy"] == quantized["accuracy"]
+    assert classifier.judge(draw_leaf("scab", 0)).symptoms.keys() == {"scab"}
+    blue_leaf = np.asarray(drawn("healthy"))[..., [0, 2, 1]]
+    assert classifier.judge(saved(blue_leaf)).status == "unfamiliar"
+
+    weights = [
+        numpy_helper.to_array(each) for each in onnx.load(out).graph.initializer if len(each.dims) == 4
+    ]
+    assert {each.dtype for each in weights} == {np.dtype(np.int8)}
+    assert max(np.abs(each).max() for each in weights) == 64
+
+
+def test_the_default_network_with_a_teacher_in_foliage(train):
+    out, figures = train("--no-pretrained --size 64 --epochs 1 --field --teacher alexnet")
+    assert figures["methods"][0]["details"]["teacher"] == "alexnet"
+    assert out.stat().st_size < 2e6
+
+
+@pytest.mark.parametrize(
+    "options", ["--optimizer adagrad --folds 2", "--optimizer rmsprop --fine-tune --epochs 1"]
+)
+def test_a_large_network(train, options):
+    out, figures = train(f"--method alexnet --no-pretrained --size 128x64 {options}")
+    assert figures["scores"]["accuracy"] > 0.6
+    assert len(figures["methods"][0].get("fold_accuracies", [])) == 2 * ("--folds" in options)
+    assert "Without pretrained weights" in figures["warnings"][0]
+    assert LeafClassifier(out).manifest.framing.median_filter
+
+
+def test_a_hybrid_joins_a_transformer_and_a_convolutional_network(train, monkeypatch):
+    from leafwatch_train.leaf.methods import BACKBONES
+
+    monkeypatch.setitem(BACKBONES, "vit", "vit_tiny_patch16_224")
+    monkeypatch.setitem(BACKBONES, "vgg19", "resnet10t")
+    out, figures = train("--method vit-vgg19 --no-pretrained --size 72x40")
+    assert figures["scores"]["accuracy"] > 0.6
+    assert {"Softmax", "MaxPool"} <= {node.op_type for node in onnx.load(out).graph.node}
+
+
+def test_every_backbone_has_a_name_that_timm_knows():
+    from leafwatch_train.leaf.methods import BACKBONES
+
+    known = needs.library("timm").list_pretrained()
+    assert [name for name in BACKBONES.values() if name not in known] == ["alexnet"]

@@ -1,0 +1,72 @@
+import pytest
+
+from leafwatch.errors import InputError
+from leafwatch_train.leaf.photos import read_album
+
+
+def make(root, *folders, count=5):
+    for folder in folders:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        for number in range(count):
+            (root / folder / f"IMG_{number}.JPG").touch()
+    return root
+
+
+def test_folders_as_users_name_them(tmp_path):
+    make(
+        tmp_path, "Train/Healthy", "Train/yaprak lekesi/row 2", "valid/healthy", "TEST/healthy", ".thumbnails"
+    )
+    make(tmp_path, ".", count=2)
+    album = read_album(tmp_path, None, None)
+    assert (album.classes, album.healthy) == (["Healthy", "yaprak lekesi"], "Healthy")
+    assert [photo.label for photo in album.photos if photo.is_test] == ["Healthy"] * 5
+    assert len(album.photos) == 20
+    assert album.warnings == ["2 photos have no class and were left out."]
+
+
+@pytest.mark.parametrize(
+    ("folders", "healthy", "says"),
+    [
+        ([], None, "no photos"),
+        (["healthy"], None, "at least two classes"),
+        (["sano", "repilo"], None, "--healthy; choose from repilo, sano"),
+        (["sano", "repilo"], "sanno", 'did you mean "sano"'),
+        (["train/healthy", "train/scab", "test/rust"], None, '"rust" has 0 usable photos'),
+    ],
+)
+def test_a_wrong_folder_gets_its_cure(tmp_path, folders, healthy, says):
+    with pytest.raises(InputError, match=says):
+        read_album(make(tmp_path, *folders), healthy, None)
+
+
+LABELS = ["healthy"] * 5 + ["scab"] * 5
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("file,label", "IMG_{n}.JPG,{label}"),
+        ("Orchard 3\n\nClass;Notes;File name", "{label};dry;photos\\img_{n}.jpg"),
+        ("foto\tenfermedad", "IMG_{n}\t{label}"),
+        ("image_id,healthy,scab", "IMG_{n},{healthy:d},{scab:d}"),
+    ],
+)
+def test_labels_from_a_table(tmp_path, header, row):
+    rows = [row.format(n=n, label=each, healthy=n < 5, scab=n >= 5) for n, each in enumerate(LABELS)]
+    (tmp_path / "labels.csv").write_text("\n".join([header, *rows]))
+    album = read_album(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
+    assert [photo.label for photo in album.photos] == LABELS
+
+
+@pytest.mark.parametrize(
+    ("rows", "says"),
+    [
+        ("a/IMG_77.JPG,scab", "line 2: 0 photos"),
+        ("IMG_1.JPG,scab", "line 2: 2 photos .* write its folder too"),
+        ("a/IMG_1.JPG,scab\na/IMG_1,healthy", "line 3: .* one class"),
+    ],
+)
+def test_a_wrong_row_is_named(tmp_path, rows, says):
+    (tmp_path / "labels.csv").write_text(f"file,label\n{rows}\n")
+    with pytest.raises(InputError, match=says):
+        read_album(make(tmp_path, "a", "b"), None, tmp_path / "labels.csv")

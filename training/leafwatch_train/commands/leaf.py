@@ -1,0 +1,91 @@
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leafwatch.errors import InputError
+from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
+from leafwatch_train.leaf.methods import DEFAULT_METHOD, METHODS, OPTIMIZERS, TEACHERS, Recipe
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_METHOD = click.Choice(list(METHODS), case_sensitive=False)
+
+
+def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d+)(?:x(\d+))?", text.lower())
+    width, height = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+    if not 32 <= height <= width <= 1024:
+        raise click.BadParameter("give a side such as 224, or for long leaves 224x80; from 32 to 1024")
+    return width, height
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER)
+@out_option
+@click.option("--healthy", help="The class that raises no alert, unless it is called healthy.")
+@click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="A table of file and label.")
+@click.option(
+    "--other", "other_folders", multiple=True, type=_FOLDER, help="Photos that the model must refuse."
+)
+@click.option("--method", default=DEFAULT_METHOD, show_default=True, type=_METHOD)
+@click.option(
+    "--compare", multiple=True, type=_METHOD, metavar="METHOD", help="Also score this one in the report."
+)
+@click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate each method.")
+@click.option("--epochs", type=click.IntRange(1, 10000), help="Default: what the number of photos calls for.")
+@click.option("--size", callback=_size, help="The picture that the model sees. Default: 224, or 224x80.")
+@click.option(
+    "--field", is_flag=True, help="Paste the leaves into foliage, so that it also answers on the plant."
+)
+@click.option(
+    "--teacher", type=click.Choice(TEACHERS), metavar="METHOD", help="Distil from this large network."
+)
+@click.option("--quantization-aware", is_flag=True, help="End the training with int8 weights.")
+@click.option(
+    "--min-confidence", type=click.FloatRange(0.5, 0.9999), help="Default: set on validation photos."
+)
+@click.option(
+    "--optimizer", default="adam", type=click.Choice(OPTIMIZERS, False), help="For the large networks."
+)
+@click.option("--dropout", default=Recipe.dropout, show_default=True, type=click.FloatRange(0, 0.9))
+@click.option("--fine-tune/--frozen", help="Train a large network's backbone too; this wants a GPU.")
+@click.option("--pretrained/--no-pretrained", default=True, help="Start from downloaded weights.")
+@seed_option
+@credit_option
+def leaf(
+    folder: Path,
+    out: Path,
+    healthy: str | None,
+    labels: Path | None,
+    other_folders: tuple[Path, ...],
+    compare: tuple[str, ...],
+    folds: int | None,
+    credit: str,
+    **choices: Any,
+) -> None:
+    """Train a leaf model on FOLDER: a folder per class, or train/ and test/ of such folders."""
+    recipe = Recipe(**choices)
+    methods = [METHODS[name] for name in (recipe.method, *compare)]
+    for method in methods:
+        require_extra(method.extra)
+    small_only = {"--other": other_folders, "--field": recipe.field, "--teacher": recipe.teacher}
+    for option, value in (small_only | {"--quantization-aware": recipe.quantization_aware}).items():
+        if value and all(method.module != "student" for method in methods):
+            raise InputError(f"{option} has no effect on --method {recipe.method}; leave one of them out")
+
+    from leafwatch_train.leaf.job import Job, run_job
+    from leafwatch_train.leaf.photos import read_album
+    from leafwatch_train.leaf.report import percent
+
+    album = read_album(folder, healthy, labels)
+    figures, warnings = run_job(Job(folder, album, out, recipe, other_folders, compare, folds, credit))
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    scores = figures["scores"]
+    click.echo(f"On {scores['photos']} {figures['scored_on']} photos, with 95 % intervals:")
+    for title, key in (("right", "accuracy"), ("answered ok", "ok"), ("false healthy", "false_healthy")):
+        click.echo(f"  {title:14}{percent(scores, key)}")
+    click.echo(f"Wrote {out} ({out.stat().st_size / 1e6:.2f} MB) and its report, {out.with_suffix('.html')}")

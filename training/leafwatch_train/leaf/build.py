@@ -1,0 +1,88 @@
+"""From a lesson to a model with all its trust checks."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from leafwatch.vision.classifier import model_input
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import LeafManifest
+from leafwatch_train.export import write_model
+from leafwatch_train.leaf.examples import Examples
+from leafwatch_train.leaf.lesson import Learned, Lesson
+from leafwatch_train.leaf.limits import set_limits
+from leafwatch_train.leaf.methods import METHODS, Recipe
+from leafwatch_train.leaf.novelty import Novelty
+from leafwatch_train.leaf.splits import Indices
+
+# Processors round int8 sums differently; this much moves no confident verdict.
+_SELF_TEST_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Built:
+    network: onnx.ModelProto
+    manifest: LeafManifest
+    learned: Learned
+    unquantized: onnx.ModelProto | None
+
+    def write(self, path: Path) -> None:
+        framing = self.manifest.framing
+        rows, columns = np.indices((framing.height, framing.width)) // 16
+        made_up = np.dstack([60 + 9 * (rows % 5), 110 + 7 * (columns % 7), 40 + 30 * ((rows + columns) % 2)])
+        example = model_input(self.manifest.input, made_up.astype(np.uint8))
+        write_model(path, self.network, self.manifest, example, _SELF_TEST_TOLERANCE)
+
+
+def framed_for(lesson: Lesson, recipe: Recipe) -> Lesson:
+    framing = lesson.framing.model_copy(update={"median_filter": METHODS[recipe.method].median_filter})
+    return replace(lesson, framing=framing)
+
+
+def learn(lesson: Lesson, recipe: Recipe) -> Learned:
+    learned: Learned = import_module(f"leafwatch_train.leaf.{METHODS[recipe.method].module}").learn(
+        lesson, recipe
+    )
+    return learned
+
+
+def build(training: Lesson, validation: Lesson, recipe: Recipe, name: str, credit: str) -> Built:
+    training, validation = framed_for(training, recipe), framed_for(validation, recipe)
+    return finish(learn(training, recipe), training, validation, recipe, name, credit)
+
+
+def finish(
+    learned: Learned, training: Lesson, validation: Lesson, recipe: Recipe, name: str, credit: str
+) -> Built:
+    examples = Examples(training, recipe.field, recipe.seed + 1)
+    is_student = METHODS[recipe.method].module == "student"
+
+    def pictures(lesson: Lesson, wanted: int) -> tuple[list[Pixels], Indices]:
+        """New photos vary more than those at hand, so a network that saw varied copies gets some."""
+        copies = int(np.clip(wanted // len(lesson.samples), 1, 6)) if is_student else 0
+        varied = [examples.varied(sample, strength=0.6) for sample in lesson.samples * copies]
+        return lesson.pictures() + varied, np.tile(lesson.targets(), 1 + copies)
+
+    known, known_targets = pictures(training, 1000)
+    novelty = Novelty.fit(learned.answer(known)[1], known_targets)
+    unseen, targets = pictures(validation, 0)
+    answers = learned.answer(unseen)
+    classes = len(training.classes)
+    manifest = LeafManifest(
+        name=name,
+        method=recipe.method,
+        credit=credit,
+        classes=training.classes,
+        healthy=training.healthy,
+        input="features" if METHODS[recipe.method].module == "classic" else "pixels",
+        framing=training.framing,
+        trust=set_limits(
+            training, answers[0][:, :classes], novelty.measure(answers), targets, recipe.min_confidence
+        ),
+    )
+    knows_others = answers[0].shape[1] > classes
+    unquantized = learned.unquantized and novelty.attach(learned.unquantized, knows_others)
+    return Built(novelty.attach(learned.export(), knows_others), manifest, learned, unquantized)

@@ -1,0 +1,82 @@
+"""Leaves that were photographed on a sheet, pasted into synthetic foliage at field scale and light."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
+from leafwatch.vision.views import View
+from leafwatch_train.leaf.augment import warp
+from leafwatch_train.leaf.paint import Floats, blend, clouds, flat, shade
+from leafwatch_train.leaf.samples import Sample
+
+_BACKDROPS = 200
+
+
+class Foliage:
+    def __init__(self, healthy: Sequence[Sample], framing: Framing, chance: Generator) -> None:
+        """The foliage is made of `healthy` cut-outs, so that only the pasted leaf has symptoms."""
+        self._healthy, self._framing = healthy, framing
+        self._backdrops = [self._backdrop(chance) for _ in range(_BACKDROPS)]
+
+    def paste(self, sample: Sample, chance: Generator) -> tuple[Pixels, Floats]:
+        """The picture, and the leaf's opacity in it."""
+        backdrop, green = self._backdrops[chance.integers(_BACKDROPS)]
+        backdrop = np.ascontiguousarray(np.rot90(backdrop, 2 * chance.integers(2))[:: chance.choice([-1, 1])])
+        leaf, opacity = self._leaf(sample, green, chance.uniform(0.6, 1.25), 0.07, chance)
+        return blend(leaf, backdrop, opacity), opacity
+
+    def _backdrop(self, chance: Generator) -> tuple[Pixels, Floats]:
+        shape = (self._framing.height, self._framing.width)
+        green = chance.uniform(100, 190) * np.array(
+            [chance.uniform(0.55, 0.9), 1, chance.uniform(0.35, 0.85)]
+        )
+        scene = shade(flat(shape, green), np.exp(0.4 * clouds(shape, chance.uniform(12, 50), chance)))
+        sky = np.clip(clouds(shape, chance.uniform(8, 40), chance) - chance.uniform(0.5, 2), 0, 1)
+        scene = blend(flat(shape, chance.uniform((225, 240, 190), 255)), scene, sky)
+        for blur, count, size in ((4.0, 9, 0.3), (2.0, 5, 0.5), (0.8, 3, 0.65)):
+            for _ in range(chance.integers(count + 1)):
+                sample = self._healthy[chance.integers(len(self._healthy))]
+                tint = green * np.exp(chance.normal(0, 0.2)) * (1, 1, chance.uniform(0.6, 1.1))
+                leaf, opacity = self._leaf(sample, tint, size * chance.uniform(0.7, 1.3), 0.4, chance)
+                scene = blend(leaf, scene, opacity)
+            if chance.random() < 0.4:
+                ends = (chance.uniform(-0.3, 1.3, (2, 2)) * shape[::-1]).astype(int).tolist()
+                bark = (chance.uniform(60, 190) * np.array([1, chance.uniform(0.8, 1), 0.7])).tolist()
+                cv2.line(scene, ends[0], ends[1], bark, int(chance.integers(2, 14)), cv2.LINE_AA)
+            scene = np.asarray(cv2.GaussianBlur(scene, (0, 0), blur * chance.uniform(0.4, 1.3)))
+        return scene, green
+
+    def _leaf(
+        self, sample: Sample, green: Floats, size: float, spread: float, chance: Generator
+    ) -> tuple[Pixels, Floats]:
+        view = sample.view
+        width = view.width / size
+        x, y = chance.normal((view.x, view.y), spread * width)
+        placed = View(x, y, width, view.height / size * chance.uniform(0.85, 1.3), chance.uniform(0, 360))
+        leaf, opacity = warp(sample, placed, self._framing, chance)
+        assert opacity is not None
+        # The rim of a cut-out has the colour of its sheet.
+        opacity = cv2.blur(cv2.erode(opacity, np.ones((4, 4), np.uint8)), (2, 2))
+        return _in_daylight(leaf, opacity, green, chance), opacity
+
+
+def _in_daylight(leaf: Pixels, opacity: Floats, green: Floats, chance: Generator) -> Pixels:
+    """A leaf's own green differs by class in most collections, and says nothing on a tree: it is replaced.
+
+    Lesions keep their difference from it. Skylight is softer than a lamp, so the grain of the blade fades.
+    """
+    blade = leaf[::4, ::4][opacity[::4, ::4] > 0.5]
+    if not len(blade):
+        return leaf
+    own = np.median(blade, axis=0)
+    wanted = green * np.exp(chance.normal(0, 0.1) + chance.normal(0, (0.06, 0.01, 0.12)))
+    if chance.random() < 0.7:
+        leaf = np.asarray(cv2.bilateralFilter(leaf, 5, chance.uniform(20, 90), 2))
+    light, colour = chance.uniform(0.5, 1.2), chance.uniform(0.9, 2.0)
+    mix = colour * np.eye(3) + (light - colour) / 3
+    leaf = np.asarray(cv2.transform(leaf, np.column_stack([mix, wanted - mix @ own])))
+    return shade(leaf, 1 + chance.uniform(0, 0.12) * clouds(leaf.shape, chance.uniform(25, 90), chance))

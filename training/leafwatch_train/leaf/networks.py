@@ -1,0 +1,90 @@
+"""The small networks: only convolutions, additions and ReLU, which int8 runs fast on any CPU."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from leafwatch.errors import LeafwatchError
+from leafwatch.vision.manifest import Framing
+
+MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
+# One centre and spread for all three colours, so that a photo's bytes are already the quantized input.
+PIXEL_CENTRE, PIXEL_SPREAD = 114, 58.0
+
+T = TypeVar("T")
+
+
+class Student(nn.Module):
+    def __init__(
+        self, stem: nn.Module, stages: list[nn.Module], width: int, answers: int, dropout: float
+    ) -> None:
+        super().__init__()
+        self.stem, self.stages = stem, nn.ModuleList(stages)
+        self.dropout, self.head = nn.Dropout(dropout), nn.Linear(width, answers)
+        nn.init.zeros_(self.head.weight)
+
+    def features(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """What the head takes; and the averages of the earlier stages, which still know a leaf's looks."""
+        maps, averages = self.stem(pictures), []
+        for stage in self.stages:
+            maps = stage(maps)
+            averages.append(functional.adaptive_avg_pool2d(maps, 1).flatten(1))
+        # An average alone would dilute a single small lesion.
+        peaks = functional.max_pool2d(maps, [int(side) for side in maps.shape[2:]]).flatten(1)
+        return averages.pop() + 0.25 * peaks, torch.cat(averages, dim=1)
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        summary, embedding = self.features(pictures)
+        return self.head(self.dropout(summary)), embedding
+
+
+def mobilenet(framing: Framing, answers: int, dropout: float, pretrained: bool) -> Student:
+    """MobileNetV4 without its wide head. A level leaf is too narrow to need the last, coarsest stage."""
+    source: Any = download(MOBILENET, lambda: timm.create_model(MOBILENET, pretrained=pretrained))
+    first, *stages = source.blocks
+    width = source.num_features
+    if framing.kind == "turned":
+        width = 256
+        stages = [*stages[:2], _convolution(96, width, kernel=1, stride=1)]
+    stem = nn.Sequential(source.conv_stem, source.bn1, first)
+    stem.requires_grad_(
+        not pretrained
+    )  # it finds edges, as well as it ever will, and is the dearest to train
+    network = Student(stem, stages, width, answers, dropout)
+    for module in network.modules():
+        if isinstance(module, nn.Conv2d) and module.groups > 1:
+            module.__class__ = _Float32Convolution
+    return network
+
+
+def tiny(answers: int, dropout: float) -> Student:
+    """Needs no download, and learns only plain symptoms."""
+    stages = [_convolution(12, 16), _convolution(16, 24), _convolution(24, 32, stride=1)]
+    return Student(_convolution(3, 12), stages, 32, answers, dropout)
+
+
+def download(name: str, create: Callable[[], T]) -> T:
+    try:
+        return create()
+    except Exception as error:  # the hub's client, urllib and torch each have their own
+        raise LeafwatchError(
+            f"The pretrained weights of {name} could not be fetched ({str(error).splitlines()[0]}). "
+            "They are downloaded once: connect to the internet, or use --method stack, which needs none"
+        ) from None
+
+
+def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 2) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class _Float32Convolution(nn.Conv2d):
+    """On a CPU, the gradient of a depthwise convolution is ten times slower in bfloat16."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(maps.float()).to(maps.dtype)

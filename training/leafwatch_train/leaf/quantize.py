@@ -1,0 +1,123 @@
+"""From a torch network to a static int8 graph that takes a photo's bytes as they are."""
+
+import io
+import logging
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime import quantization
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from leafwatch.models.manifest import Tensors
+from leafwatch.vision.decode import Pixels
+from leafwatch_train.export import OPSET
+from leafwatch_train.leaf.networks import PIXEL_CENTRE, PIXEL_SPREAD
+
+# Without VNNI, x86 adds pairs of byte products in 16 bits, which full 8-bit weights can overflow.
+WEIGHT_LIMIT = 64
+_INPUT = "normalised"
+
+
+def normalise(pictures: Tensor) -> Tensor:
+    return (pictures.permute(0, 3, 1, 2).float() - PIXEL_CENTRE) / PIXEL_SPREAD
+
+
+def trace(network: nn.Module, example: Tensor, input_name: str = _INPUT) -> onnx.ModelProto:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # tracing warns that sizes become constants, as is meant
+        torch.onnx.export(
+            network.cpu().eval(),
+            (example.cpu(),),
+            content,  # type: ignore[arg-type]
+            input_names=[input_name],
+            output_names=["logits", "embedding"],
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    return onnx.load_from_string(content.getvalue())
+
+
+def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelProto:
+    """uint8 activations and int8 weights by channel. The head stays in float, where it costs nothing."""
+
+    class Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
+        def __init__(self) -> None:
+            self._pictures = iter(pictures)
+
+        def get_next(self) -> Tensors | None:
+            picture = next(self._pictures, None)
+            return None if picture is None else {_INPUT: normalise(torch.from_numpy(picture[None])).numpy()}
+
+    pooling = {"GlobalAveragePool", "MaxPool"}
+    body = [node.name for node in network.graph.node if node.op_type in {"Conv", "Relu", *pooling}]
+    body += [node.name for node in network.graph.node if node.op_type == "Add" and "stages" in node.name]
+    pixel = {"scale": np.array(1 / PIXEL_SPREAD, np.float32), "zero_point": np.array(PIXEL_CENTRE, np.uint8)}
+    logging.disable(logging.WARNING)  # it recommends a preprocessing that the export has done
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+            onnx.save(network, source)
+            quantization.quantize_static(
+                source,
+                target,
+                Reader(),
+                per_channel=True,
+                reduce_range=True,
+                activation_type=quantization.QuantType.QUInt8,
+                nodes_to_quantize=body,
+                extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": {_INPUT: [pixel]}},
+            )
+            return onnx.load(target)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def taking_pixels(network: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy whose input is the picture's own bytes."""
+    network = onnx.ModelProto.FromString(network.SerializeToString())
+    graph = network.graph
+    batch, channels, height, width = (each.dim_value for each in graph.input[0].type.tensor_type.shape.dim)
+    graph.input[0].CopyFrom(
+        helper.make_tensor_value_info("pixels", TensorProto.UINT8, [batch, height, width, channels])
+    )
+    first = next(node for node in graph.node if _INPUT in node.input)
+    if first.op_type == "QuantizeLinear":
+        first.CopyFrom(helper.make_node("Transpose", ["pixels"], first.output, perm=[0, 3, 1, 2]))
+        return network
+    graph.initializer.append(numpy_helper.from_array(np.array(1 / PIXEL_SPREAD, np.float32), "pixel_scale"))
+    graph.initializer.append(numpy_helper.from_array(np.array(PIXEL_CENTRE, np.uint8), "pixel_centre"))
+    graph.node.insert(
+        0, helper.make_node("DequantizeLinear", ["planes", "pixel_scale", "pixel_centre"], [_INPUT])
+    )
+    graph.node.insert(0, helper.make_node("Transpose", ["pixels"], ["planes"], perm=[0, 3, 1, 2]))
+    return network
+
+
+def simulate_quantization(network: nn.Module) -> None:
+    """From now on, training sees the weights as int8 will round them.
+
+    Batch normalisation only scales whole channels, as quantization does, so it need not be folded first.
+    """
+    for module in list(network.modules()):
+        if isinstance(module, nn.Conv2d):
+            parametrize.register_parametrization(module, "weight", _Rounded())
+
+
+def end_simulation(network: nn.Module) -> None:
+    for module in list(network.modules()):
+        if parametrize.is_parametrized(module):
+            parametrize.remove_parametrizations(module, "weight")
+
+
+class _Rounded(nn.Module):
+    def forward(self, weight: Tensor) -> Tensor:
+        step = weight.detach().abs().amax(dim=(1, 2, 3), keepdim=True).clamp_min(1e-12) / WEIGHT_LIMIT
+        return weight + ((weight / step).round() * step - weight).detach()
