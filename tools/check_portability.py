@@ -9,6 +9,7 @@ Needs the package qemu-user. It changes nothing outside --cache, and needs no ro
 
 import argparse
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -25,6 +26,16 @@ SYSTEMS = [
     ("Raspberry Pi OS 12", "3.11", "2_36", ""),
     ("Raspberry Pi OS 13", "3.13", "2_40", ""),
 ]
+CORTEX_A72 = """\
+processor\t: {}
+Features\t: fp asimd evtstrm crc32 cpuid
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x0
+CPU part\t: 0xd08
+CPU revision\t: 3
+
+"""
 SHOWN_PACKAGES = ("numpy==", "onnxruntime==", "opencv-python-headless==")
 
 
@@ -71,6 +82,9 @@ def fetch_arm_python(cache: Path) -> Path:
         if not (apt / "unpacked" / "lib").exists():
             (apt / "unpacked" / "lib").symlink_to("usr/lib")
         (apt / "unpacked").rename(root)
+    # qemu would show this machine's x86 file, on which ONNX Runtime's processor detection crashes.
+    (root / "proc").mkdir(exist_ok=True)
+    (root / "proc" / "cpuinfo").write_text("".join(map(CORTEX_A72.format, range(os.cpu_count() or 1))))
     return root
 
 

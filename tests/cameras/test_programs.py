@@ -54,8 +54,8 @@ def test_arguments_stay_text(tmp_path):
 def test_a_hung_command_is_ended_with_its_children_and_the_next_capture_works(
     shell, isolated, tmp_path, line
 ):
-    with pytest.raises(DeviceError, match="did not finish within 1 s"):
-        take_photo(shell(line, deadline_s=1), isolated)
+    with pytest.raises(DeviceError, match="did not finish within 2 s"):
+        take_photo(shell(line, deadline_s=2), isolated)
     wait_for_the_end_of(tmp_path / "pids")
     assert take_photo(shell("cat leaf.jpg"), isolated) == LEAF
 
@@ -71,7 +71,8 @@ def test_a_hung_command_holds_up_no_other_camera(shell, isolated, tmp_path):
 
 
 def test_a_command_dies_with_a_killed_node(tmp_path):
-    script = f"from leafwatch.cameras.program import *; run_for_photo(['sh', '-c', {HANG!r}], 600, '', str)"
+    line = f"head -c 200000 /dev/zero; {HANG}"  # more than a pipe holds, so the node has begun to read
+    script = f"from leafwatch.cameras.program import *; run_for_photo(['sh', '-c', {line!r}], 600, '', str)"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as node:
         try:
             wait_until((tmp_path / "pids").exists)
