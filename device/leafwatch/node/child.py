@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leafwatch.errors import ModelError
@@ -31,7 +32,7 @@ def judge(
     model: str,
     threads: int,
     providers: Sequence[str],
-    photo: bytes,
+    photo: bytes | Path,
     scan: "ScanSettings",
     zone: tzinfo,
     with_thumbnail: bool,
@@ -39,10 +40,17 @@ def judge(
     from leafwatch.vision.decode import shrunk_jpeg, taken_at
 
     classifier = _classifier(model, threads, providers)
+    photo = photo.read_bytes() if isinstance(photo, Path) else photo
     verdict = classifier.judge(photo, scan)
     wants_thumbnail = verdict.symptoms or (with_thumbnail and verdict.status != "unreadable")
     thumbnail = shrunk_jpeg(photo, THUMBNAIL_PX) if wants_thumbnail else None
     return verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail
+
+
+def shrink(photo: Path, longest_side: int) -> bytes:
+    from leafwatch.vision.decode import read_photo, shrunk_jpeg
+
+    return shrunk_jpeg(read_photo(photo), longest_side)
 
 
 def estimate_wetness(model: str, setting: Setting, hours: Sequence["Hour"]) -> list[bool | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leafwatch.alerts.alert import Alert, Risk
@@ -38,15 +39,13 @@ class Inference:
     def load(self, camera: CameraSettings) -> None:
         self._call("load", "loading the leaf model", *self._leaf_model(camera), deadline_s=LOAD_DEADLINE_S)
 
-    def judge(self, camera: CameraSettings, photo: bytes, with_thumbnail: bool = False) -> Judged:
-        """A photo that shows symptoms always comes with a thumbnail."""
+    def judge(self, camera: CameraSettings, photo: bytes | Path, with_thumbnail: bool = False) -> Judged:
+        """A photo that shows symptoms always comes with a thumbnail. A path spares copies of a large one."""
         arguments = *self._leaf_model(camera), photo, camera.scan, self._config.zone, with_thumbnail
         return Judged(*self._call("judge", "judging a photo", *arguments))
 
-    def shrink(self, photo: bytes, longest_side: int) -> bytes:
-        jpeg: bytes = self.child.call(
-            "leafwatch.vision.decode:shrunk_jpeg", photo, longest_side, deadline_s=DEADLINE_S
-        )
+    def shrink(self, photo: Path, longest_side: int) -> bytes:
+        jpeg: bytes = self._call("shrink", "shrinking a photo", photo, longest_side)
         return jpeg
 
     def estimate_wetness(self, hours: Sequence[Hour]) -> list[bool | None]:
