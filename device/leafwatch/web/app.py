@@ -1,0 +1,79 @@
+"""Puts the views, the guards and the templates together."""
+
+import zlib
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, g, render_template
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException
+
+from leafwatch.errors import LeafwatchError
+from leafwatch.web import wording
+from leafwatch.web.context import Context
+from leafwatch.web.news import alert_title
+from leafwatch.web.views import charts, guards, logbook, models, overview, photos, trials
+
+_YEAR_S = 365 * 24 * 3600
+
+
+def create_app(context: Context) -> Flask:
+    app = Flask(__name__)
+    app.extensions["leafwatch"] = context
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = _YEAR_S
+    for view in (guards, overview, charts, photos, trials, logbook, models):
+        app.register_blueprint(view.routes)
+    app.register_error_handler(HTTPException, _refused)
+    app.register_error_handler(LeafwatchError, _failed)
+    _version_static_files(app)
+    _prepare_templates(app, context)
+    return app
+
+
+def _refused(error: HTTPException) -> tuple[str, int]:
+    return render_template("error.html", title=error.name, message=error.description), error.code or 500
+
+
+def _failed(error: LeafwatchError) -> tuple[str, int]:
+    return render_template("error.html", title="That did not work", message=wording.sentence(error)), 503
+
+
+def _version_static_files(app: Flask) -> None:
+    """A phone keeps them for good, and still gets new ones after an upgrade."""
+    version = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(app.root_path, "static").iterdir()))))
+
+    @app.url_defaults
+    def add_version(endpoint: str, values: dict[str, Any]) -> None:
+        if endpoint == "static":
+            values["v"] = f"{version:x}"
+
+
+def _prepare_templates(app: Flask, context: Context) -> None:
+    config, templates = context.node.config, app.jinja_env
+
+    def on_node_clock(word: Callable[..., str]) -> Callable[[datetime], str]:
+        return lambda time: word(time, g.now, config.zone)
+
+    templates.undefined = StrictUndefined
+    templates.trim_blocks = templates.lstrip_blocks = True
+    templates.globals.update(config=config, settings=context.settings, error=None)
+    templates.filters.update(
+        {
+            word.__name__: word
+            for word in (
+                wording.capital,
+                wording.percent,
+                wording.plain_name,
+                wording.sentence,
+                wording.verdict,
+            )
+        },
+        day=on_node_clock(wording.day),
+        moment=on_node_clock(wording.moment),
+        clock=lambda time: f"{time.astimezone(config.zone):%H:%M}",
+        alert_title=lambda alert: alert_title(alert, config),
+    )
+    for name in templates.list_templates():
+        templates.get_template(name)  # compiled now, so that the first visit is as quick as the rest

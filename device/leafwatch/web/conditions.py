@@ -1,0 +1,62 @@
+"""The weather at this moment, from the readings that are still fresh."""
+
+from datetime import datetime, timedelta
+from statistics import fmean
+from typing import NamedTuple
+
+from leafwatch.mqtt.messages import Stamped
+from leafwatch.node.reporter import Reporter
+from leafwatch.sensors.settings import SensorSettings
+from leafwatch.weather.psychrometrics import dew_point_c, vpd_kpa
+
+
+class Tile(NamedTuple):
+    label: str
+    value: str
+    note: str = ""
+
+
+def values_of(reading: Stamped) -> dict[str, float]:
+    return reading.model_dump(exclude=set(Stamped.model_fields), exclude_none=True)
+
+
+def is_fresh(reading: Stamped, sensor: SensorSettings, now: datetime) -> bool:
+    return abs(now - reading.time) <= timedelta(seconds=2 * sensor.every_s + 120)
+
+
+def conditions(reporter: Reporter, now: datetime) -> list[Tile]:
+    series: dict[str, list[float]] = {}
+    for sensor in reporter.config.sensors:
+        if (reading := reporter.readings.get(sensor.name)) and is_fresh(reading, sensor, now):
+            for name, value in values_of(reading).items():
+                series.setdefault(name, []).append(value)
+    mean = {name: fmean(values) for name, values in series.items()}
+    air_c, rh_pct, leaf_c = mean.get("air_temp_c"), mean.get("rh_pct"), mean.get("leaf_temp_c")
+    tiles = [
+        _wetness(reporter, mean.get("leaf_wet_fraction")),
+        Tile(
+            "Air",
+            "Unknown" if air_c is None else f"{air_c:.1f} °C",
+            "" if leaf_c is None else f"leaves {leaf_c:.1f} °C",
+        ),
+    ]
+    if air_c is None or not rh_pct:
+        return [*tiles, Tile("Humidity", "Unknown" if rh_pct is None else f"{rh_pct:.0f} %")]
+    dew_c = dew_point_c(air_c, rh_pct)
+    margin_c = (air_c if leaf_c is None else leaf_c) - dew_c
+    margin = f"{margin_c:.1f} °C below the {'air' if leaf_c is None else 'leaves'}"
+    return [
+        *tiles,
+        Tile("Humidity", f"{rh_pct:.0f} %", f"VPD {vpd_kpa(air_c, rh_pct):.2f} kPa"),
+        Tile("Dew point", f"{dew_c:.1f} °C", margin if margin_c >= 0.05 else "dew is forming"),
+    ]
+
+
+def _wetness(reporter: Reporter, wet_share: float | None) -> Tile:
+    """While the node estimates wetness it has no sensor, or one that it does not believe."""
+    summary = reporter.summary
+    if summary.wetness_source == "estimated" and summary.wet is not None:
+        return Tile("Leaves", "Wet" if summary.wet else "Dry", "estimated, last hour")
+    if wet_share is None:
+        return Tile("Leaves", "Unknown")
+    return Tile("Leaves", "Wet" if wet_share >= 0.5 else "Dry", "measured")

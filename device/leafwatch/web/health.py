@@ -1,0 +1,117 @@
+"""How each part of the node is doing."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from leafwatch.alerts.blindness import RECENT_PHOTOS
+from leafwatch.alerts.faults import Fault
+from leafwatch.cameras.settings import CameraSettings
+from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.node.reporter import Reporter
+from leafwatch.sensors.settings import SensorSettings
+from leafwatch.store.history import recent_statuses
+from leafwatch.web import wording
+from leafwatch.web.conditions import is_fresh, values_of
+
+MOST_COUNTED = 100
+
+# "doubt" is trouble that has not lasted long enough for an alert.
+State = Literal["fault", "doubt", "waiting", "off", "ok"]
+_WORST_FIRST: list[State] = ["fault", "doubt", "waiting", "ok", "off"]
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    state: State
+    message: str
+    facts: Sequence[tuple[str, str]] = ()
+
+
+def open_faults(reporter: Reporter) -> dict[str, Fault]:
+    with reporter.store.lock:
+        return dict(reporter.faults.open)
+
+
+def part_title(part: str) -> str:
+    """Of a fault's subject, such as "camera/row-3/photos"."""
+    return wording.capital(" ".join(part.split("/")[:2]))
+
+
+def health(reporter: Reporter, now: datetime) -> list[Part]:
+    """The worst first."""
+    faults: dict[str, list[Fault]] = {}
+    for subject, fault in open_faults(reporter).items():
+        faults.setdefault(part_title(subject), []).append(fault)
+    parts = {part.title: part for part in _as_seen(reporter, now)}
+    for title, found in faults.items():
+        since = wording.moment(min(fault.since for fault in found), now, reporter.config.zone)
+        parts[title] = Part(
+            title,
+            "fault" if any(fault.alerted for fault in found) else "doubt",
+            " ".join(wording.sentence(fault.message) for fault in found),
+            [("Trouble since", since), *(parts[title].facts if title in parts else ())],
+        )
+    return sorted(parts.values(), key=lambda part: _WORST_FIRST.index(part.state))
+
+
+def _as_seen(reporter: Reporter, now: datetime) -> Iterator[Part]:
+    yield from (_sensor(reporter, sensor, now) for sensor in reporter.config.sensors)
+    yield from (_camera(reporter, camera, now) for camera in reporter.config.cameras)
+    yield _broker(reporter)
+    free_gb = shutil.disk_usage(reporter.config.node.data_dir).free / 1e9
+    if error := reporter.store.write_error:
+        yield Part("Storage", "fault", f"{error}. Records wait in memory.")
+    else:
+        yield Part("Storage", "ok", f"{free_gb:.1f} GB are free.")
+    local = f"It is {now.astimezone(reporter.config.zone):%H:%M on %d %B %Y} in {reporter.config.zone}"
+    if reporter.timeline.is_trusted:
+        yield Part("Clock", "ok", f"{local}.")
+    else:
+        yield Part(
+            "Clock", "doubt", f"{local}, but nothing has set it; give it a network or a clock battery."
+        )
+
+
+def _sensor(reporter: Reporter, sensor: SensorSettings, now: datetime) -> Part:
+    title, reading = f"Sensor {sensor.name}", reporter.readings.get(sensor.name)
+    if reading is None:
+        return Part(title, "waiting", "It has not been read yet.")
+    last = ("Last reading", wording.ago(reading.time, now))
+    if not is_fresh(reading, sensor, now):
+        return Part(title, "doubt", f"Sensor {sensor.name} has given no reading lately.", [last])
+    return Part(title, "ok", "", [last, *(wording.quantity(*each) for each in values_of(reading).items())])
+
+
+def _camera(reporter: Reporter, camera: CameraSettings, now: datetime) -> Part:
+    title, model = f"Camera {camera.name}", ("Model", Path(camera.model).stem)
+    is_awake = camera.is_awake(now.astimezone(reporter.config.zone)) or not reporter.timeline.is_trusted
+    asleep = "" if is_awake else "It sleeps until its daylight hours."
+    latest = reporter.store.records("photo", 1, camera.name)
+    if not latest:
+        return Part(title, "waiting", asleep or "It has had no photo yet.", [model])
+    photo = PhotoMessage.model_validate_json(latest[0].payload)
+    statuses = recent_statuses(reporter.store, camera.name, RECENT_PHOTOS)
+    facts = [
+        ("Last photo", wording.ago(photo.time, now)),
+        ("Last verdict", wording.verdict(photo)),
+        ("Clear verdicts", f"{statuses.count('ok')} of the last {len(statuses)}"),
+        model,
+    ]
+    return Part(title, "ok", asleep, facts)
+
+
+def _broker(reporter: Reporter) -> Part:
+    if not (reporter.publisher and reporter.config.mqtt):
+        return Part("Broker", "off", "None is configured, so alerts appear only on this page.")
+    waiting = len(reporter.store.unsent(MOST_COUNTED))
+    facts = [
+        ("Address", "{}:{}".format(*reporter.config.mqtt.address)),
+        ("Messages waiting", f"{waiting} or more" if waiting == MOST_COUNTED else str(waiting)),
+    ]
+    problem = reporter.publisher.problem
+    return Part("Broker", "fault" if problem else "ok", wording.sentence(problem) if problem else "", facts)

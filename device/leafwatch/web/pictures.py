@@ -1,0 +1,40 @@
+"""Photos shrunk for a phone. The child does the decoding; the latest small ones stay in memory."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from leafwatch.errors import LeafwatchError
+from leafwatch.node.inference import Inference
+from leafwatch.web.errands import Errands
+
+SMALL_PX = 400
+LARGE_PX = 960  # a phone's 12 megapixels then decode at a quarter of their width, in little memory
+WAIT_S = 3
+LIGHT_ENOUGH_BYTES = 60_000
+SHOWN_BY_BROWSERS = {
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".jfif": "image/jpeg",
+    ".png": "image/png",
+    ".webp": "image/webp",
+    ".bmp": "image/bmp",
+}
+
+
+class Pictures:
+    def __init__(self, inference: Inference, errands: Errands) -> None:
+        self._inference = inference
+        self._errands = errands
+        self._small = lru_cache(maxsize=48)(self._shrink)
+
+    def shrunk(self, path: Path, is_large: bool) -> bytes | None:
+        """None if the file itself should be sent: it is light already, or the child cannot help just now."""
+        if path.suffix in SHOWN_BY_BROWSERS and path.stat().st_size <= LIGHT_ENOUGH_BYTES:
+            return None
+        try:
+            return self._shrink(path, LARGE_PX) if is_large else self._small(path, SMALL_PX)
+        except LeafwatchError:
+            return None
+
+    def _shrink(self, path: Path, longest_side: int) -> bytes:
+        return self._errands.run(lambda: self._inference.shrink(path, longest_side), WAIT_S)

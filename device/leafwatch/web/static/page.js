@@ -1,0 +1,16 @@
+// Every page and form works without this file.
+
+// A phone stops a hidden tab's refresh, and last night's page must not pass for this morning's.
+const loadedAt = Date.now();
+document.addEventListener("visibilitychange", () => {
+  const isStale = Date.now() - loadedAt > 60_000;
+  if (!document.hidden && isStale && document.querySelector("meta[http-equiv=refresh]")) location.reload();
+});
+
+// The node would refuse a large photo too, but by cutting the upload short.
+document.querySelector("[data-most-mb]")?.addEventListener("change", ({ target }) => {
+  const { mostMb } = target.dataset;
+  const isTooLarge = target.files[0]?.size > mostMb * 1e6;
+  target.setCustomValidity(isTooLarge ? `A photo may have at most ${mostMb} MB.` : "");
+  target.reportValidity();
+});

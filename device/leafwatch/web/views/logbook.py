@@ -1,0 +1,81 @@
+"""Logging a spray or a scouting record."""
+
+from datetime import datetime
+
+from flask import Blueprint, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leafwatch.disease.forecast_settings import Scouting
+from leafwatch.disease.sprays import Spray
+from leafwatch.errors import InputError, LeafwatchError
+from leafwatch.node.logbook import LONGEST_PROTECTION_DAYS, entry_time, log_scouting, log_spray
+from leafwatch.store.history import stored_scoutings, stored_sprays
+from leafwatch.web.context import context
+from leafwatch.web.news import risk_title
+
+ENTRIES_SHOWN = 30
+EVERY_DISEASE = "*"
+
+routes = Blueprint("logbook", __name__)
+
+
+@routes.route("/log", methods=["GET", "POST"])
+def logbook() -> ResponseReturnValue:
+    node, error = context().node, None
+    entry = "scouting" if request.form.get("entry") == "scouting" else "spray"
+    if request.method == "POST":
+        try:
+            _log_scouting() if entry == "scouting" else _log_spray()
+            return redirect(url_for(".logbook", done=entry), 303)
+        except LeafwatchError as refusal:
+            error = refusal
+        finally:
+            node.recompute()
+    page = render_template(
+        "logbook.html",
+        error=error,
+        posted=entry if error else None,
+        titles={name: risk_title(name, node.config) for name in node.config.risk_names},
+        sprays=stored_sprays(node.store)[::-1][:ENTRIES_SHOWN],
+        scoutings=stored_scoutings(node.store)[::-1][:ENTRIES_SHOWN],
+        every_disease=EVERY_DISEASE,
+        longest_days=LONGEST_PROTECTION_DAYS,
+    )
+    return page, 400 if error else 200
+
+
+def _log_spray() -> None:
+    node, ticked = context().node, request.form.getlist("disease")
+    if not ticked:
+        raise InputError("tick what the spray was against")
+    time, days = _time(), _number("protects_days", "the days of protection")
+    product = request.form.get("product", "").strip() or None
+    diseases: list[str | None] = [None] if EVERY_DISEASE in ticked else [*ticked]
+    for disease in diseases:
+        log_spray(node.config, node.store, Spray(time, disease, days, product))
+
+
+def _log_scouting() -> None:
+    node = context().node
+    scouting = Scouting(_time(), request.form.get("name", ""), _number("severity", "the severity"))
+    log_scouting(node.config, node.store, scouting)
+
+
+def _time() -> datetime:
+    """To the minute, so that a double tap makes the same entry, which is stored once."""
+    text = request.form.get("at", "").strip()
+    try:
+        typed = datetime.fromisoformat(text) if text else None
+    except ValueError:
+        raise InputError(f'"{text}" is not a time; write it like 2027-05-14 07:30') from None
+    if typed and typed.tzinfo:
+        raise InputError("give the time on the node's own clock, with no zone")
+    return entry_time(context().node.config, g.now.replace(second=0), typed)
+
+
+def _number(field: str, what: str) -> float:
+    """A browser sends a number field with a point, however it was typed."""
+    try:
+        return float(request.form.get(field, ""))
+    except ValueError:
+        raise InputError(f"give {what} as a number, such as 7 or 2.5") from None

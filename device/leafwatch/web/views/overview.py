@@ -1,0 +1,62 @@
+"""The first page, the alerts, and the node's health."""
+
+from itertools import islice
+
+from flask import Blueprint, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leafwatch.alerts.alert import Alert
+from leafwatch.node.upkeep import send_test_alert
+from leafwatch.web.conditions import conditions
+from leafwatch.web.context import context
+from leafwatch.web.health import health
+from leafwatch.web.news import current_alerts, gather_news, standing
+from leafwatch.web.views.models import has_forms
+from leafwatch.web.views.photos import as_shown
+
+ALERTS_A_PAGE = 30
+LATEST_PHOTOS = 4
+
+routes = Blueprint("overview", __name__)
+
+
+@routes.get("/")
+def now() -> str:
+    reporter = context().node.reporter
+    parts = health(reporter, g.now)
+    return render_template(
+        "now.html",
+        news=gather_news(reporter, parts, g.now),
+        tiles=conditions(reporter, g.now) if reporter.config.sensors else [],
+        photos=[as_shown(record) for record in reversed(reporter.store.records("photo", LATEST_PHOTOS))],
+        doubts=[part for part in parts if part.state == "doubt"],
+        has_forms=has_forms(),
+    )
+
+
+@routes.get("/alerts")
+def alerts() -> str:
+    reporter, before = context().node.reporter, request.args.get("before")
+    current = current_alerts(reporter, g.now)
+    stored = (
+        Alert.model_validate_json(each.payload) for each in reporter.store.newest_first("alert", before)
+    )
+    judged = ((alert, standing(alert, current, g.now)) for alert in stored)
+    past = list(islice((pair for pair in judged if pair[1] != "current"), ALERTS_A_PAGE + 1))
+    return render_template(
+        "alerts.html",
+        current=None if before else sorted(current, key=lambda alert: alert.level != "high"),
+        past=past[:ALERTS_A_PAGE],
+        has_older=len(past) > ALERTS_A_PAGE,
+    )
+
+
+@routes.get("/node")
+def node() -> str:
+    return render_template("node.html", parts=health(context().node.reporter, g.now))
+
+
+@routes.post("/test-alert")
+def test_alert() -> ResponseReturnValue:
+    send_test_alert(context().node.reporter)
+    return redirect(url_for(".node", done="test"), 303)

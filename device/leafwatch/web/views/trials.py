@@ -1,0 +1,77 @@
+"""Trying a photo from the phone. It gets a verdict and may be corrected, but raises no alert."""
+
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
+
+from leafwatch.cameras.settings import FolderCamera
+from leafwatch.errors import InputError, LeafwatchError
+from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.node.node import Node
+from leafwatch.store.photos import archive_name
+from leafwatch.store.store import Record
+from leafwatch.vision.settings import PHOTO_SUFFIXES
+from leafwatch.web.context import context
+
+CAMERA = "phone"
+READ_SPARES_S = 20
+
+routes = Blueprint("trials", __name__)
+
+
+@routes.route("/try", methods=["GET", "POST"])
+def trial() -> ResponseReturnValue:
+    models, error = _leaf_models(), None
+    if request.method == "POST":
+        node, upload = context().node, request.files.get("photo")
+        try:
+            model = models.get(request.form.get("model", next(iter(models), "")))
+            if not upload or model is None:
+                raise InputError("choose a model" if upload else "choose a photo first")
+            photo_id = context().errands.run(lambda: _judge(node, model, upload))
+            return redirect(url_for("photos.photo", id=photo_id), 303)
+        except LeafwatchError as refusal:
+            error = refusal
+    return render_template("try.html", models=list(models), error=error), 400 if error else 200
+
+
+def _leaf_models() -> dict[str, str]:
+    """Every model that is tried stays in memory, so a node with cameras offers only theirs."""
+    manifests = context().manifests
+    return manifests.leaf_models() or {
+        model: model
+        for model, manifest in manifests.ready(manifests.spare_models(), READ_SPARES_S).items()
+        if manifest["task"] == "leaf"
+    }
+
+
+def _judge(node: Node, model: str, upload: FileStorage) -> str:
+    """Returns the record's id. As an errand, it has one upload in memory at a time."""
+    reporter = node.reporter
+    # Not one of the node's cameras, whose regions and tiles fit another view.
+    phone = FolderCamera(name=CAMERA, type="folder", model=model, path=Path())
+    with TemporaryDirectory() as folder:
+        upload.save(path := Path(folder, "upload"))
+        judged = node.inference.judge(phone, path)
+        photo = path.read_bytes()
+    if judged.verdict.status == "unreadable":
+        raise InputError(judged.verdict.reason)
+    now, key = reporter.now(), sha256(photo).hexdigest()
+    file = upload.filename or ""
+    name = archive_name(now, CAMERA, key, file if Path(file).suffix.lower() in PHOTO_SUFFIXES else "")
+    message = PhotoMessage(
+        id=f"trial/{name}/{sha256(model.encode()).hexdigest()[:8]}",
+        time=now,
+        time_trusted=reporter.timeline.is_trusted,
+        camera=CAMERA,
+        file=file[-100:],
+        model=judged.model,
+        kept_as=name if reporter.photos.save(name, photo, is_evidence=False) else None,
+        **dict(judged.verdict),
+    )
+    reporter.save([Record(message.id, "trial", model, None, message.model_dump_json())])
+    return message.id

@@ -1,0 +1,64 @@
+"""Times, numbers and names as a grower reads them."""
+
+from datetime import datetime, timedelta, tzinfo
+
+from leafwatch.vision.verdict import Finding
+from leafwatch.weather.quantities import QUANTITIES
+
+_DOUBTS = {
+    "uncertain": "Not sure",
+    "unfamiliar": "Unfamiliar",
+    "poor_image": "Poor photo",
+    "unreadable": "Unreadable",
+}
+_DERIVED = {"dew_point_c": ("Dew point", "°C"), "vpd_kpa": ("Vapour pressure deficit", "kPa")}
+
+
+def day(time: datetime, now: datetime, zone: tzinfo) -> str:
+    local, today = time.astimezone(zone).date(), now.astimezone(zone).date()
+    near = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((local - today).days)
+    return near or f"{local:%a} {local.day} {local:%b}" + (
+        f" {local.year}" if local.year != today.year else ""
+    )
+
+
+def moment(time: datetime, now: datetime, zone: tzinfo) -> str:
+    return f"{day(time, now, zone)} {time.astimezone(zone):%H:%M}"
+
+
+def ago(time: datetime, now: datetime) -> str:
+    minutes = (now - time) // timedelta(minutes=1)
+    if minutes < 1:
+        return "just now"
+    if minutes < 120:
+        return f"{minutes} min ago"
+    return f"{minutes // 60} h ago" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days ago"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(message: object) -> str:
+    return capital(str(message)).rstrip(".") + ("" if str(message).endswith("?") else ".")
+
+
+def plain_name(label: str) -> str:
+    return capital(" ".join(label.replace("_", " ").split()))
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that nothing short of certain reads as 100."""
+    return f"{int(share * 100 + 1e-9)}\u00a0%"
+
+
+def verdict(finding: Finding) -> str:
+    """A label that is not to be trusted is never the headline."""
+    return plain_name(finding.label or "") if finding.status == "ok" else _DOUBTS[finding.status]
+
+
+def quantity(name: str, value: float) -> tuple[str, str]:
+    if name == "leaf_wet_fraction":
+        return "Leaves", "wet" if value >= 0.5 else "dry"
+    label, unit = _DERIVED.get(name) or (QUANTITIES[name].label, QUANTITIES[name].unit)
+    return label, f"{round(value, 2 if unit == 'kPa' else 1):g}\u00a0{unit}"
