@@ -43,6 +43,11 @@ def test_any_span_gets_a_few_labels_and_a_small_drawing(days):
     assert len(draw_season(season)) < 250_000
 
 
+def test_part_of_a_day_unrecorded_does_not_look_dry():
+    season = trace(timed(wet(6) + gap(12) + dry(6) + day(0) * 119))
+    assert outline(panels(season)["Wet leaves"], "gap") == "M0,0V-75.0h1V0.0h119V0Z"
+
+
 def test_a_week_keeps_the_risk_that_came_before_it():
     week = trace(timed(day(6) * 3)).since(NOON + timedelta(days=2, hours=3))
     assert week.progress["apple-scab"][0] == pytest.approx(4 / 6, abs=0.001)

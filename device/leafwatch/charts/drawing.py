@@ -75,7 +75,13 @@ def _wetness(season: Season, axis: TimeAxis) -> str:
         [100 * sum(column) / axis.column_h if column else None for column in axis.gather(flags)]
         for flags in (wet, measured)
     )
-    shapes = _gaps(every) + _path("lw-estimated", _bars(every)) + _path("lw-measured", _bars(by_sensor))
+    # Unrecorded hours are stacked on the wet ones, so that a day with a gap does not look dry.
+    at_most = [
+        100 * (1 - column.count(False) / axis.column_h) if len(column) < axis.column_h else 0
+        for column in axis.gather(wet)
+    ]
+    layers = {"gap": at_most, "estimated": every, "measured": by_sensor}
+    shapes = "".join(_path(f"lw-{kind}", _bars(heights)) for kind, heights in layers.items())
     per = f"hours per {axis.column_name}" if axis.column_h > 1 else ""
     note = per + _keys({"measured": "measured", "estimated": "estimated", "gap": "not known"})
     scale = ["0", str(axis.column_h)] if axis.column_h > 1 else ["dry", "wet"]

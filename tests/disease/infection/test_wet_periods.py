@@ -189,6 +189,11 @@ def test_one_high_alert_a_period_whatever_the_temperature_does():
     assert len(Run("apple-scab", (wet(6) + dry(8)) * 3).high) == 3
 
 
+def test_dry_leaves_recall_the_last_infection():
+    risk = Run("apple-scab", wet(6) + dry(30)).risk
+    assert (risk.level, risk.reason) == ("none", "The leaves are dry; the last infection was on 1 May.")
+
+
 def test_an_infection_stands_when_the_mean_falls():
     risk = Run("apple-scab", wet(6) + wet(6, 0)).risk
     assert risk.level == "high"

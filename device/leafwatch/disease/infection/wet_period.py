@@ -79,6 +79,7 @@ class WetPeriodMachine(Machine):
         self._period: Period | None = None
         self._gap_h = 0
         self._lacks_temperature = False
+        self._last_infection: datetime | None = None
 
     def step(self, hour: Hour) -> Event | None:
         if hour.wet:
@@ -108,7 +109,10 @@ class WetPeriodMachine(Machine):
     def explain(self) -> Explanation:
         gap = f"No record of leaf wetness for {self._gap_h} h"
         if self._period is None:
-            return Explanation(gap if self._gap_h else "The leaves are dry")
+            sentence = gap if self._gap_h else "The leaves are dry"
+            if self._last_infection:
+                sentence += f"; the last infection was on {day_name(self._last_infection, self._zone)}"
+            return Explanation(sentence)
         explanation = self._explain(self._period)
         if self._gap_h:
             explanation.sentence = f"{gap}; before that, {explanation.sentence}"
@@ -193,7 +197,9 @@ class WetPeriodMachine(Machine):
             return None
         period.raised.add(stage)
         valid_for = HIGH_VALID_FOR
-        if stage not in ("high", "gap"):
+        if stage == "high":
+            self._last_infection = period.last_wet
+        elif stage != "gap":
             hours_left = min(period.needed_h - period.wet_h, 24)
             valid_for = HOUR * (math.ceil(hours_left) + self._parameters.dry_gap_h)
         return Event(period.start, stage, level, headline, self._explain(period), valid_for)
