@@ -80,7 +80,7 @@ def _wetness(season: Season, axis: TimeAxis) -> str:
         100 * (1 - column.count(False) / axis.column_h) if len(column) < axis.column_h else 0
         for column in axis.gather(wet)
     ]
-    layers = {"gap": at_most, "estimated": every, "measured": by_sensor}
+    layers: dict[str, Heights] = {"gap": at_most, "estimated": every, "measured": by_sensor}
     shapes = "".join(_path(f"lw-{kind}", _bars(heights)) for kind, heights in layers.items())
     per = f"hours per {axis.column_name}" if axis.column_h > 1 else ""
     note = per + _keys({"measured": "measured", "estimated": "estimated", "gap": "not known"})
