@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+from pydantic.json_schema import GenerateJsonSchema
 
 from leafwatch.alerts.alert import Alert, Risk
 from leafwatch.vision.verdict import Verdict
@@ -81,3 +82,14 @@ MESSAGES: dict[str, type[BaseModel]] = {
     "photo": PhotoMessage,
     "alert": Alert,
 }
+
+
+def json_schema(name: str) -> dict[str, Any]:
+    """It allows fields that it does not list, since a later node may add some."""
+    schema = MESSAGES[name].model_json_schema(schema_generator=_SubscriberSchema)
+    return {"$schema": _SubscriberSchema.schema_dialect, **schema, "title": name}
+
+
+class _SubscriberSchema(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False

@@ -1,0 +1,1 @@
+"""Following every node on a broker."""

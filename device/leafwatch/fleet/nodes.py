@@ -1,0 +1,100 @@
+"""What the messages on a broker say about each node. Anyone may have sent them, so each is checked."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from leafwatch.alerts.alert import Alert, Risk
+from leafwatch.mqtt.messages import RecentAlerts, Summary
+from leafwatch.mqtt.topics import node_topic
+
+LARGEST_MESSAGE = 1_000_000
+
+# Only alerts are worth a place in the broker's queue for an absent watcher; the rest is retained.
+SUBSCRIPTIONS = [(node_topic("+", "alert"), 1)] + [
+    (node_topic("+", subtopic), 0) for subtopic in ("status", "risk/+", "summary", "recent")
+]
+
+Change = dict[str, Any]
+
+
+@dataclass
+class NodeState:
+    online: bool | None = None
+    risks: dict[str, Risk] = field(default_factory=dict)
+    summary: Summary | None = None
+    last_alert: Alert | None = None
+
+
+class Nodes:
+    def __init__(self, is_new: Callable[[Alert], bool]) -> None:
+        self.states: defaultdict[str, NodeState] = defaultdict(NodeState)
+        self._is_new = is_new
+
+    def hear(self, topic: str, payload: bytes) -> Change | None:
+        """What is new in a message, as JSON fields. ValueError if no node would send it."""
+        if len(payload) > LARGEST_MESSAGE:
+            raise ValueError("too large")
+        match topic.split("/")[1:]:
+            case [node, *subtopic] if not payload:
+                return self._cleared(node, subtopic)
+            case [node, "status"] if payload in (b"online", b"offline"):
+                return self._status(node, payload == b"online")
+            case [node, "risk", name]:
+                return self._risk(node, name, Risk.model_validate_json(payload))
+            case [node, "summary"]:
+                return self._summary(node, Summary.model_validate_json(payload))
+            case [node, "recent"]:
+                for alert in RecentAlerts.model_validate_json(payload).alerts[-1:]:
+                    self._keep_as_last(node, alert)
+                return None
+            case [node, "alert"]:
+                return self._alert(node, Alert.model_validate_json(payload))
+        raise ValueError("not a node's message")
+
+    def lose_sight(self) -> None:
+        for state in self.states.values():
+            state.online = None
+
+    def _status(self, node: str, online: bool) -> Change | None:
+        was_online, self.states[node].online = self.states[node].online, online
+        return None if online == was_online else {"type": "status", "node": node, "online": online}
+
+    def _risk(self, node: str, name: str, risk: Risk) -> Change | None:
+        risks = self.states[node].risks
+        before, risks[name] = risks.get(name), risk
+        return None if risk == before else {"type": "risk", "node": node, "subject": name, **_fields(risk)}
+
+    def _summary(self, node: str, summary: Summary) -> Change | None:
+        before, self.states[node].summary = self.states[node].summary, summary
+        return None if summary == before else {"type": "summary", "node": node, **_fields(summary)}
+
+    def _alert(self, node: str, alert: Alert) -> Change | None:
+        if alert.node != node:
+            raise ValueError("sent in another node's name")
+        change = {"type": "alert", **_fields(alert)}
+        if not self._is_new(alert):
+            return None
+        self._keep_as_last(node, alert)
+        return change
+
+    def _keep_as_last(self, node: str, alert: Alert) -> None:
+        self.states[node].last_alert = alert.model_copy(update={"evidence": {}})  # it may hold a photo
+
+    def _cleared(self, node: str, subtopic: list[str]) -> Change | None:
+        match subtopic:
+            case ["status"] if self.states.pop(node, None):
+                return {"type": "removed", "node": node, "subject": None}
+            case ["risk", name] if node in self.states and self.states[node].risks.pop(name, None):
+                return {"type": "removed", "node": node, "subject": name}
+        return None
+
+
+def _fields(message: BaseModel) -> Change:
+    """By way of JSON text, in which NaN becomes null."""
+    fields: Change = json.loads(message.model_dump_json())
+    return fields

@@ -1,0 +1,35 @@
+import json
+import threading
+from datetime import timedelta
+
+from paho.mqtt import publish
+
+from leafwatch.alerts.alert import Alert
+from leafwatch.config import load_config
+from leafwatch.node.node import Node
+from tests.site import NOON
+
+
+def alert(number, node="a", **changes):
+    """As JSON fields. It is long past its `valid_until`, unless that is changed."""
+    fields = {
+        "id": f"{node}/{number}",
+        "time": NOON,
+        "node": node,
+        "kind": "infection",
+        "subject": "apple-scab",
+        "level": "high",
+        "message": f"Alert {number}.",
+        "valid_until": NOON + timedelta(days=1),
+    }
+    return Alert(**fields | changes).model_dump(mode="json")
+
+
+def send(broker, topic, message, retain=False):
+    payload = json.dumps(message) if isinstance(message, dict) else message
+    publish.single(topic, payload, 1, retain, hostname="127.0.0.1", port=broker.port)
+
+
+def run_once(site):
+    with Node(load_config(site.config_path), site.clock) as node:
+        node.run_once(threading.Event())
