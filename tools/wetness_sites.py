@@ -46,6 +46,12 @@ def split(season: Season) -> tuple[Season, Season]:
     return replace(season, hours=season.hours[:cut]), replace(season, hours=past + season.hours[cut:])
 
 
+def portable(season: Season) -> Season:
+    """A general model cannot count on an anemometer, a pyranometer or one longitude."""
+    hours = [replace(hour, wind_ms=None, solar_wm2=None) for hour in season.hours]
+    return replace(season, hours=hours, has_true_times=False)
+
+
 def tested(comparison: Comparison, options: Options, method: str, test: Season) -> Scores:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "wetness.onnx"
@@ -89,6 +95,7 @@ def general_model(seasons: dict[str, Season], options: Options, ship: Path | Non
     print("\nOne model from the MIT-licensed sites, each tested site left out of its training.\n")
     print_row(["Site left out", "RH rule", f"`{GENERAL}`", "Wet hours found: rule", "model"])
     print_row(["---"] * 5)
+    seasons = {site: portable(season) for site, season in seasons.items()}
     from_all = compare([seasons[site] for site in MIT_SITES], options)
     gains = []
     for site in (*MIT_SITES, "Freeville", "Changins 2023"):
@@ -98,9 +105,7 @@ def general_model(seasons: dict[str, Season], options: Options, ship: Path | Non
         print_row([site, cell(rule), cell(model), *(f"{each['sensitivity']:.0%}" for each in (rule, model))])
         gains.append(rule["mae_h"] - model["mae_h"])
     method = GENERAL if min(gains) > 0 else RULE
-    print(
-        f"\nThe model gains {mean(gains):+.2f} h/day on average and {min(gains):+.2f} at worst: ship {method}."
-    )
+    print(f"\nGain over the rule: {mean(gains):+.2f} h/day on average, {min(gains):+.2f} at worst: {method}.")
     if ship:
         export(ship, from_all, replace(options, method=method, credit=CREDIT))
 

@@ -21,6 +21,11 @@ def _cell(place, value):
     return f'<c r="{place}"><v>{value}</v></c>'
 
 
+def _row(line, values):
+    cells = "".join(_cell(f"{chr(65 + at)}{line}", value) for at, value in enumerate(values))
+    return f'<row r="{line}">{cells}</row>'
+
+
 def _relations(targets):
     lines = "".join(
         f'<Relationship Id="r{at}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
@@ -44,10 +49,7 @@ def write_workbook(path, sheets):
         styles = '<cellXfs count="2"><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
         book.writestr("xl/styles.xml", f"<styleSheet {MAIN}>{styles}</styleSheet>")
         for at, rows in enumerate(sheets.values()):
-            body = "".join(
-                f'<row r="{line}">{"".join(_cell(f"{chr(65 + x)}{line}", v) for x, v in enumerate(row))}</row>'
-                for line, row in enumerate(rows, 1)
-            )
+            body = "".join(_row(line, row) for line, row in enumerate(rows, 1))
             book.writestr(
                 f"xl/worksheets/sheet{at}.xml", f"<worksheet {MAIN}><sheetData>{body}</sheetData></worksheet>"
             )

@@ -214,7 +214,8 @@ def test_hobo_in_fahrenheit_with_event_rows(read):
     record = read(
         '"Plot Title: 1"\n'
         '"#","Date Time, GMT-05:00","Temp, °F (LGR S/N: 1, LBL: soil)","Temp, °F (LGR S/N: 1, SEN S/N: 2)",'
-        '"RH, % (LGR S/N: 1)","DewPt, °F (LGR S/N: 1)","Wetness, % (LGR S/N: 1)","Host Connected (LGR S/N: 1)"\n'
+        '"RH, % (LGR S/N: 1)","DewPt, °F (LGR S/N: 1)","Wetness, % (LGR S/N: 1)",'
+        '"Host Connected (LGR S/N: 1)"\n'
         "1,05/01/24 11:30:00 PM,40,59,80,52,60,\n2,05/01/24 11:41:07 PM,,,,,,Logged\n"
         "3,05/02/24 12:00:00 AM,40,-888.88,80,52,-888.88,\n",
         zone=None,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
+from sys import intern
 from typing import Literal, NoReturn
 
 import numpy as np
@@ -41,8 +42,8 @@ def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) 
     if cells and _SERIAL.fullmatch(cells[0]):
         cells = list(map(_from_serial, cells))
     cuts = list(map(_clock_at, cells))
-    days = [cell[:cut] for cell, cut in zip(cells, cuts, strict=True)]
-    clocks = [cell[cut:] for cell, cut in zip(cells, cuts, strict=True)]
+    days = [intern(cell[:cut]) for cell, cut in zip(cells, cuts, strict=True)]
+    clocks = [intern(cell[cut:]) for cell, cut in zip(cells, cuts, strict=True)]
     day_numbers = _day_numbers(days, order, refuse, several_a_day=len(set(clocks)) > 1)
     seconds, offsets = {}, {}
     for clock in dict.fromkeys(clocks):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from sys import intern
 
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -41,7 +42,7 @@ class Sheet:
     def fill(self, numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> "Sheet":
         for line, row in numbered_rows:
             if "".join(row).strip():
-                self.rows.append(tuple(row))
+                self.rows.append(tuple(map(intern, row)))  # readings repeat, and need be held only once
                 self.lines.append(line)
             if line > MAX_ROWS or len(row) > MAX_COLUMNS:
                 raise InputError(
@@ -95,7 +96,8 @@ def _read_text(path: Path, content: bytes) -> Sheet:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10).best()
     if decoded is None or "\0" in str(decoded)[:1000]:
         raise InputError(f"{path}: this is neither text nor a workbook; save it as UTF-8 CSV or as xlsx")
-    text = io.TextIOWrapper(io.BytesIO(str(decoded).lstrip("\ufeff").encode()), "utf-8")
+    text = io.TextIOWrapper(io.BytesIO(decoded.output()), "utf-8-sig")
+    del decoded
     top = list(islice(text, TOP_ROWS))
     text.seek(0)
     sheet = Sheet(str(path))

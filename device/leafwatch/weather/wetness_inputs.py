@@ -23,12 +23,16 @@ class Weather:
     """Hours as arrays on an unbroken grid, with NaN for what is not known."""
 
     def __init__(self, hours: Sequence[Hour]) -> None:
-        steps = np.rint(np.diff([hour.start.timestamp() for hour in hours]) / 3600).astype(np.intp)
+        starts_h = np.array([hour.start.timestamp() for hour in hours]) / 3600
+        steps = np.rint(np.diff(starts_h)).astype(np.intp)
         # No input remembers across a longer gap, or a clock that went back.
         steps[(steps < 1) | (steps > HISTORY_HOURS)] = HISTORY_HOURS + 1
         self.rows = np.append(0, np.cumsum(steps))[: len(hours)]
         self._hours = hours
         self._length = int(steps.sum()) + 1
+        # By UTC, which like the sun knows no daylight saving. A model learns its own site's dawn.
+        self.day_angle = np.zeros(self._length)
+        self.day_angle[self.rows] = starts_h % 24 * np.pi / 12
         self.temp, self.rh, self.rain, self.wind, self.solar = map(
             self._series, ("air_temp_c", "rh_pct", "rain_mm", "wind_ms", "solar_wm2")
         )
@@ -122,7 +126,7 @@ def _cart_windy(weather: Weather) -> Series:
 
 @dataclass(frozen=True)
 class Input:
-    """`needs` is the quantity, beyond temperature and humidity, that a site must measure for it."""
+    """`needs` is what a record must have for it, beyond temperature and humidity."""
 
     unit: str
     compute: Callable[[Weather], Series]
@@ -146,6 +150,8 @@ CART = {"cart_calm": Input("", _cart_calm), "cart_windy": Input("", _cart_windy)
 WITH_HISTORY = {
     **{name: THIS_HOUR[name] for name in ("air_temp_c", "rh_pct", "dew_point_depression_c")},
     **{name: THIS_HOUR[name] for name in ("wind_ms", "solar_wm2")},
+    "day_sine": Input("", lambda w: np.sin(w.day_angle), "time"),
+    "day_cosine": Input("", lambda w: np.cos(w.day_angle), "time"),
     "vpd_root": Input("", lambda w: np.sqrt(w.vpd)),
     "rh_change_1h": Input("%", lambda w: _change(w.rh, 1)),
     "rh_change_2h": Input("%", lambda w: _change(w.rh, 2)),

@@ -40,7 +40,7 @@ class WetnessManifest(Manifest):
     fallback_rh_pct: float = Field(description="An hour that lacks an input is wet from this humidity.")
 
 
-def load_estimator(model: str | None, setting: Setting, zone: object = None) -> Estimator:
+def load_estimator(model: str | None, setting: Setting) -> Estimator:
     """With no model, the humidity rule of the setting."""
     if model is None:
         return rule_estimator(setting)

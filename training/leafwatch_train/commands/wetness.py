@@ -87,11 +87,13 @@ def _read_season(
     from leafwatch_train.wetness.data import Season
 
     try:
-        record = read_weather_aloud(path, zone, columns, date_order)
+        record, has_true_times = read_weather_aloud(path, zone, columns, date_order), True
     except NoZoneError:
-        # No estimator reads the clock, so the file's own midnights are all that training needs.
-        record = read_weather_aloud(path, timezone.utc, columns, date_order)
-    season = Season(path.name, record.hours(trusted_wetness_only=True), record.zone)
+        click.echo(
+            f"{path}: no zone is named, so the model will not use the time of day; give --timezone.", err=True
+        )
+        record, has_true_times = read_weather_aloud(path, timezone.utc, columns, date_order), False
+    season = Season(path.name, record.hours(trusted_wetness_only=True), record.zone, has_true_times)
     if not season.scored_rows():
         raise InputError(
             f"{path}: no hour has measured leaf wetness together with temperature and humidity (it has "

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from leafwatch.errors import InputError
 from leafwatch_train.wetness.data import Examples
-from leafwatch_train.wetness.methods import RULE, Fitted
+from leafwatch_train.wetness.methods import CALIBRATED_RULE, RULE, Fitted
 from leafwatch_train.wetness.rules import Margins
 from leafwatch_train.wetness.scores import daily_hours
 
@@ -18,6 +18,9 @@ LEAST_HOURS_OF_EACH_KIND = 10
 # Sensors drift between seasons, and what was fitted suffers more from it than the published rule does.
 GAIN_OVER_RULE = 0.15
 LEAST_GAIN_H = 0.1
+# Where leaves are seldom wet, "always dry" has a small error and misses every infection.
+FEW_WET_HOURS = 100
+LEAST_SENSITIVITY = 0.5
 
 
 def time_blocks(examples: Examples) -> NDArray[np.intp]:
@@ -58,7 +61,12 @@ def choose(examples: Examples, margins: Mapping[str, Margins]) -> str:
         name: np.abs(daily_hours(each >= 0, examples.day) - measured_h) for name, each in margins.items()
     }
     chosen = RULE
+    found = {name: np.sum(each[examples.wet] >= 0) for name, each in margins.items()}
+    wet_hours = examples.wet.sum()
     for name, error in errors.items():
+        misses_much = found[name] < min(LEAST_SENSITIVITY * wet_hours, found[RULE])
+        if name != CALIBRATED_RULE and (wet_hours < FEW_WET_HOURS or misses_much):
+            continue
         gains = [block.mean() for block in np.array_split(errors[chosen] - error, FOLDS)]
         standard_error = float(np.std(gains, ddof=1)) / FOLDS**0.5
         beats_rule = error.mean() < (1 - GAIN_OVER_RULE) * errors[RULE].mean()

@@ -26,6 +26,8 @@ class Season:
     name: str
     hours: list[Hour]
     zone: tzinfo
+    # False if the zone is only a stand-in: then the hour in UTC is not the one that the node will see.
+    has_true_times: bool = True
 
     def scored_rows(self) -> list[int]:
         return [
@@ -81,7 +83,7 @@ def gather_examples(seasons: Sequence[Season], setting: Setting | None) -> Examp
     sheltered = setting == "greenhouse"
     scored = [(season, season.scored_rows()) for season in seasons]
     hours = [season.hours[row] for season, rows in scored for row in rows]
-    measured: set[str | None] = {None}
+    measured: set[str | None] = {None, "time"} if all(season.has_true_times for season in seasons) else {None}
     for quantity in ("wind_ms", "solar_wm2", *(() if sheltered else ("rain_mm",))):
         values = [getattr(hour, quantity) for hour in hours]
         # A gauge that never tipped, or an anemometer that never turned, has nothing to teach.

@@ -12,13 +12,19 @@ from threadpoolctl import threadpool_limits
 from leafwatch.weather.wetness import WetnessJudge, rule_estimator, threshold_estimator
 from leafwatch_train.report import Report
 from leafwatch_train.wetness import networks
-from leafwatch_train.wetness.compare import FOLDS, GAIN_OVER_RULE, LEAST_GAIN_H, cross_validate
+from leafwatch_train.wetness.compare import (
+    FEW_WET_HOURS,
+    FOLDS,
+    GAIN_OVER_RULE,
+    LEAST_GAIN_H,
+    LEAST_SENSITIVITY,
+    cross_validate,
+)
 from leafwatch_train.wetness.data import Examples, Season
 from leafwatch_train.wetness.job import Comparison, Options, score_on
 from leafwatch_train.wetness.methods import CALIBRATED_RULE, RULE, methods
 from leafwatch_train.wetness.scores import Scores, daily_hours
 
-_FEW_WET_HOURS = 100
 _HEADINGS = {
     "mae_h": "MAE (h/day)",
     "rmse_h": "RMSE (h/day)",
@@ -52,7 +58,8 @@ def write_report(
     report.text(
         f"Each of {FOLDS} blocks of whole days is estimated from the others. From the top down, an estimator "
         f"displaces a simpler one if its daily error is lower by {LEAST_GAIN_H} h and by one standard error, "
-        f"and {GAIN_OVER_RULE:.0%} below the published rule's. That picks {comparison.winner}."
+        f"and {GAIN_OVER_RULE:.0%} below the published rule's. "
+        f"Any but an RH rule must also find half the wet hours. That picks {comparison.winner}."
     )
     report.table(_score_rows(comparison.scores))
     report.plot(
@@ -105,13 +112,13 @@ def _warnings(comparison: Comparison, options: Options, seasons: Sequence[Season
         warnings.append("No estimator clearly beats the published humidity rule on these hours.")
     if (scores["mae_h"] or 0) > (rule["mae_h"] or 0):
         warnings.append(f"{method} does worse here than the published humidity rule; leave --method out.")
-    if (scores["sensitivity"] or 0) < 0.5:
+    if (scores["sensitivity"] or 0) < LEAST_SENSITIVITY:
         warnings.append(
             f"{method} finds only {scores['sensitivity']:.0%} of the wet hours, and may miss infections."
         )
-    if comparison.examples.wet.sum() < _FEW_WET_HOURS:
+    if comparison.examples.wet.sum() < FEW_WET_HOURS:
         warnings.append(
-            f"Only {comparison.examples.wet.sum()} hours are wet; train again on a wetter season."
+            f"Only {comparison.examples.wet.sum()} hours are wet, too few for more than an RH threshold."
         )
     if comparison.stuck_hours:
         warnings.append(f"Left out {comparison.stuck_hours} hours in which the wetness sensor was stuck.")

@@ -64,7 +64,8 @@ _RULES = (
           rf"{_NOT_THE_MEAN}|gust|\bboe|rafale|raffica|racha|run|chill|vector|dir|richtung"),
     _Rule("solar_wm2", r"solar|^slr|^rs\b|radia[tzc]|strahlung|rayonnement|pyrano",
           rf"{_NOT_THE_MEAN}|\bnet|\buv|\bpar\b|photo|long|reflect"),
-    _Rule("pressure_hpa", r"press|baro|^bp\b|luftdruck|presion", rf"{_NOT_THE_MEAN}|vapo|referen|\brel\b|sea"),
+    _Rule("pressure_hpa", r"press|baro|^bp\b|luftdruck|presion",
+          rf"{_NOT_THE_MEAN}|vapo|referen|\brel\b|sea"),
 )  # fmt: skip
 
 _SHORT_NAMES = {
