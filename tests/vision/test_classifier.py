@@ -38,6 +38,7 @@ def smeared():
         (np.zeros((1, 1, 3)), "dark"),
         (np.asarray(drawn().filter(ImageFilter.GaussianBlur(7))), "blurred"),
         (smeared(), "smeared"),
+        (np.vstack([np.asarray(drawn())[:260], np.full((100, 480, 3), (0, 135, 0))]), "flat green"),
     ],
 )
 def test_a_poor_photo_raises_no_symptom(classifier, pixels, says):

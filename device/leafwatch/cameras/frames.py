@@ -1,50 +1,26 @@
-"""Decoded frames: finds the damage that lost packets leave, which decoders report as success."""
+"""Decoded frames: refuses damaged ones, and encodes the rest."""
 
 import io
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from leafwatch.errors import DeviceError, InputError
+from leafwatch.vision.damage import SAMPLED_SIDE, find_damage
 from leafwatch.vision.decode import decode
 
 Frame = NDArray[Any]
 
-_SAMPLED_SIDE = 320
-_DAMAGED_SHARE = 0.08
-_LAG = 4
-
 
 def refuse_damaged(photo: bytes) -> None:
     try:
-        pixels, _ = decode(photo, _SAMPLED_SIDE / 2)
+        pixels, _ = decode(photo, SAMPLED_SIDE / 2)
     except InputError as error:
         problem = str(error).partition(";")[0]
         raise DeviceError(f"what the camera sent cannot be read: {problem}; check its settings") from None
     if damage := find_damage(pixels):
         raise damage_error(damage)
-
-
-def find_damage(frame: Frame) -> str | None:
-    """What is wrong with an RGB or BGR frame, if a band of it is not picture."""
-    step = max(max(frame.shape[:2]) // _SAMPLED_SIDE, 1)
-    sample = frame[::step, ::step].astype(np.int16)
-    if min(sample.shape[:2]) < 8 * _LAG:
-        return None
-    blue, green, red = sample[..., 0], sample[..., 1], sample[..., 2]
-    down = np.abs(green[_LAG:] - green[:-_LAG])
-    across = np.abs(green[:, _LAG:] - green[:, :-_LAG])[_LAG:]
-    # Missing data decodes as YUV zero, a green without red or blue that no lens delivers.
-    is_green = ((blue < 10) & (red < 10) & (green > 100))[_LAG:] & (down <= 1)
-    if is_green.mean() > _DAMAGED_SHARE:
-        return "is flat green where the picture should be"
-    # A smear repeats the last good row downwards: it has edges across, and none down.
-    is_smeared = (across.max(axis=1) > 16) & (down.mean(axis=1) < 0.1 * across.mean(axis=1))
-    if _longest_run(is_smeared) > _DAMAGED_SHARE * len(is_smeared):
-        return "is smeared"
-    return None
 
 
 def encode(bgr: Frame) -> bytes:
@@ -55,8 +31,3 @@ def encode(bgr: Frame) -> bytes:
 
 def damage_error(damage: str) -> DeviceError:
     return DeviceError(f"the picture {damage}; check the camera's cable or signal, or lower its resolution")
-
-
-def _longest_run(flags: NDArray[Any]) -> int:
-    breaks = np.flatnonzero(~np.concatenate([[False], flags, [False]]))
-    return int(np.diff(breaks).max()) - 1

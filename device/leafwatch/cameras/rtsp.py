@@ -16,9 +16,10 @@ import cv2
 
 from leafwatch.cameras.address import Address
 from leafwatch.cameras.complaints import likely_cause
-from leafwatch.cameras.frames import damage_error, encode, find_damage
+from leafwatch.cameras.frames import damage_error, encode
 from leafwatch.cameras.settings import RtspCamera
 from leafwatch.errors import DeviceError
+from leafwatch.vision.damage import find_damage
 
 _LONGEST_SILENCE_S = 10
 _PAUSE_BEFORE_RETRY_S = 0.5

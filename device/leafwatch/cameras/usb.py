@@ -6,9 +6,10 @@ from collections import deque
 
 import cv2
 
-from leafwatch.cameras.frames import damage_error, encode, find_damage
+from leafwatch.cameras.frames import damage_error, encode
 from leafwatch.cameras.settings import UsbCamera
 from leafwatch.errors import DeviceError
+from leafwatch.vision.damage import find_damage
 
 # More than the four that drivers queue.
 _STEADY_FRAMES = 8

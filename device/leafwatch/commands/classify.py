@@ -158,5 +158,5 @@ def _describe_folder(row: Row) -> str:
 
 def _write_csv(path: Path, rows: list[Row]) -> None:
     with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
-        for cells in [rows[0].keys(), *(row.values() for row in rows)]:
+        for cells in [list(rows[0]), *(list(row.values()) for row in rows)]:
             csv.writer(file).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)

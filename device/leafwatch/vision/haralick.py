@@ -45,8 +45,8 @@ def _measures(joint: Doubles) -> list[float]:
     """`joint` is the symmetric co-occurrence matrix, summing to one."""
     level = np.arange(len(joint))
     marginal = joint.sum(axis=0)
-    sums = np.bincount(np.add.outer(level, level).ravel(), joint.ravel())
-    gaps = np.bincount(np.abs(np.subtract.outer(level, level)).ravel(), joint.ravel())
+    sums = np.bincount(np.add.outer(level, level).ravel(), joint.ravel()).astype(float)
+    gaps = np.bincount(np.abs(np.subtract.outer(level, level)).ravel(), joint.ravel()).astype(float)
     mean, variance = _moments(marginal)
     entropy, marginal_entropy = _entropy(joint), _entropy(marginal)
     information = max(0.0, 2 * marginal_entropy - entropy)

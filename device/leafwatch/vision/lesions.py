@@ -41,7 +41,7 @@ def leaf_mask(look: Look) -> Mask | None:
     elif (darkness := float(np.median(brightness[coarse > 0]))) < -0.33:
         is_leaf |= brightness < darkness  # on bright paper no shadow is that deep, but dead tissue is
     near = cv2.dilate(coarse, _disc(max(width, height) / 40))
-    fine = cv2.morphologyEx(near & is_leaf, cv2.MORPH_OPEN, _disc(3))
+    fine = cv2.morphologyEx(near * is_leaf, cv2.MORPH_OPEN, _disc(3))
     contours, _ = cv2.findContours(fine, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not contours:
         return np.asarray(coarse > 0)

@@ -1,12 +1,15 @@
 """Photos that are too poor to judge."""
 
 import cv2
+import numpy as np
 
+from leafwatch.vision.damage import find_damage
 from leafwatch.vision.decode import Pixels
 
 _DARK_MEAN, _DARK_SPREAD = 22, 16
 _BLOWN_MEAN = 240
 _BLANK_SPREAD = 2.5
+_STILL_ROW = 0.35
 _GREY_SPREAD = 1.0
 
 
@@ -17,24 +20,24 @@ def exposure_problem(small: Pixels) -> str | None:
         return "the photo is too dark"
     if max(spreads) < _BLANK_SPREAD:
         return "the photo is blown out" if min(means) > _BLOWN_MEAN else "the photo is blank"
-    if _is_smeared(small):
-        return "the photo is smeared: part of the frame was lost on its way from the camera"
+    if _repeats_rows(small) and (damage := find_damage(small)):
+        return f"the photo {damage}: part of it was lost on its way from the camera"
     return None
 
 
-def _is_smeared(small: Pixels) -> bool:
-    """A video decoder that loses part of a frame repeats its last good row down to the bottom."""
-    bottom = small[-len(small) // 4 :]
-    across = cv2.norm(bottom[-1, 1:], bottom[-1, :-1], cv2.NORM_L1) / bottom[-1].size
-    return across > 2 and cv2.norm(bottom[1:], bottom[:-1], cv2.NORM_L1) / bottom.size < 0.08 * across
+def _repeats_rows(small: Pixels) -> bool:
+    """A quick sign of damage, which spares most photos the search for it."""
+    rows = small.reshape(len(small), -1)
+    changes = cv2.reduce(cv2.absdiff(rows[1:], rows[:-1]), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)
+    return bool(np.count_nonzero(changes < _STILL_ROW * rows.shape[1]) >= 5)
 
 
 def picture_problem(picture: Pixels, min_sharpness: float) -> str | None:
     """Why lesions could hide in the picture that the model gets, if so."""
     green = cv2.extractChannel(picture, 1)
-    if cv2.countNonZero(cv2.inRange(green, 36, 255)) < 0.03 * green.size:  # type: ignore[call-overload]
+    if cv2.countNonZero(cv2.inRange(green, 36, 255)) < 0.03 * green.size:
         return "the photo is too dark"
-    if cv2.countNonZero(cv2.inRange(green, 0, 246)) < 0.15 * green.size:  # type: ignore[call-overload]
+    if cv2.countNonZero(cv2.inRange(green, 0, 246)) < 0.15 * green.size:
         return "the photo is blown out"
     if sharpness(picture) < min_sharpness:
         return "the photo is blurred, or the leaf is too small in it"

@@ -49,7 +49,7 @@ def warp(sample: Sample, view: View, framing: Framing, chance: Generator) -> tup
         matrix = matrix[:, [1, 0, 2]]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     border = cv2.BORDER_REPLICATE if sample.is_plain else cv2.BORDER_REFLECT
-    picture = np.asarray(cv2.warpAffine(sample.pixels, matrix, size, flags=flags, borderMode=border))
+    picture: Pixels = np.asarray(cv2.warpAffine(sample.pixels, matrix, size, flags=flags, borderMode=border))
     if sample.mask is None:
         return picture, None
     return picture, cv2.warpAffine(sample.mask, matrix, size, flags=flags).astype(np.float32) / 255

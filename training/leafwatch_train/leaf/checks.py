@@ -30,7 +30,7 @@ def background_warnings(accuracy: float, classes: int) -> list[str]:
         return []
     return [
         f"The background alone predicts the class {accuracy:.0%} of the time (chance is {chance:.0%}), "
-        "so the scores may flatter the model. Photograph every class on the same backgrounds and in one light."
+        "so the scores may flatter the model. Photograph every class on the same backgrounds."
     ]
 
 

@@ -1,7 +1,5 @@
 """Leaves that were photographed on a sheet, pasted into synthetic foliage at field scale and light."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +15,7 @@ _BACKDROPS = 200
 
 
 class Foliage:
-    def __init__(self, healthy: Sequence[Sample], framing: Framing, chance: Generator) -> None:
+    def __init__(self, healthy: list[Sample], framing: Framing, chance: Generator) -> None:
         """The foliage is made of `healthy` cut-outs, so that only the pasted leaf has symptoms."""
         self._healthy, self._framing = healthy, framing
         self._backdrops = [self._backdrop(chance) for _ in range(_BACKDROPS)]
@@ -25,7 +23,7 @@ class Foliage:
     def paste(self, sample: Sample, chance: Generator) -> tuple[Pixels, Floats]:
         """The picture, and the leaf's opacity in it."""
         backdrop, green = self._backdrops[chance.integers(_BACKDROPS)]
-        backdrop = np.ascontiguousarray(np.rot90(backdrop, 2 * chance.integers(2))[:: chance.choice([-1, 1])])
+        backdrop = np.ascontiguousarray(backdrop[:: chance.choice([-1, 1]), :: chance.choice([-1, 1])])
         leaf, opacity = self._leaf(sample, green, chance.uniform(0.6, 1.25), 0.07, chance)
         return blend(leaf, backdrop, opacity), opacity
 

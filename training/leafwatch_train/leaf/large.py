@@ -102,7 +102,7 @@ def _fit(
     optimizer = kind(groups, lr=rate, weight_decay=1e-3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)
     for _ in progress(range(epochs), "Training"):
-        for rows in torch.randperm(len(targets)).split(_BATCH):
+        for rows in torch.split(torch.randperm(len(targets)), _BATCH):
             optimizer.zero_grad()
             nn.functional.cross_entropy(logits(rows), targets[rows].to(DEVICE)).backward()  # type: ignore[no-untyped-call]
             optimizer.step()

@@ -1,5 +1,6 @@
 """How unlike its training photos a picture is, measured inside the model's own graph."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +44,7 @@ class Novelty:
 
     def attach(self, network: onnx.ModelProto, knows_others: bool) -> onnx.ModelProto:
         """A copy that gives `scores` and `novelty` in place of `logits` and `embedding`."""
-        network = onnx.ModelProto.FromString(network.SerializeToString())
+        network = deepcopy(network)
         graph, classes = network.graph, len(self.centres)
 
         def add(operator: str, inputs: list[str], output: str, **attributes: object) -> None:

@@ -5,6 +5,7 @@ import logging
 import tempfile
 import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,7 @@ def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.Model
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 nodes_to_quantize=body,
-                extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": {_INPUT: [pixel]}},
+                extra_options={"TensorQuantOverrides": {_INPUT: [pixel]}},
             )
             return onnx.load(target)
     finally:
@@ -82,7 +83,7 @@ def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.Model
 
 def taking_pixels(network: onnx.ModelProto) -> onnx.ModelProto:
     """A copy whose input is the picture's own bytes."""
-    network = onnx.ModelProto.FromString(network.SerializeToString())
+    network = deepcopy(network)
     graph = network.graph
     batch, channels, height, width = (each.dim_value for each in graph.input[0].type.tensor_type.shape.dim)
     graph.input[0].CopyFrom(

@@ -41,7 +41,7 @@ def write_report(
     binary = scores["healthy_against_diseased"]
     report.table([_class_row(*each) for each in (*scores["classes"].items(), ("any disease", binary))])
     report.text(
-        f"Macro F1 is {scores['macro_f1']:.3f}. Healthy against diseased: {percent(binary, 'accuracy')} right."
+        f"Macro F1: {scores['macro_f1']:.3f}. Healthy against diseased: {percent(binary, 'accuracy')} right."
     )
     report.plot(
         _confusion(np.array(scores["confusion"]), manifest.classes), "The best class, whatever the status."
