@@ -24,7 +24,10 @@ def sensors(port, every_s=600, timeout_s=2):
 
 
 def folder_camera(model=DRAWN_MODEL, every_s=900):
-    return f'[[cameras]]\nname = "row-3"\ntype = "folder"\npath = "inbox"\nmodel = "{model}"\nevery_s = {every_s}\n'
+    return (
+        '[[cameras]]\nname = "row-3"\ntype = "folder"\npath = "inbox"\n'
+        f'model = "{model}"\nevery_s = {every_s}\n'
+    )
 
 
 def mqtt(port, more=""):

@@ -102,7 +102,8 @@ def season(site, options):
                     )
                     print(
                         f"{day:3} {memory:10.1f} {(data / 'leafwatch.db').stat().st_size / 1e6:12.1f} "
-                        f"{size_mb(data / 'photos'):10.1f} {(now_written - written) / 1e6 / (day - last_day):10.1f}",
+                        f"{size_mb(data / 'photos'):10.1f} "
+                        f"{(now_written - written) / 1e6 / (day - last_day):10.1f}",
                         flush=True,
                     )
                     written, last_day = now_written, day
@@ -194,7 +195,8 @@ def latency(site, options):
                             found.append(wait_until(lambda: arrivals.get(fields["id"])) - began)  # noqa: B023
     for kind, found in waits.items():
         print(
-            f"{kind}: median {statistics.median(found) * 1000:.0f} ms, worst {max(found) * 1000:.0f} ms of {len(found)}"
+            f"{kind}: median {statistics.median(found) * 1000:.0f} ms, "
+            f"worst {max(found) * 1000:.0f} ms of {len(found)}"
         )
 
 
@@ -211,7 +213,7 @@ def once(site, options):
         took.append(time.perf_counter() - began)
     with closing(Store(site.folder / "data")) as store:
         print(
-            f"median {statistics.median(took):.2f} s, for {len(store.records('photo'))} runs with a verdict each"
+            f"median {statistics.median(took):.2f} s, for {len(store.records('photo'))} verdicts"
         )
 
 

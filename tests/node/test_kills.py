@@ -26,6 +26,12 @@ def stored_ids(site):
         return {each for (each,) in database.execute("SELECT id FROM records")} if tables else set()
 
 
+def assert_received_as_stored(subscriber, subtopic, stored):
+    by_id = {each["id"]: each for each in stored}
+    wait_until(lambda: {each["id"] for each in subscriber.json(subtopic)} >= by_id.keys())
+    assert all(message == by_id.get(message["id"]) for message in subscriber.json(subtopic))
+
+
 def live_and_die(site, now, port, chance):
     command = [sys.executable, "-m", "tests.node.doomed", site.folder, now.isoformat(), str(port)]
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True) as node:
@@ -55,11 +61,9 @@ def test_nothing_stored_is_lost_and_nothing_has_two_ids(tmp_path):
         with site.running(start=now) as node:
             wait_until(lambda: not node.store.unsent(1))
             hours, photos, alerts = (records(node, kind) for kind in ("hour", "photo", "alert"))
-        for subtopic, stored in [("hour", hours), ("photo/row-3", photos), ("alert", alerts)]:
-            wait_until(
-                lambda: {each["id"] for each in subscriber.json(subtopic)} >= {each["id"] for each in stored}
-            )  # noqa: B023
-            assert all(message in stored for message in subscriber.json(subtopic))
+        assert_received_as_stored(subscriber, "hour", hours)
+        assert_received_as_stored(subscriber, "photo/row-3", photos)
+        assert_received_as_stored(subscriber, "alert", alerts)
 
     starts = [NOON + timedelta(hours=count) for count in range((now - NOON) // timedelta(hours=1))]
     assert [hour["time"] for hour in hours] == [f"{start:%Y-%m-%dT%H:%M:%SZ}" for start in starts]
