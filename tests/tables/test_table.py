@@ -47,6 +47,8 @@ def assert_is_clean(table):
         "Rust survey,,\nYear,2019,\n,,\n" + CLEAN.replace("\nCruz", "\n,,\n\nCruz") + ",,\n",
         "sep=;\n" + CLEAN.replace(",", ";").replace("farm;shade;inc", "FARM;Shade ;Inc"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("inc\n", "inc\n,,-\n"),
+        CLEAN.replace("inc\n", "inc\n,,(%)\n") + "Total,,1212.5\n",
         CLEAN.replace("Díaz", "farm,shade,inc\n# second visit\nDíaz"),
     ],
 )

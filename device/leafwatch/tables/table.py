@@ -1,5 +1,6 @@
 """A sheet with its header found: columns by name, as text, numbers or times."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
@@ -17,6 +18,10 @@ from leafwatch.tables.dates import DateOrder, has_date, parse_stamps
 from leafwatch.tables.sheets import TOP_ROWS, Row, Sheet, read_sheets
 from leafwatch.tables.zones import utc_time, wall_to_utc
 
+_UNIT = re.compile(r"\s*\D{1,16}(-?[123][)\]]?)?\s*")
+_SUMMARY = re.compile(
+    r"(grand )?totals?:?|(sum|summe|average|mean|mittelwert|moyenne|promedio):?", re.IGNORECASE
+)
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 
 
@@ -121,17 +126,30 @@ def read_table(path: Path) -> Table:
     """Of a workbook, the sheet with the most cells: the others tend to be notes."""
     sheet = max(read_sheets(path), key=lambda each: sum(map(_filled, each.rows)))
     header = find_header(sheet)
-    return table_under(sheet, sheet.rows[header], header + 1)
+    return table_under(
+        sheet, sheet.rows[header], header + 1 + _holds_units(sheet.rows[header + 1 : header + 3])
+    )
+
+
+def _holds_units(rows: list[Row]) -> bool:
+    """Whether the first of two rows has no number, and only "mm" or "-" where the second has one."""
+    if len(rows) < 2 or any(numbers.is_number(cell) or has_date(cell) for cell in rows[0]):
+        return False
+    above = [unit for unit, cell in zip(*rows, strict=False) if numbers.is_number(cell)]
+    words = [unit for unit in above if not numbers.lacks_number(unit)]
+    return all(map(_UNIT.fullmatch, words)) if words else all(map(numbers.is_missing, rows[0]))
 
 
 def table_under(sheet: Sheet, header: Sequence[str], first_row: int) -> Table:
-    """Leaves out comments, and the copies of the heading rows that joining files leaves behind."""
+    """Leaves out comments, totals, and the copies of the heading rows that joining files leaves behind."""
     above = set(sheet.rows[:first_row])
     kept = [
         index
         for index, row in enumerate(sheet.rows[first_row:], first_row)
-        if row not in above and not (row[0].startswith("#") and _filled(row) == 1)
+        if row not in above and not (row[0].startswith(("#", "```")) and _filled(row) == 1)
     ]
+    while kept and _SUMMARY.fullmatch(next(filter(None, map(str.strip, sheet.rows[kept[-1]])))):
+        kept.pop()
     if not kept:
         raise InputError(f"{sheet.place}: there are no rows under the header")
     return Table(sheet.place, header, [sheet.rows[at] for at in kept], [sheet.lines[at] for at in kept])
