@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from hashlib import sha256
+from itertools import islice
 
 from pydantic import TypeAdapter
 
@@ -30,7 +31,7 @@ def stored_hours(
     start of the open hour, and `follows` says that it began as the last stored one ended.
     """
     hours = []
-    for record in reversed(store.records("hour", last=days * 24)):
+    for record in islice(store.newest_first("hour"), days * 24 or None):
         fields = record.fields
         hour = Hour.from_json(fields)
         if before and hour.start != before - HOUR and (follows or hour.start > before - HOUR):
