@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException
 from leafwatch.errors import LeafwatchError
 from leafwatch.web import wording
 from leafwatch.web.context import Context
+from leafwatch.web.memory import release_free_memory
 from leafwatch.web.news import alert_title
 from leafwatch.web.views import charts, guards, logbook, models, overview, photos, trials
 
@@ -29,6 +30,7 @@ def create_app(context: Context) -> Flask:
     app.register_error_handler(LeafwatchError, _failed)
     _version_static_files(app)
     _prepare_templates(app, context)
+    app.teardown_request(lambda _: release_free_memory())
     return app
 
 
@@ -66,6 +68,7 @@ def _prepare_templates(app: Flask, context: Context) -> None:
                 wording.capital,
                 wording.percent,
                 wording.plain_name,
+                wording.prose,
                 wording.sentence,
                 wording.verdict,
             )

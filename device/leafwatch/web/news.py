@@ -1,4 +1,4 @@
-"""What a grower should hear first. Calm is claimed only when nothing is wrong and nothing is unknown."""
+"""What a grower should hear first. Calm is never claimed while a part is at fault or the weather unknown."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,15 @@ from itertools import islice
 from typing import Literal
 
 from leafwatch.alerts.alert import Alert, Level, Risk
+from leafwatch.alerts.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
+from leafwatch.alerts.symptoms import Symptoms
 from leafwatch.config import Config
 from leafwatch.disease.settings import CONDENSATION
 from leafwatch.disease.sprays import Spray
 from leafwatch.node.reporter import Reporter
 from leafwatch.store.history import stored_sprays
 from leafwatch.web.health import Part, open_faults, part_title
-from leafwatch.web.wording import capital, plain_name
+from leafwatch.web.wording import capital, moment, plain_name
 
 RECENT_ALERTS = 500  # many more than a few days bring; a survey's, which stands a year, shows as its risk
 HOURLY_RISK_LASTS = timedelta(hours=2, minutes=15)
@@ -29,7 +31,7 @@ class Notice:
     title: str
     message: str
     alert: Alert | None = None
-    is_fault: bool = False
+    see: Literal["health", "photos"] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,14 +69,18 @@ def gather_news(reporter: Reporter, parts: Sequence[Part], now: datetime) -> New
         Notice(alert.level, alert_title(alert, config), alert.message, alert)
         for alert in alerts
         if alert.kind == "symptom" or alert.subject not in config.risk_names
-    ] + [
-        Notice("unknown", f"{part.title} needs attention", part.message, is_fault=True)
+    ]
+    others += _sightings(reporter, alerts, now)
+    others += [
+        Notice("unknown", f"{part.title} needs attention", part.message, see="health")
         for part in parts
         if part.state == "fault"
     ]
-    of_diseases = [_notice(outlook) for outlook in outlooks if outlook.level != "none"]
+    # A forecast is unknown all the time out of season. If its model is at fault, that is told above.
+    idle = [each for each in outlooks if each.level == "unknown" and not each.is_hourly]
+    of_diseases = [_notice(each) for each in outlooks if each.level != "none" and each not in idle]
     ranked = sorted(others + of_diseases, key=lambda notice: -_URGENCY[notice.level])
-    headline = ranked[0] if ranked else _calm(config)
+    headline = ranked[0] if ranked else _calm(outlooks, idle)
     also = [notice for notice in ranked[1:] if notice.level in ("high", "moderate")]
     return News(headline, also, [notice for notice in others if notice is not headline], outlooks)
 
@@ -144,7 +150,26 @@ def _notice(outlook: Outlook) -> Notice:
     return Notice(level, title, outlook.risk.reason)
 
 
-def _calm(config: Config) -> Notice:
-    if config.risk_names:
-        return Notice("none", "No warnings", "No disease that this node watches is at risk now.")
-    return Notice("none", "No alerts", "This node watches no infection weather; see its latest photos.")
+def _sightings(reporter: Reporter, alerts: Sequence[Alert], now: datetime) -> Iterator[Notice]:
+    """An outbreak is alerted once, and may outlast its alert; one weak sighting raises none."""
+    told = [(alert.evidence.get("camera"), alert.subject) for alert in alerts if alert.kind == "symptom"]
+    for camera in reporter.config.cameras:
+        symptoms = Symptoms.model_validate(reporter.store.state(f"camera/{camera.name}/symptoms", {}))
+        for label, outbreak in symptoms.outbreaks.items():
+            if (camera.name, label) in told or now - outbreak.last_seen >= SYMPTOMS_STAND_FOR:
+                continue
+            name, seen = plain_name(label), moment(outbreak.last_seen, now, reporter.config.zone)
+            message = f"Camera {camera.name} last saw it {seen}."
+            if outbreak.alerted:
+                yield Notice("moderate", f"{name} is still on the leaves", message, see="photos")
+            else:
+                yield Notice("low", f"One photo may show {name.lower()}", message, see="photos")
+
+
+def _calm(outlooks: Sequence[Outlook], idle: Sequence[Outlook]) -> Notice:
+    unknown = "".join(f" There is no forecast for {outlook.title}." for outlook in idle)
+    if any(outlook.is_hourly for outlook in outlooks):
+        return Notice("none", "No warnings", f"No disease that this node watches has a warning.{unknown}")
+    if idle:
+        return Notice("unknown", "No forecast", unknown.strip())
+    return Notice("none", "No alerts", "This node does not watch the weather for infections.")

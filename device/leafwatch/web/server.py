@@ -15,6 +15,7 @@ from leafwatch.node.node import Node
 from leafwatch.web.app import create_app
 from leafwatch.web.context import Context
 from leafwatch.web.errands import MOST_WAITING
+from leafwatch.web.memory import share_one_heap
 from leafwatch.web.settings import WebSettings
 from leafwatch.web.uploads import FORM_BYTES, limiting_channel
 
@@ -34,6 +35,7 @@ def serving(node: Node) -> Iterator[str]:
     settings = node.config.web or WebSettings()
     # It warns whenever a request waits for a thread, which a page of photos brings about.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    share_one_heap()
     with _listen(settings) as listener, closing(Context(node, settings)) as context:
         channels: dict[int, Any] = {}
         server: Any = create_server(
@@ -56,7 +58,6 @@ def serving(node: Node) -> Iterator[str]:
         try:
             yield url
         finally:
-            context.close()
             server.task_dispatcher.shutdown(timeout=2)
             server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
             loop.join(2)

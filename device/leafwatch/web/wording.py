@@ -1,5 +1,6 @@
 """Times, numbers and names as a grower reads them."""
 
+import re
 from datetime import datetime, timedelta, tzinfo
 
 from leafwatch.vision.verdict import Finding
@@ -41,6 +42,13 @@ def capital(text: str) -> str:
 
 def sentence(message: object) -> str:
     return capital(str(message)).rstrip(".") + ("" if str(message).endswith("?") else ".")
+
+
+def prose(message: str, title: str = "") -> str:
+    """Without the title that stands above it, and with no line break between a number and its unit."""
+    if title and message.casefold().startswith(f"{title.casefold()}: "):
+        message = capital(message[len(title) + 2 :])
+    return re.sub(r"(?<=\d) (?=%|°C|h\b|mm\b)", "\u00a0", message)
 
 
 def plain_name(label: str) -> str:

@@ -35,7 +35,10 @@ def admit() -> ResponseReturnValue | None:
         return None
     cookie = request.cookies.get(access.cookie_name)
     if not cookie:
-        cookie = g.new_cookie = access.new_cookie()
+        cookie = access.new_cookie()
+        # Another site's form arrives without the cookie, and a new one would sign the grower out.
+        if request.method != "POST":
+            g.new_cookie = cookie
     g.now, g.is_time_trusted = reporter.now(), reporter.timeline.is_trusted
     g.token, g.is_inside = access.form_token(cookie), access.lets_in(cookie)
     if not g.is_inside and request.endpoint != "guards.sign_in":

@@ -1,0 +1,111 @@
+import pytest
+
+from leafwatch.config import load_config
+from tests.broker import wait_until
+from tests.site import SCAB, records, sensors
+from tests.table_models import severity_model, survey_model
+from tests.web.visitor import visiting
+
+PEAR_SCAB = '[[diseases]]\nmodel = "pear-scab"'
+ANSWER = '<section class="headline answer.*?</section>'
+
+
+def forecast(site, **options):
+    model = severity_model(site.folder / "rice.onnx", season=range(10, 41), **options)
+    return f'[[forecasts]]\nname = "blast"\nmodel = "{model}"'
+
+
+def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
+    with visiting(site, sensors(site.bus.port), SCAB, PEAR_SCAB) as (node, visitor):
+        site.wait(hours=2)
+        for _ in range(2):
+            page = visitor.submit("/log", disease="pear-scab", product=" Captan ", at="2026-05-04T08:00")
+        assert "The spray is logged" in page.text()
+        assert "Pear scab Until Mon 11 May Today 08:00, Captan" in page.text()
+        assert len(records(node, "spray")) == 1
+        site.wait()
+        assert "(Captan) should protect until 11 May" in visitor.get("/").text()
+        assert "Captan" not in node.reporter.risks["apple-scab"].reason
+
+        visitor.submit("/log", disease=["apple-scab", "*"])
+        assert [each["time"] for each in records(node, "spray", disease=None)] == [
+            "2026-05-04T14:00:00+00:00"
+        ]
+
+
+def test_a_wrong_spray_is_explained_and_what_was_typed_stays(site):
+    with visiting(site, SCAB, PEAR_SCAB) as (node, visitor):
+        for wrong, cure in [
+            ({"disease": []}, "Tick what"),
+            ({"disease": "rust"}, "no model of"),
+            ({"protects_days": ""}, "as a number"),
+            ({"protects_days": "nan"}, "0 to 90 days"),
+            ({"protects_days": "-1"}, "0 to 90 days"),
+            ({"at": "2026-05-05T07:00"}, "only what has been done"),
+            ({"at": "0026-05-01T07:00"}, "not in the recent past"),
+            ({"at": "04/05/2026"}, "write it like"),
+            ({"at": "2026-05-04T07:00+02:00"}, "no zone"),
+        ]:
+            page = visitor.submit("/log", **{"disease": "pear-scab", "product": "Captan", **wrong})
+            assert page.status == 400 and cure in page.text()
+            assert 'value="Captan"' in page.html
+        assert records(node, "spray") == []
+
+
+def test_a_scouting_record_feeds_the_forecast_at_once(site):
+    with visiting(site, forecast(site)) as (_, visitor):
+        assert visitor.get("/").headline == "No forecast"
+        assert visitor.submit("/log", name="blast", severity="-1").status == 400
+        assert "Blast 36" in visitor.submit("/log", name="blast", severity="36").text()
+        site.wait()
+        page = visitor.get("/")
+        assert page.headline == "Blast: high risk"
+        assert "severity of 41.0" in page.text()
+
+
+def test_a_severity_form_comes_from_the_manifest(site):
+    with visiting(site, forecast(site)) as (node, visitor):
+        (link,) = visitor.get(visitor.get("/").links("/models")[0]).links("/models/")
+        form = visitor.get(link)
+        assert "Rain Needed. Learned from 0 to 150." in form.text()
+        assert 'name="input.week" value="18"' in form.html
+
+        def answer(rain):
+            return visitor.submit(link, **{"input.rain_1w_before": rain})
+
+        assert "severity of 16.0 (90 % interval 9.0 to 25.0)" in answer("32").text(ANSWER)
+        assert "outside the training range" in answer("151").text(ANSWER)
+        assert "Too much is missing" in answer("").text(ANSWER)
+        refused = answer("lots")
+        assert refused.status == 400 and '"lots" is not a number' in refused.text()
+        assert 'value="lots"' in refused.html
+        assert records(node, "alert") == []
+
+
+@pytest.mark.parametrize("beats", [True, False])
+def test_a_configured_survey_starts_from_the_sites_values(site, beats):
+    model = survey_model(site.folder / "olive.onnx", beats)
+    survey = (
+        f'[[surveys]]\nname = "north grove"\nmodel = "{model}"\nvalues = {{ca = 2.5, cultivar = "manaki"}}'
+    )
+    with visiting(site, survey) as (_, visitor):
+        form = visitor.get("/models/north%20grove")
+        assert '<option value="Manaki" selected>' in form.html
+        assert ("no better than its baseline" in form.text()) == (not beats)
+        answer = visitor.submit(form.url).text(ANSWER)
+        assert "above 0 is 25 %" in answer
+        assert ("does not beat its baseline" in answer) == (not beats)
+
+
+def test_installed_models_come_and_change_without_a_restart(site):
+    with visiting(site) as (_, visitor):
+        assert "no severity or survey model" in visitor.get("/models").text()
+        (folder := load_config(site.config_path).models_dir).mkdir()
+        survey_model(folder / "new.onnx")
+        (folder / "broken.onnx").write_bytes(b"cut off")
+        wait_until(lambda: "not a whole, self-contained" in visitor.get("/models").text())
+        assert visitor.get("/models").links("/models/") == ["/models/new"]
+        assert "Cultivar" in visitor.get("/models/new").text()
+        severity_model(folder / "new.onnx")
+        assert "Rain" in visitor.get("/models/new").text()
+        assert [visitor.get(f"/models/{name}").status for name in ("broken", "other")] == [503, 404]

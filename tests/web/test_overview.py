@@ -1,0 +1,220 @@
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+from leafwatch.alerts.alert import Alert
+from leafwatch.sim.leaves import draw_leaf
+from leafwatch.sim.weather import synthetic_weather
+from leafwatch.store.store import Record
+from leafwatch.vision.verdict import Verdict
+from tests.broker import Subscriber, wait_until
+from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
+from tests.table_models import severity_model
+from tests.web.visitor import TABS, WEB, visiting
+
+CURRENT, PAST = (f'<section id="{name}">.*?</section>' for name in ("current", "past"))
+HEADLINE, TILES = '<section class="headline.*?</section>', '<dl class="tiles.*?</dl>'
+
+
+def wet_until(end):
+    return lambda time: synthetic_weather(time, wet_every_days=1 if time < end else 10**7)
+
+
+def part(visitor, title):
+    return visitor.get("/node").text(f"<span>{title}</span>.*?</article>")
+
+
+def alert(number, subject="apple-scab", level="high", hours=48):
+    return Alert(
+        id=f"alert/{number}",
+        time=NOON,
+        node="house-1",
+        kind="infection",
+        subject=subject,
+        level=level,
+        message=f"Number {number}.",
+        valid_until=NOON + timedelta(hours=hours),
+    )
+
+
+def test_a_wet_night_leads_the_page_until_its_alert_runs_out(site):
+    site.weather = wet_until(NOON + timedelta(days=1))
+    with visiting(site, sensors(site.bus.port, every_s=1800), '[[crops]]\nname = "apple"') as (_, visitor):
+        assert visitor.get("/").headline == "Apple scab: risk unknown"
+
+        site.wait(hours=3)
+        page = visitor.get("/")
+        assert page.headline == "No warnings"
+        assert "no model covers fire blight" in page.text()
+        assert page.text(TILES).startswith("Leaves Dry measured Air 19.9 °C")
+
+        site.wait(hours=15)
+        page = visitor.get("/")
+        assert page.headline == "Apple scab: high risk"
+        assert "11 h wet" in page.text(HEADLINE)
+        assert page.text(TILES).startswith("Leaves Wet")
+
+        site.wait(hours=24)
+        page = visitor.get("/")
+        assert page.headline == "Apple scab: high risk"
+        assert "Now none." in page.text()
+        assert "Infection period" in visitor.get("/alerts").text(CURRENT)
+
+        site.wait(hours=24)
+        assert visitor.get("/").headline == "No warnings"
+        alerts = visitor.get("/alerts")
+        assert alerts.text(CURRENT) == "Current No alert stands now."
+        assert "Apple scab Expired Infection period" in alerts.text(PAST)
+
+
+def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
+    with visiting(site, sensors(site.bus.port, every_s=1800), SCAB) as (_, visitor):
+        site.wait(hours=2)
+        assert "Working Last reading just now" in part(visitor, "Sensor air")
+        site.bus.unplug()
+        site.wait(hours=5)
+        page = visitor.get("/")
+        assert "needs attention" in page.headline
+        assert page.text(TILES) == "Leaves Unknown Air Unknown Humidity Unknown"
+        assert "Apple scab Unknown" in page.text()
+        assert part(visitor, "Sensor air").startswith("Sensor air Fault Sensor air gives no readings")
+        assert "°C" not in part(visitor, "Sensor air")
+        assert "Sensor air" in visitor.get("/alerts").text(CURRENT)
+
+        site.bus.plug_in()
+        site.wait(hours=3)
+        assert "Working" in part(visitor, "Sensor air")
+        alerts = visitor.get("/alerts")
+        assert "Sensor air" not in alerts.text(CURRENT)
+        assert "Sensor air Ended" in alerts.text(PAST)
+
+
+def test_a_risk_that_is_no_longer_worked_out_is_unknown(site):
+    with visiting(site, sensors(site.bus.port), SCAB) as (node, visitor):
+        site.wait(hours=2)
+        risk = node.reporter.risks["apple-scab"]
+        assert risk.level == "none"
+        node.reporter.risks["apple-scab"] = risk.model_copy(update={"time": risk.time - timedelta(hours=3)})
+        assert visitor.get("/").headline == "Apple scab: risk unknown"
+
+
+def test_a_forecast_out_of_season_is_named_but_does_not_lead(site):
+    model = severity_model(site.folder / "blast.onnx", season=range(30, 41))
+    forecast = f'[[forecasts]]\nname = "blast"\nmodel = "{model}"'
+    with visiting(site, sensors(site.bus.port), SCAB, forecast) as (_, visitor):
+        site.wait(hours=2)
+        page = visitor.get("/")
+        assert page.headline == "No warnings"
+        assert "There is no forecast for Blast" in page.text(HEADLINE)
+        assert "outside the season" in page.text()
+
+
+def test_the_worst_comes_first_and_a_warning_does_not_cancel_an_infection(site):
+    with visiting(site, SCAB, '[[diseases]]\nmodel = "pear-scab"') as (node, visitor):
+        levels = enumerate(["moderate", "high", "low"])
+        node.reporter.save(alerts=[alert(number, "pear-scab", level) for number, level in levels])
+        node.reporter.save(alerts=[alert(3, "condensation", "moderate"), alert(4, hours=0)])
+        page, alerts = visitor.get("/"), visitor.get("/alerts")
+    assert page.text(HEADLINE).startswith("Pear scab: high risk Number 1.")
+    assert "vent or heat" in page.text(HEADLINE)
+    assert page.text().index("Pear scab High") < page.text().index("Apple scab Unknown")
+    assert "Number 4" not in page.text()
+    assert alerts.text(CURRENT).startswith("Current Pear scab High Number 1.")
+    assert "Replaced Number 0." in alerts.text(PAST) and "Expired Number 4." in alerts.text(PAST)
+
+
+def test_symptoms_that_outlast_their_alert_are_still_told(site):
+    site.drop_photo("first.jpg")
+    with visiting(site, folder_camera(every_s=86400)) as (_, visitor):
+        page = visitor.get("/")
+        assert page.headline == "Scab seen on the leaves"
+        assert visitor.get(page.links("/image")[0]).body.startswith(b"\xff\xd8")
+        site.wait(days=4)
+        assert visitor.get("/").headline == "No alerts"
+        site.drop_photo("second.jpg", seed=2)
+        site.wait(days=1)
+        assert visitor.get("/").headline == "Scab is still on the leaves"
+
+
+def test_one_weak_sighting_is_mentioned(site):
+    with visiting(site, folder_camera()) as (node, visitor):
+        judge, weak = node.inference.judge, Verdict(status="ok", label="rust", symptoms={"rust": 0.8})
+        node.inference.judge = lambda *arguments: judge(*arguments)._replace(verdict=weak)
+        site.drop_photo("leaf.jpg")
+        site.wait(minutes=15)
+        assert visitor.get("/").headline == "One photo may show rust"
+
+
+def test_older_alerts_are_each_on_one_page(site):
+    with visiting(site) as (node, visitor):
+        node.reporter.save(alerts=[alert(number, hours=0) for number in range(440)])
+        unwritten = [alert(number, hours=0) for number in range(440, 475)]
+        node.store.add(Record(each.id, "alert", "", None, each.model_dump_json()) for each in unwritten)
+        seen, links = [], ["/alerts"]
+        while links:
+            page = visitor.get(links[0])
+            words, links = page.text().split(), page.links("/alerts?before")
+            seen += [int(words[index + 1][:-1]) for index, word in enumerate(words) if word == "Number"]
+    assert seen == list(range(474, -1, -1))
+
+
+def test_a_test_alert_reaches_a_subscriber_and_a_lost_broker_is_told(site, broker):
+    with Subscriber(broker.port) as subscriber, visiting(site, mqtt(broker.port)) as (node, visitor):
+        assert "on its way" in visitor.post("/test-alert", {"token": visitor.token("/node")}).text()
+        assert wait_until(lambda: subscriber.json("alert"))[0]["subject"] == "test"
+        assert "Working" in part(visitor, "Broker")
+        assert visitor.get("/").headline == "No alerts"
+        broker.stop()
+        wait_until(lambda: node.reporter.publisher.problem)
+        assert "Fault" in part(visitor, "Broker")
+        assert visitor.get("/").headline == "Broker needs attention"
+
+
+def test_a_clock_that_was_never_set_is_told_on_every_page(site):
+    with visiting(site, is_set=False) as (_, visitor):
+        assert all("clock has not been set" in visitor.get(path).text() for path in TABS)
+
+
+def test_times_are_in_the_nodes_zone(site):
+    with visiting(site, SCAB, node='timezone = "Pacific/Auckland"\nsetting = "field"') as (node, visitor):
+        node.reporter.save(alerts=[alert(1)])
+        assert "Raised today 00:00, stands until Thu 7 May 00:00" in visitor.get("/").text()
+        visitor.submit("/log", disease="apple-scab", at="2026-05-04T07:30")
+        assert records(node, "spray")[0]["time"] == "2026-05-03T19:30:00+00:00"
+
+
+def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
+    with visiting(site, sensors(site.bus.port, every_s=3600), SCAB) as (_, visitor):
+        assert "No hours have been recorded" in visitor.get("/charts").text()
+        site.wait(days=4)
+        assert "4 high" in visitor.get("/charts?span=season").text()
+        assert "2 high" in visitor.get("/charts?span=days").text()
+        assert "Sulphur" not in visitor.get("/charts").html
+        visitor.submit("/log", product="Sulphur", at="2026-05-07T07:30")
+        assert "Sulphur" in visitor.get("/charts?span=nonsense").html
+    with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
+        assert "0 high" in visitor.get("/charts").text()
+        assert "4 high" in visitor.get("/charts?span=month").text()
+
+
+def test_the_page_brings_no_heavy_library_into_the_daemon(site):
+    model = severity_model(site.folder / "blast.onnx")
+    site.configure(WEB, SCAB, folder_camera(), f'[[forecasts]]\nname = "blast"\nmodel = "{model}"')
+    (site.folder / "leaf.jpg").write_bytes(draw_leaf("scab", 1))
+    script = """
+import sys
+from pathlib import Path
+from leafwatch.config import load_config
+from leafwatch.node.node import Node
+from tests.web.visitor import TABS, Visitor, serving
+
+with Node(load_config(Path(sys.argv[1], "node.toml"))) as node, serving(node) as url:
+    visitor = Visitor(url)
+    pages = [*map(visitor.get, TABS), visitor.submit("/models/blast")]
+    pages.append(visitor.submit("/try", photo=("leaf.jpg", Path(sys.argv[1], "leaf.jpg").read_bytes())))
+print({page.status for page in pages}, {"numpy", "cv2", "onnxruntime", "PIL"} & set(sys.modules))
+"""
+    root = Path(__file__).parents[2]
+    printed = subprocess.check_output([sys.executable, "-c", script, site.folder], cwd=root, text=True)
+    assert printed == "{200} set()\n"
