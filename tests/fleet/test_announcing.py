@@ -1,8 +1,9 @@
 import json
 import re
+import signal
 import socket
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from leafwatch.config import Config
 from leafwatch.mqtt import home_assistant
+from leafwatch.mqtt.connection import connect
+from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sim.leaves import DRAWN_MODEL
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.fleet.support import run_once, send
@@ -184,3 +187,12 @@ def test_different_names_never_share_an_id(pairs):
             r"ha/device/[\w-]+/config", home_assistant.discovery_topic("ha", node_id), re.ASCII
         )
     assert len(set(ids)) == len(pairs) + 1
+
+
+def test_a_broker_that_is_slow_after_a_restart_is_not_taken_for_an_old_one(broker):
+    settings = MqttSettings(host="127.0.0.1", port=broker.port)
+    connect(settings, "patient", lambda _: None).close()
+    broker.process.send_signal(signal.SIGSTOP)
+    threading.Timer(5, broker.process.send_signal, [signal.SIGCONT]).start()
+    with closing(connect(settings, "patient", lambda _: None)) as connection:
+        assert connection.hears_of_refusals

@@ -27,6 +27,9 @@ SESSION_KEPT_S = 7 * 86400
 
 log = logging.getLogger(__name__)
 
+# Silence from one of these is a crowd of nodes after a restart, which giving up early would only swell.
+_have_spoken_version_5: set[tuple[str, int]] = set()
+
 
 @dataclass(frozen=True)
 class Answered:
@@ -116,11 +119,14 @@ class Connection(paho.Client):
             ) from None
         # Some 3.1.1 brokers meet MQTT 5 with silence. The TCP handshake shows how long an answer may take.
         may_fall_back = self.protocol == paho.MQTTv5 and settings.version is None
+        may_fall_back &= settings.address not in _have_spoken_version_5
         patience_s = 2 + 10 * (time.monotonic() - began) if may_fall_back else math.inf
         self.loop_start()
         self._greeted.wait(min(patience_s, CONNECT_TIMEOUT_S))
         greeting = self._greeting
         if greeting is not None and not greeting.is_failure:
+            if self.protocol == paho.MQTTv5:
+                _have_spoken_version_5.add(settings.address)
             return
         self.close()
         if greeting is None or greeting == "Unsupported protocol version":

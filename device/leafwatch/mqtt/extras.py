@@ -11,7 +11,9 @@ from collections.abc import Iterable
 from leafwatch.mqtt.connection import Connection
 from leafwatch.mqtt.topics import node_topic
 
-REST_S = 3600
+# Short at first, since a broker that restarts can also end two connections in a row.
+SHORTEST_REST_S = 15
+LONGEST_REST_S = 3600
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ class Extras:
         self._unanswered: dict[int, str] = {}
         self._refused: set[str] = set()
         self._hang_ups = 0
+        self._rest_s = 0
         self._rest_until = 0.0
 
     def connected(self, subscriptions: Iterable[str]) -> None:
@@ -48,7 +51,7 @@ class Extras:
         if (topic := self._unanswered.pop(mid, None)) is None:
             return
         if not self._unanswered:
-            self._hang_ups = 0
+            self._hang_ups = self._rest_s = 0
         if refusal and topic not in self._refused:
             self._refused.add(topic)
             log.warning("The broker refused %s (%s), so Home Assistant will lack it.", topic, refusal)
@@ -56,7 +59,8 @@ class Extras:
     def ended(self) -> None:
         self._hang_ups += bool(self._unanswered)
         if self._unanswered and self._hang_ups >= 2:
-            self._rest_until = time.monotonic() + REST_S
+            self._rest_s = min(max(SHORTEST_REST_S, 4 * self._rest_s), LONGEST_REST_S)
+            self._rest_until = time.monotonic() + self._rest_s
             log.warning(
                 "The broker hangs up on %s; check its access list and size limit, or set "
                 "home_assistant = false. Alerts go on without it.",
