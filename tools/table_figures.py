@@ -22,7 +22,7 @@ from leafwatch_train.survey.sites import Question, read_survey
 from leafwatch_train.survey.validation import SIGNIFICANCE, Plan, shuffle, validate
 
 RICE = ["--target", "leaf_blast_pct", "--year", "year"]
-SYNTHETIC_TABLES = 20
+SYNTHETIC_TABLES = 10
 
 
 def run(program: str, *arguments: object) -> str:

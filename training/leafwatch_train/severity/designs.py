@@ -34,7 +34,7 @@ class Design:
 
     def to_severity(self, learned: Floats, seen: Columns) -> Floats:
         level = np.maximum(learned + (np.nan_to_num(seen[self.start]) if self.start else 0), 0)
-        return np.minimum(level**2 if self.root else level, self.ceiling)
+        return np.asarray(np.minimum(level**2 if self.root else level, self.ceiling))
 
     def without(self, name: str) -> "Design":
         inputs = tuple(each for each in self.inputs if each != name)
