@@ -68,7 +68,7 @@ def test_the_user_has_the_last_word(read):
 def test_a_spreadsheets_way_of_saving_changes_nothing(read):
     def restyle(text):
         header, *lines = text.replace(",", ";").replace(".", ",").replace(";;", ";NA;").splitlines()
-        return "\n".join(["Survey 2024;;", "", header, *(f"{line} %\n;;" for line in lines)])
+        return "\n".join(["Survey 2024;;", "", header, *(f"{line} %\n;;" for line in lines), "Mean;;31,2"])
 
     gap = {"soil": ["", *BASE["soil"][1:]]}
     clean, saved = read(gap), read(gap, restyle=restyle)
@@ -89,7 +89,6 @@ def test_a_yes_or_no_target(read, yes, no, positive):
     [
         ({"above": [99]}, "only one class"),
         ({"above": [np.sort(INCIDENCE)[-4]]}, "holds for 3 of 40 rows, so one class is too small"),
-        ({"restyle": lambda text: text + "\nMean,,31.2"}, "line 42.*starts a summary"),
         ({"rows": 29}, "only 29 rows"),
         ({"above": ()}, "--above"),
         ({"target": "soil", "above": ()}, "--positive"),

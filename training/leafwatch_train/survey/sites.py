@@ -26,7 +26,6 @@ _GIVEAWAY_AUC = 0.98
 _ID_NAME = re.compile(
     r"(.*[ _.-])?(id|code|serial)|(plot|farm|orchard|site|sample|tree)?[ _.-]*(id|no|nr|number|index)?\.?"
 )
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "sd"}
 _YES = {"y", "yes", "true", "1", "present", "positive", "infected", "diseased"}
 _NO = {"n", "no", "false", "0", "absent", "negative", "uninfected", "healthy"}
 
@@ -73,7 +72,6 @@ def read_survey(table: Table, question: Question) -> Survey:
     names = [name for name in table.columns if name not in {target, group, *ignore}]
     refuse_if_large(table, len(table), len(names))
 
-    _refuse_summary_rows(table)
     observed = table.numbers(target) if question.above else _yes_or_no(table, target, question.positive)
     scored = is_known(observed)
     observed = observed[scored]
@@ -108,13 +106,6 @@ def read_survey(table: Table, question: Question) -> Survey:
         for name, values in columns.items()
     ]
     return Survey(target, observed, outcomes, inputs, columns, groups, left_out, int((~scored).sum()))
-
-
-def _refuse_summary_rows(table: Table) -> None:
-    labels = [category_key(text or "").rstrip(":") for text in table.text(table.columns[0])]
-    for row, label in enumerate(labels):
-        if label in _SUMMARIES and labels.count(label) == 1:  # "average" may be a category
-            table.refuse(table.columns[0], row, "starts a summary, not a site; remove the row")
 
 
 def _yes_or_no(table: Table, target: str, positive: str | None) -> Floats:
