@@ -43,7 +43,8 @@ from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.history import log_entry
 from leafwatch.store.photos import PhotoArchive, archive_name
 from leafwatch.store.store import Record, Store
-from leafwatch.weather.hours import HOUR, Hour, hour_start
+from leafwatch.weather.hours import HOUR, Sample, gather_hour, hour_start
+from leafwatch.web.seasons import LOOK_EVERY_S
 
 ROUNDS = 15
 PHOTOS_KEPT = 48
@@ -81,7 +82,8 @@ def weather_records(config: Config, start: datetime, end: datetime) -> Iterator[
         weather = synthetic_weather(at, wet_every_days=3)
         air_c = round(weather["air_temp_c"] + 4 * math.sin(number / 150) + chance.gauss(0, 0.4), 2)
         is_wet = weather["leaf_wetness_pct"] > 15
-        hour = Hour(at, **{**weather, "air_temp_c": air_c}).judged(is_wet, is_wet, "measured")
+        hour = gather_hour(at, [Sample(at, "both", {**weather, "air_temp_c": air_c})])
+        hour = hour.judged(is_wet, is_wet, "measured")
         message = HourMessage(id=f"hour/{number}", time_trusted=True, follows_previous=True, **hour.to_json())
         yield Record(message.id, "hour", "", None, message.model_dump_json())
         for alert in tracker.step(hour):
@@ -226,11 +228,11 @@ def measure(visitor: Visitor, pid: int) -> None:
     for page in PAGES:
         report(f"/{page}", map(cost, [page] * ROUNDS))
     forms = visitor.links("models", "models/")
-    for page in [visitor.links("photos", r"photo\?")[0], *forms]:
+    for page in [visitor.links("photos", r"photo\?")[0], *forms, *visitor.links("charts", "static/")]:
         report(f"/{page}", map(cost, [page] * ROUNDS))
     for page in forms:
         report(f"Answering /{page}", map(cost, [visitor.form(page)] * ROUNDS))
-    report("Charts drawn anew", map(after_a_spray, range(5)))
+    report("Charts a second after a spray", map(after_a_spray, range(5)))
     report("A new thumbnail", map(cost, visitor.links("photos", "image")))
     weigh(pid, "after every page")
     photo = camera_photo("scab", 1, (4032, 3024))
@@ -239,8 +241,9 @@ def measure(visitor: Visitor, pid: int) -> None:
     large = visitor.links("photos?show=tried", "image")[0] + "&size=large"
     report("Showing that photo", map(cost, [large] * 5))
     with watching_peak(pid, "during three more"):
-        for request in [upload, large] * 3:
-            visitor.ms(request)
+        for _ in range(3):
+            visitor.ms(upload)
+            visitor.ms(large)
     weigh(pid, "after the uploads")
 
 
@@ -270,7 +273,7 @@ def main() -> None:
                 assert node.stderr
                 if not any("is running" in line for line in node.stderr):
                     sys.exit("The node did not start.")
-                time.sleep(8)  # its first round
+                time.sleep(LOOK_EVERY_S + 3)  # its first round, and its first charts
                 measure(Visitor(f"http://127.0.0.1:{port}/"), node.pid)
                 if options.stay:
                     input(f"The page stays at http://127.0.0.1:{port}/ until Enter.")

@@ -2,12 +2,14 @@ import subprocess
 import sys
 from datetime import timedelta
 from pathlib import Path
+from threading import current_thread
 
 from leafwatch.alerts.alert import Alert
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.store import Record
 from leafwatch.vision.verdict import Verdict
+from leafwatch.web import seasons
 from tests.broker import Subscriber, wait_until
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
@@ -196,6 +198,16 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
         assert "0 high" in visitor.get("/charts").text()
         assert "4 high" in visitor.get("/charts?span=month").text()
+
+
+def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):
+    drawn_by = []
+    monkeypatch.setattr(seasons, "LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr(seasons, "draw_season", lambda _: drawn_by.append(current_thread().name) or "Drawn")
+    with visiting(site, SCAB) as (_, visitor):
+        wait_until(lambda: drawn_by)
+        assert "Drawn" in visitor.get("/charts").text()
+    assert drawn_by == ["web-charts"] * len(seasons.SPAN_DAYS)
 
 
 def test_the_page_brings_no_heavy_library_into_the_daemon(site):

@@ -1,10 +1,7 @@
 """Puts the views, the guards and the templates together."""
 
-import zlib
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
-from typing import Any
 
 from flask import Flask, g, render_template
 from jinja2 import StrictUndefined
@@ -15,20 +12,16 @@ from leafwatch.web import wording
 from leafwatch.web.context import Context
 from leafwatch.web.memory import release_free_memory
 from leafwatch.web.news import alert_title
-from leafwatch.web.views import charts, guards, logbook, models, overview, photos, trials
-
-_YEAR_S = 365 * 24 * 3600
+from leafwatch.web.views import assets, charts, guards, logbook, models, overview, photos, trials
 
 
 def create_app(context: Context) -> Flask:
-    app = Flask(__name__)
+    app = Flask(__name__, static_folder=None)
     app.extensions["leafwatch"] = context
-    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = _YEAR_S
-    for view in (guards, overview, charts, photos, trials, logbook, models):
+    for view in (guards, assets, overview, charts, photos, trials, logbook, models):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)
-    _version_static_files(app)
     _prepare_templates(app, context)
     app.teardown_request(lambda _: release_free_memory())
     return app
@@ -40,16 +33,6 @@ def _refused(error: HTTPException) -> tuple[str, int]:
 
 def _failed(error: LeafwatchError) -> tuple[str, int]:
     return render_template("error.html", title="That did not work", message=wording.sentence(error)), 503
-
-
-def _version_static_files(app: Flask) -> None:
-    """A phone keeps them for good, and still gets new ones after an upgrade."""
-    version = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(app.root_path, "static").iterdir()))))
-
-    @app.url_defaults
-    def add_version(endpoint: str, values: dict[str, Any]) -> None:
-        if endpoint == "static":
-            values["v"] = f"{version:x}"
 
 
 def _prepare_templates(app: Flask, context: Context) -> None:

@@ -24,6 +24,7 @@ class Context:
         self.corrections = Corrections(node.reporter)
 
     def close(self) -> None:
+        self.seasons.close()
         self.errands.close()
 
 

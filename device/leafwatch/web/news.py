@@ -169,7 +169,9 @@ def _sightings(reporter: Reporter, alerts: Sequence[Alert], now: datetime) -> It
 def _calm(outlooks: Sequence[Outlook], idle: Sequence[Outlook]) -> Notice:
     unknown = "".join(f" There is no forecast for {outlook.title}." for outlook in idle)
     if any(outlook.is_hourly for outlook in outlooks):
-        return Notice("none", "No warnings", f"No disease that this node watches has a warning.{unknown}")
+        return Notice(
+            "none", "No warnings", f"All is quiet for the diseases that this node watches.{unknown}"
+        )
     if idle:
         return Notice("unknown", "No forecast", unknown.strip())
     return Notice("none", "No alerts", "This node does not watch the weather for infections.")

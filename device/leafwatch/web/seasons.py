@@ -1,4 +1,7 @@
-"""The charts, drawn again only when an hour has closed or a spray has been logged."""
+"""The charts, drawn again only when an hour has closed or a spray has been logged.
+
+That runs the models through the whole season, so a thread does it before anyone asks.
+"""
 
 import threading
 from datetime import datetime, timedelta
@@ -10,6 +13,7 @@ from leafwatch.store.history import stored_hours, stored_sprays
 from leafwatch.weather.hours import HOUR, Hour, hour_start
 
 SPAN_DAYS = {"days": 2, "week": 7, "month": 30, "season": 365}
+LOOK_EVERY_S = 15
 
 
 class Seasons:
@@ -18,6 +22,9 @@ class Seasons:
         self._drawing = threading.Lock()
         self._basis: object = None
         self._drawn: dict[str, str] = {}
+        self._closing = threading.Event()
+        self._ahead = threading.Thread(target=self._draw_ahead, name="web-charts", daemon=True)
+        self._ahead.start()
 
     def drawing(self, span: str, now: datetime) -> str:
         store, end = self._node.store, hour_start(now, self._node.config.zone)
@@ -26,6 +33,14 @@ class Seasons:
             if basis != self._basis:
                 self._drawn, self._basis = self._draw(end), basis
             return self._drawn[span]
+
+    def close(self) -> None:
+        self._closing.set()
+        self._ahead.join()
+
+    def _draw_ahead(self) -> None:
+        while not self._closing.wait(LOOK_EVERY_S):
+            self.drawing("week", self._node.reporter.now())
 
     def _draw(self, end: datetime) -> dict[str, str]:
         """Even two days need all the hours that the node's own models remember."""

@@ -1,6 +1,7 @@
 """Refuses a large request by its declared length. Waitress would first take in all of it."""
 
 from copy import copy
+from typing import Any
 
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
@@ -27,10 +28,11 @@ def limiting_channel(access: Access, settings: WebSettings) -> type[HTTPChannel]
 
     class Refusal(ErrorTask):
         def execute(self) -> None:
-            if isinstance(self.request.error, RequestEntityTooLarge):
-                self.request.error.body = (
+            request: Any = self.request  # its stubs take it for the error
+            if isinstance(request.error, RequestEntityTooLarge):
+                request.error.body = (
                     f"A photo may have at most {settings.max_upload_mb:g} MB. Go back and send a smaller one."
-                    if is_inside(self.request)
+                    if is_inside(request)
                     else "Sign in first."
                 )
             super().execute()

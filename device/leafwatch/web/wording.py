@@ -37,7 +37,8 @@ def ago(time: datetime, now: datetime) -> str:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """It leaves "pH" alone."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
 def sentence(message: object) -> str:
@@ -48,6 +49,7 @@ def prose(message: str, title: str = "") -> str:
     """Without the title that stands above it, and with no line break between a number and its unit."""
     if title and message.casefold().startswith(f"{title.casefold()}: "):
         message = capital(message[len(title) + 2 :])
+    message = re.sub(r"`([^`]+)`", r"“\1”", message)
     return re.sub(r"(?<=\d) (?=%|°C|h\b|mm\b)", "\u00a0", message)
 
 

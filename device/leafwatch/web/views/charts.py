@@ -1,8 +1,7 @@
 """Weather, wet periods and infection progress over time."""
 
-from flask import Blueprint, Response, g, render_template, request
+from flask import Blueprint, g, render_template, request
 
-from leafwatch.charts import STYLE
 from leafwatch.web.context import context
 from leafwatch.web.seasons import SPAN_DAYS
 
@@ -14,8 +13,3 @@ def charts() -> str:
     asked = request.args.get("span", "")
     span = asked if asked in SPAN_DAYS else "week"
     return render_template("charts.html", span=span, drawing=context().seasons.drawing(span, g.now))
-
-
-@routes.get("/charts.css")
-def style() -> Response:
-    return Response(STYLE, mimetype="text/css")

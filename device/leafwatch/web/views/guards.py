@@ -31,7 +31,7 @@ def admit() -> ResponseReturnValue | None:
     if not access.needs_password and not is_loopback(re.sub(r":\d+$", "", request.host).strip("[]")):
         refusal = "Without a password this page answers only as localhost. Add `password` to [web].\n"
         return Response(refusal, 403, mimetype="text/plain")
-    if request.endpoint == "static":
+    if request.endpoint == "assets.asset":
         return None
     cookie = request.cookies.get(access.cookie_name)
     if not cookie:
