@@ -91,7 +91,9 @@ class Watch:
 
     def __init__(self, folder: Path, port: int) -> None:
         self.alerts: Counter[str] = Counter()
+        self.recovered = 0
         self.online: set[str] = set()
+        self.with_risk: set[str] = set()
         self._folder = folder
         self._port = port
         self._output = folder / f"watch-{port}.jsonl"
@@ -120,14 +122,20 @@ class Watch:
         for change in map(json.loads, lines):
             if change["type"] == "alert":
                 self.alerts[change["id"]] += 1
+                self.recovered += "recovered" in change
+            elif change["type"] == "risk":
+                self.with_risk.add(change["node"])
             elif change["type"] == "status":
                 (self.online.add if change["online"] else self.online.discard)(change["node"])
         return self
 
-    def wait_for(self, alerts: int, online: int = 0) -> None:
+    def wait_for(self, alerts: int, online: int = 0, with_risk: int = 0) -> None:
         """Gives up quietly: the counts then show what is missing."""
         deadline = time.monotonic() + PATIENCE_S
-        while time.monotonic() < deadline and (len(self.read().alerts) < alerts or len(self.online) < online):
+        while time.monotonic() < deadline:
+            self.read()
+            if len(self.alerts) >= alerts and len(self.online) >= online and len(self.with_risk) >= with_risk:
+                return
             time.sleep(0.05)
 
 
@@ -140,13 +148,12 @@ def peak_mb(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
 
 
-def delivery(folder: Path, nodes: int, alerts: int, seconds: float) -> dict[str, float]:
-    """Apart from persistence, the broker has Mosquitto's defaults."""
+def delivery(folder: Path, nodes: int, alerts: int, seconds: float, queue: int) -> dict[str, float]:
     names = [f"node-{number}" for number in range(nodes)]
     shares = [names[first : first + NODES_PER_PROCESS] for first in range(0, nodes, NODES_PER_PROCESS)]
     context = multiprocessing.get_context("spawn")
     start = context.Barrier(len(shares) + 1)
-    with Mosquitto(folder, persistence=True) as broker, ExitStack() as stack:
+    with Mosquitto(folder, f"max_queued_messages {queue}", persistence=True) as broker, ExitStack() as stack:
         watch = Watch(folder, broker.port)
         watch.start()
         stack.callback(watch.stop)
@@ -159,24 +166,30 @@ def delivery(folder: Path, nodes: int, alerts: int, seconds: float) -> dict[str,
             stack.callback(process.kill)
         watch.wait_for(0, online=nodes)
         start.wait(PATIENCE_S)
+        began = time.monotonic()
         watch.wait_for(nodes * alerts // 2)
         before_restart = len(watch.alerts)
         broker.restart()
         watch.wait_for(nodes * alerts * 3 // 4)
         watch.stop()
-        watch.start()
         watch.online.clear()
-        watch.wait_for(nodes * alerts, online=nodes)
+        watch.with_risk.clear()
+        watch.start()
+        watch.wait_for(nodes * alerts, online=nodes, with_risk=nodes)
+        took_s = round(time.monotonic() - began)
         memory = {"broker_mb": peak_mb(broker.process.pid), "watch_mb": peak_mb(watch.process.pid)}
         watch.stop()
     expected = {f"{name}/{number}" for name in names for number in range(alerts)}
     return {
         "nodes": nodes,
         "online_at_end": len(watch.online),
+        "with_risk_at_end": len(watch.with_risk),
         "alerts": len(expected),
+        "took_s": took_s,
         "before_broker_restart": before_restart,
         "lost": len(expected - set(watch.alerts)),
         "repeated": watch.alerts.total() - len(watch.alerts),
+        "recovered_from_lists": watch.recovered,
         **memory,
     }
 
@@ -220,13 +233,14 @@ def rate(folder: Path, count: int) -> dict[str, float]:
 @click.option(
     "--burst", type=click.IntRange(0, 200_000), default=40_000, show_default=True, help="For the rate."
 )
-def main(nodes: int, alerts: int, seconds: float, burst: int) -> None:
+@click.option("--queue", default=100_000, show_default=True, help="Mosquitto's own default is 1000.")
+def main(nodes: int, alerts: int, seconds: float, queue: int, burst: int) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
     results = []
     with TemporaryDirectory() as folder:
         if nodes:
-            results.append(delivery(Path(folder), nodes, alerts, seconds))
+            results.append(delivery(Path(folder), nodes, alerts, seconds, queue))
         if burst >= SENDERS:
             results.append(rate(Path(folder, "rate"), burst - burst % SENDERS))
     for result in results:

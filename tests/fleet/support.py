@@ -9,6 +9,8 @@ from leafwatch.config import load_config
 from leafwatch.node.node import Node
 from tests.site import NOON
 
+LATER = NOON.replace(year=2100)
+
 
 def alert(number, node="a", **changes):
     """As JSON fields. It is long past its `valid_until`, unless that is changed."""

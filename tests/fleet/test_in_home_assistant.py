@@ -14,11 +14,10 @@ import pytest
 from leafwatch.sim.clock import FastClock
 from leafwatch.weather.quantities import QUANTITIES
 from tests import needs
-from tests.fleet.support import alert, run_once, send
+from tests.fleet.support import LATER, alert, run_once, send
 from tests.site import SCAB, folder_camera, mqtt, sensors
 
 PACKAGE = Path(__file__).parents[2] / "examples" / "home-assistant.yaml"
-LATER = datetime(2100, 1, 1, tzinfo=timezone.utc)
 
 
 class HomeAssistant:

@@ -17,7 +17,7 @@ from leafwatch.fleet.nodes import Nodes
 from leafwatch.fleet.table import table
 from tests import needs
 from tests.broker import Mosquitto, free_port
-from tests.fleet.support import alert, send
+from tests.fleet.support import LATER, alert, send
 from tests.site import NOON, SCAB, mqtt
 
 ESCAPES = "\x1b]0;owned\x07\x9b2J\r\n\u202e"
@@ -86,6 +86,19 @@ def test_an_alert_that_could_not_be_printed_comes_again(broker):
         watch.wait()
     with watching(broker, "--json") as watch:
         assert next_of(watch, "alert")["id"] == "a/1"
+
+
+def test_a_current_alert_that_the_broker_lost_is_recovered_from_the_nodes_list(broker):
+    whole, expired, lost = (
+        alert(1, valid_until=LATER, evidence={"a": 1}),
+        alert(2),
+        alert(3, valid_until=LATER),
+    )
+    send(broker, "leafwatch/a/recent", {"alerts": [whole | {"evidence": {}}, expired, lost]}, retain=True)
+    send(broker, "leafwatch/a/alert", whole, retain=True)
+    with watching(broker, "--json") as watch:
+        assert next_of(watch, "alert") == {"type": "alert", **whole}
+        assert next_of(watch, "alert") == {"type": "alert", **lost, "recovered": True}
 
 
 def test_it_follows_the_node_of_a_configuration(site, broker):

@@ -1,9 +1,11 @@
 """What the messages on a broker say about each node. Anyone may have sent them, so each is checked."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import Any
 
 from pydantic import BaseModel
@@ -34,6 +36,7 @@ class Nodes:
     def __init__(self, is_new: Callable[[Alert], bool]) -> None:
         self.states: defaultdict[str, NodeState] = defaultdict(NodeState)
         self._is_new = is_new
+        self._listed: deque[tuple[float, Alert]] = deque()
 
     def hear(self, topic: str, payload: bytes) -> Change | None:
         """What is new in a message, as JSON fields. ValueError if no node would send it."""
@@ -49,12 +52,18 @@ class Nodes:
             case [node, "summary"]:
                 return self._summary(node, Summary.model_validate_json(payload))
             case [node, "recent"]:
-                for alert in RecentAlerts.model_validate_json(payload).alerts[-1:]:
-                    self._keep_as_last(node, alert)
+                self._recent(node, RecentAlerts.model_validate_json(payload))
                 return None
             case [node, "alert"]:
                 return self._alert(node, Alert.model_validate_json(payload))
         raise ValueError("not a node's message")
+
+    def missed(self, patience_s: float) -> Iterator[Change]:
+        """Current alerts that a node has listed, and that have not come whole within `patience_s`."""
+        while self._listed and time.monotonic() - self._listed[0][0] >= patience_s:
+            _, alert = self._listed.popleft()
+            if self._is_new(alert):
+                yield {"type": "alert", **_fields(alert), "recovered": True}
 
     def lose_sight(self) -> None:
         for state in self.states.values():
@@ -82,6 +91,14 @@ class Nodes:
         self._keep_as_last(node, alert)
         return change
 
+    def _recent(self, node: str, recent: RecentAlerts) -> None:
+        now = datetime.now(timezone.utc)
+        for alert in recent.alerts:
+            if alert.node == node and not has_expired(alert, now):
+                self._listed.append((time.monotonic(), alert))
+        if recent.alerts:
+            self._keep_as_last(node, recent.alerts[-1])
+
     def _keep_as_last(self, node: str, alert: Alert) -> None:
         self.states[node].last_alert = alert.model_copy(update={"evidence": {}})  # it may hold a photo
 
@@ -89,9 +106,14 @@ class Nodes:
         match subtopic:
             case ["status"] if self.states.pop(node, None):
                 return {"type": "removed", "node": node, "subject": None}
-            case ["risk", name] if node in self.states and self.states[node].risks.pop(name, None):
+            case ["risk", name] if node in self.states and name in self.states[node].risks:
+                del self.states[node].risks[name]
                 return {"type": "removed", "node": node, "subject": name}
         return None
+
+
+def has_expired(alert: Alert, now: datetime) -> bool:
+    return alert.time_trusted and alert.valid_until < now
 
 
 def _fields(message: BaseModel) -> Change:

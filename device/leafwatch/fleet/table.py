@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import click
 
-from leafwatch.fleet.nodes import NodeState
+from leafwatch.fleet.nodes import NodeState, has_expired
 
 _HEADINGS = ("NODE", "STATUS", "REPORTED", "RISK", "FAULTS", "LAST ALERT")
 _WIDEST = (64, 7, 12, 48, 24, 200)
@@ -51,7 +51,7 @@ def _cells(name: str, state: NodeState, now: datetime) -> tuple[str, ...]:
     worst = sorted(disease for disease, risk in state.risks.items() if risk.level == level)
     last = "-"
     if alert:
-        expired = ", expired" if alert.time_trusted and alert.valid_until < now else ""
+        expired = ", expired" if has_expired(alert, now) else ""
         last = f"{_age(alert.time, alert.time_trusted, now)}{expired}: {alert.message}"
     return (
         name,

@@ -18,6 +18,8 @@ from leafwatch.mqtt.settings import MqttSettings
 
 LOOK_UP_S = 0.2
 RETRY_S = 0.5
+# A node's list of recent alerts, which lacks their evidence, may overtake the alerts themselves.
+WAIT_FOR_LISTED_S = 3
 LARGEST_BATCH = 500
 MOST_COMPLAINTS = 100
 
@@ -73,6 +75,8 @@ class Watcher:
             messages = [event for event in events if isinstance(event, Received)]
             for message in messages:
                 self._take(message)
+            for change in self._nodes.missed(0 if stop.is_set() else WAIT_FOR_LISTED_S):
+                self._view.show(change)
             self._view.refresh(self._nodes.states)
             self._session.commit()
             if Ended() in events:
