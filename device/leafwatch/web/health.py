@@ -39,7 +39,8 @@ def open_faults(reporter: Reporter) -> dict[str, Fault]:
 
 def part_title(part: str) -> str:
     """Of a fault's subject, such as "camera/row-3/photos"."""
-    return wording.capital(" ".join(part.split("/")[:2]))
+    kind, *names = part.split("/")
+    return " ".join(["Forecast" if kind == "risk" else wording.capital(kind), *names[:1]])
 
 
 def health(reporter: Reporter, now: datetime) -> list[Part]:
