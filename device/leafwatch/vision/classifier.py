@@ -20,6 +20,9 @@ from leafwatch.vision.verdict import Finding, Verdict
 
 _ONE_LOOK = ScanSettings()
 _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
+_CANNOT_CLEAR = (
+    "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
+)
 
 
 class LeafClassifier:
@@ -58,6 +61,12 @@ class LeafClassifier:
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
+        elif (status, label, look.sheet) == (
+            "ok",
+            manifest.healthy,
+            None,
+        ) and manifest.trust.healthy_needs_sheet:
+            status, reason = "uncertain", _CANNOT_CLEAR
         return Finding(
             status=status,
             label=label,

@@ -30,6 +30,7 @@ class Trust(Part):
     max_novelty: dict[str, list[float]] = Field(description="By class, a limit for each measure.")
     min_sharpness: float
     needs_colour: bool
+    healthy_needs_sheet: bool = Field(False, description="It knows too few real healthy leaves on the plant.")
 
 
 class LeafManifest(Manifest):

@@ -79,9 +79,7 @@ def finish(
         healthy=training.healthy,
         input="features" if METHODS[recipe.method].module == "classic" else "pixels",
         framing=training.framing,
-        trust=set_limits(
-            training, answers[0][:, :classes], novelty.measure(answers), targets, recipe.min_confidence
-        ),
+        trust=set_limits(training, answers[0][:, :classes], novelty.measure(answers), targets, recipe),
     )
     knows_others = answers[0].shape[1] > classes
     unquantized = learned.unquantized and novelty.attach(learned.unquantized, knows_others)

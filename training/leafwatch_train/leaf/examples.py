@@ -37,9 +37,8 @@ class Examples:
         self._chance = np.random.default_rng(seed)
         self._healthy = [sample for sample in lesson.samples if sample.label == lesson.healthy]
         self._foliage = _foliage(self._healthy, lesson.framing, self._chance) if field else None
-        # Rare classes are drawn more often, and so are the real field photos of a field model.
+        # Rare classes are drawn more often.
         weights = np.bincount(self._targets)[self._targets] ** -0.5
-        weights *= [2 if field and not sample.is_plain else 1 for sample in lesson.samples]
         self._weights = weights / weights.mean()
         self._queue: list[int] = []
 

@@ -29,9 +29,7 @@ class Foliage:
 
     def _backdrop(self, chance: Generator) -> tuple[Pixels, Floats]:
         shape = (self._framing.height, self._framing.width)
-        green = chance.uniform(100, 190) * np.array(
-            [chance.uniform(0.55, 0.9), 1, chance.uniform(0.35, 0.85)]
-        )
+        green = chance.uniform(100, 190) * np.array([chance.uniform(0.5, 0.9), 1, chance.uniform(0.35, 0.95)])
         scene = shade(flat(shape, green), np.exp(0.4 * clouds(shape, chance.uniform(12, 50), chance)))
         sky = np.clip(clouds(shape, chance.uniform(8, 40), chance) - chance.uniform(0.5, 2), 0, 1)
         scene = blend(flat(shape, chance.uniform((225, 240, 190), 255)), scene, sky)
@@ -74,7 +72,8 @@ def _in_daylight(leaf: Pixels, opacity: Floats, green: Floats, chance: Generator
     wanted = green * np.exp(chance.normal(0, 0.1) + chance.normal(0, (0.06, 0.01, 0.12)))
     if chance.random() < 0.7:
         leaf = np.asarray(cv2.bilateralFilter(leaf, 5, chance.uniform(20, 90), 2))
-    light, colour = chance.uniform(0.5, 1.2), chance.uniform(0.9, 2.0)
-    mix = colour * np.eye(3) + (light - colour) / 3
-    leaf = np.asarray(cv2.transform(leaf, np.column_stack([mix, wanted - mix @ own])))
+    light, colour = chance.uniform(0.35, 1.0), chance.uniform(0.8, 1.5)
+    brightness = np.ones(3) / max(own.sum(), 1)
+    mix = colour * (np.eye(3) - np.outer(own, brightness)) + light * np.outer(wanted, brightness)
+    leaf = np.asarray(cv2.transform(leaf, np.column_stack([mix, (1 - light) * wanted])))
     return shade(leaf, 1 + chance.uniform(0, 0.12) * clouds(leaf.shape, chance.uniform(25, 90), chance))

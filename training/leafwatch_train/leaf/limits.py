@@ -10,6 +10,7 @@ from leafwatch.vision.decode import Pixels
 from leafwatch.vision.manifest import Trust
 from leafwatch.vision.quality import is_grey, sharpness
 from leafwatch_train.leaf.lesson import Floats, Lesson
+from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.splits import Indices
 
 # For a disease, then for healthy.
@@ -20,16 +21,14 @@ _MOST_CONFIDENCE = 0.95
 _OTHER_ODDS = (-3.0, -1.0)  # the range of their limit: "none of these" at 5 % to 27 %
 
 
-def set_limits(
-    lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices, min_confidence: float | None
-) -> Trust:
+def set_limits(lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices, recipe: Recipe) -> Trust:
     """`lesson` holds the training photos; the arrays are of validation pictures."""
     temperature = fit_temperature(scores, targets)
     beliefs = softmax(scores / temperature, axis=1)
     answers, confidence = beliefs.argmax(axis=1), beliefs.max(axis=1)
     says_healthy = answers == lesson.classes.index(lesson.healthy)
     bars = [
-        min_confidence
+        recipe.min_confidence
         or _confidence_bar(
             confidence[chosen], (answers != targets)[chosen], _LEAST_CONFIDENCE[kind], _WRONG_AMONG_OK[kind]
         )
@@ -39,12 +38,14 @@ def set_limits(
     odds_limit = [float(np.clip(np.quantile(odds, 0.985), *_OTHER_ODDS)) for odds in other_odds]
     limits = [[float(distance.mean() + each * distance.std()), *odds_limit] for each in _DISTANCE_DEVIATIONS]
     pictures = lesson.pictures()
+    on_sheets = [sample.is_plain for sample in lesson.samples if sample.label == lesson.healthy]
     return Trust(
         temperature=temperature,
         min_confidence={label: bars[label == lesson.healthy] for label in lesson.classes},
         max_novelty={label: limits[label == lesson.healthy] for label in lesson.classes},
         min_sharpness=_least_sharpness(pictures),
         needs_colour=bool(np.mean([is_grey(picture) for picture in pictures]) < 0.1),
+        healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 2,
     )
 
 

@@ -46,6 +46,7 @@ def mobilenet(framing: Framing, answers: int, dropout: float, pretrained: bool) 
     """MobileNetV4 without its wide head. A level leaf is too narrow to need the last, coarsest stage."""
     source: Any = download(MOBILENET, lambda: timm.create_model(MOBILENET, pretrained=pretrained))
     first, *stages = source.blocks
+    _level_channels(stages[1], stages[2][0].dw_start.conv)
     width = source.num_features
     if framing.kind == "turned":
         width = 256
@@ -59,6 +60,35 @@ def mobilenet(framing: Framing, answers: int, dropout: float, pretrained: bool) 
         if isinstance(module, nn.Conv2d) and module.groups > 1:
             module.__class__ = _Float32Convolution
     return network
+
+
+def _level_channels(stage: Any, reader: nn.Conv2d) -> None:
+    """This stage ends with channels 15 times larger than others, and one int8 step must serve them all.
+
+    Each is scaled to a like size, and the depthwise convolution that reads them scales it back.
+    """
+    norms = [block.pw_proj.bn for block in stage]
+    with torch.no_grad():
+        sizes = torch.stack([norm.weight for norm in norms]).norm(dim=0)
+        sizes += torch.stack([norm.bias for norm in norms]).sum(dim=0).abs() / 3
+        sizes = (sizes / sizes.quantile(0.25)).clamp_min(1)
+        norms[-1].weight /= sizes
+        norms[-1].bias /= sizes
+        reader.weight *= sizes.view(-1, 1, 1, 1)
+    stage[-1] = _ScaledSkip(stage[-1], 1 / sizes)
+
+
+class _ScaledSkip(nn.Module):
+    def __init__(self, block: Any, scales: Tensor) -> None:
+        super().__init__()
+        block.has_skip = False
+        self.block = block
+        self.skip = nn.Conv2d(len(scales), len(scales), 1, groups=len(scales), bias=False)
+        self.skip.weight = nn.Parameter(scales.view(-1, 1, 1, 1), requires_grad=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        total: Tensor = self.block(maps) + self.skip(maps)
+        return total
 
 
 def tiny(answers: int, dropout: float) -> Student:
@@ -86,5 +116,7 @@ class _Float32Convolution(nn.Conv2d):
     """On a CPU, the gradient of a depthwise convolution is ten times slower in bfloat16."""
 
     def forward(self, maps: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):  # an exported cast would block the runtime's fusions
+            return super().forward(maps)
         with torch.autocast("cpu", enabled=False):
             return super().forward(maps.float()).to(maps.dtype)

@@ -18,11 +18,12 @@ from torch.nn.utils import parametrize
 
 from leafwatch.models.manifest import Tensors
 from leafwatch.vision.decode import Pixels
-from leafwatch_train.export import OPSET
+from leafwatch_train.export import OPSET, runnable
 from leafwatch_train.leaf.networks import PIXEL_CENTRE, PIXEL_SPREAD
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits, which full 8-bit weights can overflow.
 WEIGHT_LIMIT = 64
+_WITHIN_RANGE = 0.85
 _INPUT = "normalised"
 
 
@@ -49,14 +50,7 @@ def trace(network: nn.Module, example: Tensor, input_name: str = _INPUT) -> onnx
 def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelProto:
     """uint8 activations and int8 weights by channel. The head stays in float, where it costs nothing."""
 
-    class Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
-        def __init__(self) -> None:
-            self._pictures = iter(pictures)
-
-        def get_next(self) -> Tensors | None:
-            picture = next(self._pictures, None)
-            return None if picture is None else {_INPUT: normalise(torch.from_numpy(picture[None])).numpy()}
-
+    inputs = [{_INPUT: normalise(torch.from_numpy(picture[None])).numpy()} for picture in pictures]
     pooling = {"GlobalAveragePool", "MaxPool"}
     body = [node.name for node in network.graph.node if node.op_type in {"Conv", "Relu", *pooling}]
     body += [node.name for node in network.graph.node if node.op_type == "Add" and "stages" in node.name]
@@ -69,16 +63,41 @@ def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.Model
             quantization.quantize_static(
                 source,
                 target,
-                Reader(),
+                _Reader(inputs[:2]),
                 per_channel=True,
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 nodes_to_quantize=body,
-                extra_options={"TensorQuantOverrides": {_INPUT: [pixel]}},
+                extra_options={"TensorQuantOverrides": _ranges(network, body, inputs) | {_INPUT: [pixel]}},
             )
             return onnx.load(target)
     finally:
         logging.disable(logging.NOTSET)
+
+
+def _ranges(network: onnx.ModelProto, body: list[str], inputs: list[Tensors]) -> dict[str, list[Tensors]]:
+    """What nearly every picture stays within. One freak's extremes would coarsen the steps for all."""
+    probe = deepcopy(network)
+    before_relu = {node.input[0] for node in probe.graph.node if node.op_type == "Relu"}
+    names = [
+        node.output[0] for node in probe.graph.node if node.name in body and node.output[0] not in before_relu
+    ]
+    probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
+    graph = runnable(probe)
+    extremes = [[(-maps[name].min(), maps[name].max()) for name in names] for maps in map(graph.run, inputs)]
+    reaches = np.quantile(extremes, _WITHIN_RANGE, axis=0).astype(np.float32)
+    return {
+        name: [{"rmin": np.array(min(-below, np.float32(0))), "rmax": np.array(above)}]
+        for name, (below, above) in zip(names, reaches, strict=True)
+    }
+
+
+class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: list[Tensors]) -> None:
+        self._inputs = iter(inputs)
+
+    def get_next(self) -> Tensors | None:
+        return next(self._inputs, None)
 
 
 def taking_pixels(network: onnx.ModelProto) -> onnx.ModelProto:
