@@ -146,7 +146,7 @@ def test_blitecast_first_spray_by_severity():
 
 
 def rainy_days(days, mm=30, temp_c=15, coldest_c=None):
-    return (dry(1, temp_c, rain_mm=mm, air_temp_min_c=coldest_c) + dry(23, temp_c)) * days
+    return (dry(1, coldest_c or temp_c, rain_mm=mm) + dry(23, temp_c)) * days
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,8 @@ def test_a_spray_resets_blitecast():
         (wet(3) + dry(18) + wet(3), True),
         (wet(6, rh_pct=90) + dry(18), True),
         (wet(6, rh_pct=89.9) + dry(18), False),
-        (wet(6) + dry(17) + dry(1, 11, air_temp_min_c=9.5), False),
+        (wet(6) + dry(17) + dry(1, 9.9), False),
+        (wet(6) + dry(17) + dry(1, 11, air_temp_min_c=9.5), True),
         (wet(2) + gap(2) + wet(2) + dry(18), True),
         (day(0) + day(6), False),
     ],
@@ -221,8 +222,8 @@ def test_hutton_after_a_blind_day():
     assert Run("hutton", day(6) + gap(12) + dry(12)).risk.level == "unknown"
 
 
-def mild(hours=6, temp_c=25, peak_c=None):
-    return dry(9, 15) + dry(hours, temp_c) + dry(1, 15, air_temp_max_c=peak_c) + dry(14 - hours, 15)
+def mild(hours=6, temp_c=25, peak_c=15):
+    return dry(9, 15) + dry(hours, temp_c) + dry(1, peak_c, air_temp_max_c=40) + dry(14 - hours, 15)
 
 
 COOL, STARTED = mild(0), mild() * 3

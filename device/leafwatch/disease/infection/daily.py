@@ -53,8 +53,8 @@ def bridge_gaps(flags: list[bool | None]) -> list[bool | None]:
 
 
 def lowest_temp_c(day: list[Hour]) -> float | None:
-    lows = (hour.air_temp_c if hour.air_temp_min_c is None else hour.air_temp_min_c for hour in day)
-    return min((low for low in lows if low is not None), default=None)
+    """Of the hourly means, so that one cold minute in a fine record cannot call off an infection."""
+    return min((hour.air_temp_c for hour in day if hour.air_temp_c is not None), default=None)
 
 
 def next_local_hour(after: datetime, hour: int, zone: tzinfo) -> datetime:

@@ -21,7 +21,7 @@ class GublerThomas(DailyParameters):
     method: Literal["gubler-thomas"]
     favourable_c: tuple[float, float] = Field(description="The range of a favourable hour's mean.")
     favourable_h: int = Field(ge=1, le=24, description="This many such hours in a row qualify a day.")
-    heat_c: float = Field(description="A day is hot when an hour's maximum reaches this.")
+    heat_c: float = Field(description="A day is hot when an hour's mean reaches this.")
     gain: int = Field(ge=1, description="What a qualifying day adds.")
     loss: int = Field(ge=1, description="What another day, or heat on a qualifying one, takes off.")
     moderate_from: int = Field(ge=1, le=100, description="The index at which risk is moderate.")
@@ -88,7 +88,7 @@ class GublerThomasMachine(DailyMachine):
         rules = self._rules
         if not qualifies:
             return max(self._index - rules.loss, 0) if self._has_started else 0
-        hottest_c = max(hour.air_temp_max_c or hour.air_temp_c or 0 for hour in day)
+        hottest_c = max(hour.air_temp_c or 0 for hour in day)
         is_checked = self._has_started and hottest_c >= rules.heat_c
         return min(self._index + rules.gain - (rules.loss if is_checked else 0), 100)
 
