@@ -2,6 +2,7 @@ from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -67,6 +68,16 @@ def test_a_workbook_gives_its_fullest_sheet_with_its_own_line_numbers(tmp_path):
 def test_a_workbooks_number_keeps_its_point_beside_typed_commas(tmp_path):
     book = write_workbook(tmp_path / "a.xlsx", {"Data": [["ph"], [1.234], ["6,5"], ["7,5"]]})
     assert read_table(book).numbers("ph").tolist() == [1.234, 6.5, 7.5]
+
+
+def test_a_cell_formatted_as_a_percentage_reads_as_it_is_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["B2"] = "inc"
+    cells = [(0.29, "0%"), (1, "0.00%"), (0.01234, "0.0 %"), (12, '0" %"'), (0.5, "General"), ("NA", "0%")]
+    for line, (value, shown) in enumerate(cells, 3):
+        book.active.cell(line, 2, value).number_format = shown
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").numbers("inc").tolist()[:5] == [29, 100, 1.234, 12, 0.5]
 
 
 def test_repeated_and_missing_headings_get_names(table):
@@ -155,7 +166,7 @@ def test_a_record_that_runs_through_midnight_shows_its_date_order(table, days):
     assert times[1] == datetime(2014, 9, 5, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("cell", ["2024-02-30", "2024-05-31 25:00", "soon", "2024-05-31 10:00 CST"])
+@pytest.mark.parametrize("cell", ["2024-02-30", "2024-05-31 25:00", "soon", "2024-05-31 10:00 or so"])
 def test_an_impossible_time_is_refused_with_its_line(table, cell):
     with pytest.raises(InputError, match=f'line 3, column "t": "{cell}"'):
         table(f"t,x\n2024-01-01,1\n{cell},2\n").times("t", UTC)

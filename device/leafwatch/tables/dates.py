@@ -22,7 +22,10 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?|[12]\d{9}")
 _SERIAL_OF_1970 = 25_569
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_CLOCK = re.compile(r"[t_,]?\s*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?(?:m\.?)?)?\s*(.*)")
+_NO_OFFSET = re.compile(r"|(?!gmt)[a-z]{2,3}t")
+_CLOCK = re.compile(
+    r"[t_,]?\s*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?(?:m\.?)?(?![a-z]))?\s*(.*)"
+)
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ def _parse_clock(text: str) -> tuple[int, float]:
     seconds = hour * 3600 + minute * 60 + second
     if seconds > DAY_S or max(minute, second) > 59:
         raise ValueError(text)
-    return seconds, parse_offset(match[5]) if match[5] else np.nan
+    # Abbreviations such as CST and IST stand for several zones, so they settle none.
+    return seconds, np.nan if _NO_OFFSET.fullmatch(match[5]) else parse_offset(match[5])
 
 
 def _readings(text: str) -> dict[str, int]:

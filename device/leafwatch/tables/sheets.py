@@ -16,6 +16,7 @@ import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from leafwatch.errors import InputError
+from leafwatch.tables.percentages import WORKBOOK_ERRORS, percentages
 
 MAX_TEXT_MB = 200
 MAX_WORKBOOK_MB = 50
@@ -74,10 +75,13 @@ def _read_workbook(path: Path, content: bytes) -> list[Sheet]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
             cells = book.get_sheet_by_name(name)
-            as_text = ([_cell_text(cell) for cell in row] for row in cells.to_python())
-            first_line = cells.start[0] + 1 if cells.start else 1
-            sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, first_line)))
-    except CalamineError as error:
+            top, left = cells.start or (0, 0)
+            rows = cells.to_python()
+            for row, column, percent in percentages(content, name):
+                rows[row - top][column - left] = f"{_cell_text(percent)} %"
+            as_text = (list(map(_cell_text, row)) for row in rows)
+            sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, top + 1)))
+    except (CalamineError, *WORKBOOK_ERRORS) as error:
         raise InputError(f"{path}: not a readable workbook ({error}); save it again as xlsx or CSV") from None
     return sheets
 
