@@ -20,7 +20,7 @@ def write(path, hours, every_min=60, spell=datetime.isoformat):
             time = spell(hour.start + timedelta(minutes=row * every_min))
             rain_mm = (hour.rain_mm or 0) if row == 0 else 0
             is_wet = hour.wet != (row == 1)
-            rows.append(f"{time},{hour.air_temp_c},{hour.rh_pct + swing},{rain_mm},{is_wet:d}\n")
+            rows.append(f"{time},{hour.air_temp_c + swing},{hour.rh_pct + swing},{rain_mm},{is_wet:d}\n")
     path.write_text(HEADER + "".join(rows))
     return path
 
@@ -102,10 +102,18 @@ def test_a_nodes_file_gives_the_site(lines, night, tmp_path):
     assert {(alert["subject"], alert["time"][-6:]) for alert in chosen} == {("basil", "+00:00")}
 
 
+@pytest.mark.parametrize(("heading", "start"), [("time (UTC)", "T12:00"), ("time", "T03:00")])
+def test_a_configurations_zone_is_only_for_a_file_that_names_none(lines, tmp_path, heading, start):
+    (tmp_path / "node.toml").write_text('[node]\nid = "a"\ntimezone = "Asia/Tokyo"\n')
+    (tmp_path / "log.csv").write_text(f"{heading},air_temp_c\n2024-05-01 03:00,10\n")
+    (hour,) = lines(tmp_path / "log.csv", "--config", tmp_path / "node.toml", of="hour")
+    assert hour["time"] == f"2024-05-01{start}:00+09:00"
+
+
 @pytest.mark.parametrize("first_day", [(2024, 3, 22), (2024, 10, 18)], ids=["spring", "autumn"])
 def test_any_interval_gives_the_same_alerts_across_a_clock_change(lines, tmp_path, first_day):
     zone = ZoneInfo("Europe/Madrid")
-    weather = changeable(7, 3) + day(20, 22) * 7 + wet(30, 20) + dry(5)
+    weather = changeable(7, 3) + day(20, 22) * 7 + wet(30, 20) + wet(72, 10.5) + dry(5)
     hours = timed(dry(1) + weather, datetime(*first_day, tzinfo=timezone.utc))
     spellings = [datetime.isoformat, lambda time: f"{time.astimezone(zone):%Y-%m-%d %H:%M}"]
     results = []

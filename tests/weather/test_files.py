@@ -86,7 +86,7 @@ def test_impossible_values_are_dropped_and_an_overshoot_is_kept(read):
         (10, None),
         (10, None),
     ]
-    assert len(record.notes) == 2
+    assert sum("Dropped" in note for note in record.notes) == 2
 
 
 def test_overlapping_downloads_count_their_rain_once(read):
@@ -131,11 +131,59 @@ def test_columns_can_be_named_with_their_units(read):
         "PTemp_C,AirTC_Avg,RH_pct,WS_kph",
         "Point de rosée (°C),Température (°C),Humidité (%),Vent (km/h)",
         "x,AIR TEMP C,RH PCT,wind_kmh",
+        "Innentemperatur(℃),Außentemperatur(℃),Außenluftfeuchtigkeit(%),Wind(km/h)",
+        "Binnen luchtvochtigheid(%),Buitentemperatuur(℃),Buiten luchtvochtigheid(%),Wind(km/h)",
+        "Ponto de orvalho (°C),Temperatura (°C),Umidade (%),Vento (km/h)",
+        'x,"Temperature (S-THB 1:2-1), *C, High Tunnel","RH (S-THB 1:2-2), %, High Tunnel",Wind (km/h)',
     ],
 )
 def test_headings_are_known_in_many_spellings(read, header):
     hour = read(hourly(header, "5,20,80,36")).hours()[0]
     assert (hour.air_temp_c, hour.rh_pct, hour.wind_ms) == (20, 80, 10)
+
+
+@pytest.mark.parametrize(
+    "heading", ["Blattfeuchte (%)", "Nässe (%)", "Humedad foliar (%)", "Leaf humidity (%)", "WH35 CH1hum(%)"]
+)
+def test_a_leafs_moisture_is_wetness_and_never_the_airs_humidity(read, heading):
+    hour = read(hourly(f"{heading},HR (%)", "70,95")).hours()[0]
+    assert (hour.sensor_wet, hour.rh_pct) == (True, 95)
+
+
+def test_a_wetness_column_that_is_not_recognised_does_not_go_unsaid(read):
+    assert "Found no leaf wetness" in read(hourly("air_temp_c,rh_pct,Grid", "10,80,1")).notes[0]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Pioggia oraria(mm),Pioggia settimanale(mm),Pioggia mensile(mm),Pioggia giornaliera(mm)",
+        "Lluvia por hora(mm),Lluvia semanal(mm),Lluvia anual(mm),Lluvia diaria(mm)",
+        "Regen per uur(mm),Regen per week(mm),Regen per jaar(mm),Regen per dag(mm)",
+        "Rain last hour (mm),Rain 24 hours (mm),Rain this year (mm),Rain today (mm)",
+    ],
+)
+def test_rain_over_a_longer_time_is_not_added_up_row_by_row(read, header):
+    hours = read(hourly(f"air_temp_c,{header}", "10,3,9,20,1", "10,3,9,20,1.5")).hours()
+    assert [hour.rain_mm for hour in hours] == [0, 0.5]
+
+
+def test_units_within_a_heading(read):
+    hour = read(hourly("air_temp_c,Précipitations (mm ou L/m2),LWmV_Avg", "10,0.4,300")).hours()[0]
+    assert (hour.rain_mm, hour.sensor_wet) == (0.4, True)
+
+
+def test_rows_of_station_and_sensor_names_may_stand_above_the_header(read):
+    hour = read(",Farm,Farm\n,ISS,ISS\n" + hourly("Temp - °F,Hum - %", "50,90", "50,90")).hours()[0]
+    assert (hour.air_temp_c, hour.rh_pct) == (10, 90)
+
+
+@pytest.mark.parametrize("clock", ["14:00 CEST", "14:00 PDT", "2:00 PM AST"])
+def test_a_zones_abbreviation_leaves_the_zone_to_the_option(read, clock):
+    text = f"time,air_temp_c\n2024-05-01 {clock},10"
+    assert read(text, zone=ZURICH).hours()[0].start.hour == 12
+    with pytest.raises(InputError, match="give --timezone"):
+        read(text, zone=None)
 
 
 def test_of_two_like_sensors_the_first_is_used_and_named(read):
@@ -151,6 +199,7 @@ def test_of_two_like_sensors_the_first_is_used_and_named(read):
         (hourly("air_temp_c,Leaf wetness", "5,7"), [], 'unit of "Leaf wetness" is not given'),
         (hourly("air_temp_c", 58, 64, 69), [], "beyond belief as C"),
         (hourly("air_temp_c,leaf_wet_fraction", "5,60", "5,45"), [], "beyond belief as fraction"),
+        (hourly("leaf_wet_fraction", 0, 0, 0, 100, 100), [], "beyond belief as fraction"),
         (hourly("air_temp_c", 5, "warm"), [], 'line 3, column "air_temp_c": "warm"'),
         (
             hourly("air_temp_c,Rain (mm)", *(f"5,{n // 4}" for n in range(24))) + "\n2024-05-02 00:00,5,6",

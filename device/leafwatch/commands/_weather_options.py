@@ -59,12 +59,12 @@ def weather_options(command: Command) -> Command:
 
 
 def read_weather_aloud(
-    path: Path, zone: tzinfo | None, columns: "list[Column]", date_order: Any
+    path: Path, zone: tzinfo | None, columns: "list[Column]", date_order: Any, site_zone: tzinfo | None = None
 ) -> "WeatherRecord":
     """Tells the user, on standard error, what was chosen or dropped."""
     from leafwatch.weather.files import read_weather
 
-    record = read_weather(path, zone, columns, date_order)
+    record = read_weather(path, zone, columns, date_order, site_zone)
     for note in record.notes:
         click.echo(note, err=True)
     return record

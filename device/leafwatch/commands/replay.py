@@ -74,14 +74,13 @@ def replay(
         from leafwatch.config import load_config
 
         config = load_config(config_path)
-        zone = zone or config.zone
         if not wetness_model and config.node.wetness_model:
             wetness_model = config.model_in_service(config.node.wetness_model)
     site, notes = _choose_site(diseases, crops, setting, config)
     # Hours and alerts hold no cycles, and searching years of them for some takes a fifth of the time.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    record = read_weather_aloud(file, zone, columns, date_order)
+    record = read_weather_aloud(file, zone, columns, date_order, config.zone if config else None)
     result = replay_record(record, site, load_estimator(wetness_model, site.setting), estimate_wetness)
     notes += lines.blind_spots(result)
     for note in notes:

@@ -28,18 +28,27 @@ class _Rule:
 
 _NOT_THE_MEAN = r"max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
 _NOT_THE_AIR = (
-    r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|feuill|fogli|hoja"
+    r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
+    r"|fogli|folha|hoja"
     r"|indoor|inside|innen|interi|intern|^in\b|\bin$|logger|panel|batt|sensor temp|anemo"
-    r"|feel|gefuhl|ressenti|apparent|chill|index|bulb|feuchttemp|delta|diff|globe|\babs"
+    r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|bulb|feuchttemp|delta|diff|globe|\babs"
 )
 _NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
-_DEW = r"dew|taupunkt|rosee|rugiada|rocio"
-_RAIN = r"rain|precip|pcpn|regen|niederschlag|pluie|pioggia|lluvia"
-_RUNNING = r"cum|year|jahr|annu|month|monat|mensu|week|woche|hebdo|season"
-_TODAY = r"daily|today|\bday\b|\btag|journ|quotid|giorn|diari"
-_WETNESS = r"leaf ?wet|wetness|blattnass|humecta|bagnatura|mojad"
+_OUTDOOR_TEMP = r"(out|auss|buiten)\w* ?temp|temp\w* (out|auss|ext)"
+_DEW = r"dew|taupunkt|dauwpunt|rosee|rugiada|rocio|orvalho"
+_RAIN = r"rain|precip|pcpn|regen|niederschlag|neerslag|pluie|pioggia|lluvia|chuva"
+_RUNNING = (
+    r"cum|season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
+    r"|week|woche|hebdo|sema[in]|settiman"
+)
+_TODAY = r"daily|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
+_HOURLY = r"hour|stund|\buur|\bheure|\bh?ora(ri|ir|\b)"
+_WETNESS = (
+    r"leaf ?(wet|moist|humid)|wetness|\bw[hn]35|nasse|blattfeucht|bladnat|humecta|bagnatura|mojad|molhament"
+    r"|umed\w+ (de )?(la )?(hoja|foliar)"
+)
 
-# English, German, French, Italian, Spanish, and the names that Campbell's Short Cut gives.
+# English, German, Dutch, French, Italian, Spanish, Portuguese, and the names of Campbell's Short Cut.
 # An earlier rule makes the better column for its quantity.
 _RULES = (
     _Rule("leaf_wet_fraction", rf"lwm ?wet|{_WETNESS}", r"source|estimat|level|high|temp|max|dry"),
@@ -47,18 +56,17 @@ _RULES = (
     _Rule("leaf_wet_fraction", r"\blws?( ?mv| ?\d*\b)", _NOT_THE_MEAN),
     _Rule("leaf_temp_c", r"leaf ?temp|blatt ?temp", _NOT_THE_MEAN),
     _Rule("dew_point_c", _DEW, rf"{_NOT_AIR_MEAN}|depress"),
-    _Rule("air_temp_c", r"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|out\w* temp|temp\w* (out|auss|ext)",
-          _NOT_AIR_MEAN),
+    _Rule("air_temp_c", rf"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|{_OUTDOOR_TEMP}", _NOT_AIR_MEAN),
     _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)", _NOT_AIR_MEAN),
-    _Rule("rh_pct", r"\b(air)?rh\d*\b|\bhr\b|humid|\bhum\b|relhum|feucht|umidit|humedad",
+    _Rule("rh_pct", r"\b(air)?rh\d*\b|\bhr\b|humid|\bhum\b|relhum|feucht|vochtig|umid|humedad",
           rf"{_NOT_AIR_MEAN}|temp|humidex|specific"),
     _Rule("vapor_pressure_kpa", r"vapou?r press|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
     _Rule("rain_mm", _RAIN,
-          rf"{_RUNNING}|{_TODAY}|max|rate|intensi|event|hourly|stunde|horaire|24|type|temp"),
+          rf"{_RUNNING}|{_TODAY}|{_HOURLY}|max|rate|intensi|event|24|type|temp"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", r"max|24", unit="total"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", r"max", unit="total"),
     _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", r"max", unit="rate"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(hourly|stunde|horaire)", r"max", unit="rate"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", r"max|[2-9] ?(h|stund|uur)", unit="rate"),
     _Rule("wind_direction_deg", r"wind ?dir|richtung|direction|direzione|direccion", r"\bsd|std|gust|max"),
     _Rule("wind_ms", r"wind|^ws\b|\bvent[o]?\b|viento",
           rf"{_NOT_THE_MEAN}|gust|\bboe|rafale|raffica|racha|run|chill|vector|dir|richtung"),
@@ -91,13 +99,15 @@ def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Col
     """`heading` is the part of the name that says what the column holds. A unit not given stays None."""
     if plain_name(name) in UNITS and not read_unit(unit_text):
         return Column(name, plain_name(name), own_unit(plain_name(name)))
-    label, *asides = re.split(r"[(\[,\])]", heading or name)
+    label, *asides = re.split(r"[(\[,\])]|(?<=mm) (?:or|ou|oder|o) ", heading or name)
     stated = next(filter(None, map(read_unit, [unit_text, *asides])), None)
     words = heading_words(" ".join([label, *(aside for aside in asides if not read_unit(aside))]))
     for rank, rule in enumerate(_RULES, 1):
         if not re.search(rule.words, words) or re.search(rule.unless, words):
             continue
-        in_name = [read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)|(?<=AirT)|(?<=Temp)", label))]
+        in_name = [
+            read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)|(?<=AirT)|(?<=Temp)|(?=mV)", label))
+        ]
         fitting = (
             unit for unit in ([stated] if stated else in_name) if unit and converter(rule.quantity, unit)
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from leafwatch.tables.dates import has_date
 from leafwatch.tables.sheets import TOP_ROWS, Row, Sheet
@@ -14,6 +14,8 @@ from leafwatch.tables.zones import fixed_zone, parse_offset
 from leafwatch.weather.files.davis import davis_columns
 from leafwatch.weather.files.headings import Column, recognise
 from leafwatch.weather.files.units import read_unit
+
+MOST_HEADING_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def _meter(sheet: Sheet, zone: tzinfo | None) -> Layout | None:
 
 def _other(sheet: Sheet) -> Layout:
     """One row of headings, and perhaps one of units: the plain form, HOBO, Agrometeo, Ecowitt."""
-    at = find_header(sheet)
+    at = _telling_header(sheet)
     below = sheet.rows[at + 1] if at + 1 < len(sheet.rows) else ()
     units = tuple(cell.strip(" ()[]") for cell in below)
     has_units = any(map(read_unit, units)) and not any(map(has_date, below))
@@ -124,10 +126,21 @@ def _other(sheet: Sheet) -> Layout:
     return Layout(table, list(filter(None, columns)), zone=_zone_in(table.columns))
 
 
+def _telling_header(sheet: Sheet) -> int:
+    """Rows that name each column's station or sensor may stand above the one that names its quantity."""
+    first = find_header(sheet)
+    below = range(first + 1, min(first + MOST_HEADING_ROWS, len(sheet.rows)))
+    rows = [first, *takewhile(lambda at: not any(map(has_date, sheet.rows[at])), below)]
+    return max(rows, key=lambda at: len({each.quantity for each in map(recognise, sheet.rows[at]) if each}))
+
+
 def _without_origin(heading: str) -> str:
-    """Agrometeo puts the station first. HOBO adds serial numbers and a label, which may say soil."""
+    """Agrometeo puts the station first. HOBO adds serial numbers and a free label, which may say soil."""
     heading = re.sub(r"^[^a-z]+ - (?=\w{5})", "", heading)
-    return re.sub(r"\(LGR S/N.*", lambda rest: "(soil)" * ("soil" in rest[0].lower()), heading, flags=re.I)
+    hobo = re.search(r"\(LGR S/N.*|\([\w-]+ \d+:\d+-\d+\)(,[^,]*).*", heading, re.IGNORECASE)
+    if not hobo:
+        return heading
+    return heading[: hobo.start()] + (hobo[1] or "") + "(soil)" * ("soil" in hobo[0].lower())
 
 
 def _zone_in(cells: Iterable[str]) -> tzinfo | None:

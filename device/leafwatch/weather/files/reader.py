@@ -20,32 +20,46 @@ from leafwatch.weather.files.timeline import HOUR_S, Timeline, intervals_s, read
 from leafwatch.weather.files.units import Values
 from leafwatch.weather.files.values import choose_columns, convert, derive, exported_series
 
+_LOOKED_FOR = {"air_temp_c": "air temperature", "rh_pct": "humidity", "leaf_wet_fraction": "leaf wetness"}
+
 
 def read_weather(
     path: Path,
     zone: tzinfo | None = None,
     columns: Sequence[Column] = (),
     date_order: DateOrder | None = None,
+    site_zone: tzinfo | None = None,
 ) -> WeatherRecord:
-    """`zone` overrides one that a header names; a stamp with its own offset keeps its instant."""
-    sheets = [layout for layout in layouts(read_sheets(path)) if len(layout.table)]
+    """`zone` overrides one that a header names; a stamp with its own offset keeps its instant.
+
+    Without it, the record is shown in `site_zone`, and read in it only if the file names none.
+    """
+    sheets = [
+        replace(layout, zone=zone or layout.zone or site_zone)
+        for layout in layouts(read_sheets(path))
+        if len(layout.table)
+    ]
     if not sheets:
         raise InputError(f"{path}: there are no rows under the header")
     for column in columns:
         if not any(_find(layout.table, column.name) for layout in sheets):
             sheets[0].table.find(column.name)
     notes: list[str] = []
-    parts = [part for layout in sheets if (part := _read_sheet(layout, zone, columns, date_order, notes))]
+    parts = [part for layout in sheets if (part := _read_sheet(layout, columns, date_order, notes))]
     found = {quantity for part in parts for quantity in part.series}
-    if not found & {"air_temp_c", "rh_pct", "leaf_wet_fraction"}:
+    if not found & _LOOKED_FOR.keys():
         raise InputError(
             f"{path}: found no readings of air temperature, humidity or leaf wetness among "
             f'{", ".join(sheets[0].table.columns)}. Name them, as in --column "NAME=air_temp_c:C"'
         )
-    for quantity, label in (("air_temp_c", "air temperature"), ("rh_pct", "humidity")):
+    for quantity, label in _LOOKED_FOR.items():
         if quantity not in found:
             notes.append(f'Found no {label}; if the file has it, give --column "NAME={quantity}:UNIT".')
-    return replace(_merge(parts), notes=[f"{path}: {note}" for note in dict.fromkeys(notes)])
+    return replace(
+        _merge(parts),
+        zone=zone or site_zone or parts[0].zone,
+        notes=[f"{path}: {note}" for note in dict.fromkeys(notes)],
+    )
 
 
 def _find(table: Table, name: str) -> str | None:
@@ -57,11 +71,7 @@ def _find(table: Table, name: str) -> str | None:
 
 
 def _read_sheet(
-    layout: Layout,
-    zone: tzinfo | None,
-    columns: Sequence[Column],
-    date_order: DateOrder | None,
-    notes: list[str],
+    layout: Layout, columns: Sequence[Column], date_order: DateOrder | None, notes: list[str]
 ) -> WeatherRecord | None:
     table = layout.table
     chosen = [replace(column, name=name) for column in columns if (name := _find(table, column.name))]
@@ -71,7 +81,7 @@ def _read_sheet(
     # Loggers add rows for events, such as a download, which hold no reading and follow no interval.
     has_reading = np.any([~np.isnan(values) for values in numbers.values()], axis=0)
     rows = np.flatnonzero(has_reading).tolist()
-    timeline = read_timeline(table, rows, chosen, zone or layout.zone, date_order, notes)
+    timeline = read_timeline(table, rows, chosen, layout.zone, date_order, notes)
     timeline = _without_repeats(table, timeline, list(numbers.values()), notes)
     said = [column.unit for column in chosen if column.quantity in ("time", "date") and column.unit]
     stamps_end = said[0] == "end" if said else layout.stamps_end

@@ -121,7 +121,9 @@ def convert(layout: Layout, column: Column, numbers: Values, seconds: Values, no
     quantity = QUANTITIES.get(column.quantity, QUANTITIES["air_temp_c"])
     wrong = (values < quantity.lowest - quantity.overshoot) | (values > quantity.highest + quantity.overshoot)
     is_too_hot = column.quantity == "air_temp_c" and np.sum(values > 55) > 0.2 * len(values)
-    if is_too_hot or 2 * wrong.sum() > np.sum(~np.isnan(values)):
+    # Dry is 0 in every unit, so only the wet rows can show a wrong one.
+    too_wet = np.sum(wrong & (values > 0)) if column.quantity == "leaf_wet_fraction" else 0
+    if is_too_hot or too_wet > max(np.sum(values > 0) / 2, 1) or 2 * wrong.sum() > np.sum(~np.isnan(values)):
         problem = f'"{column.name}" is mostly beyond belief as {column.unit}; {_cure(column)}'
         if column.quantity in _NEEDED:
             raise InputError(f"{layout.table.place}: {problem}")
