@@ -15,8 +15,6 @@ from leafwatch.weather.quantities import QUANTITIES
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
 
-# Sound sensors stray this far past the end of their scale, and are brought back to it.
-_OVERSHOOT = {"rh_pct": 10, "leaf_wetness_pct": 5, "solar_wm2": 30}
 # The largest believable step is the first number, plus the second times the root of the minutes passed.
 # Wetness, wind and sunshine really do cross their whole range at once.
 _STEPS = {"air_temp_c": (12, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pressure_hpa": (5, 2)}
@@ -93,7 +91,8 @@ def _tidy(number: float) -> float:
 
 
 def _in_range(quantity: str, value: float) -> float:
-    scale, slack = QUANTITIES[quantity], _OVERSHOOT.get(quantity, 0)
+    scale = QUANTITIES[quantity]
+    slack = scale.overshoot
     # No air is perfectly dry: zero is what a dead humidity element gives.
     if not scale.lowest - slack <= value <= scale.highest + slack or (quantity == "rh_pct" and value <= 0):
         raise _DroppedError(
