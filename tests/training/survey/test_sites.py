@@ -77,10 +77,17 @@ def test_a_spreadsheets_way_of_saving_changes_nothing(read):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no", "positive"), [("Y", "n", None), (1, 0, None), ("sick", "fine", "Sick")]
+    ("yes", "no", "positive", "above"),
+    [
+        ("Y", "n", None, ()),
+        ("Y", "n", None, [0]),
+        (1, 0, None, ()),
+        (1, 0, None, [0]),
+        ("sick", "fine", "Sick", ()),
+    ],
 )
-def test_a_yes_or_no_target(read, yes, no, positive):
-    survey = read({"inc": np.where(INCIDENCE > 30, yes, no)}, above=(), positive=positive)
+def test_a_yes_or_no_target(read, yes, no, positive, above):
+    survey = read({"inc": np.where(INCIDENCE > 30, yes, no)}, above=above, positive=positive)
     np.testing.assert_array_equal(survey.outcomes[0].y, INCIDENCE > 30)
 
 

@@ -86,6 +86,8 @@ def severity(
     table = read_table(table_path)
     record = read_weather_aloud(weather_path, zone, columns, date_order) if weather_path else None
     records = read_records(table, Question(**asked), Dating.of(record, zone, date_order))
+    used = dict.fromkeys(each.column for each in records.inputs if each.role == "weather")
+    click.echo(f"The weather inputs are {', '.join(used)}; --input chooses others.")
     for note in records.notes:
         click.echo(note)
     for verdict in train_severity(records, Plan(method, use, seed, jobs or -1), out, credit):

@@ -72,7 +72,9 @@ def read_survey(table: Table, question: Question) -> Survey:
     names = [name for name in table.columns if name not in {target, group, *ignore}]
     refuse_if_large(table, len(table), len(names))
 
-    observed = table.numbers(target) if question.above else _yes_or_no(table, target, question.positive)
+    # A yes is above any threshold, and a no is above none.
+    thresholds = () if _is_yes_or_no(table, target) else question.above
+    observed = table.numbers(target) if thresholds else _yes_or_no(table, target, question.positive)
     scored = is_known(observed)
     observed = observed[scored]
     if len(observed) < LEAST_ROWS:
@@ -82,7 +84,7 @@ def read_survey(table: Table, question: Question) -> Survey:
         )
     outcomes = [
         Outcome(f"{target} above {above:g}", above, (observed > above).astype(float))
-        for above in dict.fromkeys(question.above)
+        for above in dict.fromkeys(thresholds)
     ] or [Outcome(f"{target} = {question.positive}" if question.positive else target, None, observed)]
     groups = _groups(table, group, scored) if group else None
     for outcome in outcomes:
@@ -106,6 +108,11 @@ def read_survey(table: Table, question: Question) -> Survey:
         for name, values in columns.items()
     ]
     return Survey(target, observed, outcomes, inputs, columns, groups, left_out, int((~scored).sum()))
+
+
+def _is_yes_or_no(table: Table, target: str) -> bool:
+    answers = {category_key(text) for text in table.text(target) if text}
+    return answers <= _YES | _NO and not table.is_numeric(target)
 
 
 def _yes_or_no(table: Table, target: str, positive: str | None) -> Floats:
