@@ -44,3 +44,9 @@ def test_a_file_as_notepad_saves_it_reads_like_a_clean_one(tmp_path):
     config = load_config(tmp_path / "typed.toml")
     assert config.model_dump() == load_config(tmp_path / "clean.toml").model_dump()
     assert (config.node.data_dir, config.cameras[0].path) == (tmp_path / "data", tmp_path / "inbox")
+
+
+@pytest.mark.parametrize(("typed", "name"), [("खेत-1", "खेत-1"), ("Cafe\u0301", "Café")])
+def test_a_name_may_be_in_any_script(site, typed, name):
+    site.config_path.write_text(f'[node]\nid = "{typed}"\n', encoding="utf-8")
+    assert load_config(site.config_path).node.id == name

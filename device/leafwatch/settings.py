@@ -1,5 +1,6 @@
 """TOML that users type, checked by pydantic. Each part of the node declares its own section with these."""
 
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -41,7 +42,10 @@ class Settings(BaseModel):
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError(f'"{path.parts[0]}" is no home folder; write ~/ or the whole path') from None
 
 
 def _model_beside_file(model: str, info: ValidationInfo) -> str:
@@ -50,7 +54,10 @@ def _model_beside_file(model: str, info: ValidationInfo) -> str:
 
 
 def _plain_name(name: str) -> str:
-    if not (0 < len(name) <= 64 and name[0].isalnum() and all(c.isalnum() or c in "-_. " for c in name)):
+    name = unicodedata.normalize("NFC", name)
+    # Letters, numbers, and the marks that Hindi or Thai cannot be written without.
+    is_plain = all(unicodedata.category(c)[0] in "LNM" or c in "-_. " for c in name)
+    if not (0 < len(name) <= 64 and name[0].isalnum() and is_plain):
         raise ValueError(
             "a name goes into topics and file names: start with a letter or digit, "
             "and use at most 64 letters, digits, spaces, dots, - and _"

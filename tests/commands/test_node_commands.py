@@ -28,12 +28,17 @@ def test_the_demo_shows_both_kinds_of_alert():
 
 
 def test_the_demo_plays_a_record(tmp_path):
-    rows = [f"2026-05-04T{hour:02}:00:00+02:00,18,80,{0.5 * (3 <= hour < 12)}" for hour in range(24)]
+    rows = [f"2026-05-04T{hour:02}:00:00+02:00,18,80,{0.5 * (3 <= hour < 12)}" for hour in range(20)]
     (tmp_path / "day.csv").write_text("\n".join(["time,air_temp_c,rh_pct,leaf_wet_fraction", *rows]))
     alerts, _ = demo("--weather", tmp_path / "day.csv")
     high = [(alert["kind"], alert["time"]) for alert in alerts if alert["level"] == "high"]
     assert high[0] == ("infection", "2026-05-04T07:00:00Z")
     assert not [alert for alert in alerts if alert["kind"] == "fault"]
+
+
+def test_the_demo_names_a_model_that_does_not_exist():
+    command = [sys.executable, "-m", "leafwatch", "demo", "--model", "olvie"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr.startswith("Error: olvie: no such")
 
 
 def doctor(leafwatch, config):
@@ -114,3 +119,36 @@ def test_models_lists_shipped_and_installed_ones(site, leafwatch):
         line["name"]: line for line in json_lines(leafwatch("models", "--json", "--config", config).stdout)
     }
     assert listed["olive"]["task"] == listed["drawn"]["task"] == "leaf"
+
+
+def test_a_product_typed_in_another_encoding_does_not_stop_the_risks(site, leafwatch):
+    config = site.configure(sensors(site.bus.port), SCAB)
+    refused = leafwatch("spray", "--product", "Cupr\udce9", "--config", config)
+    with site.running() as node:
+        assert "apple-scab" in node.reporter.risks
+    assert refused.exit_code == 1 and "UTF-8" in refused.stderr
+
+
+def test_an_export_overwrites_no_file_of_the_growers_own(site, leafwatch):
+    config = site.configure(SCAB)
+    leafwatch("spray", "--config", config)
+    (own := site.folder / "sprays.csv").write_text("my own book")
+    refused = leafwatch("export", site.folder, "--config", config)
+    assert own.read_text() == "my own book"
+    assert refused.exit_code == 1 and "sprays.csv" in refused.stderr
+
+
+def test_doctor_goes_on_after_a_damaged_database(site, leafwatch):
+    config = site.configure(sensors(site.bus.port), SCAB)
+    with site.running() as node:
+        site.wait(hours=1)
+    whole = node.store.path.read_bytes()
+    node.store.path.write_bytes(whole[:4096] + bytes(len(whole) - 4096))
+    findings = json_lines(leafwatch("doctor", "--json", "--config", config).stdout)
+    statuses = {finding["part"]: finding["status"] for finding in findings}
+    assert (statuses["storage"], statuses.get("sensor/leaf")) == ("fault", "ok")
+
+
+def test_a_path_in_the_home_of_nobody_is_a_mistake(site, leafwatch):
+    result = leafwatch("doctor", "--config", site.configure(node='data_dir = "~leafwatch-data"'))
+    assert result.exit_code == 1 and "node, data_dir: " in result.stderr

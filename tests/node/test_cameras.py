@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from leafwatch.config import load_config
-from leafwatch.errors import ModelError
+from leafwatch.errors import DeviceError, ModelError
 from leafwatch.node.node import Node
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from tests.site import NOON, SCAB, folder_camera, records, sensors
@@ -173,3 +173,44 @@ def test_an_installed_model_is_taken_up_and_a_bad_one_is_not(site, leafwatch, co
         with open(installed.stdout.split()[2].rstrip("."), "r+b") as in_service:  # noqa: PTH123
             in_service.truncate(5000)
         assert model_of_next_photo(4) == "drawn"
+
+
+def live_camera(site, label):
+    (site.folder / "leaf.jpg").write_bytes(draw_leaf(label, 1))
+    code = 'import os, sys; sys.stdout.buffer.write(open("leaf.jpg", "rb").read() + os.urandom(4))'
+    return command_camera(code)
+
+
+def test_an_exception_with_every_photo_is_a_fault(site, monkeypatch):
+    monkeypatch.setattr("leafwatch.node.watching.CameraJob._take_up", lambda *_: 1 / 0)
+    site.configure(live_camera(site, "scab"))
+    with site.running() as node:
+        site.wait(minutes=40)
+        assert [alert["subject"] for alert in records(node, "alert")] == ["camera/live/software"]
+
+
+def test_a_live_photo_that_ends_the_child_is_kept(site, monkeypatch):
+    def dies(*_):
+        raise DeviceError("the vision process died")
+
+    monkeypatch.setattr("leafwatch.node.inference.Inference.judge", dies)
+    site.configure(live_camera(site, "scab"))
+    with site.running() as node:
+        (photo,) = records(node, "photo")
+        assert photo["status"] == "unreadable" and node.reporter.photos.find(photo["kept_as"] or "none")
+
+
+def test_a_photo_folder_that_cannot_be_read_costs_no_alert(site):
+    (routine := site.folder / "data" / "photos" / "routine").mkdir(parents=True)
+    (routine / "loop").symlink_to("loop")
+    site.configure(live_camera(site, "scab"))
+    with site.running() as node:
+        assert [alert["subject"] for alert in records(node, "alert")] == ["scab"]
+
+
+def test_an_outbreak_stamped_by_a_clock_that_ran_ahead_does_not_hide_the_next(site):
+    site.configure(folder_camera())
+    for seed, year in enumerate([2036, 2026], start=1):
+        site.drop_photo(f"{seed}.jpg", "scab", seed)
+        with site.running(start=NOON.replace(year=year)) as node:
+            assert len(records(node, "alert", kind="symptom")) == seed

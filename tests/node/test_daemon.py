@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -55,6 +56,19 @@ def test_it_reports_to_systemd_and_the_broker_until_it_ends(site, broker, notify
         wait_until(lambda: subscriber.payloads("status") == [b"online", b"offline"])
     assert node.returncode == (0 if ending == signal.SIGTERM else -ending)
     assert "runs on CPUExecutionProvider" in log and "Traceback" not in log
+
+
+def test_a_flurry_of_signals_ends_it(site):
+    with daemon(site.configure()) as node:
+        assert "is running" in node.stderr.readline()
+
+        def has_ended():
+            for _ in range(50):
+                node.terminate()
+                time.sleep(2e-5)
+            return node.poll() is not None
+
+        wait_until(has_ended)
 
 
 def test_the_watchdog_goes_hungry_while_a_worker_hangs(site, notify_socket, monkeypatch, caplog):

@@ -1,15 +1,19 @@
 import errno
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
 from leafwatch.config import load_config
-from leafwatch.errors import InputError
+from leafwatch.disease.sprays import Spray
+from leafwatch.errors import InputError, LeafwatchError
 from leafwatch.node.node import Node
+from leafwatch.store.history import log_entry
+from leafwatch.store.store import Store
 from tests.broker import Subscriber, wait_until
-from tests.site import SCAB, folder_camera, mqtt, records, sensors
+from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 
 
 def on_disk(site, kind):
@@ -78,3 +82,64 @@ def test_a_second_node_on_one_folder_is_refused(site):
     site.configure()
     with site.running(), pytest.raises(InputError, match="another node"), Node(load_config(site.config_path)):
         pass
+
+
+@pytest.mark.parametrize("when", ["before the start", "while running"])
+def test_damage_inside_a_record_is_found_too(site, when):
+    def damage():
+        path = site.folder / "data" / "leafwatch.db"
+        with path.open("r+b") as file:
+            file.seek(file.read().index(b'"air_temp_min_c"'))
+            file.write(b"\xff\xff" + bytes(20))
+
+    site.configure(sensors(site.bus.port, every_s=3600), SCAB)
+    with site.running():
+        site.wait(hours=6)
+    if when == "before the start":
+        damage()
+    with site.running() as node:
+        if when == "while running":
+            damage()
+            with closing(Store(site.folder / "data")) as beside:
+                log_entry(beside, Spray(NOON, None, 0, None))  # the node reads its hours again
+        site.wait(hours=9)
+        assert len(records(node, "alert", kind="infection", level="high")) == 1
+        assert len(records(node, "hour")) == 14
+        assert records(node, "alert", subject="database")
+
+
+def test_a_database_that_another_program_locks_ends_no_worker_and_loses_nothing(site, broker):
+    site.configure(mqtt(broker.port), sensors(site.bus.port, every_s=3600), SCAB)
+    with Subscriber(broker.port) as subscriber, site.running() as node:
+        site.wait(hours=12)
+        with node.store.lock:
+            node.store._database.execute("PRAGMA busy_timeout = 0")
+            other = sqlite3.connect(node.store.path)
+            other.execute("BEGIN EXCLUSIVE")
+        with closing(other):
+            site.wait(hours=3)
+            wait_until(lambda: "storage" in [alert["subject"] for alert in subscriber.json("alert")])
+        site.wait(hours=1)
+        assert len(records(node, "alert", kind="infection", level="high")) == 1
+        assert on_disk(site, "hour") == 16
+
+
+def test_a_round_that_could_store_nothing_says_so(site):
+    site.configure(sensors(site.bus.port), SCAB)
+    with Node(load_config(site.config_path)) as node, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("leafwatch.store.database.create_tables", lambda each: each.execute("no room"))
+        with pytest.raises(LeafwatchError, match="cannot be written"):
+            node.run_once(threading.Event())
+
+
+def test_a_round_stores_its_readings_before_a_camera_can_outlast_the_battery(site, monkeypatch):
+    def count_samples(_):
+        with closing(Store(site.folder / "data")) as beside:
+            stored.append(len(beside.samples()))
+
+    stored = []
+    monkeypatch.setattr("leafwatch.node.watching.CameraJob.step", count_samples)
+    site.configure(sensors(site.bus.port), folder_camera(), SCAB)
+    with Node(load_config(site.config_path), site.clock) as node:
+        node.run_once(threading.Event())
+    assert stored == [2]

@@ -157,3 +157,26 @@ def test_a_bad_wetness_model_leaves_the_rule_in_service(site):
         site.wait(hours=9)
         assert records(node, "hour")[-1]["estimated_wet"] is True
         assert [alert["subject"] for alert in records(node, "alert", kind="fault")] == ["wetness-model"]
+
+
+def test_a_restart_just_after_a_clock_step_does_not_split_the_period(orchard):
+    step = timedelta(days=3)
+    with orchard.running():
+        orchard.wait(hours=10, minutes=25)
+        orchard.clock.set_to(orchard.clock.now() + step)
+        orchard.wait(minutes=5)
+    with orchard.running() as node:
+        orchard.wait(hours=4)
+        assert [alert["time"] for alert in infections(node)] == ["2026-05-08T02:00:00Z"]
+
+
+def test_samples_from_before_a_power_cut_stay_in_their_hour_when_the_clock_is_set(orchard):
+    with orchard.running():
+        orchard.wait(minutes=45)
+    night = NOON + timedelta(hours=10, minutes=45)
+    orchard.weather = lambda _: synthetic_weather(night)
+    with orchard.running(is_set=False) as node:
+        orchard.clock.set_to(night)
+        orchard.wait(minutes=16)
+        hours = [(hour["time"][11:16], hour["leaf_wet_fraction"]) for hour in records(node, "hour")]
+    assert hours == [("12:00", 0), ("22:00", 1)]

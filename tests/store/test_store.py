@@ -62,3 +62,26 @@ def test_the_quota_takes_routine_photos_first_and_evidence_only_for_evidence(tmp
     assert [save(name) for name in ["1!", "2", "3", "4", "5!", "6!", "7", "8!"]] == [
         *("1!", "1!2", "1!23", "1!34", "1!45!", "1!5!6!", "1!5!6!", "5!6!8!")
     ]
+
+
+def test_photos_that_a_user_deletes_free_their_share_of_the_quota(tmp_path):
+    archive = PhotoArchive(tmp_path, quota_mb=0.003)
+    for name in ["1!", "2", "3"]:
+        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+    for name in ["2", "3"]:
+        archive.find(name).unlink()
+    for name in ["4!", "5"]:
+        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+    assert sorted(path.name for path in archive.all()) == ["1!", "4!", "5"]
+
+
+def test_a_failed_write_opens_the_file_afresh(tmp_path):
+    """SQLite holds on to a file that has gone, as it does to one that it found on a read-only disk."""
+    with closing(Store(tmp_path, repair=True)) as store:
+        store.add([record("a")])
+        store.commit()
+        store.path.unlink()
+        store.add([record("b")])
+        assert store.commit() or store.commit()
+    with closing(Store(tmp_path)) as store:
+        assert store.has("b")

@@ -44,7 +44,7 @@ class Symptoms(BaseModel):
         for label, outbreak in list(self.outbreaks.items()):
             outbreak.photos_since += 1
             was_a_fluke = not outbreak.alerted and outbreak.photos_since > REPEAT_WITHIN_PHOTOS
-            if was_a_fluke or now - outbreak.last_seen > OUTBREAK_ENDS_AFTER:
+            if was_a_fluke or abs(now - outbreak.last_seen) > OUTBREAK_ENDS_AFTER:
                 del self.outbreaks[label]
         confirmed = []
         for label, confidence in symptoms.items():

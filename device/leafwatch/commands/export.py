@@ -16,8 +16,8 @@ from leafwatch.errors import InputError
 def export(config_path: Path, folder: Path, photos: bool) -> None:
     """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
     from leafwatch.config import load_config
-    from leafwatch.store.export import export_photos, export_records
-    from leafwatch.store.photos import PhotoArchive
+    from leafwatch.store.export import FILE_NAMES, export_photos, export_records
+    from leafwatch.store.photos import PhotoArchive, write_durably
     from leafwatch.store.store import FILE_NAME, Store
 
     config = load_config(config_path)
@@ -30,9 +30,12 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     owner = folder / "node.txt"
     if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:
         raise InputError(f"{folder} holds the export of {other}; give each node a folder of its own")
+    if not owner.exists():
+        if taken := [name for name in FILE_NAMES if (folder / name).exists()]:
+            raise InputError(f"{folder / taken[0]} is not from an export; export to a folder of its own")
+        write_durably(owner, f"{config.node.id}\n".encode())
     with closing(Store(data_dir)) as store:
         counts = export_records(store, folder, config.zone)
-    owner.write_text(f"{config.node.id}\n", encoding="utf-8")
     for name, count in counts.items():
         click.echo(f"{folder / name}: {count} rows")
     if photos:

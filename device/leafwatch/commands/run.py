@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import threading
+from _thread import start_new_thread
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def run(config_path: Path, once: bool, test_alert: bool, verbose: bool) -> None:
     logging.getLogger("leafwatch").setLevel(logging.DEBUG if verbose else logging.INFO)
     stop = threading.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: stop.set())
+        # Not on this thread: the signal may have caught it holding the event's lock.
+        signal.signal(ending, lambda *_: start_new_thread(stop.set, ()))
     with Node(config) as node, ExitStack() as stack:
         if test_alert:
             send_test_alert(node.reporter)

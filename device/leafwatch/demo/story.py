@@ -17,6 +17,7 @@ from leafwatch.config import Config
 from leafwatch.demo.broker import embedded_broker
 from leafwatch.demo.subscriber import Subscriber
 from leafwatch.errors import InputError
+from leafwatch.models.files import find_model
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.node.node import Node
@@ -24,7 +25,7 @@ from leafwatch.sim.clock import FastClock
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import POLL, Playback, synthetic_weather
-from leafwatch.vision.settings import PHOTO_SUFFIXES
+from leafwatch.vision.files import find_photos
 from leafwatch.weather.hours import HOUR
 from leafwatch.web.server import serving
 
@@ -88,7 +89,7 @@ class Story:
             for seed, label in enumerate(["healthy", "scab", "scab"], start=1):
                 yield f"drawn-{seed}.jpg", draw_leaf(label, seed)
             return
-        paths = sorted(path for path in self.photos.rglob("*") if path.suffix.lower() in PHOTO_SUFFIXES)
+        paths = find_photos(self.photos)
         if not paths:
             raise InputError(f"{self.photos} holds no photos")
         for path in paths[:: math.ceil(len(paths) / MOST_PHOTOS)]:
@@ -96,7 +97,7 @@ class Story:
 
     def _config(self, folder: Path, port: str, mqtt: MqttSettings) -> Config:
         sensor = {"port": port, "every_s": POLL.total_seconds(), "timeout_s": 0.2}
-        model = self.model or ("olive" if self.photos else str(DRAWN_MODEL))
+        model = str(find_model(self.model or ("olive" if self.photos else DRAWN_MODEL)))
         return Config.model_validate(
             {
                 "node": {

@@ -84,8 +84,9 @@ class Doctor:
         if not (existing.is_dir() and os.access(existing, os.W_OK)):
             return "fault", f"{existing} cannot be written; run as the node's user, or change `data_dir`."
         if (data_dir / FILE_NAME).exists():
+            with closing(Store(data_dir)) as store:
+                store.check()
             self._store = Store(data_dir)
-            self._store.check()
         free = shutil.disk_usage(existing).free
         if free < KEEP_FREE_BYTES:
             return "fault", f"{data_dir} has only {free / 1e6:.0f} MB free; make room."

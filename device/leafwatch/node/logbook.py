@@ -30,6 +30,10 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
         raise InputError(f"a spray protects for 0 to {LONGEST_PROTECTION_DAYS} days")
     if len(spray.product or "") > 100:
         raise InputError("a product's name has at most 100 characters")
+    try:
+        (spray.product or "").encode()
+    except UnicodeEncodeError:
+        raise InputError("the product's name is not UTF-8 text; set the terminal to UTF-8") from None
     against = [disease.name for disease in config.watched if spray.is_against(disease)]
     if spray.disease and not against:
         raise InputError(_not_watched(spray.disease, [disease.name for disease in config.watched]))

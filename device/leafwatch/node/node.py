@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from leafwatch.config import Config
-from leafwatch.errors import DeviceError, InputError, ModelError
+from leafwatch.errors import DeviceError, InputError, LeafwatchError, ModelError
 from leafwatch.node import systemd
 from leafwatch.node.announcing import Announcer
 from leafwatch.node.clock import Clock, SystemClock, SystemTimer
@@ -88,8 +88,11 @@ class Node:
         for job in self._jobs:
             while not stop.is_set() and step_safely(job, self.reporter) == 0 and isinstance(job, CameraJob):
                 pass
+            self.store.commit()  # the next job may outlast the battery
         if self.reporter.publisher:
             self.reporter.publisher.drain(DRAIN_WITHIN_S, stop)
+        if not self.store.commit():
+            raise LeafwatchError(f"{self.store.write_error}. This round is not stored; check the card.")
 
     def recompute(self) -> None:
         """Has the risks take up a new spray or scouting record at once."""
@@ -140,6 +143,7 @@ class Node:
         deadline = time.monotonic() + STOP_WITHIN_S
         for worker in self._workers:
             worker.join(max(0, deadline - time.monotonic()))
+        self.store.commit()  # a dead link can hold up the goodbye to the broker until we are killed
 
 
 @contextmanager

@@ -15,6 +15,7 @@ class OpenHour:
     """Any thread may `add`; the rest belongs to the one that closes hours.
 
     When the clock is set, the open hour moves along with it by whole hours: no time has really passed.
+    Samples from before the start stay behind when it is set forward, since the board was off meanwhile.
     """
 
     def __init__(self, reporter: Reporter) -> None:
@@ -23,6 +24,7 @@ class OpenHour:
         self._store = reporter.store
         self._followed = timedelta()  # how much of the clock's jumps `start` has been moved by
         self._samples = stored_samples(self._store)
+        self._from_before_start = len(self._samples)
         warned_at = next((alert.time for alert in stored_alerts(self._store, 1, CONDENSATION)), None)
         self._condensation = CondensationWatch(
             config.node.id, config.watched, config.zone, config.setting, warned_at
@@ -30,7 +32,8 @@ class OpenHour:
         current = hour_start(reporter.now(), config.zone)
         stored_start = self._store.state("open_hour")
         self.start = datetime.fromisoformat(stored_start) if stored_start else current
-        self.follows_previous = False
+        # Only the hours of one run follow the clock, but those that have followed it stay where they went.
+        self.follows_previous: bool = self._store.state("moved_along", False) and self.moved_at == self.start
         if current < self.start:
             self._move(current - self.start)
         self._store.add(state={"open_hour": self.start.isoformat()})
@@ -72,7 +75,7 @@ class OpenHour:
             self._samples = [sample for sample in self._samples if sample.time >= end]
             first = min([self._now(), *(sample.time for sample in self._samples)])
             self.start = max(end, hour_start(first, self._reporter.config.zone))
-            self.follows_previous = self.start == end
+            self.follows_previous, self._from_before_start = self.start == end, 0
             self._rewrite()
 
     def _now(self) -> datetime:
@@ -80,9 +83,12 @@ class OpenHour:
         return now - (self._whole_hours(steps) - self._followed)
 
     def _move(self, shift: timedelta) -> None:
-        self.start += shift
-        self._store.add(state={"clock_moved_at": self.start.isoformat()})
-        self._samples = [replace(sample, time=sample.time + shift) for sample in self._samples]
+        staying = self._from_before_start if shift > timedelta() else 0
+        if not staying:
+            self.start += shift
+            state = {"clock_moved_at": self.start.isoformat(), "moved_along": self.follows_previous}
+            self._store.add(state=state)
+        self._samples[staying:] = [replace(each, time=each.time + shift) for each in self._samples[staying:]]
         self._rewrite()
 
     def _rewrite(self) -> None:

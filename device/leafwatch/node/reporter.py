@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from leafwatch.alerts.alert import Alert, Risk
 from leafwatch.alerts.faults import Fault, Faults
 from leafwatch.config import Config
+from leafwatch.errors import InputError
 from leafwatch.mqtt.messages import RecentAlerts, Stamped, Summary
 from leafwatch.mqtt.publisher import Publisher
 from leafwatch.mqtt.topics import node_topic
@@ -52,7 +54,8 @@ class Reporter:
             records = [*records, *map(self._as_record, alerts)]
             new = self.store.add(records, {**state, "last_stamp": self.now().isoformat()})
             # Photos are what fills a card, and the first thing to give up.
-            if not self.store.commit() and self.photos.make_room():
+            if not self.store.commit():
+                self.photos.make_room()
                 self.store.commit()
         if self.publisher and new:
             self.publisher.wake()
@@ -63,7 +66,7 @@ class Reporter:
             self.publish_recent_alerts()
 
     def publish_recent_alerts(self) -> None:
-        with self.store.lock:
+        with self.store.lock, suppress(InputError):
             records = self.store.records("alert", last=RECENT_ALERTS)
             alerts = [Alert.model_validate({**record.fields, "evidence": {}}) for record in records]
             self._retain("recent", RecentAlerts(alerts=alerts))

@@ -22,6 +22,8 @@ class StorageJob:
         reporter.save()
         cure = "Records wait in memory; free some space, or change the card."
         reporter.report("storage", store.write_error and f"{store.write_error}. {cure}")
+        if any(part.endswith("/software") for part in list(reporter.faults.open)):
+            store.check()  # a garbled record shows as an exception in whoever reads it
         if damaged := store.set_aside:
             store.set_aside = None
             reporter.failed(

@@ -103,8 +103,8 @@ class CameraJob:
             raise
         symptoms = Symptoms.model_validate(self._store.state(f"{self.name}/symptoms", {}))
         confirmed = symptoms.see(now, judged.verdict.symptoms)
-        is_readable = judged.verdict.status != "unreadable"
-        is_kept = is_readable and reporter.photos.save(name, new.photo, is_evidence=bool(confirmed))
+        is_worth_keeping = judged.verdict.status != "unreadable" or not isinstance(camera, FolderCamera)
+        is_kept = is_worth_keeping and reporter.photos.save(name, new.photo, is_evidence=bool(confirmed))
         taken_at = judged.taken_at if isinstance(camera, FolderCamera) else None
         message = PhotoMessage(
             id=self._photo_id(new.key),

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from datetime import timedelta
+from contextlib import suppress
 from typing import Protocol
 
 from leafwatch.node.clock import Timer
@@ -52,11 +52,13 @@ def step_safely(job: Job, reporter: Reporter) -> float:
     part = f"{job.name}/software"
     try:
         wait_s = job.step()
+        reporter.worked(part)
     except Exception as error:
         log.exception("%s failed", job.name)
         # The error's own text could hold a password, and this message leaves the node.
-        message = f"{job.name} keeps failing with {type(error).__name__}; the node's log has the details."
-        reporter.failed(part, message, timedelta(seconds=RETRY_S))
+        message = f"{job.name} has failed with {type(error).__name__}; the node's log has the details."
+        # At once: a job whose every other step fails never fails for long, and may yet be blind.
+        with suppress(Exception):  # a garbled store can fail the report too, which must not end the worker
+            reporter.failed(part, message)
         return RETRY_S
-    reporter.worked(part)
     return wait_s

@@ -21,6 +21,7 @@ _FILES: dict[RecordKind, str] = {
     "scouting": "scouting.csv",
     "correction": "corrections.csv",
 }
+FILE_NAMES = ("hours.csv", *_FILES.values())
 
 
 def export_records(store: Store, folder: Path, zone: tzinfo) -> dict[str, int]:

@@ -26,9 +26,11 @@ class PhotoArchive:
         self._data_dir = data_dir
         self._lock = threading.Lock()
         self._oldest: deque[Path] = deque()
-        self._used_bytes: int | None = None
+        self._used_bytes = 0
+        self._is_counted = False
 
     def save(self, name: str, photo: bytes, is_evidence: bool) -> bool:
+        """Never raises: a verdict and its alert matter more than their photo."""
         path = (self._evidence if is_evidence else self._routine) / name
         if not self.make_room(len(photo), for_evidence=is_evidence):
             return False
@@ -38,7 +40,7 @@ class PhotoArchive:
             log.warning("%s was not kept: %s", path, error.strerror)
             return False
         with self._lock:
-            self._used_bytes = self._used() + len(photo)
+            self._used_bytes += len(photo)
         return True
 
     def find(self, name: str) -> Path | None:
@@ -50,32 +52,45 @@ class PhotoArchive:
 
     def make_room(self, size: int = 0, for_evidence: bool = False) -> bool:
         with self._lock:
-            self._used_bytes = self._used()
-            while self._used_bytes + size > self._quota_bytes or self._free() - size < KEEP_FREE_BYTES:
-                if not self._oldest:
-                    # In batches: a season's names would not fit in memory.
-                    self._oldest.extend(_files(self._routine)[:200])
-                if self._oldest:
-                    doomed = self._oldest.popleft()
-                elif for_evidence and self._used_bytes + size <= self._quota_bytes:
-                    return True  # evidence may use the space that is kept free
-                elif for_evidence and (evidence := _files(self._evidence)):
-                    doomed = evidence[0]
-                else:
-                    return False
-                try:
-                    with suppress(FileNotFoundError):
-                        self._used_bytes -= doomed.stat().st_size
-                        doomed.unlink()
-                except OSError:
-                    self._used_bytes = None
-                    return False
-            return True
+            try:
+                return self._prune(size, for_evidence)
+            except OSError as error:
+                log.warning("No room could be made for photos: %s", error)
+                return False
 
-    def _used(self) -> int:
-        if self._used_bytes is None:
-            return sum(path.stat().st_size for path in self.all())
-        return self._used_bytes
+    def _prune(self, size: int, for_evidence: bool) -> bool:
+        # Counted afresh before anything goes for a count that may be stale: users delete photos too.
+        if not self._is_counted or (self._lacks_room(size) and not self._oldest):
+            self._count()
+        while self._lacks_room(size):
+            if self._oldest:
+                doomed = self._oldest.popleft()
+            elif for_evidence and self._used_bytes + size <= self._quota_bytes:
+                return True  # evidence may use the space that is kept free
+            elif for_evidence and (evidence := _files(self._evidence)):
+                doomed = evidence[0]
+            else:
+                return False
+            try:
+                self._used_bytes -= doomed.stat().st_size
+                doomed.unlink()
+            except FileNotFoundError:
+                self._oldest.clear()
+            if not self._oldest:
+                self._count()
+        return True
+
+    def _count(self) -> None:
+        self._used_bytes = 0
+        for path in self.all():
+            with suppress(FileNotFoundError):
+                self._used_bytes += path.stat().st_size
+        # In batches: a season's names would not fit in memory.
+        self._oldest = deque(_files(self._routine)[:200])
+        self._is_counted = True
+
+    def _lacks_room(self, size: int) -> bool:
+        return self._used_bytes + size > self._quota_bytes or self._free() - size < KEEP_FREE_BYTES
 
     def _free(self) -> int:
         return shutil.disk_usage(self._data_dir).free

@@ -10,6 +10,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -71,15 +72,18 @@ class Store:
 
     def check(self) -> None:
         """Reads the whole file, for damage that a query would meet only later."""
-        try:
-            database.check(self._database)
-        except sqlite3.Error as error:
-            self._recover(error)
+        with self.lock:
+            try:
+                database.check(self._database)
+            except sqlite3.Error as error:
+                self._recover(error)
 
     def add(self, records: Iterable[Record] = (), state: Mapping[str, object] = {}) -> list[Record]:
         """Returns the records that are new; one whose id is known is dropped."""
         with self.lock:
-            new = [record for record in records if not self.has(record.id)]
+            new = list(records)
+            with suppress(InputError):  # if the file cannot be read, a repeat is better than a loss
+                new = [record for record in new if not self.has(record.id)]
             self._waiting.records.update((record.id, record) for record in new)
             self._waiting.state.update((key, json.dumps(value)) for key, value in state.items())
             if len(self._waiting.records) > MOST_WAITING:
@@ -110,6 +114,7 @@ class Store:
                 self.write_error = f"{self.path} cannot be written: {error}"
                 if database.is_damage(error):
                     self._recover(error)
+                self._reopen_after(error)
                 return False
             self._waiting, self.write_error = _Waiting(), None
             return True
@@ -144,7 +149,7 @@ class Store:
             return found[-last:] if last else found
 
     def newest_first(self, kind: RecordKind, before: str | None = None) -> Iterator[Record]:
-        """Those older than the record `before`. It reads in batches, so a long search keeps nobody waiting."""
+        """Those older than the record `before`. In batches, so that a long search keeps nobody waiting."""
         while True:
             with self.lock:
                 waiting = [each for each in self._waiting.records.values() if each.kind == kind]
@@ -167,12 +172,15 @@ class Store:
         """Alerts first, and otherwise oldest first. `skip` holds ids and topics to pass over."""
         with self.lock:
             passed_over = {*skip, *self._waiting.sent}
-            rows = self._read(
-                f"SELECT {_COLUMNS} FROM records WHERE topic IS NOT NULL AND NOT sent "
-                "AND id NOT IN (SELECT value FROM json_each(?1)) "
-                "AND topic NOT IN (SELECT value FROM json_each(?1)) ORDER BY kind != 'alert', seq LIMIT ?2",
-                *(json.dumps(list(passed_over)), most),
-            )
+            rows = []
+            with suppress(InputError):  # what waits in memory can still go out
+                rows = self._read(
+                    f"SELECT {_COLUMNS} FROM records WHERE topic IS NOT NULL AND NOT sent "
+                    "AND id NOT IN (SELECT value FROM json_each(?1)) "
+                    "AND topic NOT IN (SELECT value FROM json_each(?1)) "
+                    "ORDER BY kind != 'alert', seq LIMIT ?2",
+                    *(json.dumps(list(passed_over)), most),
+                )
             waiting = self._waiting.records.values()
             found = [Record(*row) for row in rows]
             found += [
@@ -217,8 +225,15 @@ class Store:
                 return []
             return self._database.execute(query, parameters).fetchall()
         except sqlite3.Error as error:
+            self._reopen_after(error)
             self._recover(error)
             return self._read(query, *parameters)
+
+    def _reopen_after(self, error: sqlite3.Error) -> None:
+        if database.needs_reopening(error):
+            with suppress(sqlite3.Error):
+                stale, self._database = self._database, database.connect(self.path)
+                stale.close()
 
     def _recover(self, error: sqlite3.Error) -> None:
         if not database.is_damage(error):
