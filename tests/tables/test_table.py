@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.chart import BarChart
 
 from leafwatch.errors import InputError
 from leafwatch.tables import read_table, sheets
@@ -76,6 +77,7 @@ def test_a_cell_formatted_as_a_percentage_reads_as_it_is_shown(tmp_path):
     cells = [(0.29, "0%"), (1, "0.00%"), (0.01234, "0.0 %"), (12, '0" %"'), (0.5, "General"), ("NA", "0%")]
     for line, (value, shown) in enumerate(cells, 3):
         book.active.cell(line, 2, value).number_format = shown
+    book.create_chartsheet().add_chart(BarChart())
     book.save(tmp_path / "a.xlsx")
     assert read_table(tmp_path / "a.xlsx").numbers("inc").tolist()[:5] == [29, 100, 1.234, 12, 0.5]
 

@@ -246,7 +246,7 @@ def test_the_nodes_export_reads_back_and_only_trusted_wetness_may_teach(tmp_path
 def test_campbell_with_short_cuts_names(read):
     record = read(
         '"TOA5","Farm","CR300","1","Std","CPU:a.CR300","1","Hourly"\n'
-        '"TIMESTAMP","RECORD","PTemp_C_Avg","T107_C","AirTF_Max","AirTF_Avg","RH",'
+        '" TIMESTAMP ","RECORD","PTemp_C_Avg","T107_C","AirTF_Max","AirTF_Avg","RH",'
         '"Rain_in_Tot","WS_mph_Avg","SlrkW_Avg","LWmV"\n'
         '"TS","RN","Deg C","Deg C","Deg F","Deg F","%","inch","miles/hour","kW/m^2","mV"\n'
         '"","","Avg","Smp","Max","Avg","Smp","Tot","Avg","Avg","Smp"\n'

@@ -22,10 +22,10 @@ def percentages(workbook: bytes, sheet: str) -> Iterator[tuple[int, int, float]]
     with closing(load_workbook(io.BytesIO(workbook), read_only=True, data_only=True)) as book:
         cells = book[sheet]
         cells.reset_dimensions()  # some programs write wrong ones
-        for row in cells.iter_rows():
-            for cell in row:
-                if type(cell.value) in (int, float) and "%" in _LITERAL.sub("", cell.number_format):
-                    yield cell.row - 1, cell.column - 1, float(f"{100 * cell.value:.15g}")
+        for row, its_cells in enumerate(cells.iter_rows()):
+            for column, cell in enumerate(its_cells):
+                if isinstance(cell.value, int | float) and "%" in _LITERAL.sub("", cell.number_format):
+                    yield row, column, float(f"{100 * cell.value:.15g}")
 
 
 def _has_percent_style(workbook: bytes) -> bool:

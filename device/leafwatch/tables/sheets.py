@@ -77,7 +77,7 @@ def _read_workbook(path: Path, content: bytes) -> list[Sheet]:
             cells = book.get_sheet_by_name(name)
             top, left = cells.start or (0, 0)
             rows = cells.to_python()
-            for row, column, percent in percentages(content, name):
+            for row, column, percent in percentages(content, name) if rows else ():
                 rows[row - top][column - left] = f"{_cell_text(percent)} %"
             as_text = (list(map(_cell_text, row)) for row in rows)
             sheets.append(Sheet(f'{path}, sheet "{name}"', name).fill(enumerate(as_text, top + 1)))

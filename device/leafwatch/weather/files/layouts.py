@@ -66,7 +66,7 @@ def _under(table: Table, *rows: Row) -> Iterator[tuple[str, ...]]:
 def _campbell(sheet: Sheet) -> Layout | None:
     """TOA5: rows of names, units and processing (Avg, Tot, Max...). The names are the programmer's."""
     at = _row_with(sheet, "ts")
-    if not at or "timestamp" not in map(str.lower, sheet.rows[at - 1]) or at + 1 >= len(sheet.rows):
+    if not at or _row_with(sheet, "timestamp") != at - 1 or at + 1 >= len(sheet.rows):
         return None
     table = table_under(sheet, sheet.rows[at - 1], at + 2)
     columns = []
