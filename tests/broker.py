@@ -26,7 +26,7 @@ def free_port():
 
 
 class Mosquitto:
-    """A context manager. `options` are lines of mosquitto.conf; all else is as Mosquitto has it by default."""
+    """A context manager. `options` are lines of mosquitto.conf; the rest keeps its default."""
 
     def __init__(self, folder, *options, persistence=False):
         self.program = needs.program("mosquitto")

@@ -37,7 +37,12 @@ def test_a_mistake_gets_one_message_with_the_file_the_place_and_the_cure(tmp_pat
 
 def test_a_file_as_notepad_saves_it_reads_like_a_clean_one(tmp_path):
     clean = NODE + 'timezone = "Europe/Madrid"\nsetting = "field"\n' + SENSOR + CAMERA
-    typed = clean.replace("[node]", "[Node]").replace("id =", "ID =").replace('"field"', '"Field"')
+    typed = (
+        clean.replace("[node]", "[Node]")
+        .replace("id =", "ID =")
+        .replace("type =", "Type =")
+        .replace('"field"', '"Field"')
+    )
     (tmp_path / "clean.toml").write_text(clean)
     typed = typed.replace("Europe/Madrid", "europe/madrid").replace("\n", "\r\n")
     (tmp_path / "typed.toml").write_bytes(typed.encode("utf-8-sig"))

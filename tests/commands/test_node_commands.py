@@ -152,3 +152,14 @@ def test_doctor_goes_on_after_a_damaged_database(site, leafwatch):
 def test_a_path_in_the_home_of_nobody_is_a_mistake(site, leafwatch):
     result = leafwatch("doctor", "--config", site.configure(node='data_dir = "~leafwatch-data"'))
     assert result.exit_code == 1 and "node, data_dir: " in result.stderr
+
+
+def test_an_export_never_overwrites_what_the_node_has_lost(site, leafwatch):
+    config, stick = site.configure(sensors(site.bus.port, every_s=3600)), site.folder / "stick"
+    for hours in (5, 1):
+        (site.folder / "data" / "leafwatch.db").unlink(missing_ok=True)
+        with site.running():
+            site.wait(hours=hours)
+        assert leafwatch("export", stick, "--config", config).exit_code == 0
+    lines = {path.name: len(path.read_bytes().splitlines()) for path in stick.glob("*.csv")}
+    assert lines == {"hours-earlier-1.csv": 6, "hours.csv": 2}

@@ -214,3 +214,15 @@ def test_an_outbreak_stamped_by_a_clock_that_ran_ahead_does_not_hide_the_next(si
         site.drop_photo(f"{seed}.jpg", "scab", seed)
         with site.running(start=NOON.replace(year=year)) as node:
             assert len(records(node, "alert", kind="symptom")) == seed
+
+
+def test_a_folder_that_was_fed_daily_and_goes_quiet_is_a_fault(site):
+    site.configure(folder_camera(every_s=86400))
+    with site.running() as node:
+        for day in range(4):
+            site.drop_photo(f"{day}.jpg", "healthy", seed=day)
+            site.wait(days=1)
+        site.wait(days=2)
+        assert not records(node, "alert")
+        site.wait(days=1)
+        assert [alert["subject"] for alert in records(node, "alert")] == ["camera/row-3/folder"]

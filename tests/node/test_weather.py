@@ -130,6 +130,10 @@ def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
         assert "should protect until" in node.reporter.risks["apple-scab"].reason
         orchard.wait(hours=20)
         assert "should protect until" in infections(node)[0]["message"]
+        assert "product x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
+        orchard.wait(minutes=1)
+        assert "should protect until" not in node.reporter.risks["apple-scab"].reason
+    assert "no spray has been logged" in leafwatch("undo", "spray", "--config", orchard.config_path).stderr
 
 
 def test_a_disease_added_during_an_infection_is_alerted(site):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from leafwatch.config import load_config
@@ -109,3 +111,13 @@ def test_installed_models_come_and_change_without_a_restart(site):
         severity_model(folder / "new.onnx")
         assert "Rain" in visitor.get("/models/new").text()
         assert [visitor.get(f"/models/{name}").status for name in ("broken", "other")] == [503, 404]
+
+
+def test_a_mistaken_spray_is_taken_back(site, leafwatch):
+    with visiting(site, SCAB) as (node, visitor):
+        leafwatch("spray", "--config", site.config_path, "--at", "2026-05-03", "--product", "Right")
+        page = visitor.submit("/log", disease="apple-scab", product="Wrong")
+        newest = re.search('name="id" value="([^"]+)"', page.html)[1]
+        page = visitor.submit("/log", id=newest)
+        assert "taken back" in page.text() and "Wrong" not in page.text()
+        assert [each["product"] for each in records(node, "spray")] == ["Right"]

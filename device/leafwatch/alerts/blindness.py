@@ -1,10 +1,12 @@
-"""Notices a camera that takes photos and yet can tell nothing from them."""
+"""Notices a camera that seems to work and yet would miss a disease."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 RECENT_PHOTOS = 20
 _FEWEST_PHOTOS = 8
+RECENT_DAYS = 4
 
 CURES = {
     "unfamiliar": (
@@ -30,3 +32,14 @@ def blindness(camera: str, statuses: Sequence[str]) -> str | None:
         f"Camera {camera} would miss a disease: {count} of its last {len(statuses)} photos "
         f"are {status.replace('poor_image', 'dark, glaring or blurred')}. {CURES[status]}"
     )
+
+
+def silence(camera: str, days_with_photos: Sequence[int], today: int) -> str | None:
+    """A folder that was fed steadily, and no longer is. One that is used now and then says nothing."""
+    if len(days_with_photos) < RECENT_DAYS:
+        return None
+    longest_pause = max(later - earlier for earlier, later in pairwise(days_with_photos))
+    pause = today - days_with_photos[-1]
+    if pause <= 2 * longest_pause:
+        return None
+    return f"No photo has reached camera {camera} for {pause} days; check whatever fills its folder."

@@ -165,6 +165,7 @@ class CommandCamera(_LiveCamera):
 def _with_known_type(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
+    table = {"type" if key.lower() == "type" else key: value for key, value in table.items()}
     if "type" not in table:
         raise ValueError(f"the key `type` is missing; add one of {', '.join(_TYPES)}")
     kind = str(table["type"]).strip().lower()

@@ -36,8 +36,8 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
         write_durably(owner, f"{config.node.id}\n".encode())
     with closing(Store(data_dir)) as store:
         counts = export_records(store, folder, config.zone)
-    for name, count in counts.items():
-        click.echo(f"{folder / name}: {count} rows")
-    if photos:
-        count = export_photos(PhotoArchive(data_dir, config.node.photo_quota_mb), folder)
-        click.echo(f"{folder}: {count} photos")
+        for name, count in counts.items():
+            click.echo(f"{folder / name}: {count} rows")
+        if photos:
+            count = export_photos(store, PhotoArchive(data_dir, config.node.photo_quota_mb), folder)
+            click.echo(f"{folder}: {count} photos")

@@ -21,7 +21,9 @@ BURST = 100  # messages that may go out at once, before pacing sets in
 ANSWER_TIMEOUT_S = 60
 RETRY_REFUSED_S = 60
 LONGEST_BACKOFF_S = 30
-HANG_UPS_TO_HOLD_BACK = 3
+# A hang-up while a record is in flight counts 1 against it, and a refusal enough to shed its photo.
+SETBACKS_TO_SHED_PHOTO = 2
+SETBACKS_TO_HOLD_BACK = 3
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +46,7 @@ class Publisher:
         self._extras = Extras()
         self._in_flight: dict[int, tuple[Record, float]] = {}
         self._refused: dict[str, float] = {}  # an alert's id or another record's topic, and when to retry
-        self._setbacks: Counter[str] = Counter()  # by id: 1 once refused, and 1 more for each hang-up
+        self._setbacks: Counter[str] = Counter()  # by id
         self._unsaved_marks = 0
         self._paced_until = 0.0
         self._backoff_s = 0.0
@@ -114,7 +116,9 @@ class Publisher:
             return
         log.info("Connected to the broker at %s:%s", *self._settings.address)
         self.problem = None
-        self._refused = {key: at for key, at in self._refused.items() if self._setbacks[key] > 1}
+        self._refused = {
+            key: at for key, at in self._refused.items() if self._setbacks[key] >= SETBACKS_TO_HOLD_BACK
+        }
         self._extras.connected(self.listeners)
         self.announce()
 
@@ -132,7 +136,8 @@ class Publisher:
                 return self._paced_until - now
             self._paced_until = max(self._paced_until, now - BURST * interval_s) + interval_s
             topic = node_topic(self._node_id, str(record.topic))
-            payload = _without_photo(record) if self._setbacks[record.id] else record.payload
+            sheds_photo = self._setbacks[record.id] >= SETBACKS_TO_SHED_PHOTO
+            payload = _without_photo(record) if sheds_photo else record.payload
             self._in_flight[connection.publish(topic, payload, qos=1).mid] = record, now
         if not self._in_flight:
             with self._retained_lock:
@@ -144,7 +149,7 @@ class Publisher:
             case Answered(mid, refusal) if mid in self._in_flight:
                 record, _ = self._in_flight.pop(mid)
                 if refusal:
-                    self._setbacks[record.id] = 1
+                    self._setbacks[record.id] = SETBACKS_TO_SHED_PHOTO
                     self._hold_back(record, refusal)
                 else:
                     self._delivered(record)
@@ -162,10 +167,10 @@ class Publisher:
                 self._suspect(unanswered[:1])
 
     def _suspect(self, records: list[Record]) -> None:
-        """Some brokers hang up on a message that they will not take. It must not block the outbox for good."""
+        """Some brokers hang up on a message that they will not take. It must not block the outbox."""
         for record in records:
             self._setbacks[record.id] += 1
-            if self._setbacks[record.id] >= HANG_UPS_TO_HOLD_BACK:
+            if self._setbacks[record.id] >= SETBACKS_TO_HOLD_BACK:
                 self._hold_back(record, "it hangs up; the message may be too large")
 
     def _delivered(self, record: Record) -> None:

@@ -33,7 +33,7 @@ class ForecastJob:
         try:
             basis = (
                 (now - AFTER_MIDNIGHT).astimezone(config.zone).date(),
-                store.records("scouting", last=1),
+                store.records("scouting"),
                 version_of(config.model_in_service(self._settings.model)),
             )
             if basis == self._last_basis:

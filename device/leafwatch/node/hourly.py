@@ -31,15 +31,15 @@ class HourJob:
         self._config = reporter.config
         self._store = reporter.store
         self._is_current = False
-        self._last_spray: list[Record] = []
+        self._sprays: list[Record] = []
 
     def step(self) -> float:
         # After a failure part-way, the models' state is not to be trusted either.
         was_current, self._is_current = self._is_current, False
-        last_spray = self._store.records("spray", last=1)
-        changed = self._open_hour.follow_clock() or last_spray != self._last_spray or not was_current
+        sprays = self._store.records("spray")
+        changed = self._open_hour.follow_clock() or sprays != self._sprays or not was_current
         if changed:
-            self._last_spray = last_spray
+            self._sprays = sprays
             self._recompute()
         while self._open_hour.remaining_s() <= 0:
             self._close_hour()

@@ -17,11 +17,10 @@ def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetim
     """`typed` is in the node's zone."""
     if typed is None:
         return now
-    if not 2000 <= typed.year <= now.year + 1 or typed.replace(tzinfo=config.zone) > now + timedelta(
-        minutes=5
-    ):
+    local = typed.replace(tzinfo=config.zone)
+    if not 2000 <= local.year <= now.year + 1 or local > now + timedelta(minutes=5):
         raise InputError(f"{typed:%Y-%m-%d %H:%M} is not in the recent past; log only what has been done")
-    return typed.replace(tzinfo=config.zone).astimezone(timezone.utc)
+    return local.astimezone(timezone.utc)
 
 
 def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:

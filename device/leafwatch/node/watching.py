@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from leafwatch.alerts.alert import Alert, record_id
-from leafwatch.alerts.blindness import RECENT_PHOTOS, blindness
+from leafwatch.alerts.blindness import RECENT_DAYS, RECENT_PHOTOS, blindness, silence
 from leafwatch.alerts.symptoms import Infection, Symptoms, probable_cause, symptom_alert
 from leafwatch.cameras.capture import take_photo
 from leafwatch.cameras.encoded import fingerprint
@@ -76,7 +76,12 @@ class CameraJob:
         camera = self._camera
         if isinstance(camera, FolderCamera):
             self._inference.load(camera)
-            yield from new_photos(camera, self._has_seen, skip=self._config.node.data_dir)
+            days, today = self._store.state(f"{self.name}/days", []), self._reporter.now().toordinal()
+            for new in new_photos(camera, self._has_seen, skip=self._config.node.data_dir):
+                days = [*(day for day in days if day < today), today][-RECENT_DAYS:]
+                self._store.add(state={f"{self.name}/days": days})
+                yield new
+            self._reporter.report(f"{self.name}/folder", silence(camera.name, days, today))
         else:
             photo = take_photo(camera, self._inference.child, self._store.state(f"{self.name}/last"))
             self._store.add(state={f"{self.name}/last": fingerprint(photo)})

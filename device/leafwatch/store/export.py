@@ -1,17 +1,19 @@
 """A node's records as CSV files and photos, for a USB stick or a workstation."""
 
 import csv
+import io
 import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from leafwatch.spreadsheet import as_text
 from leafwatch.store.history import stored_hours
-from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.photos import PhotoArchive, write_durably
 from leafwatch.store.store import RecordKind, Store
 
 _FILES: dict[RecordKind, str] = {
@@ -30,10 +32,10 @@ def export_records(store: Store, folder: Path, zone: tzinfo) -> dict[str, int]:
     counts = {"hours.csv": write_csv(folder / "hours.csv", _hours(store), zone)}
     for kind, name in _FILES.items():
         counts[name] = write_csv(folder / name, [record.fields for record in store.records(kind)], zone)
-    return {name: count for name, count in counts.items() if count}
+    return {name: rows for name, rows in counts.items() if rows}
 
 
-def export_photos(archive: PhotoArchive, folder: Path) -> int:
+def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
     """Corrected photos go into the class folders that the trainer reads. Returns the number of photos."""
     copies = {folder / "photos" / path.name: path for path in archive.all()}
     copies |= {
@@ -47,7 +49,7 @@ def export_photos(archive: PhotoArchive, folder: Path) -> int:
         except FileNotFoundError:
             continue  # the quota took it meanwhile
     # An earlier export must not leave a photo in the class that it has since been taken out of.
-    corrected = {target.name for target in copies if target.parent.parent == folder / "corrected"}
+    corrected = {record.fields["kept_as"] for record in store.records("correction")}
     for stale in (folder / "corrected").glob("*/*"):
         if stale.name in corrected and stale not in copies:
             stale.unlink()
@@ -56,14 +58,16 @@ def export_photos(archive: PhotoArchive, folder: Path) -> int:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], zone: tzinfo) -> int:
+    text = io.StringIO()
+    columns = list(dict.fromkeys(["time", *(column for row in rows for column in row)]))
+    csv.writer(text).writerows([columns, *(_cells(row, columns, zone) for row in rows)])
+    content = text.getvalue().encode("utf-8-sig")
+    # After a damaged card, an earlier export may be the only copy of what the node has lost.
+    if path.exists() and path.stat().st_size > len(content):
+        names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
+        path.rename(next(name for name in names if not name.exists()))
     if rows:
-        columns = list(dict.fromkeys(["time", *(column for row in rows for column in row)]))
-        with path.open("w", newline="", encoding="utf-8-sig") as file:
-            writer = csv.writer(file)
-            writer.writerow(columns)
-            writer.writerows(_cells(row, columns, zone) for row in rows)
-            file.flush()
-            os.fsync(file.fileno())
+        write_durably(path, content)
     return len(rows)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timezone
 from hashlib import sha256
 from itertools import islice
 
@@ -70,11 +70,18 @@ def stored_scoutings(store: Store) -> list[Scouting]:
 
 def log_entry(store: Store, entry: Spray | Scouting) -> None:
     """Stores what a grower did or saw. The same entry twice is stored once."""
-    kind: RecordKind = "spray" if isinstance(entry, Spray) else "scouting"
-    payload = json.dumps({**asdict(entry), "time": entry.time.isoformat()})
-    store.add([Record(f"{kind}/{sha256(payload.encode()).hexdigest()[:16]}", kind, "", None, payload)])
+    store.add([entry_record(entry)])
     if not store.commit():
         raise LeafwatchError(store.write_error)
+
+
+def entry_record(entry: Spray | Scouting) -> Record:
+    kind: RecordKind = "spray" if isinstance(entry, Spray) else "scouting"
+    fields = {
+        name: float(value) if isinstance(value, int) else value for name, value in asdict(entry).items()
+    }
+    payload = json.dumps({**fields, "time": entry.time.astimezone(timezone.utc).isoformat()})
+    return Record(f"{kind}/{sha256(payload.encode()).hexdigest()[:16]}", kind, "", None, payload)
 
 
 def pack_sample(sample: Sample) -> str:

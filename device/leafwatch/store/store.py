@@ -90,6 +90,17 @@ class Store:
                 self._shed_oldest()
             return new
 
+    def remove(self, record_id: str) -> None:
+        """For a grower's mistaken entry. It takes effect at once, or raises."""
+        with self.lock:
+            if self._waiting.records.pop(record_id, None) or not self.has(record_id):
+                return
+            try:
+                with self._database as transaction:
+                    transaction.execute("DELETE FROM records WHERE id = ?", [record_id])
+            except sqlite3.Error as error:
+                raise InputError(f"{self.path} cannot be written: {error}") from None
+
     def add_sample(self, sample: str) -> None:
         with self.lock:
             self._waiting.samples.append(sample)

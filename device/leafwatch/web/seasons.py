@@ -29,7 +29,7 @@ class Seasons:
     def drawing(self, span: str, now: datetime) -> str:
         store, end = self._node.store, hour_start(now, self._node.config.zone)
         with self._drawing:
-            basis = end, store.records("hour", last=1), store.records("spray", last=1)
+            basis = end, store.records("hour", last=1), store.records("spray")
             if basis != self._basis:
                 self._drawn, self._basis = self._draw(end), basis
             return self._drawn[span]

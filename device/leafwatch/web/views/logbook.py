@@ -9,7 +9,7 @@ from leafwatch.disease.forecast_settings import Scouting
 from leafwatch.disease.sprays import Spray
 from leafwatch.errors import InputError, LeafwatchError
 from leafwatch.node.logbook import LONGEST_PROTECTION_DAYS, entry_time, log_scouting, log_spray
-from leafwatch.store.history import stored_scoutings, stored_sprays
+from leafwatch.store.history import entry_record, stored_scoutings, stored_sprays
 from leafwatch.web.context import context
 from leafwatch.web.news import risk_title
 
@@ -38,10 +38,21 @@ def logbook() -> ResponseReturnValue:
         titles={name: risk_title(name, node.config) for name in node.config.risk_names},
         sprays=stored_sprays(node.store)[::-1][:ENTRIES_SHOWN],
         scoutings=stored_scoutings(node.store)[::-1][:ENTRIES_SHOWN],
+        entry_record=entry_record,
         every_disease=EVERY_DISEASE,
         longest_days=LONGEST_PROTECTION_DAYS,
     )
     return page, 400 if error else 200
+
+
+@routes.post("/log/take-back")
+def take_back() -> ResponseReturnValue:
+    node = context().node
+    record = node.store.record(request.form.get("id", ""))
+    if record and record.kind in ("spray", "scouting"):
+        node.store.remove(record.id)
+        node.recompute()
+    return redirect(url_for(".logbook", done="taken-back"), 303)
 
 
 def _log_spray() -> None:
