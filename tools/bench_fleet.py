@@ -29,6 +29,7 @@ from leafwatch.node.clock import SystemClock
 from leafwatch.node.reporter import Reporter
 from leafwatch.store.store import Store
 from tests.broker import Mosquitto, wait_until
+from tools.processes import cpu_ms
 
 NODES_PER_PROCESS = 125  # paho waits in select(), which takes no file number past 1023
 PATIENCE_S = 120
@@ -140,8 +141,7 @@ class Watch:
 
 
 def cpu_s(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    return cpu_ms(pid) / 1000
 
 
 def peak_mb(pid: int) -> int:

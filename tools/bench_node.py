@@ -23,34 +23,13 @@ from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.store import Record, Store
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors
+from tools.processes import cpu_ms, megabytes, weigh
 
 RUN = [Path(sys.executable).with_name("leafwatch"), "run", "--config"]
 
 
-def family(pid):
-    children = (
-        child
-        for task in Path(f"/proc/{pid}/task").iterdir()
-        for child in (task / "children").read_text().split()
-    )
-    return [pid, *(descendant for child in children for descendant in family(int(child)))]
-
-
-def proc_figure(pid, file, name):
-    return next(
-        int(line.split()[1])
-        for line in Path(f"/proc/{pid}/{file}").read_text().splitlines()
-        if line.startswith(name)
-    )
-
-
-def memory_mb(pid, name="Pss:"):
-    return sum(proc_figure(each, "smaps_rollup", name) for each in family(pid)) * 1024 / 1e6
-
-
-def cpu_s(pid):
-    ticks = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()[11:13] for each in family(pid))
-    return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
+def written_bytes():
+    return int(Path("/proc/self/io").read_text().partition("write_bytes:")[2].split()[0])
 
 
 def size_mb(root):
@@ -84,7 +63,7 @@ def season(site, options):
         )
         print("day  memory MB  database MB  photos MB  MB written a day, besides photos")
         with site.running() as node:
-            written, last_day = proc_figure(os.getpid(), "io", "write_bytes"), 0
+            written, last_day = written_bytes(), 0
             for day in range(1, options.days + 1):
                 for quarter in range(96):
                     if quarter < 48:
@@ -95,10 +74,11 @@ def season(site, options):
                     for path in site.inbox.iterdir():
                         path.unlink()
                 if day in (1, 5) or day % 30 == 0:
-                    now_written = proc_figure(os.getpid(), "io", "write_bytes")
+                    now_written = written_bytes()
                     data = site.folder / "data"
-                    memory = memory_mb(os.getpid(), "Anonymous:") - memory_mb(
-                        broker.process.pid, "Anonymous:"
+                    memory = (
+                        sum(megabytes(os.getpid(), "Anonymous"))
+                        - megabytes(broker.process.pid, "Anonymous")[0]
                     )
                     print(
                         f"{day:3} {memory:10.1f} {(data / 'leafwatch.db').stat().st_size / 1e6:12.1f} "
@@ -120,10 +100,10 @@ def idle(site, options):
         with daemon(site.configure(mqtt(broker.port), one_sensor, folder_camera("olive"), SCAB)) as node:
             wait_until(lambda: len(subscriber.json("photo/row-3")) > len(options.photos))
             time.sleep(2)
-            before = cpu_s(node.pid)
-            time.sleep(125)
-            print(f"idle CPU: {(cpu_s(node.pid) - before) / 125:.3%} of a core")
-            print(f"PSS of {len(family(node.pid))} processes: {memory_mb(node.pid):.0f} MB")
+            before = cpu_ms(node.pid)
+            time.sleep(options.seconds)
+            print(f"idle CPU: {(cpu_ms(node.pid) - before) / 1000 / options.seconds:.3%} of a core")
+            weigh(node.pid, "after the photos")
 
 
 def backlog(site, options):
@@ -212,15 +192,14 @@ def once(site, options):
         subprocess.run([*RUN, config, "--once"], check=True, stderr=subprocess.DEVNULL)
         took.append(time.perf_counter() - began)
     with closing(Store(site.folder / "data")) as store:
-        print(
-            f"median {statistics.median(took):.2f} s, for {len(store.records('photo'))} verdicts"
-        )
+        print(f"median {statistics.median(took):.2f} s, for {len(store.records('photo'))} verdicts")
 
 
 if __name__ == "__main__":
     measures = {each.__name__: each for each in (season, idle, backlog, latency, once)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
+    parser.add_argument("--seconds", type=int, default=125, help="of idling")
     parser.add_argument("--days", type=int, default=180)
     parser.add_argument(
         "--photos", type=Path, nargs="*", default=[], help="real photos, in place of drawn ones"

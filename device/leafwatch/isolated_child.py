@@ -1,7 +1,6 @@
 """The child's side of `isolation`: answers each request with pickled (kind, value) messages."""
 
 import builtins
-import ctypes
 import logging
 import pickle
 import socket
@@ -13,6 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from leafwatch.errors import LeafwatchError
+from leafwatch.memory import release_free_memory
 
 NATIVE_LIBRARIES = {
     "onnxruntime": "ONNX Runtime (the package onnxruntime)",
@@ -37,12 +37,11 @@ def serve(descriptor: int) -> None:
     logging.getLogger().addHandler(_LogToParent(send))
     logging.captureWarnings(True)
     _announce_native_imports(send)
-    release_free_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: None)  # only glibc has it
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         while True:
             # Read whole before it is unpacked, so that one that cannot be leaves nothing behind.
             _answer(pickle.load(requests), send)
-            release_free_memory(0)
+            release_free_memory()
 
 
 def _answer(request: bytes, send: Send) -> None:

@@ -29,7 +29,7 @@ def check_agreement(network: onnx.ModelProto, inputs: Tensors, source: Tensors, 
 def write_model(
     path: Path, network: onnx.ModelProto, manifest: Manifest, example: Tensors, tolerance: float = 1e-3
 ) -> None:
-    """`example` becomes the self-test. It travels with the file, so it must be made up, not the user's data."""
+    """`example` becomes the self-test. It travels with the file, so it must not be the user's data."""
     answer = runnable(network).run(example)
     self_test = SelfTest(
         inputs={name: PackedTensor.pack(array) for name, array in example.items()},

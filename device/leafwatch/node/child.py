@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leafwatch.errors import ModelError
+from leafwatch.memory import release_start_up_code
 from leafwatch.models.files import version_of
 from leafwatch.settings import Setting
 
@@ -85,4 +86,5 @@ def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClas
                 raise
             log.error("The old model stays in service: %s", error)
         _in_service[model] = version, classifier
+        release_start_up_code()
     return classifier
