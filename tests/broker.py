@@ -6,18 +6,12 @@ import socket
 import subprocess
 import threading
 import time
+from uuid import uuid4
 
 from paho.mqtt import client as paho
 
 from tests import needs
-
-
-def wait_until(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return result
+from tests.waiting import wait_until
 
 
 def free_port():
@@ -71,7 +65,7 @@ class Subscriber:
     def __init__(self, port, topic="leafwatch/#", delay_s=0, prepare=lambda client: None):
         self.messages = []
         self._subscribed = threading.Event()
-        self.client = paho.Client(paho.CallbackAPIVersion.VERSION2, f"test-{id(self)}", clean_session=False)
+        self.client = paho.Client(paho.CallbackAPIVersion.VERSION2, uuid4().hex, clean_session=False)
         self.client.reconnect_delay_set(0.05, 0.05)
         self.client.on_connect = lambda client, *_: client.subscribe(topic, qos=1)
         self.client.on_subscribe = lambda *_: self._subscribed.set()

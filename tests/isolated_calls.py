@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from leafwatch.errors import ModelError
+from tests.waiting import wait_until
 
 
 def hang(pid_file):
@@ -46,13 +47,6 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
-
-
-def wait_until(condition):
-    end = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < end, "it never happened"
-        time.sleep(0.01)
 
 
 def wait_for_the_end_of(pid_file):

@@ -10,7 +10,8 @@ import pytest
 
 from leafwatch.errors import DeviceError, ModelError
 from leafwatch.isolation import IsolatedProcess
-from tests.isolated_calls import is_running, wait_for_the_end_of, wait_until
+from tests.isolated_calls import is_running, wait_for_the_end_of
+from tests.waiting import wait_until
 
 CALLS = "tests.isolated_calls"
 AMPLE_S = 120

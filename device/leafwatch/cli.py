@@ -2,6 +2,9 @@
 
 import json
 import pkgutil
+import signal
+import threading
+from _thread import start_new_thread
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -52,8 +55,19 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has left
-        except (LeafwatchError, OSError) as error:
+        except LeafwatchError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(message) from None
+
+
+def stop_on(*signals: signal.Signals) -> threading.Event:
+    stop = threading.Event()
+    for each in signals:
+        # Not on this thread: the signal may have caught it holding the event's lock.
+        signal.signal(each, lambda *_: start_new_thread(stop.set, ()))
+    return stop
 
 
 def print_json(fields: Mapping[str, object]) -> None:

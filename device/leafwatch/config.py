@@ -4,23 +4,19 @@ from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
 from leafwatch.cameras.settings import CameraSettings
 from leafwatch.disease.forecast_settings import ForecastSettings, SurveySettings
 from leafwatch.disease.settings import CropSettings, DiseaseSettings, select_diseases
-from leafwatch.errors import suggest
 from leafwatch.models.files import find_model
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sensors.settings import SensorSettings, check_sensors
 from leafwatch.settings import ConfigPath, ModelName, Name, Setting, Settings, read_settings
+from leafwatch.times import named_zone, system_zone
 from leafwatch.web.settings import WebSettings
-
-
-def system_zone() -> str:
-    return str(Path("/etc/localtime").resolve()).partition("/zoneinfo/")[2] or "UTC"
 
 
 class NodeSettings(Settings):
@@ -31,22 +27,10 @@ class NodeSettings(Settings):
     wetness_model: ModelName | None = Field(None, description="Estimates wetness when no sensor can tell.")
     photo_quota_mb: float = Field(2000, ge=0, description="The most that kept photos may take.")
 
-    @field_validator("setting", mode="before")
-    @classmethod
-    def _in_any_case(cls, setting: object) -> object:
-        return setting.strip().lower() if isinstance(setting, str) else setting
-
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (KeyError, OSError, ValueError):
-            if known := {each.lower(): each for each in available_timezones()}.get(name.strip().lower()):
-                return known
-            raise ValueError(
-                f'no time zone is called "{name}"; {suggest(name, available_timezones())}'
-            ) from None
+        return named_zone(name).key
 
 
 class InferenceSettings(Settings):

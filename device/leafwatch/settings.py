@@ -1,10 +1,10 @@
 """TOML that users type, checked by pydantic. Each part of the node declares its own section with these."""
 
+import re
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-import tomli
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -16,6 +16,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from leafwatch.errors import InputError, suggest
+from leafwatch.models.files import shipped_models
+from leafwatch.toml_files import read_toml
 
 Setting = Literal["field", "greenhouse"]
 
@@ -28,19 +30,39 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_keys(cls, table: Any) -> Any:
-        if isinstance(table, dict):
-            names = [key.lower().replace("-", "_") for key in table]
-            for key, name in zip(table, names, strict=True):
-                if name not in cls.model_fields:
-                    raise ValueError(f'unknown key "{key}"; {suggest(key, cls.model_fields)}')
-                if names.count(name) > 1:
-                    raise ValueError(f'"{name}" is given twice, in two spellings; keep one')
-            return dict(zip(names, table.values(), strict=True))
-        return table
+    def _in_own_spelling(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        plain = plain_keys(table)
+        for key, name in zip(table, plain, strict=True):
+            if name not in cls.model_fields:
+                raise ValueError(f'unknown key "{key}"; {suggest(key, cls.model_fields)}')
+        return {name: _as_choice(value, cls.model_fields[name].annotation) for name, value in plain.items()}
 
 
-def _beside_file(path: Path, info: ValidationInfo) -> Path:
+def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    """Keys may be typed in any letter case, and with - for _."""
+    plain = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name in plain:
+            raise ValueError(f'"{name}" is given twice, in two spellings; keep one')
+        plain[name] = value
+    return plain
+
+
+def _as_choice(value: Any, annotation: Any) -> Any:
+    """One of a few choices may be typed in any letter case, and a number with or without quotes."""
+    literals = (each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal)
+    choices = (choice for literal in literals for choice in get_args(literal))
+    return next((choice for choice in choices if str(choice) == str(value).strip().lower()), value)
+
+
+def beside_file(path: Path, info: ValidationInfo) -> Path:
+    # Between double quotes, the \t of "photos\today" has become a tab.
+    has_escape = any(character < " " for character in str(path))
+    if has_escape or (not path.is_absolute() and re.search(r"\\|^[A-Za-z]:/", str(path))):
+        raise ValueError("write a path as Linux does: / between its folders, and no \\ or drive letter")
     folder: Path = info.context["folder"] if info.context else Path()
     try:
         return folder / path.expanduser()
@@ -48,9 +70,14 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
         raise ValueError(f'"{path.parts[0]}" is no home folder; write ~/ or the whole path') from None
 
 
+def model_spelling(name: str) -> str:
+    """A shipped model may be named in any letter case."""
+    return name.lower() if name.lower() in shipped_models() else name
+
+
 def _model_beside_file(model: str, info: ValidationInfo) -> str:
-    is_shipped_name = Path(model).stem == model
-    return model if is_shipped_name else str(_beside_file(Path(model), info))
+    is_name = Path(model).stem == model
+    return model_spelling(model) if is_name else str(beside_file(Path(model), info))
 
 
 def _plain_name(name: str) -> str:
@@ -65,7 +92,7 @@ def _plain_name(name: str) -> str:
     return name
 
 
-ConfigPath = Annotated[Path, AfterValidator(_beside_file)]
+ConfigPath = Annotated[Path, AfterValidator(beside_file)]
 ModelName = Annotated[str, AfterValidator(_model_beside_file)]
 Name = Annotated[str, AfterValidator(_plain_name)]
 
@@ -75,18 +102,13 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 def read_settings(path: Path, kind: type[SettingsT]) -> SettingsT:
     """Relative paths in the file start at the file's own folder."""
     try:
-        table = tomli.loads(path.read_text(encoding="utf-8-sig"))
-        return kind.model_validate(table, context={"folder": path.absolute().parent})
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file; check its name") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text; save it again as UTF-8") from None
-    except tomli.TOMLDecodeError as error:
-        raise InputError(f"{path}: this is not valid TOML: {error}") from None
+        return kind.model_validate(read_toml(path), context={"folder": path.absolute().parent})
     except ValidationError as error:
         raise InputError("\n".join(f"{path}: {_describe(each)}" for each in error.errors())) from None
+
+
+def problem_of(error: ErrorDetails) -> str:
+    return error["msg"].removeprefix("Value error, ")
 
 
 def _describe(error: ErrorDetails) -> str:
@@ -96,5 +118,7 @@ def _describe(error: ErrorDetails) -> str:
         "missing": "this key is missing; add it",
         "list_type": f"this takes a list; write {key} = [...], or if it is a section, write [[{key}]]",
         "model_type": f"this takes one section; write [{key}]",
-    }.get(error["type"], error["msg"].removeprefix("Value error, "))
+        "string_type": 'this takes text; put it in quotes, as in "1234"',
+        "float_parsing": "this takes a number with a decimal point, such as 12.5, and no unit",
+    }.get(error["type"], problem_of(error))
     return f"{place.removeprefix(', ')}: {problem}" if place else problem

@@ -11,7 +11,7 @@ from leafwatch.errors import DeviceError
 from leafwatch.process_group import process_group
 from tests import needs
 from tests.cameras.support import LEAF, PASSWORD, camera, closed_port, stay_silent, tcp_server
-from tests.isolated_calls import wait_until
+from tests.waiting import wait_until
 
 LOGINS = {
     "basic": '"method" => "basic"',

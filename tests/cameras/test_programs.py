@@ -12,7 +12,8 @@ from leafwatch.cameras.capture import capture, take_photo
 from leafwatch.errors import DeviceError
 from tests import needs
 from tests.cameras.support import LEAF, camera, pixels
-from tests.isolated_calls import wait_for_the_end_of, wait_until
+from tests.isolated_calls import wait_for_the_end_of
+from tests.waiting import wait_until
 
 HANG = "sleep 600 & echo $$ $! > new; mv new pids; wait"
 

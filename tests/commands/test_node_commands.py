@@ -112,6 +112,28 @@ def test_a_wrong_entry_is_refused(site, leafwatch, arguments, message):
     assert result.exit_code == 1 and message in result.stderr
 
 
+def test_a_model_is_installed_beside_a_namesake_of_another_task(site, leafwatch):
+    (site.folder / "olive.onnx").write_bytes(b"the survey")
+    survey = '[[surveys]]\nname = "anthracnose"\nmodel = "olive.onnx"\nvalues = {}'
+    config = site.configure(folder_camera("olive"), survey)
+    result = leafwatch("models", "install", DRAWN_MODEL, "--as", "Olive", "--config", config)
+    assert result.stdout.endswith("It now serves camera row-3.\n")
+    assert (site.folder / "data/models/olive.onnx").read_bytes() == DRAWN_MODEL.read_bytes()
+    assert (site.folder / "olive.onnx").read_bytes() == b"the survey"
+
+
+def test_a_forecast_may_be_scouted_in_any_letter_case(site, leafwatch):
+    config = site.configure('[[forecasts]]\nname = "blast"\nmodel = "blast.onnx"')
+    assert leafwatch("scout", "BLAST", 12, "--config", config).exit_code == 0
+    assert "name blast, severity 12" in leafwatch("undo", "scouting", "--config", config).stdout
+
+
+def test_a_round_logs_each_verdict(site, leafwatch, caplog):
+    site.drop_photo("first.jpg", "healthy")
+    assert leafwatch("run", "--once", "--config", site.configure(folder_camera())).exit_code == 0
+    assert "Camera row-3: 'first.jpg' is healthy" in caplog.messages
+
+
 def test_models_lists_shipped_and_installed_ones(site, leafwatch):
     config = site.configure()
     assert "Nothing uses it yet" in leafwatch("models", "install", DRAWN_MODEL, "--config", config).stdout

@@ -14,9 +14,10 @@ from leafwatch.mqtt import home_assistant
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sim.leaves import DRAWN_MODEL
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
 from tests.fleet.support import run_once, send
 from tests.site import SCAB, folder_camera, mqtt, records, sensors
+from tests.waiting import wait_until
 
 DISCOVERY = "homeassistant/device/leafwatch__house-1/config"
 IMAGE = "leafwatch-image/house-1/row-3"

@@ -10,9 +10,10 @@ from jsonschema import Draft202012Validator, ValidationError
 from paho.mqtt.client import topic_matches_sub
 
 from leafwatch.mqtt.messages import MESSAGES
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
 from tests.fleet.support import alert, send
 from tests.site import SCAB, Site, folder_camera, mqtt, sensors
+from tests.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
 

@@ -13,7 +13,8 @@ from leafwatch.mqtt.publisher import Publisher
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.store.store import Record, Store
 from tests import needs
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
+from tests.waiting import wait_until
 
 
 @pytest.fixture

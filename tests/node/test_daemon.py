@@ -14,8 +14,9 @@ import pytest
 from leafwatch.config import load_config
 from leafwatch.node.node import Node
 from leafwatch.node.upkeep import StorageJob
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, folder_camera, mqtt, sensors
+from tests.waiting import wait_until
 
 
 @contextmanager

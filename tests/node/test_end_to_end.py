@@ -7,9 +7,10 @@ from datetime import datetime
 from leafwatch.sim.weather import Playback
 from leafwatch.weather.files import read_weather
 from tests import needs
-from tests.broker import Subscriber, wait_until
+from tests.broker import Subscriber
 from tests.modbus_peer import ModbusPeer
 from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors
+from tests.waiting import wait_until
 
 
 def test_the_node_alerts_as_replay_does(tmp_path, broker, leafwatch):

@@ -9,9 +9,10 @@ import pytest
 
 from leafwatch.weather.wetness_model import WetnessInput, WetnessManifest
 from leafwatch_train.export import write_model
-from tests.broker import Subscriber, wait_until
+from tests.broker import Subscriber
 from tests.site import SCAB, mqtt, records, sensors
 from tests.table_models import severity_model, survey_model
+from tests.waiting import wait_until
 
 MONDAY = datetime(2026, 6, 1, tzinfo=timezone.utc)
 BLAST = '[[forecasts]]\nname = "blast"\nmodel = "blast.onnx"\n'

@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from leafwatch.sim.weather import synthetic_weather
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
 from tests.site import NOON, Site, records
+from tests.waiting import wait_until
 
 KILLS = int(os.environ.get("LEAFWATCH_KILLS", 10))
 

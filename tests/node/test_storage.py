@@ -12,8 +12,9 @@ from leafwatch.errors import InputError, LeafwatchError
 from leafwatch.node.node import Node
 from leafwatch.store.history import log_entry
 from leafwatch.store.store import Store
-from tests.broker import Subscriber, wait_until
+from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
+from tests.waiting import wait_until
 
 
 def on_disk(site, kind):

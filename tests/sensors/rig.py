@@ -3,7 +3,6 @@
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from time import monotonic, sleep
 
 from leafwatch.sensors.bus import Bus
 from leafwatch.sensors.port import Port
@@ -92,10 +91,3 @@ class Laggard:
             return b""
         released, self.held = b"".join(self.held), []
         return released
-
-
-def wait_until(condition):
-    deadline = monotonic() + PATIENT_S
-    while not condition():
-        assert monotonic() < deadline, "waited in vain"
-        sleep(0.005)

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from leafwatch.commands import main
 from leafwatch.sim.modbus import ModbusBus, ModbusDevice
 from leafwatch.sim.sdi12 import Sdi12Bus
 from tests.sensors.rig import FAIR_S, HASTY_S, read_once
+from tests.waiting import wait_until
 
 WAIT = ("--timeout-s", FAIR_S)
 
@@ -167,3 +169,20 @@ def test_simulate_serves_until_it_is_stopped(leafwatch):
             process.terminate()
     assert lines(result)[0]["leaf_wet_fraction"] == 1
     assert (process.returncode, Path(port).parent.exists()) == (0, False)
+
+
+def test_a_whole_bus_can_be_set_up_on_the_simulator(leafwatch):
+    command = [sys.executable, "-m", "leafwatch", "sensors", "simulate", "--profile", "renke-rs-ym"]
+    with subprocess.Popen([*command, "--also", "xy-md02"], stdout=subprocess.PIPE, text=True) as process:
+        port = process.stdout.readline().strip()
+
+        def read(*options):
+            return lines(leafwatch("sensors", "read", port, *options, "--timeout-s", 20, "--json"))[0]
+
+        try:
+            assert read("--profile", "xy-md02")["rh_pct"] == 60
+            assert read("--profile", "renke-rs-ym")["leaf_wet_fraction"] == 0
+            process.send_signal(signal.SIGUSR1)
+            wait_until(lambda: read("--profile", "renke-rs-ym")["leaf_wet_fraction"] == 1)
+        finally:
+            process.terminate()

@@ -25,10 +25,10 @@ from tests.sensors.rig import (
     profile_file,
     read_once,
     sensor,
-    wait_until,
     waiting,
 )
 from tests.sensors.sdi12_frames import atmos_41
+from tests.waiting import wait_until
 
 ASKED = ["xy-md02", "atmos-14", "davis-vantage"]
 EVERY_PROTOCOL = [*ASKED, "phytos-31"]

@@ -32,6 +32,14 @@ def test_a_profile_file_is_found_beside_the_configuration(tmp_path):
     assert typed(tmp_path, 'profile = "own.toml"\naddress = "07"').bus_address == "7"
 
 
+def test_a_profile_may_be_typed_in_any_letter_case(tmp_path):
+    clean = 'protocol = "modbus"\nparity = "even"\nvalues.rh_pct = { at = 3, type = "uint32" }'
+    profile_file(tmp_path, clean)
+    expected = typed(tmp_path, 'profile = "own.toml"').device
+    profile_file(tmp_path, clean.upper())
+    assert typed(tmp_path, 'profile = "own.toml"').device == expected
+
+
 @pytest.mark.parametrize("name", shipped_names())
 def test_every_shipped_profile_says_what_it_rests_on(name):
     assert load_profile(name).basis

@@ -188,5 +188,5 @@ def test_a_files_own_offsets_act_as_the_zone_did(name, hours_from_change):
 def test_a_zone_may_be_typed_loosely():
     assert read_zone("europe/madrid") == ZoneInfo("Europe/Madrid")
     assert read_zone("GMT-7") == timezone(timedelta(hours=-7))
-    with pytest.raises(InputError, match="such as Europe/Madrid"):
+    with pytest.raises(InputError, match='did you mean "Europe/Madrid"'):
         read_zone("Europe/Madird")

@@ -366,3 +366,36 @@ def test_a_soil_loggers_temperatures_are_not_taken_for_the_airs():
 def test_agrometeos_export_equals_the_plain_form_of_the_same_weeks():
     exported = read_weather(needs.real_data("loggers/agrometeo_changins_leafwet.csv"), ZURICH).hours()
     assert exported == read_weather(needs.real_data("wetness/changins_ch_2024.csv")).hours()[: len(exported)]
+
+
+@pytest.mark.parametrize(
+    ("header", "stamp", "columns"),
+    [
+        ("Date,Hour", "{0:%Y-%m-%d},{0.hour}", ()),
+        ("Fecha,Hora (UTC)", "{0:%d/%m/%Y} 00:00:00,{0:%H}", ()),
+        ("Date,Hour", "{0:%Y-%m-%d},{0.hour}.0", ()),
+        ("Date,Hour", "{2},{0.hour}", ()),
+        ("Date,Time", "{0:%Y-%m-%d},{1}", ()),
+        ("Date,Hour,Minute", "{0:%Y-%m-%d},{0.hour},{0.minute}", ()),
+        ("Year,Month,Day,Hour", "{0.year},{0.month},{0.day},{0.hour}", ()),
+        ("Year,Month,Day,Time", "{0.year},{0.month},{0.day},{0:%H:%M}", ()),
+        ("YEAR,MO,DY,HR", "{0.year},{0.month},{0.day},{0.hour}", ("HR=time",)),
+    ],
+)
+def test_a_time_may_be_spread_over_several_columns(read, header, stamp, columns):
+    times = [datetime(2024, 5, 20, tzinfo=UTC) + n * HOUR for n in range(30)]
+    rows = [f"{stamp.format(time, 100 * time.hour, 45412 + time.day)},{n}" for n, time in enumerate(times)]
+    hours = read("\n".join([f"{header},air_temp_c", *rows]), *columns).hours()
+    assert [(hour.start, hour.air_temp_c) for hour in hours] == list(zip(times, range(30), strict=True))
+
+
+@pytest.mark.parametrize("hour", ["", "x", "25"])
+def test_a_bad_hour_number_is_not_taken_for_midnight(read, hour):
+    with pytest.raises(InputError, match=r"line 3, .* has no time of day"):
+        read(f"Date,Hour,air_temp_c\n2024-05-01,1,10\n2024-05-01,{hour},11\n2024-05-01,3,12")
+
+
+def test_hours_counted_to_24_can_end_their_interval(read):
+    rows = [f"2024-05-01,{hour},{hour}" for hour in range(1, 25)]
+    hours = read("\n".join(["Date,Hour,air_temp_c", *rows]), "Hour=time:end").hours()
+    assert [(hour.start.hour, hour.air_temp_c) for hour in hours] == [(n, n + 1) for n in range(24)]

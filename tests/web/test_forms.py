@@ -3,9 +3,9 @@ import re
 import pytest
 
 from leafwatch.config import load_config
-from tests.broker import wait_until
 from tests.site import SCAB, records, sensors
 from tests.table_models import severity_model, survey_model
+from tests.waiting import wait_until
 from tests.web.visitor import visiting
 
 PEAR_SCAB = '[[diseases]]\nmodel = "pear-scab"'

@@ -10,9 +10,10 @@ from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.store import Record
 from leafwatch.vision.verdict import Verdict
 from leafwatch.web import seasons
-from tests.broker import Subscriber, wait_until
+from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
+from tests.waiting import wait_until
 from tests.web.visitor import TABS, WEB, visiting
 
 CURRENT, PAST = (f'<section id="{name}">.*?</section>' for name in ("current", "past"))

@@ -12,8 +12,8 @@ from leafwatch.errors import InputError
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.web.corrections import class_name
 from leafwatch.web.errands import MOST_WAITING
-from tests.broker import wait_until
 from tests.site import SCAB, folder_camera, records
+from tests.waiting import wait_until
 from tests.web.visitor import TABS, visiting
 
 MARKUP = '"><img src=x onerror=alert(1)>{{7*7}}'

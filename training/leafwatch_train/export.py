@@ -5,6 +5,7 @@ from pathlib import Path
 import onnx
 
 from leafwatch.errors import ModelError
+from leafwatch.files import write_durably
 from leafwatch.models.manifest import METADATA_KEY, Manifest, PackedTensor, SelfTest, Tensors
 from leafwatch.models.runtime import Graph, tensors_agree
 
@@ -38,6 +39,4 @@ def write_model(
     )
     manifest = manifest.model_copy(update={"self_test": self_test})
     onnx.helper.set_model_props(network, {METADATA_KEY: manifest.model_dump_json()})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(network.SerializeToString())
-    partial.replace(path)
+    write_durably(path, network.SerializeToString())

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_va
 
 from leafwatch.cameras.address import Address, parse_address
 from leafwatch.errors import suggest
-from leafwatch.settings import ConfigPath, ModelName, Name, Settings
+from leafwatch.settings import ConfigPath, ModelName, Name, Settings, plain_keys
 from leafwatch.vision.settings import ScanSettings
 
 _TYPES = ("folder", "usb", "rpicam", "jetson", "rtsp", "http", "command")
@@ -165,7 +165,7 @@ class CommandCamera(_LiveCamera):
 def _with_known_type(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    table = {"type" if key.lower() == "type" else key: value for key, value in table.items()}
+    table = plain_keys(table)
     if "type" not in table:
         raise ValueError(f"the key `type` is missing; add one of {', '.join(_TYPES)}")
     kind = str(table["type"]).strip().lower()

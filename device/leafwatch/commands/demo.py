@@ -45,10 +45,10 @@ def demo(
         raise LeafwatchError("The demo needs its embedded broker: in the checkout, run pip install '.[demo]'")
     from zoneinfo import ZoneInfo
 
-    from leafwatch.config import system_zone
     from leafwatch.demo.story import Story
     from leafwatch.disease.catalog import find_model
     from leafwatch.sim.weather import Playback
+    from leafwatch.times import system_zone
 
     logging.basicConfig(level=logging.ERROR)  # the subscriber tells the story
     record = read_weather_aloud(weather, zone, **file_options) if weather else None

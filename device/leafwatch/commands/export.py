@@ -16,8 +16,9 @@ from leafwatch.errors import InputError
 def export(config_path: Path, folder: Path, photos: bool) -> None:
     """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
     from leafwatch.config import load_config
+    from leafwatch.files import write_durably
     from leafwatch.store.export import FILE_NAMES, export_photos, export_records
-    from leafwatch.store.photos import PhotoArchive, write_durably
+    from leafwatch.store.photos import PhotoArchive
     from leafwatch.store.store import FILE_NAME, Store
 
     config = load_config(config_path)

@@ -3,14 +3,12 @@
 import logging
 import os
 import signal
-import threading
-from _thread import start_new_thread
 from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from leafwatch.cli import config_option
+from leafwatch.cli import config_option, stop_on
 
 
 @click.command()
@@ -29,10 +27,7 @@ def run(config_path: Path, once: bool, test_alert: bool, verbose: bool) -> None:
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
     logging.basicConfig(format=f"{stamp}%(levelname)s %(message)s")
     logging.getLogger("leafwatch").setLevel(logging.DEBUG if verbose else logging.INFO)
-    stop = threading.Event()
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        # Not on this thread: the signal may have caught it holding the event's lock.
-        signal.signal(ending, lambda *_: start_new_thread(stop.set, ()))
+    stop = stop_on(signal.SIGINT, signal.SIGTERM)
     with Node(config) as node, ExitStack() as stack:
         if test_alert:
             send_test_alert(node.reporter)

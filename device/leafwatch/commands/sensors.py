@@ -1,5 +1,6 @@
 """`leafwatch sensors`: find and set up serial instruments."""
 
+import os
 import signal
 import sys
 import time
@@ -14,6 +15,7 @@ import click
 
 from leafwatch.cli import json_option, print_json
 from leafwatch.errors import DeviceError, InputError
+from leafwatch.weather.quantities import describe_values
 
 if TYPE_CHECKING:
     from leafwatch.sensors.bus import Bus
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from leafwatch.sensors.settings import SensorSettings
 
 _CALIBRATION_READINGS = 5
+_WET_NIGHT = {"air_temp_c": 15, "rh_pct": 98, "leaf_wetness_pct": 80}
 # Bauds, addresses and seconds to wait. Shipped Modbus devices come at addresses up to 43.
 _SCAN_DEFAULTS = {"modbus": ((9600, 4800, 19200), "1-50", 0.1), "sdi-12": ((9600,), "0-z", 0.5)}
 
@@ -142,7 +145,7 @@ def read(as_json: bool, **keys: Any) -> None:
             {"time": now.isoformat(timespec="seconds"), **reading.values, "problems": reading.problems}
         )
     else:
-        click.echo("\n".join([_describe_values(reading.values), *reading.problems.values()]))
+        click.echo("\n".join([describe_values(reading.values), *reading.problems.values()]))
 
 
 @sensors.command("set-address")
@@ -187,18 +190,25 @@ def calibrate(as_json: bool, **keys: Any) -> None:
 
 @sensors.command()
 @_sensor_options
-@click.option("--wet", is_flag=True, help="A wet night in place of a dry day.")
-def simulate(wet: bool, **keys: Any) -> None:
+@click.option("--also", multiple=True, metavar="PROFILE", help="Another device on the same Modbus bus.")
+@click.option("--wet", is_flag=True, help="A wet night in place of a dry day. SIGUSR1 changes over.")
+def simulate(also: tuple[str, ...], wet: bool, **keys: Any) -> None:
     """Run a simulated sensor until Ctrl-C, and print its port."""
     from leafwatch.sim.instruments import simulator_for
 
-    weather = {"air_temp_c": 15, "rh_pct": 98, "leaf_wetness_pct": 80} if wet else {}
+    devices = [_sensor(each | {"port": "-"}) for each in (keys, *({"profile": name} for name in also))]
+    if also and any(each.device.protocol != "modbus" for each in devices):
+        raise InputError("--also is for Modbus devices; run a simulator of its own for any other")
+
+    def change_over(*_: object) -> None:
+        nonlocal wet
+        wet = not wet
+
+    signal.signal(signal.SIGUSR1, change_over)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        suppress(KeyboardInterrupt),
-        simulator_for([_sensor(keys | {"port": "-"})], weather.copy) as simulator,
-    ):
+    with suppress(KeyboardInterrupt), simulator_for(devices, lambda: _WET_NIGHT if wet else {}) as simulator:
         click.echo(simulator.port)
+        click.echo(f"To wet or dry the leaves: kill -USR1 {os.getpid()}", err=True)
         while True:
             time.sleep(3600)
 
@@ -207,6 +217,7 @@ def _sensor(options: Mapping[str, Any]) -> "SensorSettings":
     from pydantic import ValidationError
 
     from leafwatch.sensors.settings import SensorSettings
+    from leafwatch.settings import problem_of
 
     keys = {key: value for key, value in options.items() if value is not None}
     keys["values"] = keys.get("values", "").replace(",", " ").split()
@@ -215,7 +226,7 @@ def _sensor(options: Mapping[str, Any]) -> "SensorSettings":
     except ValidationError as error:
         first = error.errors()[0]
         option = f"--{first['loc'][0]}: ".replace("_", "-") if first["loc"] else ""
-        raise InputError(option + first["msg"].removeprefix("Value error, ")) from None
+        raise InputError(option + problem_of(first)) from None
 
 
 def _wetness_readings(bus: "Bus", sensor: "SensorSettings", instruction: str) -> list[float]:
@@ -233,22 +244,11 @@ def _wetness_readings(bus: "Bus", sensor: "SensorSettings", instruction: str) ->
     return readings
 
 
-def _describe_values(values: Mapping[str, float]) -> str:
-    from leafwatch.weather.quantities import QUANTITIES
-
-    return ", ".join(
-        ("dry", "wet")[value >= 0.5]
-        if name == "leaf_wet_fraction"
-        else f"{QUANTITIES[name].label.lower()} {value:g} {QUANTITIES[name].unit}"
-        for name, value in values.items()
-    )
-
-
 def _describe_found(found: "Found") -> str:
     lines = [
         f"Address {found.address} at {found.baud} baud" + (f": {found.identity}" if found.identity else "")
     ]
-    lines += [f"  {name:17}{_describe_values(values)}".rstrip() for name, values in found.profiles.items()]
+    lines += [f"  {name:17}{describe_values(values)}".rstrip() for name, values in found.profiles.items()]
     if found.is_garbled:
         lines.append("  A garbled answer: two devices may share this address. Connect one at a time.")
     elif not found.profiles:

@@ -3,14 +3,13 @@
 import os
 import signal
 import sys
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from leafwatch.cli import config_option, json_option
+from leafwatch.cli import config_option, json_option, stop_on
 from leafwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,13 +47,13 @@ def watch(
     # A character that the terminal lacks would otherwise end every run at the same alert.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     view = JsonLines() if as_json else Screen() if sys.stdout.isatty() else Log()
-    stop = threading.Event()
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
-        signal.signal(ending, lambda *_: stop.set())
+    stop = stop_on(signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
     with open_session(settings, session or ("json" if as_json else "table")) as kept:
-        if seconds:
-            signal.setitimer(signal.ITIMER_REAL, seconds)
-        Watcher(settings, kept, view).run(stop)
+        signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+        try:
+            Watcher(settings, kept, view).run(stop)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)  # going off during an early exit, it would kill us
 
 
 def _from_config(path: Path) -> "MqttSettings":

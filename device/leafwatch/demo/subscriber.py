@@ -2,12 +2,13 @@
 
 import json
 import threading
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 import click
 
 from leafwatch.cli import print_json
 from leafwatch.mqtt.connection import Event, Received
+from leafwatch.times import parse_time
 
 
 class Subscriber:
@@ -22,7 +23,7 @@ class Subscriber:
         if not isinstance(event, Received):
             return
         message = json.loads(event.payload)
-        time = datetime.fromisoformat(message["time"].replace("Z", "+00:00")).astimezone(self._zone)
+        time = parse_time(message["time"]).astimezone(self._zone)
         subtopic = event.topic.split("/", 2)[2]
         if self._as_json:
             print_json({"topic": event.topic, **message})

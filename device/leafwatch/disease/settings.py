@@ -19,7 +19,7 @@ from leafwatch.disease.catalog import (
 from leafwatch.disease.infection.machine import Parameters
 from leafwatch.disease.season import SeasonSettings
 from leafwatch.errors import InputError
-from leafwatch.settings import Name, Setting
+from leafwatch.settings import Name, Setting, plain_keys, problem_of
 
 CONDENSATION = "condensation"
 _OWN_MODEL_HELP = '"magarey" takes your own numbers: give it a name and parameters in [[diseases]]'
@@ -39,6 +39,7 @@ class DiseaseSettings(SeasonSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_from_catalog(cls, table: Any) -> Any:
+        table = plain_keys(table) if isinstance(table, dict) else table
         if not isinstance(table, dict) or not isinstance(table.get("model"), str):
             return table
         model = find_model(table["model"])
@@ -63,10 +64,7 @@ class DiseaseSettings(SeasonSettings):
         try:
             self.rules  # noqa: B018
         except ValidationError as error:
-            problems = (
-                ": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")])
-                for each in error.errors()
-            )
+            problems = (": ".join([*map(str, each["loc"]), problem_of(each)]) for each in error.errors())
             raise ValueError(f"in parameters, {'; '.join(problems)}") from None
         return self
 
@@ -75,7 +73,7 @@ class DiseaseSettings(SeasonSettings):
         published = (
             known_diseases()[self.model].parameters if self.model != OWN_MODEL else {"method": OWN_MODEL}
         )
-        return METHODS[published["method"]].model_validate(published | self.parameters)
+        return METHODS[published["method"]].model_validate(published | plain_keys(self.parameters))
 
     @property
     def needs(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ A season starts its model afresh. Without season dates, midwinter rebuilds it fr
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, timezone, tzinfo
+from datetime import date, datetime, tzinfo
 
 from pydantic import JsonValue
 
@@ -18,11 +18,11 @@ from leafwatch.disease.season import midwinter
 from leafwatch.disease.settings import DiseaseSettings
 from leafwatch.disease.sprays import Spray
 from leafwatch.settings import Setting
+from leafwatch.times import EPOCH
 from leafwatch.weather.hours import HOUR, Hour
 
 MEMORY = 400 * DAY
 _CARRIED_OVER_H = 30 * 24
-_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 class RiskTracker:
@@ -56,7 +56,7 @@ class RiskTracker:
     def risks(self, now: datetime | None = None) -> dict[str, Risk]:
         """As of the last hour's end. Given `now`, a record that has fallen an hour behind gives `unknown`."""
         if self._end is None or (now is not None and now - self._end >= 2 * HOUR):
-            return {watch.disease.name: watch.risk_unseen(now or _EPOCH) for watch in self._watches}
+            return {watch.disease.name: watch.risk_unseen(now or EPOCH) for watch in self._watches}
         # A spray logged in the open hour shows at once; the next step begins by applying it anyway.
         for watch in self._watches:
             watch.apply_sprays(self._end)
@@ -130,7 +130,7 @@ class _Watch:
         return Risk(time=time, level=self.machine.level(), progress=self.progress(), reason=reason)
 
     def risk_unseen(self, time: datetime) -> Risk:
-        if self.disease.season_year(time.astimezone(self._zone).date()) is None and time != _EPOCH:
+        if self.disease.season_year(time.astimezone(self._zone).date()) is None and time != EPOCH:
             return self._out_of_season(time)
         return Risk(time=time, level="unknown", progress=None, reason="The last hour was not recorded.")
 

@@ -36,7 +36,7 @@ def _either(preferred: float | None, other: float | None) -> float | None:
 
 
 def _wet(hour: Hour) -> float | None:
-    return _either(hour.wet, None if hour.leaf_wet_fraction is None else hour.leaf_wet_fraction >= 0.5)
+    return _either(hour.wet, hour.sensor_wet)
 
 
 def _rain(hour: Hour) -> float | None:

@@ -30,7 +30,7 @@ from leafwatch.store.history import recent_statuses
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.store import FILE_NAME, Store
 from leafwatch.weather.hours import Hour
-from leafwatch.weather.quantities import QUANTITIES
+from leafwatch.weather.quantities import describe_values
 
 Health = Literal["ok", "warning", "fault"]
 Result = tuple[Health, str]
@@ -100,10 +100,7 @@ class Doctor:
 
     def _sensor(self, bus: Bus, sensor: SensorSettings) -> Result:
         reading = bus.read(sensor, self._now)
-        values = ", ".join(
-            f"{QUANTITIES[name].label.lower()} {value:g} {QUANTITIES[name].unit}".strip()
-            for name, value in reading.values.items()
-        )
+        values = describe_values(reading.values)
         if reading.problems:
             return "fault", " ".join(reading.problems.values())
         return "ok", f"Reads {values}. Check that these are true: a wrong profile gives believable numbers."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from leafwatch.alerts.alert import Alert, record_id
-from leafwatch.disease.tracker import RiskTracker
+from leafwatch.disease.tracker import MEMORY, RiskTracker
 from leafwatch.errors import LeafwatchError
 from leafwatch.mqtt.messages import HourMessage
 from leafwatch.node.inference import Inference
@@ -15,7 +15,6 @@ from leafwatch.store.store import Record
 from leafwatch.weather.hours import HOUR, Hour
 from leafwatch.weather.wetness import WetnessJudge, rule_estimator
 
-HISTORY_DAYS = 400
 LOOK_FOR_SPRAYS_S = 60
 BLIND_PATIENCE = timedelta(hours=3)
 
@@ -51,7 +50,7 @@ class HourJob:
 
     def _recompute(self) -> None:
         config, open_hour = self._config, self._open_hour
-        hours = stored_hours(self._store, HISTORY_DAYS, open_hour.start, open_hour.follows_previous)
+        hours = stored_hours(self._store, MEMORY.days, open_hour.start, open_hour.follows_previous)
         self._judge = WetnessJudge(config.node.id, config.setting, self._estimate)
         self._judge.restore(hours)
         sprays = stored_sprays(self._store)

@@ -5,15 +5,16 @@ from tempfile import TemporaryDirectory
 
 from leafwatch.config import Config
 from leafwatch.errors import InputError, ModelError
+from leafwatch.files import write_durably
 from leafwatch.models.tasks import check_model
-from leafwatch.store.photos import write_durably
+from leafwatch.settings import model_spelling
 
 
 def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[str]]:
     """Returns where it went, and the parts that now use it. The file that it replaces is kept beside it."""
     if Path(name).stem != name or not name:
         raise InputError(f'"{name}" cannot name a model; give one without dots or slashes, with --as')
-    content = source.read_bytes()
+    name, content = model_spelling(name), source.read_bytes()
     # These very bytes are checked: the source may be a file that is still being copied.
     with TemporaryDirectory() as folder:
         (copy := Path(folder, source.name)).write_bytes(content)
@@ -21,10 +22,11 @@ def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[s
             task = check_model(copy).task
         except ModelError as error:
             raise ModelError(str(error).replace(str(copy), str(source))) from None
-    uses = [use for use in config.model_uses if Path(use.model).stem == name]
-    for use in uses:
-        if use.task != task:
-            raise ModelError(f"{source}: this is a {task} model, and {use.part} needs a {use.task} model")
+    namesakes = [use for use in config.model_uses if Path(use.model).stem == name]
+    uses = [use for use in namesakes if use.task == task]
+    if namesakes and not uses:
+        part, needed, _ = namesakes[0]
+        raise ModelError(f"{source}: this is a {task} model, and {part} needs a {needed} model")
     by_name = config.models_dir / f"{name}.onnx"
     targets = {by_name if use.model == name else Path(use.model) for use in uses} or {by_name}
     if len(targets) > 1:

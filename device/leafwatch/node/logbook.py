@@ -1,6 +1,7 @@
 """Checks and stores what a grower tells the node, from the command line or the page."""
 
 import math
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 from leafwatch.config import Config
@@ -42,11 +43,12 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
 
 def log_scouting(config: Config, store: Store, scouting: Scouting) -> None:
     names = [forecast.name for forecast in config.forecasts]
-    if scouting.name not in names:
+    name = next((each for each in names if each.casefold() == scouting.name.casefold()), None)
+    if name is None:
         raise InputError(_not_watched(scouting.name, names))
     if not 0 <= scouting.severity < math.inf:
         raise InputError("a severity is a number from 0 up, on the scale that the model was trained on")
-    log_entry(store, scouting)
+    log_entry(store, replace(scouting, name=name))
 
 
 def _not_watched(name: str, known: list[str]) -> str:

@@ -24,7 +24,7 @@ from leafwatch.node.upkeep import BrokerJob, StorageJob
 from leafwatch.node.watching import CameraJob
 from leafwatch.node.worker import Job, Worker, step_safely
 from leafwatch.sensors.bus import group_by_port
-from leafwatch.store.store import Store
+from leafwatch.store.store import Store, make_data_dir
 
 STOP_WITHIN_S = 5
 DRAIN_WITHIN_S = 300
@@ -148,7 +148,7 @@ class Node:
 
 @contextmanager
 def _sole_use_of(data_dir: Path) -> Iterator[None]:
-    data_dir.mkdir(parents=True, exist_ok=True)
+    make_data_dir(data_dir)
     folder = os.open(data_dir, os.O_RDONLY)
     try:
         try:

@@ -1,5 +1,6 @@
 """Takes one camera's photos, has them judged, and turns the verdicts into records and alerts."""
 
+import logging
 from base64 import b64encode
 from collections.abc import Iterator
 from datetime import timedelta
@@ -27,6 +28,8 @@ PATIENCE = timedelta(minutes=30)
 BLIND_PATIENCE = timedelta(hours=3)
 FASTER_WHILE_DUE = 3
 LOOK_FOR_DAYLIGHT_S = 60
+
+log = logging.getLogger(__name__)
 
 
 class CameraJob:
@@ -121,6 +124,7 @@ class CameraJob:
             kept_as=name if is_kept else None,
             **dict(judged.verdict),
         )
+        log.info("Camera %s: %r is %s", camera.name, message.file, _in_a_word(judged.verdict))
         reporter.save(
             [Record(message.id, "photo", camera.name, f"photo/{camera.name}", message.model_dump_json())],
             [self._alert(label, symptoms, message, judged.thumbnail) for label in confirmed],
@@ -169,5 +173,9 @@ class CameraJob:
 
     def _summarise(self, verdict: Verdict) -> None:
         with self._store.lock:
-            said = verdict.label if verdict.status == "ok" else verdict.status
-            self._reporter.summarise(verdicts={**self._reporter.summary.verdicts, self._camera.name: said})
+            verdicts = {**self._reporter.summary.verdicts, self._camera.name: _in_a_word(verdict)}
+            self._reporter.summarise(verdicts=verdicts)
+
+
+def _in_a_word(verdict: Verdict) -> str | None:
+    return verdict.label if verdict.status == "ok" else verdict.status

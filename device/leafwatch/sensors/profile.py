@@ -28,9 +28,9 @@ _LOOP_FIELD_BYTES = 95
 
 
 def known_value(name: str) -> str:
-    if name not in VALUE_NAMES:
+    if name.lower() not in VALUE_NAMES:
         raise ValueError(f'unknown quantity "{name}"; {suggest(name, VALUE_NAMES)}')
-    return name
+    return name.lower()
 
 
 def _measurement_command(command: str) -> str:

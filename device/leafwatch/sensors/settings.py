@@ -21,7 +21,7 @@ from leafwatch.sensors.profile import (
     known_value,
     load_profile,
 )
-from leafwatch.settings import ConfigPath, Name, Settings
+from leafwatch.settings import ConfigPath, Name, Settings, beside_file, problem_of
 
 ATTEMPTS = 3
 # Opening a port restarts the Arduino in a board or an SDI-12 adapter.
@@ -57,18 +57,16 @@ class SensorSettings(Settings):
     @field_validator("profile")
     @classmethod
     def _find_profile(cls, profile: str, info: ValidationInfo) -> str:
-        if not is_profile_file(profile):
-            profile = profile.lower()
-        elif info.context:
-            profile = str(info.context["folder"] / Path(profile).expanduser())
+        profile = str(beside_file(Path(profile), info)) if is_profile_file(profile) else profile.lower()
         load_profile(profile)
         return profile
 
     @field_validator("values")
     @classmethod
     def _check_values(cls, names: list[str]) -> list[str]:
+        names = [name if name == "-" else known_value(name) for name in names]
         for name in names:
-            if name != "-" and names.count(known_value(name)) > 1:
+            if name != "-" and names.count(name) > 1:
                 raise ValueError(f"{name} is listed twice; give the second a [[sensors]] table of its own")
         return names
 
@@ -101,7 +99,7 @@ class SensorSettings(Settings):
         try:
             return profile.listing(self.values)
         except ValidationError as error:
-            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+            raise ValueError(problem_of(error.errors()[0])) from None
 
     @cached_property
     def sources(self) -> dict[str, str]:

@@ -8,10 +8,10 @@ import json
 import logging
 import sqlite3
 from contextlib import closing, suppress
-from itertools import count
 from pathlib import Path
 
 from leafwatch.errors import InputError
+from leafwatch.files import rename_aside
 
 VERSION = 1
 
@@ -89,8 +89,7 @@ def needs_reopening(error: sqlite3.Error) -> bool:
 
 def set_aside(path: Path) -> Path:
     """Renames a damaged database, and copies what can still be read of it into a new one."""
-    names = (path.with_name(f"{path.stem}-damaged-{number}{path.suffix}") for number in count(1))
-    damaged = path.rename(next(name for name in names if not name.exists()))
+    damaged = rename_aside(path, "damaged")
     with suppress(FileNotFoundError):
         Path(f"{path}-journal").rename(f"{damaged}-journal")
     with closing(connect(path)) as fresh, closing(sqlite3.connect(damaged)) as old:

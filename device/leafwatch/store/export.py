@@ -6,15 +6,16 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, tzinfo
-from itertools import count
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
+from leafwatch.files import rename_aside, write_durably
 from leafwatch.spreadsheet import as_text
 from leafwatch.store.history import stored_hours
-from leafwatch.store.photos import PhotoArchive, write_durably
+from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import RecordKind, Store
+from leafwatch.times import parse_time
 
 _FILES: dict[RecordKind, str] = {
     "photo": "verdicts.csv",
@@ -64,8 +65,7 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], zone: tzinfo) -> in
     content = text.getvalue().encode("utf-8-sig")
     # After a damaged card, an earlier export may be the only copy of what the node has lost.
     if path.exists() and path.stat().st_size > len(content):
-        names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
-        path.rename(next(name for name in names if not name.exists()))
+        rename_aside(path, "earlier")
     if rows:
         write_durably(path, content)
     return len(rows)
@@ -85,7 +85,7 @@ def _cells(row: Mapping[str, Any], columns: Iterable[str], zone: tzinfo) -> Iter
     for column in columns:
         value = row.get(column)
         if column in ("time", "valid_until") and value:
-            value = datetime.fromisoformat(value.replace("Z", "+00:00")).astimezone(zone).isoformat()
+            value = parse_time(value).astimezone(zone).isoformat()
         elif isinstance(value, dict | list):
             if isinstance(value, dict):
                 value.pop("jpeg_base64", None)  # too long for a cell; the photo is exported as a file

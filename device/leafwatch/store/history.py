@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime, timezone
 from hashlib import sha256
 from itertools import islice
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -17,6 +18,8 @@ from leafwatch.disease.sprays import Spray
 from leafwatch.errors import LeafwatchError
 from leafwatch.store.store import Record, RecordKind, Store
 from leafwatch.weather.hours import HOUR, Hour, Sample
+
+Entry = TypeVar("Entry", Spray, Scouting)
 
 _RECENT_ALERTS = 60  # of one disease: more than an incubation period brings
 
@@ -59,13 +62,16 @@ def recent_statuses(store: Store, camera: str, count: int) -> list[str]:
 
 
 def stored_sprays(store: Store) -> list[Spray]:
-    payloads = ",".join(record.payload for record in store.records("spray"))
-    return sorted(TypeAdapter(list[Spray]).validate_json(f"[{payloads}]"), key=lambda spray: spray.time)
+    return _entries(store, "spray", TypeAdapter(list[Spray]))
 
 
 def stored_scoutings(store: Store) -> list[Scouting]:
-    payloads = ",".join(record.payload for record in store.records("scouting"))
-    return sorted(TypeAdapter(list[Scouting]).validate_json(f"[{payloads}]"), key=lambda seen: seen.time)
+    return _entries(store, "scouting", TypeAdapter(list[Scouting]))
+
+
+def _entries(store: Store, kind: RecordKind, reader: TypeAdapter[list[Entry]]) -> list[Entry]:
+    payloads = ",".join(record.payload for record in store.records(kind))
+    return sorted(reader.validate_json(f"[{payloads}]"), key=lambda entry: entry.time)
 
 
 def log_entry(store: Store, entry: Spray | Scouting) -> None:

@@ -1,13 +1,14 @@
 """Photos on disk, under a quota. Routine photos make way first, and those behind an alert last."""
 
 import logging
-import os
 import shutil
 import threading
 from collections import deque
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+
+from leafwatch.files import write_durably
 
 # Left for the system and the database, whatever the quota allows.
 KEEP_FREE_BYTES = 200_000_000
@@ -98,20 +99,6 @@ class PhotoArchive:
 
 def archive_name(time: datetime, camera: str, key: str, original_name: str) -> str:
     return f"{time:%Y%m%dT%H%M%SZ}-{camera}-{key[:8]}{Path(original_name).suffix.lower() or '.jpg'}"
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    """After a power cut the file is whole or as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _files(folder: Path) -> list[Path]:

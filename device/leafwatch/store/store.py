@@ -42,6 +42,14 @@ class Record(NamedTuple):
 _COLUMNS = ", ".join(Record._fields)
 
 
+def make_data_dir(data_dir: Path) -> None:
+    try:
+        data_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cure = "run as the node's user, or " * isinstance(error, PermissionError) + "change `data_dir`"
+        raise InputError(f"{data_dir} cannot be made a folder ({error.strerror}); {cure}") from None
+
+
 @dataclass
 class _Waiting:
     records: dict[str, Record] = field(default_factory=dict)
@@ -62,7 +70,7 @@ class Store:
         self.lock = threading.RLock()
         self._repair = repair
         self._waiting = _Waiting()
-        data_dir.mkdir(parents=True, exist_ok=True)
+        make_data_dir(data_dir)
         try:
             self._database = database.connect(self.path)
         except sqlite3.Error as error:

@@ -43,7 +43,7 @@ def has_date(cell: str) -> bool:
 def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) -> Stamps:
     """`refuse(index, problem)` raises the error for a cell."""
     if cells and _SERIAL.fullmatch(cells[0]):
-        cells = list(map(_from_serial, cells))
+        cells = list(map(from_serial, cells))
     cuts = list(map(_clock_at, cells))
     days = [intern(cell[:cut]) for cell, cut in zip(cells, cuts, strict=True)]
     clocks = [intern(cell[cut:]) for cell, cut in zip(cells, cuts, strict=True)]
@@ -59,7 +59,7 @@ def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) 
     return Stamps(wall_s, np.array([offsets[clock] for clock in clocks], np.float64))
 
 
-def _from_serial(cell: str) -> str:
+def from_serial(cell: str) -> str:
     """A spreadsheet's date that lost its format (days since 1900), or Unix time."""
     if not _SERIAL.fullmatch(cell):
         return cell

@@ -4,17 +4,15 @@ import re
 from bisect import bisect_right
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
-from difflib import get_close_matches
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.errors import InputError
+from leafwatch.times import EPOCH, named_zone
 
 DAY_S = 86_400
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _OFFSET = re.compile(r"(?:utc|gmt|z)|(?:utc|gmt)?\s*([-+])(\d\d?)(?::?([0-5]\d))?")
 
 Seconds = NDArray[np.int64]
@@ -32,16 +30,10 @@ def read_zone(text: str) -> tzinfo:
     """A zone's name in any letter case, or an offset."""
     with suppress(ValueError):
         return fixed_zone(parse_offset(text))
-    with suppress(KeyError, ValueError, OSError):
-        return ZoneInfo(text)
-    names = {name.lower(): name for name in available_timezones()}
-    if text.lower() in names:
-        return ZoneInfo(names[text.lower()])
-    nearest = get_close_matches(text.lower(), names, n=1, cutoff=0.7)
-    example = names[nearest[0]] if nearest else "Europe/Madrid"
-    raise InputError(
-        f'"{text}" is no time zone; give a name such as {example}, or an offset such as UTC+01:00'
-    )
+    try:
+        return named_zone(text)
+    except ValueError as error:
+        raise InputError(f"{error} An offset such as UTC+01:00 will also do.") from None
 
 
 def fixed_zone(offset_s: float) -> tzinfo:
@@ -49,7 +41,7 @@ def fixed_zone(offset_s: float) -> tzinfo:
 
 
 def utc_time(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
+    return EPOCH + timedelta(seconds=seconds)
 
 
 def wall_to_utc(wall_s: Seconds, zone: tzinfo) -> tuple[Seconds, NDArray[np.bool_]]:

@@ -7,6 +7,7 @@ from math import atan2, cos, degrees, fsum, radians, sin
 from operator import attrgetter
 from typing import Any, Literal
 
+from leafwatch.times import parse_time
 from leafwatch.weather.quantities import QUANTITIES
 
 HOUR = timedelta(hours=1)
@@ -51,7 +52,7 @@ class Hour:
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Hour":
-        start = datetime.fromisoformat(record["time"].replace("Z", "+00:00")).astimezone(timezone.utc)
+        start = parse_time(record["time"]).astimezone(timezone.utc)
         return cls(start, **{name: record[name] for name in _AFTER_START if name in record})
 
     def judged(self, estimated_wet: bool | None, wet: bool | None, source: WetnessSource) -> "Hour":

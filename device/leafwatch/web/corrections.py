@@ -9,9 +9,9 @@ from pathlib import Path
 from secrets import token_hex
 
 from leafwatch.errors import InputError, LeafwatchError
+from leafwatch.files import write_durably
 from leafwatch.mqtt.messages import PhotoMessage
 from leafwatch.node.reporter import Reporter
-from leafwatch.store.photos import write_durably
 from leafwatch.store.store import Record
 
 # The trainer takes these folders for parts of a data set.

@@ -1,6 +1,5 @@
 """When each row's interval starts, and how long it is."""
 
-import re
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import NoReturn
@@ -10,16 +9,14 @@ from numpy.typing import NDArray
 
 from leafwatch.errors import InputError
 from leafwatch.tables import Table
-from leafwatch.tables.dates import DateOrder, Stamps, has_date, parse_stamps
+from leafwatch.tables.dates import DateOrder, Stamps, parse_stamps
 from leafwatch.tables.zones import DAY_S, Seconds, utc_time, wall_to_utc, written_zone
-from leafwatch.weather.files.headings import Column, heading_words
+from leafwatch.weather.files.headings import Column
+from leafwatch.weather.files.time_columns import time_cells
 
 HOUR_S = 3600
 LONGEST_STEP_S = 3 * HOUR_S
 LONGEST_RECORD_YEARS = 50
-
-_CLOCK = re.compile(r"\s*\d\d?:\d\d")
-_TIME_WORDS = re.compile(r"time|dat[eua]|zeit|fecha|hora|heure|\bora\b")
 
 
 class NoZoneError(InputError):
@@ -44,19 +41,12 @@ def read_timeline(
     notes: list[str],
 ) -> Timeline:
     """`zone` is for the stamps that carry no offset."""
-    names = _time_columns(table, rows[0], chosen)
-    cells = table.cells(names[0])
-    if len(names) == 2:
-        # A workbook's date cell may bring a midnight along.
-        clocks = table.cells(names[1])
-        cells = [
-            f"{day.removesuffix(' 00:00:00')} {at.strip()}" for day, at in zip(cells, clocks, strict=True)
-        ]
+    column, cells = time_cells(table, rows[0], chosen)
     while len(rows) > 1 and not any(map(str.isdigit, cells[rows[-1]])):
         rows = rows[:-1]  # totals under the table
 
     def refuse(index: int, problem: str) -> NoReturn:
-        table.refuse(names[0], rows[index], problem)
+        table.refuse(column, rows[index], problem)
 
     stamps = parse_stamps([cells[row] for row in rows], date_order, refuse)
     stamp_s, zone = _to_utc(table.place, stamps, zone, notes)
@@ -84,28 +74,6 @@ def intervals_s(place: str, stamp_s: Seconds, stamps_end: bool) -> Seconds:
     is_regular = (np.append(repeats, False) | np.append(False, repeats)) & (steps <= max(usual, HOUR_S))
     steps = np.where(is_regular, steps, usual)
     return np.append(steps[0], steps) if stamps_end else np.append(steps, steps[-1])
-
-
-def _time_columns(table: Table, row: int, chosen: list[Column]) -> list[str]:
-    """One column of date and time, or one of each."""
-    named = [column.name for column in chosen if column.quantity in ("date", "time")]
-    ignored = {column.name for column in chosen if column.quantity == "ignore"}
-    others = sorted(table.columns, key=lambda name: not _TIME_WORDS.search(heading_words(name)))
-    first = {name: table.cell(name, row) for name in [*named, *others] if name not in ignored}
-    dated = [name for name, cell in first.items() if has_date(cell)]
-    clocks = [name for name, cell in first.items() if _CLOCK.match(cell)]
-    if dated and ":" in first[dated[0]].removesuffix(" 00:00:00" if clocks else ""):
-        return dated[:1]
-    if dated and clocks:
-        return [dated[0], clocks[0]]
-    # A spreadsheet shows midnight as a bare date. A time that cannot be read is refused with its line.
-    likely = dated or named or [name for name in first if _TIME_WORDS.search(heading_words(name))]
-    if not likely:
-        raise InputError(
-            f"{table.place}: no column holds dates and times; it has {', '.join(table.columns)}. "
-            "Add a column `time`, written as 2024-05-31 14:30"
-        )
-    return likely[:1]
 
 
 def _to_utc(place: str, stamps: Stamps, zone: tzinfo | None, notes: list[str]) -> tuple[Seconds, tzinfo]:
