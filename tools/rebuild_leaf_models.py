@@ -27,7 +27,7 @@ COFFEE = "coffee leaves of Esgario, Krohling and Ventura (MIT)"
 class Shipped:
     own: tuple[str, ...]
     others: dict[str, int]
-    """Sets that it learns to refuse, taking one photo in so many. The rest stay unseen, to test refusal."""
+    """Sets that it learns to refuse, taking one photo in so many. The rest test refusal."""
     options: str
     credit: str
 
@@ -36,20 +36,20 @@ MODELS = {
     "olive": Shipped(
         ("olive",),
         {"apple-lab": 3, "apple-web": 1, "coffee-masks": 1, "no-leaf/scene": 1},
-        "--epochs 40",
+        "--epochs 28",
         f"Learned from the {OLIVE}; and what to refuse from {PLANTVILLAGE}, {PLANTDOC} and {COFFEE}.",
     ),
     "apple": Shipped(
         ("apple-lab", "apple-web"),
-        {"tomato-lab": 3, "tomato-web": 1, "olive": 16, "no-leaf/scene": 1},
-        "--field --epochs 28",
-        f"Learned from {PLANTVILLAGE} and {PLANTDOC}; and what to refuse also from the {OLIVE}.",
+        {"tomato-lab": 3, "tomato-web": 1, "olive": 16, "coffee-masks": 1, "no-leaf/scene": 1},
+        "--epochs 20",
+        f"Learned from {PLANTVILLAGE} and {PLANTDOC}; and what to refuse also from {OLIVE} and {COFFEE}.",
     ),
     "tomato": Shipped(
-        ("tomato-lab", "tomato-web"),
-        {"apple-lab": 3, "apple-web": 1, "olive": 16, "no-leaf/scene": 1},
-        "--epochs 40",
-        f"Learned from {PLANTVILLAGE} and {PLANTDOC}; and what to refuse also from the {OLIVE}.",
+        ("tomato-lab",),  # with tomato-web's noisy labels too, it answered only 40 % of these
+        {"apple-lab": 3, "apple-web": 1, "olive": 16, "coffee-masks": 1, "no-leaf/scene": 1},
+        "--epochs 48 --size 256",
+        f"Learned from {PLANTVILLAGE}; and what to refuse also from {PLANTDOC}, {OLIVE} and {COFFEE}.",
     ),
 }
 
@@ -78,7 +78,9 @@ def lay_out(leaves: Path, model: Shipped, folder: Path) -> None:
     for name, step in model.others.items():
         link(photos_of(leaves, name, "train")[::step], folder / "others", name)
     if model.own[0] == "apple-lab":
-        paint_scenes(find_photos(leaves / "apple-lab" / "train" / "healthy"), folder / "own" / "train")
+        web = photos_of(leaves, "apple-web", "train") + photos_of(leaves, "tomato-web", "train")
+        plants = [photo for photo in web if photo.parent.name == "healthy"]
+        paint_scenes(leaves / "apple-lab" / "train", plants, folder / "own" / "train")
 
 
 @click.command(help=__doc__)

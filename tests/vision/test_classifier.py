@@ -54,7 +54,7 @@ def test_a_grey_photo_is_not_trusted(classifier):
 
 
 def test_what_is_no_leaf_is_unfamiliar(classifier):
-    pen = cv2.rectangle(np.full((360, 480, 3), 220, np.uint8), (90, 150), (390, 210), (30, 40, 170), -1)
+    pen = cv2.line(np.full((360, 480, 3), 220, np.uint8), (90, 130), (390, 230), (30, 40, 170), 50)
     clutter = cv2.resize(np.random.default_rng(0).integers(0, 255, (18, 24, 3), np.uint8), (480, 360))
     assert [classifier.judge(saved(each)).status for each in (pen, clutter)] == ["unfamiliar"] * 2
 

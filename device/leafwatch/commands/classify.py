@@ -53,7 +53,7 @@ def classify(
     from leafwatch.vision.batch import judge_files
     from leafwatch.vision.classifier import LeafClassifier
 
-    scan = _scan(regions, tiles, lesion_area or summary or annotate is not None)
+    scan = _scan(regions, tiles, lesion_area)
     photos = _photos(paths, annotate)
     if csv_path and (csv_path.suffix.lower() != ".csv" or not csv_path.parent.is_dir()):
         raise InputError(f"--csv {csv_path}: give a name that ends in .csv, in a folder that exists")

@@ -19,6 +19,7 @@ from leafwatch.vision.trust import best_class, combine, doubt
 from leafwatch.vision.verdict import Finding, Verdict
 
 _ONE_LOOK = ScanSettings()
+_SECOND_LOOK_BELOW = 0.9
 _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
 _CANNOT_CLEAR = (
     "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
@@ -54,9 +55,8 @@ class LeafClassifier:
             return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
         manifest = self.manifest
         picture = look.picture(manifest.framing)
-        answer = self._graph.run(model_input(manifest.input, picture))
-        label, confidence = best_class(manifest, answer["scores"][0].tolist())
-        status, reason = doubt(manifest, label, confidence, answer["novelty"][0].tolist())
+        label, confidence, novelty = self._answer(picture)
+        status, reason = doubt(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
@@ -75,6 +75,19 @@ class LeafClassifier:
             lesion_pct=lesion_pct(look) if scan.lesion_area and not problem else None,
             box=look.box(),
         )
+
+    def _answer(self, picture: Pixels) -> tuple[str, float, list[float]]:
+        """The best class, its confidence, and the novelty. A doubtful picture is also seen in its mirrors."""
+        manifest = self.manifest
+        answer = self._graph.run(model_input(manifest.input, picture))
+        scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
+        label, confidence = best_class(manifest, scores.tolist())
+        is_familiar = doubt(manifest, label, confidence, novelty)[0] != "unfamiliar"
+        if confidence < _SECOND_LOOK_BELOW and is_familiar and manifest.input == "pixels":
+            for axis in (0, 1, -1):
+                scores = scores + self._graph.run({"pixels": cv2.flip(picture, axis)[None]})["scores"][0]
+            label, confidence = best_class(manifest, (scores / 4).tolist())
+        return label, confidence, novelty
 
 
 def model_input(kind: str, picture: Pixels) -> Tensors:

@@ -34,7 +34,7 @@ def train(leafwatch_train, drawn_folder, tmp_path):
 
 
 def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
-    out, figures = train("--method tiny --size 96x48 --epochs 120 --quantization-aware")
+    out, figures = train("--method tiny --size 96x48 --epochs 120")
     quantized, source = figures["methods"]
     assert min(quantized["accuracy"], source["accuracy"]) > 0.9
     assert all(
@@ -56,7 +56,7 @@ def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
 
 
 def test_the_default_network_with_a_teacher_in_foliage(train):
-    out, figures = train("--no-pretrained --size 64 --epochs 1 --field --teacher alexnet")
+    out, figures = train("--no-pretrained --size 64 --epochs 1 --field --teacher alexnet --quantize-after")
     assert figures["methods"][0]["details"]["teacher"] == "alexnet"
     assert out.stat().st_size < 2e6
 

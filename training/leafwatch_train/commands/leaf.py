@@ -18,7 +18,7 @@ def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
     match = re.fullmatch(r"(\d+)(?:x(\d+))?", text.lower())
     width, height = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
     if not 32 <= height <= width <= 1024:
-        raise click.BadParameter("give a side such as 224, or for long leaves 224x80; from 32 to 1024")
+        raise click.BadParameter("give a side such as 224, or for long leaves 256x96; from 32 to 1024")
     return width, height
 
 
@@ -36,14 +36,16 @@ def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
 )
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate each method.")
 @click.option("--epochs", type=click.IntRange(1, 10000), help="Default: what the number of photos calls for.")
-@click.option("--size", callback=_size, help="The picture that the model sees. Default: 224, or 224x80.")
+@click.option("--size", callback=_size, help="The picture that the model sees. Default: 224, or 256x96.")
 @click.option(
     "--field", is_flag=True, help="Paste the leaves into foliage, so that it also answers on the plant."
 )
 @click.option(
     "--teacher", type=click.Choice(TEACHERS), metavar="METHOD", help="Distil from this large network."
 )
-@click.option("--quantization-aware", is_flag=True, help="End the training with int8 weights.")
+@click.option(
+    "--quantization-aware/--quantize-after", default=True, help="End the training with int8 weights."
+)
 @click.option(
     "--min-confidence", type=click.FloatRange(0.5, 0.9999), help="Default: set on validation photos."
 )
@@ -72,7 +74,7 @@ def leaf(
     for method in methods:
         require_extra(method.extra)
     small_only = {"--other": other_folders, "--field": recipe.field, "--teacher": recipe.teacher}
-    for option, value in (small_only | {"--quantization-aware": recipe.quantization_aware}).items():
+    for option, value in small_only.items():
         if value and all(method.module != "student" for method in methods):
             raise InputError(f"{option} has no effect on --method {recipe.method}; leave one of them out")
 

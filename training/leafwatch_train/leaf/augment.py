@@ -58,18 +58,18 @@ def warp(sample: Sample, view: View, framing: Framing, chance: Generator) -> tup
 def relight(picture: Pixels, chance: Generator, strength: float = 1.0) -> Pixels:
     """Other light, white balance, lens and compression."""
     if chance.random() < 0.25:
-        picture = shade(picture, 1 + 0.15 * strength * clouds(picture.shape, chance.uniform(50, 150), chance))
-    saturation, gamma, exposure = np.exp(chance.normal(0, np.multiply((0.17, 0.17, 0.13), strength)))
-    gains = exposure * np.exp(chance.normal(0, 0.04 * strength, (3, 1)))
+        picture = shade(picture, 1 + 0.1 * strength * clouds(picture.shape, chance.uniform(50, 150), chance))
+    saturation, gamma, exposure = np.exp(chance.normal(0, np.multiply((0.09, 0.1, 0.1), strength)))
+    gains = exposure * np.exp(chance.normal(0, 0.025 * strength, (3, 1)))
     mixed = cv2.transform(picture, gains * (saturation * np.eye(3) + (1 - saturation) * _LUMA))
     mixed = cv2.LUT(mixed, (255 * _LEVELS**gamma + 0.5).astype(np.uint8))
     lens = chance.random() / strength
-    if lens < 0.15:
+    if lens < 0.08:
         mixed = cv2.GaussianBlur(mixed, (5, 5), chance.uniform(0.4, 1.0))
-    elif lens < 0.35:
+    elif lens < 0.22:
         amount = chance.uniform(0.2, 0.9)
         mixed = cv2.addWeighted(mixed, 1 + amount, cv2.blur(mixed, (3, 3)), -amount, 0)
-    if chance.random() < 0.15 * strength:
+    if chance.random() < 0.08 * strength:
         jpeg = cv2.imencode(".jpg", mixed, [cv2.IMWRITE_JPEG_QUALITY, int(chance.integers(50, 95))])[1]
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     return np.asarray(mixed)

@@ -63,7 +63,7 @@ def finish(
     def pictures(lesson: Lesson, wanted: int) -> tuple[list[Pixels], Indices]:
         """New photos vary more than those at hand, so a network that saw varied copies gets some."""
         copies = int(np.clip(wanted // len(lesson.samples), 1, 6)) if is_student else 0
-        varied = [examples.varied(sample, strength=0.6) for sample in lesson.samples * copies]
+        varied = [examples.varied(sample) for sample in lesson.samples * copies]
         return lesson.pictures() + varied, np.tile(lesson.targets(), 1 + copies)
 
     known, known_targets = pictures(training, 1000)

@@ -59,7 +59,7 @@ class Examples:
             return self._blemished(), answers != lesson.classes.index(lesson.healthy), -1
         if lesson.others and lot > 1 - _OTHERS_SHARE:
             other = lesson.others[chance.integers(len(lesson.others))]
-            return self.varied(other, chance.uniform(1, 2.5)), answers == answers[-1], -1
+            return self.varied(other, chance.uniform(1, 3.5)), answers == answers[-1], -1
         if not self._queue:
             turns = np.floor(self._weights + chance.random(len(self._weights))).astype(int)
             self._queue = chance.permutation(np.repeat(np.arange(len(turns)), turns)).tolist()

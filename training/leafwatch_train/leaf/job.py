@@ -20,7 +20,6 @@ from leafwatch_train.leaf.samples import choose_framing, load_samples
 from leafwatch_train.leaf.scores import Figures, Outcome, judge_photos, score
 from leafwatch_train.leaf.splits import group_samples, make_folds
 
-_VALIDATION_ONE_IN = 6
 _IN_MANIFEST = ("photos", "accuracy", "macro_f1", "ok", "accuracy_when_ok", "sure_and_wrong", "false_healthy")
 
 
@@ -114,7 +113,8 @@ def load_lesson(job: Job) -> tuple[Lesson, list[str]]:
 def split(lesson: Lesson, seed: int) -> tuple[Lesson, Lesson]:
     """Training and validation."""
     labels = [sample.label for sample in lesson.samples]
-    count = min(_VALIDATION_ONE_IN, *np.bincount(lesson.targets()))
+    one_in = np.clip(len(labels) // 200, 6, 10)  # past a few hundred photos, the limits gain little
+    count = min(one_in, *np.bincount(lesson.targets()))
     kept, held = make_folds(labels, lesson.groups, int(count), seed)[0]
     return lesson.part(kept), lesson.part(held)
 

@@ -45,7 +45,7 @@ def set_limits(lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices
         max_novelty={label: limits[label == lesson.healthy] for label in lesson.classes},
         min_sharpness=_least_sharpness(pictures),
         needs_colour=bool(np.mean([is_grey(picture) for picture in pictures]) < 0.1),
-        healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 2,
+        healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 3,
     )
 
 

@@ -57,7 +57,7 @@ class Recipe:
     size: tuple[int, int] | None = None
     field: bool = False
     teacher: str | None = None
-    quantization_aware: bool = False
+    quantization_aware: bool = True
     optimizer: str = "adam"
     dropout: float = 0.2
     fine_tune: bool = False

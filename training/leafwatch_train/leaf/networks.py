@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leafwatch.errors import LeafwatchError
-from leafwatch.vision.manifest import Framing
 
 MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
 # One centre and spread for all three colours, so that a photo's bytes are already the quantized input.
@@ -42,20 +41,16 @@ class Student(nn.Module):
         return self.head(self.dropout(summary)), embedding
 
 
-def mobilenet(framing: Framing, answers: int, dropout: float, pretrained: bool) -> Student:
-    """MobileNetV4 without its wide head. A level leaf is too narrow to need the last, coarsest stage."""
+def mobilenet(answers: int, dropout: float, pretrained: bool) -> Student:
+    """MobileNetV4 without its wide head."""
     source: Any = download(MOBILENET, lambda: timm.create_model(MOBILENET, pretrained=pretrained))
     first, *stages = source.blocks
     _level_channels(stages[1], stages[2][0].dw_start.conv)
-    width = source.num_features
-    if framing.kind == "turned":
-        width = 256
-        stages = [*stages[:2], _convolution(96, width, kernel=1, stride=1)]
     stem = nn.Sequential(source.conv_stem, source.bn1, first)
     stem.requires_grad_(
         not pretrained
     )  # it finds edges, as well as it ever will, and is the dearest to train
-    network = Student(stem, stages, width, answers, dropout)
+    network = Student(stem, stages, source.num_features, answers, dropout)
     for module in network.modules():
         if isinstance(module, nn.Conv2d) and module.groups > 1:
             module.__class__ = _Float32Convolution
@@ -107,8 +102,8 @@ def download(name: str, create: Callable[[], T]) -> T:
         ) from None
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 2) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+def _convolution(inputs: int, outputs: int, stride: int = 2) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 

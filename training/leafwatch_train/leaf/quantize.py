@@ -23,7 +23,7 @@ from leafwatch_train.leaf.networks import PIXEL_CENTRE, PIXEL_SPREAD
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits, which full 8-bit weights can overflow.
 WEIGHT_LIMIT = 64
-_WITHIN_RANGE = 0.85
+_WITHIN_RANGE = 0.97
 _INPUT = "normalised"
 
 

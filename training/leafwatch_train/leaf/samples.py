@@ -19,7 +19,7 @@ from leafwatch.vision.views import View, cut
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.progress import progress
 
-TURNED = Framing(kind="turned", width=224, height=80)
+TURNED = Framing(kind="turned", width=256, height=96)
 SQUARE = Framing(kind="square", width=224, height=224)
 _ROOM = 1.3  # around a view, for the shifts and turns of augmentation
 

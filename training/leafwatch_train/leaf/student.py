@@ -27,7 +27,9 @@ from leafwatch_train.leaf.quantize import (
 from leafwatch_train.leaf.teacher import Teacher
 
 BATCH = 32
-LEARNING_RATE = 1.5e-3
+LEARNING_RATE = 6e-4
+_HEAD_RATE = 2e-3
+_RATE_FROM_SCRATCH = 1.2e-2
 _SMOOTHING = 0.05
 _WARM_UP = 0.08
 _ROUNDING_FROM = 0.75
@@ -43,7 +45,7 @@ def learn(lesson: Lesson, recipe: Recipe) -> Learned:
     if recipe.method == "tiny":
         network = networks.tiny(answers, recipe.dropout)
     else:
-        network = networks.mobilenet(lesson.framing, answers, recipe.dropout, recipe.pretrained)
+        network = networks.mobilenet(answers, recipe.dropout, recipe.pretrained)
     examples = Examples(lesson, recipe.field, recipe.seed)
     planned, shown = _fit(network, examples, lesson, recipe)
 
@@ -71,13 +73,14 @@ def _fit(network: networks.Student, examples: Examples, lesson: Lesson, recipe: 
     """How many pictures were planned, and how many shown."""
     teacher = Teacher(lesson, recipe, network.head.in_features).to(DEVICE) if recipe.teacher else None
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    if recipe.method != "tiny" and recipe.pretrained:
+    if is_pretrained := recipe.method != "tiny" and recipe.pretrained:
         network.stem.eval()
-    weights = [each for each in network.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(
-        [*weights, *(teacher.parameters() if teacher else [])], weight_decay=0.02, fused=True
-    )
-    peak = LEARNING_RATE * (8 if recipe.method == "tiny" else 1)
+    new = [*network.head.parameters(), *(teacher.parameters() if teacher else [])]
+    body = [
+        each for part in (network.stem, network.stages) for each in part.parameters() if each.requires_grad
+    ]
+    peaks = (LEARNING_RATE if is_pretrained else _RATE_FROM_SCRATCH, _HEAD_RATE)
+    optimizer = torch.optim.AdamW([{"params": body}, {"params": new}], weight_decay=0.02, fused=True)
 
     count = len(lesson.samples)
     planned = recipe.epochs * count if recipe.epochs else int(np.interp(count, _PHOTOS, _PICTURES))
@@ -87,7 +90,8 @@ def _fit(network: networks.Student, examples: Examples, lesson: Lesson, recipe: 
         if recipe.quantization_aware and done > _ROUNDING_FROM and not is_rounding:
             simulate_quantization(network)
             is_rounding = True
-        optimizer.param_groups[0]["lr"] = peak * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+            group["lr"] = peak * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
         batch = examples.batch(BATCH)
         with fast_precision():
             summary, _ = network.features(normalise(as_tensor(batch.pictures)))
