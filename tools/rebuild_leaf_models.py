@@ -42,7 +42,8 @@ MODELS = {
     "apple": Shipped(
         ("apple-lab", "apple-web"),
         {"tomato-lab": 3, "tomato-web": 1, "olive": 16, "coffee-masks": 1, "no-leaf/scene": 1},
-        "--epochs 20",
+        # The bars were chosen on apple-field/train, where rust is seldom wrong.
+        "--epochs 20 --min-confidence rust=0.8 --min-confidence scab=0.96 --min-confidence black_rot=0.96",
         f"Learned from {PLANTVILLAGE} and {PLANTDOC}; and what to refuse also from {OLIVE} and {COFFEE}.",
     ),
     "tomato": Shipped(

@@ -34,7 +34,7 @@ def train(leafwatch_train, drawn_folder, tmp_path):
 
 
 def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
-    out, figures = train("--method tiny --size 96x48 --epochs 120")
+    out, figures = train("--method tiny --size 96x48 --epochs 120 --min-confidence rust=0.99")
     quantized, source = figures["methods"]
     assert min(quantized["accuracy"], source["accuracy"]) > 0.9
     assert all(
@@ -44,6 +44,11 @@ def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
 
     classifier = LeafClassifier(out)
     assert classifier.manifest.scores["accuracy"] == quantized["accuracy"]
+    assert (
+        classifier.manifest.trust.min_confidence["rust"]
+        == 0.99
+        > classifier.manifest.trust.min_confidence["scab"]
+    )
     assert classifier.judge(draw_leaf("scab", 0)).symptoms.keys() == {"scab"}
     blue_leaf = np.asarray(drawn("healthy"))[..., [0, 2, 1]]
     assert classifier.judge(saved(blue_leaf)).status == "unfamiliar"

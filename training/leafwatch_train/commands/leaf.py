@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from leafwatch.errors import InputError
+from leafwatch.errors import InputError, suggest
 from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
 from leafwatch_train.leaf.methods import DEFAULT_METHOD, METHODS, OPTIMIZERS, TEACHERS, Recipe
 
@@ -20,6 +20,13 @@ def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
     if not 32 <= height <= width <= 1024:
         raise click.BadParameter("give a side such as 224, or for long leaves 256x96; from 32 to 1024")
     return width, height
+
+
+def _floors(
+    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
+) -> tuple[tuple[str, float], ...]:
+    parts = (text.rpartition("=") for text in texts)
+    return tuple((label, click.FloatRange(0, 0.9999).convert(value, param, ctx)) for label, _, value in parts)
 
 
 @click.command()
@@ -47,7 +54,11 @@ def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
     "--quantization-aware/--quantize-after", default=True, help="End the training with int8 weights."
 )
 @click.option(
-    "--min-confidence", type=click.FloatRange(0.5, 0.9999), help="Default: set on validation photos."
+    "--min-confidence",
+    multiple=True,
+    callback=_floors,
+    metavar="[CLASS=]VALUE",
+    help="Never answer ok below this.",
 )
 @click.option(
     "--optimizer", default="adam", type=click.Choice(OPTIMIZERS, False), help="For the large networks."
@@ -83,6 +94,11 @@ def leaf(
     from leafwatch_train.leaf.report import percent
 
     album = read_album(folder, healthy, labels)
+    for label, _ in recipe.min_confidence:
+        if label and label not in album.classes:
+            raise InputError(
+                f'--min-confidence: there is no class "{label}"; {suggest(label, album.classes)}'
+            )
     figures, warnings = run_job(Job(folder, album, out, recipe, other_folders, compare, folds, credit))
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)

@@ -1,5 +1,6 @@
 """The methods without a network: 33 features, scaled, reduced by PCA, then a forest, boosting or a stack."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -93,12 +94,16 @@ def _answer(pipeline: Pipeline, pictures: Sequence[Pixels]) -> Answers:
 
 
 def _export(pipeline: Pipeline, features: Floats) -> onnx.ModelProto:
-    network: onnx.ModelProto = to_onnx(
-        pipeline,
-        initial_types=[("features", FloatTensorType([None, len(NAMES)]))],
-        options={id(pipeline): {"zipmap": False}},
-        target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
-    )
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore", FutureWarning
+        )  # the converter reads attributes that are on their way out
+        network: onnx.ModelProto = to_onnx(
+            pipeline,
+            initial_types=[("features", FloatTensorType([None, len(NAMES)]))],
+            options={id(pipeline): {"zipmap": False}},
+            target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
+        )
     # Trees split at the training rows' own values, where rounding picks the branch; so blends are compared.
     features = 0.97 * features + 0.03 * features[::-1]
     gaps = np.abs(

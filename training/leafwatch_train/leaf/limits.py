@@ -27,21 +27,24 @@ def set_limits(lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices
     beliefs = softmax(scores / temperature, axis=1)
     answers, confidence = beliefs.argmax(axis=1), beliefs.max(axis=1)
     says_healthy = answers == lesson.classes.index(lesson.healthy)
+    is_wrong = answers != targets
     bars = [
-        recipe.min_confidence
-        or _confidence_bar(
-            confidence[chosen], (answers != targets)[chosen], _LEAST_CONFIDENCE[kind], _WRONG_AMONG_OK[kind]
+        _confidence_bar(confidence[chosen], is_wrong[chosen], least, tolerated)
+        for chosen, least, tolerated in zip(
+            (~says_healthy, says_healthy), _LEAST_CONFIDENCE, _WRONG_AMONG_OK, strict=True
         )
-        for kind, chosen in enumerate((~says_healthy, says_healthy))
     ]
     distance, *other_odds = novelty.T
     odds_limit = [float(np.clip(np.quantile(odds, 0.985), *_OTHER_ODDS)) for odds in other_odds]
     limits = [[float(distance.mean() + each * distance.std()), *odds_limit] for each in _DISTANCE_DEVIATIONS]
-    pictures = lesson.pictures()
+    pictures, floors = lesson.pictures(), dict(recipe.min_confidence)
     on_sheets = [sample.is_plain for sample in lesson.samples if sample.label == lesson.healthy]
     return Trust(
         temperature=temperature,
-        min_confidence={label: bars[label == lesson.healthy] for label in lesson.classes},
+        min_confidence={
+            label: max(bars[label == lesson.healthy], floors.get(label, floors.get("", 0)))
+            for label in lesson.classes
+        },
         max_novelty={label: limits[label == lesson.healthy] for label in lesson.classes},
         min_sharpness=_least_sharpness(pictures),
         needs_colour=bool(np.mean([is_grey(picture) for picture in pictures]) < 0.1),

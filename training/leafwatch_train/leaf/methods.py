@@ -62,4 +62,5 @@ class Recipe:
     dropout: float = 0.2
     fine_tune: bool = False
     pretrained: bool = True
-    min_confidence: float | None = None
+    min_confidence: tuple[tuple[str, float], ...] = ()
+    """Pairs of a class, or "" for all, and the least that its bar may be."""

@@ -79,7 +79,7 @@ def _fit(network: networks.Student, examples: Examples, lesson: Lesson, recipe: 
     body = [
         each for part in (network.stem, network.stages) for each in part.parameters() if each.requires_grad
     ]
-    peaks = (LEARNING_RATE if is_pretrained else _RATE_FROM_SCRATCH, _HEAD_RATE)
+    peaks = (LEARNING_RATE, _HEAD_RATE) if is_pretrained else (_RATE_FROM_SCRATCH,) * 2
     optimizer = torch.optim.AdamW([{"params": body}, {"params": new}], weight_decay=0.02, fused=True)
 
     count = len(lesson.samples)
