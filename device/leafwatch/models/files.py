@@ -1,5 +1,6 @@
 """Where model files are."""
 
+import os
 from pathlib import Path
 
 from leafwatch.errors import ModelError
@@ -13,7 +14,7 @@ def shipped_models() -> dict[str, Path]:
 
 
 def find_model(model: str | Path) -> Path:
-    if Path(model).is_file():
+    if os.path.isfile(model):  # noqa: PTH113 - Path.is_file raises in a folder that is closed to the user
         return Path(model)
     shipped = shipped_models()
     if str(model) not in shipped:
