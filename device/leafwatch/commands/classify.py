@@ -28,7 +28,7 @@ _PHOTO_COLUMNS = ("status", "label", "confidence", "lesion_pct", "reason")
 @click.option(
     "--region", "regions", multiple=True, metavar="L,T,W,H", help="Judge this part only; from 0 to 1."
 )
-@click.option("--lesion-area", is_flag=True, help="Measure the share of each leaf that is lesion.")
+@click.option("--lesion-area", is_flag=True, help="Measure the yellow or brown share of each leaf.")
 @click.option("--summary", is_flag=True, help="Print the incidence in each folder instead of each photo.")
 @click.option(
     "--csv", "csv_path", type=click.Path(dir_okay=False, path_type=Path), help="Also write it as CSV."

@@ -40,5 +40,5 @@ class ScanSettings(Settings):
         description="How many leaves fit along a region's longer side; it is scanned in tiles of that size.",
     )
     lesion_area: bool = Field(
-        False, description="Also measure the share of each leaf that is lesion, on a plain background."
+        False, description="Also measure the yellow or brown share of each leaf, on a plain background."
     )

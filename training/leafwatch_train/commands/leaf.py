@@ -26,7 +26,7 @@ def _floors(
     ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
 ) -> tuple[tuple[str, float], ...]:
     parts = (text.rpartition("=") for text in texts)
-    return tuple((label, click.FloatRange(0, 0.9999).convert(value, param, ctx)) for label, _, value in parts)
+    return tuple((label, click.FloatRange(0, 0.9999)(value, param, ctx)) for label, _, value in parts)
 
 
 @click.command()

@@ -12,6 +12,7 @@ import torch
 import torchvision
 from torch import Tensor, nn
 
+from leafwatch.errors import InputError
 from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.hardware import DEVICE, as_tensor, fast_precision
 from leafwatch_train.leaf.methods import BACKBONES
@@ -26,6 +27,8 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, shape: tuple[int, int], pretrained: bool) -> None:
         super().__init__()
+        if name == "alexnet" and min(shape) < 64:
+            raise InputError("alexnet needs pictures of at least 64 pixels a side; give a larger --size")
         self.name = name
         self.body, settings = download(name, lambda: _create(BACKBONES[name], shape, pretrained))
         self.mean, self.spread = (

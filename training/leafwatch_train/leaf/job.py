@@ -38,6 +38,8 @@ class Job:
 def run_job(job: Job) -> tuple[Figures, list[str]]:
     """The figures and the warnings, as they are written beside the model."""
     lesson, left_out = load_lesson(job)
+    if job.folds and job.folds > (fewest := np.bincount(lesson.targets()).min()):
+        raise InputError(f"--folds {job.folds}: the smallest class has only {fewest} photos; use fewer folds")
     training, validation = split(lesson, job.recipe.seed)
     test = [photo for photo in job.album.photos if photo.is_test]
     scored = test or [Photo(sample.path, sample.label) for sample in validation.samples]
