@@ -35,7 +35,8 @@ def read_photo(path: Path) -> bytes:
             raise InputError("this is not an ordinary file")
         if facts.st_size > MAX_BYTES:
             raise InputError(_TOO_LARGE)
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            return file.readall()
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
 
@@ -115,7 +116,7 @@ def _decode_with_opencv(photo: bytes, most: int) -> tuple[Pixels, int]:
     pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), sizes.get(factor, cv2.IMREAD_COLOR))
     if pixels is None:
         raise ValueError("its JPEG data is broken")
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)), factor
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)), factor
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

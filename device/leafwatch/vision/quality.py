@@ -34,21 +34,28 @@ def _repeats_rows(small: Pixels) -> bool:
 
 def picture_problem(picture: Pixels, min_sharpness: float) -> str | None:
     """Why lesions could hide in the picture that the model gets, if so."""
-    green = cv2.extractChannel(picture, 1)
-    if cv2.countNonZero(cv2.inRange(green, 36, 255)) < 0.03 * green.size:
+    green, mean, detail = _green_detail(picture)
+    # The mean rules both out for most pictures, which spares the counting.
+    if mean < 43 and np.mean(green < 36) > 0.97:
         return "the photo is too dark"
-    if cv2.countNonZero(cv2.inRange(green, 0, 246)) < 0.15 * green.size:
+    if mean > 209 and np.mean(green > 246) > 0.85:
         return "the photo is blown out"
-    if sharpness(picture) < min_sharpness:
+    if detail < min_sharpness:
         return "the photo is blurred, or the leaf is too small in it"
     return None
 
 
 def sharpness(picture: Pixels) -> float:
     """Fine detail against contrast, so exposure does not count."""
-    green = cv2.extractChannel(picture, 1)
-    detail = cv2.meanStdDev(cv2.Laplacian(green, cv2.CV_16S))[1].item()
-    return float(detail / (cv2.meanStdDev(green)[1].item() + 1))
+    return _green_detail(picture)[2]
+
+
+def _green_detail(picture: Pixels) -> tuple[Pixels, float, float]:
+    """The green plane, its mean and its sharpness."""
+    green: Pixels = np.asarray(cv2.extractChannel(picture, 1))
+    mean, spread = (each.item() for each in cv2.meanStdDev(green))
+    detail = cv2.norm(cv2.Laplacian(green, cv2.CV_16S)) / green.size**0.5
+    return green, mean, detail / (spread + 1)
 
 
 def is_grey(picture: Pixels) -> bool:
