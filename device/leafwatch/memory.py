@@ -25,9 +25,10 @@ def release_free_memory() -> None:
 
 
 def release_start_up_code() -> None:
-    """Much library code runs only while a model loads. Unmapped, it is the first that the kernel reclaims.
+    """Much library code runs only while a program or a model loads.
 
-    The pages are read-only copies of files, and any that is needed again comes back by itself.
+    Unmapped, it is the first that the kernel reclaims. The pages are read-only copies of files, and any that
+    is needed again comes back by itself.
     """
     for start, end in _LIBRARY_CODE.findall(_MAPS.read_bytes() if _MAPS.exists() else b""):
         address, length = int(start, 16), int(end, 16) - int(start, 16)

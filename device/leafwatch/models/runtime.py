@@ -34,6 +34,9 @@ class Graph:
         # A model is one file: weights that it names elsewhere are looked for where none can be.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(content, options, providers=list(providers))
+        # The session keeps the file's bytes only to fall back to the CPU unasked, which we do not want.
+        self._session.disable_fallback()
+        self._session._model_bytes = None
         self._output_names = [output.name for output in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.providers: list[str] = self._session.get_providers()

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from socket import IPPROTO_TCP, TCP_NODELAY
 from typing import Any
 
 from paho.mqtt import client as paho
@@ -74,6 +75,8 @@ class Connection(paho.Client):
         self._greeting: ReasonCode | None = None
         self._greeted = threading.Event()
         self.on_connect = self._on_greeting
+        # An alert that follows another message would otherwise wait for that one's TCP acknowledgement.
+        self.on_socket_open = lambda _client, _data, link: link.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
         self.on_publish = lambda _client, _data, mid, code, _properties: tell(
             Answered(mid, str(code) if code.is_failure else None)
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from leafwatch.config import Config
 from leafwatch.errors import DeviceError, InputError, LeafwatchError, ModelError
+from leafwatch.memory import release_start_up_code
 from leafwatch.node import systemd
 from leafwatch.node.announcing import Announcer
 from leafwatch.node.clock import Clock, SystemClock, SystemTimer
@@ -75,6 +76,7 @@ class Node:
         """Until `stop`. The watchdog is fed only while every worker makes progress."""
         self.start()
         systemd.notify("READY=1")
+        release_start_up_code()
         while not stop.wait(systemd.watchdog_interval_s()):
             if stalled := [worker.name for worker in self._workers if not worker.makes_progress()]:
                 log.error("No progress in %s", ", ".join(stalled))
