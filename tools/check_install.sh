@@ -22,7 +22,7 @@ check() {
         "$bin/leafwatch" classify --model "$model" --json leaf.jpg | grep '"label": "' >/dev/null
     done
     printf 'time,air_temp_c,rh_pct\n2027-05-01T03:00Z,12,99\n2027-05-01T04:00Z,12,99\n' >weather.csv
-    "$bin/leafwatch" replay weather.csv --wetness-model wetness --json | grep '"wet": true' >/dev/null
+    "$bin/leafwatch" replay weather.csv --wetness-model wetness --json | grep -E '"wet": ?true' >/dev/null
     echo "$1: the demo and the shipped models run"
 }
 

@@ -9,6 +9,7 @@ import click
 from leafwatch.cli import print_json
 from leafwatch.mqtt.connection import Event, Received
 from leafwatch.times import parse_time
+from leafwatch.weather.hours import HOUR
 
 
 class Subscriber:
@@ -43,7 +44,7 @@ class Subscriber:
         elif self._every_hour:
             leaves = {True: "wet", False: "dry", None: "unknown"}[message["wet"]]
             weather = f"{message['air_temp_c']:.0f} °C, {message['rh_pct']:.0f} % RH, leaves {leaves}"
-            click.secho(f"{time:%a %d %b %H:%M}  {weather}", dim=True)
+            click.secho(f"{time + HOUR:%a %d %b %H:%M}  the past hour: {weather}", dim=True)
         with self.heard:
             self.seen.add(message["id"])
             self.heard.notify_all()

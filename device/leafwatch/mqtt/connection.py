@@ -75,8 +75,7 @@ class Connection(paho.Client):
         self._greeting: ReasonCode | None = None
         self._greeted = threading.Event()
         self.on_connect = self._on_greeting
-        # An alert that follows another message would otherwise wait for that one's TCP acknowledgement.
-        self.on_socket_open = lambda _client, _data, link: link.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
+        self.on_socket_open = _send_at_once
         self.on_publish = lambda _client, _data, mid, code, _properties: tell(
             Answered(mid, str(code) if code.is_failure else None)
         )
@@ -184,6 +183,11 @@ def connect(
         except _WrongVersionError:
             continue
     return attempt(paho.MQTTv311)
+
+
+def _send_at_once(_client: object, _data: object, link: Any) -> None:
+    """An alert that follows another message would otherwise wait for that one's TCP acknowledgement."""
+    link.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
 
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
