@@ -30,4 +30,4 @@ python3 -m venv wheel
 wheel/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
 check wheel "$(echo dist/*.whl)[demo]"
 python3 -m venv git
-check git "leafwatch[demo] @ git+file://$checkout"
+check git "leafwatch[demo] @ git+file://localhost$checkout"
