@@ -79,9 +79,10 @@ def lay_out(leaves: Path, model: Shipped, folder: Path) -> None:
     for name, step in model.others.items():
         link(photos_of(leaves, name, "train")[::step], folder / "others", name)
     if model.own[0] == "apple-lab":
-        web = photos_of(leaves, "apple-web", "train") + photos_of(leaves, "tomato-web", "train")
-        plants = [photo for photo in web if photo.parent.name == "healthy"]
-        paint_scenes(leaves / "apple-lab" / "train", plants, folder / "own" / "train")
+        lab, web, tomatoes = (photos_of(leaves, name, "train") for name in (*model.own, "tomato-web"))
+        # The web's few healthy leaves look most like those on a tree, so each counts several times.
+        healthy = [photo for photo in web if photo.parent.name == "healthy"]
+        paint_scenes(lab + 6 * healthy, 6 * healthy + tomatoes, folder / "own" / "train")
 
 
 @click.command(help=__doc__)

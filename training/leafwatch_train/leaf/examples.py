@@ -11,7 +11,7 @@ from leafwatch.vision.decode import Pixels
 from leafwatch.vision.manifest import Framing
 from leafwatch_train.leaf import paint
 from leafwatch_train.leaf.augment import relight, retake
-from leafwatch_train.leaf.foliage import Foliage
+from leafwatch_train.leaf.foliage import Foliage, dapple
 from leafwatch_train.leaf.lesson import Lesson
 from leafwatch_train.leaf.samples import Sample
 
@@ -70,7 +70,8 @@ class Examples:
         """Often on another background, so that the background cannot stand in for the disease."""
         chance = self._chance
         if self._foliage and sample.mask is not None and chance.random() < _INTO_FOLIAGE:
-            return self._foliage.paste(sample, chance)
+            scene, leaf = self._foliage.paste(sample, chance)
+            return dapple(scene, chance), leaf
         picture, opacity = retake(sample, self._lesson.framing, chance)
         if opacity is not None and chance.random() < _NEW_SHEET:
             picture = paint.blend(picture, paint.sheet(opacity, chance), opacity)

@@ -12,6 +12,7 @@ from leafwatch_train.leaf.paint import Floats, blend, clouds, flat, shade
 from leafwatch_train.leaf.samples import Sample
 
 _BACKDROPS = 200
+_VEIN = np.ones((5, 5), np.uint8)
 
 
 class Foliage:
@@ -57,7 +58,25 @@ class Foliage:
         assert opacity is not None
         # The rim of a cut-out has the colour of its sheet.
         opacity = cv2.blur(cv2.erode(opacity, np.ones((4, 4), np.uint8)), (2, 2))
-        return _in_daylight(leaf, opacity, green, chance), opacity
+        return _with_veins(_in_daylight(leaf, opacity, green, chance), chance), opacity
+
+
+def dapple(scene: Pixels, chance: Generator) -> Pixels:
+    """At times with flecks of sun, whose yellow edges are no lesions."""
+    if chance.random() < 0.6:
+        return scene
+    shape = scene.shape[:2]
+    gaps = clouds(shape, chance.uniform(25, 130), chance) + 0.12 * clouds(shape, 9, chance)
+    sun = np.clip((gaps - chance.uniform(0, 1.5)) * chance.uniform(1.5, 8), 0, 1)
+    gain = chance.uniform(1.2, 1.8) * np.array([chance.uniform(1, 1.25), 1, chance.uniform(0.55, 1.05)])
+    return blend(np.asarray(cv2.transform(scene, np.diag(gain))), scene, sun)
+
+
+def _with_veins(leaf: Pixels, chance: Generator) -> Pixels:
+    """Veins stand out pale against the sky's light."""
+    ridges = cv2.morphologyEx(cv2.GaussianBlur(leaf[..., 1], (3, 3), 0), cv2.MORPH_TOPHAT, _VEIN)
+    pale = cv2.merge([cv2.subtract(ridges, 4)] * 3)  # type: ignore[call-overload]
+    return np.asarray(cv2.addWeighted(leaf, 1, pale, chance.uniform(0, 2), 0))
 
 
 def _in_daylight(leaf: Pixels, opacity: Floats, green: Floats, chance: Generator) -> Pixels:
@@ -72,7 +91,9 @@ def _in_daylight(leaf: Pixels, opacity: Floats, green: Floats, chance: Generator
     wanted = green * np.exp(chance.normal(0, 0.1) + chance.normal(0, (0.06, 0.01, 0.12)))
     if chance.random() < 0.7:
         leaf = np.asarray(cv2.bilateralFilter(leaf, 5, chance.uniform(20, 90), 2))
-    light, colour = chance.uniform(0.35, 1.0), chance.uniform(0.8, 1.5)
+    # What differs from a vivid green is mostly gloss, which would turn purple.
+    dullness = min(1.0, 0.45 * own.max() / (np.ptp(own) + 1)) ** 2
+    light, colour = chance.uniform(0.35, 1.0), chance.uniform(0.8, 1.5) * dullness
     brightness = np.ones(3) / max(own.sum(), 1)
     mix = colour * (np.eye(3) - np.outer(own, brightness)) + light * np.outer(wanted, brightness)
     leaf = np.asarray(cv2.transform(leaf, np.column_stack([mix, (1 - light) * wanted])))
