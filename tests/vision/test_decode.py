@@ -43,6 +43,19 @@ def test_each_form_gives_the_same_pixels(form, mode):
     assert gap(decode(saved(image, form), 360)[0], drawn()) < 3
 
 
+def test_a_jpeg_with_a_flaw_or_a_trailer_is_still_read():
+    """Webcams leave stray bytes between the segments, and phones append a film."""
+    photo = saved(drawn())
+    for flawed in (photo.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1), photo + b"a maker's trailer"):
+        assert gap(decode(flawed, 360)[0], drawn()) < 3
+
+
+def test_too_many_pixels_in_a_jpeg_are_refused_from_the_header():
+    photo = saved(drawn()).replace(struct.pack(">HH", 360, 480), struct.pack(">HH", 12000, 12000), 1)
+    with pytest.raises(InputError, match="megapixels"):
+        decode(photo, 1400)
+
+
 def test_grey_of_8_and_16_bits():
     grey = drawn().convert("L")
     deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)

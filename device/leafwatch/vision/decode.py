@@ -7,6 +7,7 @@ from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -22,6 +23,7 @@ _TOO_LARGE = (
     f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_START_OF_SCAN = b"\xff\xda\0\x0c\3"
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
 # Pillow warns of damaged metadata, which costs a verdict nothing, and of sizes within our own limit.
@@ -43,12 +45,12 @@ def read_photo(path: Path) -> bytes:
 
 def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
     """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
+    if decoded := _decode_ordinary_jpeg(photo, shortest_side):
+        return decoded
     image = _open(photo)
     width, height = image.size
     factor = max(1, int(min(width, height) / shortest_side))
     try:
-        if factor < 16 and _is_ordinary_jpeg(image, photo):
-            return _decode_with_opencv(photo, factor)
         image.draft("RGB", (width // factor, height // factor))
         image = _as_rgb(image)
         if (rest := int(min(image.size) / shortest_side)) > 1:
@@ -101,22 +103,20 @@ def _open(photo: bytes) -> Image.Image:
     return image
 
 
-def _is_ordinary_jpeg(image: Image.Image, photo: bytes) -> bool:
-    """Whole, upright and in colour. OpenCV would fill the rest of a cut-off file with grey."""
-    is_whole_jpeg = (image.format, image.mode) == ("JPEG", "RGB") and photo.endswith(b"\xff\xd9")
-    return is_whole_jpeg and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-
-
-def _decode_with_opencv(photo: bytes, most: int) -> tuple[Pixels, int]:
-    """A fifth quicker than Pillow, which copies its pixels twice on their way to NumPy."""
-    import cv2
-
-    sizes = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
-    factor = next((each for each in sizes if each <= most), 1)
-    pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), sizes.get(factor, cv2.IMREAD_COLOR))
-    if pixels is None:
-        raise ValueError("its JPEG data is broken")
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)), factor
+def _decode_ordinary_jpeg(photo: bytes, shortest_side: float) -> tuple[Pixels, int] | None:
+    """A fifth quicker than Pillow. None unless the photo is flawless, upright and within the limits."""
+    try:
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(photo)
+        most = min(height, width) / shortest_side
+        if colours != "YCbCr" or most >= 16 or height * width > MAX_JPEG_PIXELS or len(photo) > MAX_BYTES:
+            return None
+        has_exif = b"Exif\0\0" in photo[: photo.find(_START_OF_SCAN)]
+        if has_exif and _open(photo).getexif().get(ExifTags.Base.Orientation, 1) != 1:
+            return None
+        factor = next((each for each in (8, 4, 2) if each <= most), 1)
+        return simplejpeg.decode_jpeg(photo, min_height=height // factor, min_width=width // factor), factor
+    except Exception:  # Pillow then reads it, or says what is wrong
+        return None
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
