@@ -67,6 +67,15 @@ def test_leaves_on_one_sheet_are_judged_one_by_one(classifier):
     assert (verdict.status, set(verdict.symptoms)) == ("ok", {"rust", "scab"})
 
 
+@pytest.mark.parametrize(("band", "leaves"), [((205, 222, 172), 1), ((150, 150, 150), 2)])
+def test_gloss_does_not_split_a_leaf_and_a_shadow_joins_none(classifier, band, leaves):
+    pixels = cv2.ellipse(
+        np.full((360, 480, 3), 220, np.uint8), ((240, 180), (380, 130), 0), (60, 120, 40), -1
+    )
+    pixels[130:230, 220:260], pixels[:130, 220:260], pixels[230:, 220:260] = band, 220, 220
+    assert len(classifier.examine(saved(pixels))[1]) == leaves
+
+
 def test_a_small_leaf_in_a_large_photo_is_decoded_finer(classifier):
     sheet = np.full((2160, 2880, 3), 220, np.uint8)
     sheet[900:1260, 1200:1680] = on_one_sheet(["rust"], columns=1)

@@ -20,6 +20,7 @@ from leafwatch.vision.verdict import Finding, Verdict
 
 _ONE_LOOK = ScanSettings()
 _SECOND_LOOK_BELOW = 0.9
+_GLANCE_BYTES = 300_000  # past this, decoding a doubtful photo twice costs more than glances save
 _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
 _CANNOT_CLEAR = (
     "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
@@ -33,6 +34,8 @@ class LeafClassifier:
         cv2.setNumThreads(1)  # the pictures are too small to gain from more
         loaded = load_model(model, LeafManifest, threads, providers)
         self.manifest, self._graph = loaded.manifest, loaded.graph
+        glance = self.manifest.glance
+        self._glancing = glance and self.manifest.model_copy(update=dict(glance))
         self.provider = loaded.graph.providers[0]
 
     def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
@@ -42,20 +45,31 @@ class LeafClassifier:
     def examine(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> tuple[Verdict, list[Look]]:
         """The verdict, and what it was based on."""
         try:
+            if glanced := self._glance(photo, scan):
+                return glanced
             looks = look_at(photo, self.manifest.framing, scan)
         except InputError as error:
             return Verdict(status="unreadable", reason=str(error)), []
-        findings = [self._judge_look(look, scan) for look in looks]
+        findings = [self._judge_look(self.manifest, look, scan) for look in looks]
         return combine(self.manifest, findings, are_tiles=scan.tiles > 1), looks
 
-    def _judge_look(self, look: Look, scan: ScanSettings) -> Finding:
+    def _glance(self, photo: bytes, scan: ScanSettings) -> tuple[Verdict, list[Look]] | None:
+        """Only a clear `ok` for a single leaf. Everything else is left to the full look."""
+        manifest = self._glancing
+        if manifest is None or len(photo) > _GLANCE_BYTES or scan.tiles > 1 or scan.lesion_area:
+            return None
+        looks = look_at(photo, manifest.framing, scan)
+        if len(looks) > 1 or (finding := self._judge_look(manifest, looks[0], scan)).status != "ok":
+            return None
+        return combine(manifest, [finding], are_tiles=False), looks
+
+    def _judge_look(self, manifest: LeafManifest, look: Look, scan: ScanSettings) -> Finding:
         if look.problem:
             return Finding(status="poor_image", reason=look.problem, box=look.box())
         if look.view is None:
             return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
-        manifest = self.manifest
         picture = look.picture(manifest.framing)
-        label, confidence, novelty = self._answer(picture)
+        label, confidence, novelty = self._answer(manifest, picture)
         status, reason = doubt(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, reason = "poor_image", problem
@@ -76,14 +90,14 @@ class LeafClassifier:
             box=look.box(),
         )
 
-    def _answer(self, picture: Pixels) -> tuple[str, float, list[float]]:
+    def _answer(self, manifest: LeafManifest, picture: Pixels) -> tuple[str, float, list[float]]:
         """The best class, its confidence, and the novelty. A doubtful picture is also seen in its mirrors."""
-        manifest = self.manifest
         answer = self._graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
-        is_familiar = doubt(manifest, label, confidence, novelty)[0] != "unfamiliar"
-        if confidence < _SECOND_LOOK_BELOW and is_familiar and manifest.input == "pixels":
+        if confidence >= _SECOND_LOOK_BELOW or manifest.input != "pixels" or manifest is self._glancing:
+            return label, confidence, novelty
+        if doubt(manifest, label, confidence, novelty)[0] != "unfamiliar":
             for axis in (0, 1, -1):
                 scores = scores + self._graph.run({"pixels": cv2.flip(picture, axis)[None]})["scores"][0]
             label, confidence = best_class(manifest, (scores / 4).tolist())

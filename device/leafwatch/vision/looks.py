@@ -9,7 +9,7 @@ from leafwatch.vision.quality import exposure_problem
 from leafwatch.vision.settings import WHOLE_PHOTO, Box, ScanSettings
 from leafwatch.vision.views import View, cut, find_views, hide_neighbours, windows
 
-_SHORTEST_SIDE = 256
+_WHOLE_THUMBNAIL_FROM = 200  # a photo that is decoded smaller than this is also searched more coarsely
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
 _FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
@@ -50,7 +50,7 @@ class Look:
 def look_at(photo: bytes, framing: Framing, scan: ScanSettings) -> list[Look]:
     """At least one look. InputError if the photo is unreadable."""
     smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
-    side = min(max(_SHORTEST_SIDE, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
+    side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
     pixels, shrunk_by = decode(photo, side)
     looks = _looks(pixels, framing, scan)
     detail = min((look.view.width / framing.width for look in looks if look.view), default=1)
@@ -65,7 +65,7 @@ def _looks(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Look]:
     looks = []
     for window in windows(scan, width, height):
         part = pixels if window == WHOLE_PHOTO else _crop(pixels, window)
-        small = thumbnail(part)
+        small = thumbnail(part, min(1, framing.shortest_side / _WHOLE_THUMBNAIL_FROM))
         if problem := exposure_problem(small):
             looks.append(Look(window, part, problem=problem))
             continue

@@ -20,6 +20,7 @@ class Framing(Part):
     width: int = Field(ge=16, le=1024)
     height: int = Field(ge=16, le=1024)
     median_filter: bool = False
+    shortest_side: int = Field(256, ge=16, description="A photo is decoded at least this large, if it is.")
 
 
 class Trust(Part):
@@ -33,6 +34,13 @@ class Trust(Part):
     healthy_needs_sheet: bool = Field(False, description="It knows too few real healthy leaves on the plant.")
 
 
+class Glance(Part):
+    """A first look at less detail, whose limits are so strict that only clear cases end there."""
+
+    framing: Framing
+    trust: Trust
+
+
 class LeafManifest(Manifest):
     task: Literal["leaf"] = "leaf"
     classes: list[str] = Field(min_length=2)
@@ -40,12 +48,14 @@ class LeafManifest(Manifest):
     input: Literal["pixels", "features"] = "pixels"
     framing: Framing
     trust: Trust
+    glance: Glance | None = None
 
     @model_validator(mode="after")
     def _classes_agree(self) -> "LeafManifest":
         classes = set(self.classes)
         if self.healthy not in classes:
             raise ValueError("the healthy class is not among the classes")
-        if not classes == set(self.trust.min_confidence) == set(self.trust.max_novelty):
-            raise ValueError("each class needs its limits")
+        for trust in (self.trust, (self.glance or self).trust):
+            if not classes == set(trust.min_confidence) == set(trust.max_novelty):
+                raise ValueError("each class needs its limits")
         return self
