@@ -49,6 +49,7 @@ LABELS = ["healthy"] * 5 + ["scab"] * 5
         ("Orchard 3\n\nClass;Notes;File name", "{label};dry;photos\\img_{n}.jpg"),
         ("foto\tenfermedad", "IMG_{n}\t{label}"),
         ("image_id,healthy,scab", "IMG_{n},{healthy:d},{scab:d}"),
+        ("image_id,tree,healthy,scab,notes", "IMG_{n},{n},{healthy:d},{scab:d},dry"),
     ],
 )
 def test_labels_from_a_table(tmp_path, header, row):

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from leafwatch.errors import InputError, suggest
 from leafwatch.tables.table import Table, read_table
 from leafwatch.vision.files import find_photos
@@ -104,11 +106,13 @@ def _labels(table: Table, path: Path, file_column: str) -> list[str | None]:
     others = [column for column in table.columns if column != file_column]
     if column := _column(table, _LABEL_COLUMNS) or (others[0] if len(others) == 1 else None):
         return table.text(column)
-    if not others or not all(table.is_numeric(column) for column in others):
+    numeric = {column: table.numbers(column) for column in others if table.is_numeric(column)}
+    classes = [column for column, marks in numeric.items() if np.isin(np.nan_to_num(marks), (0, 1)).all()]
+    if len(classes) < 2:
         raise InputError(f'{path}: name the column of photos "file" and the column of classes "label"')
     labels: list[str | None] = []
-    for row, marks in enumerate(zip(*(table.numbers(column) for column in others), strict=True)):
-        marked = [column for column, mark in zip(others, marks, strict=True) if mark > 0]
+    for row, marks in enumerate(zip(*(numeric[column] for column in classes), strict=True)):
+        marked = [column for column, mark in zip(classes, marks, strict=True) if mark > 0]
         if len(marked) > 1:
             raise InputError(
                 f"{path}, line {table.line(row)}: {' and '.join(marked)} are both marked; keep one"
