@@ -100,11 +100,11 @@ def air_sensor_alone(site):
     return "[[sensors]]" + sensors(site.bus.port, every_s=1800).split("[[sensors]]")[2]
 
 
-def wetness_model(path):
-    """Wet while the last three hours' humidity averages 70 % or more."""
+def wetness_model(path, limit_pct=70):
+    """Wet while the last three hours' humidity averages the limit or more."""
     network = onnx.parser.parse_model(
         '<ir_version: 9, opset_import: ["": 17]> wetness (float[N, 1] inputs) => (float[N] margin)'
-        "<float limit = {70}, int64[1] flat = {-1}>"
+        f"<float limit = {{{limit_pct}}}, int64[1] flat = {{-1}}>"
         "{ over = Sub(inputs, limit)  margin = Reshape(over, flat) }"
     )
     inputs = [WetnessInput(name="rh_mean_3h", unit="%", low=0, high=100)]
@@ -125,6 +125,16 @@ def test_a_wetness_model_estimates_from_past_hours_across_a_restart(site):
     assert [hour["wet"] for hour in hours] == expected != [each >= 90 for each in humidity]
     assert {hour["wetness_source"] for hour in hours} == {"estimated"}
     assert [alert["subject"] for alert in alerts] == ["apple-scab"]
+
+
+def test_a_replaced_wetness_model_is_taken_up_with_the_next_hour(site):
+    wetness_model(site.folder / "site.onnx")
+    site.configure(air_sensor_alone(site), SCAB, node=WITH_WETNESS_MODEL)
+    with site.running() as node:
+        site.wait(hours=2)
+        wetness_model(site.folder / "site.onnx", limit_pct=10)
+        site.wait(hours=1)
+        assert [hour["wet"] for hour in records(node, "hour")] == [False, False, True]
 
 
 def test_the_humidity_rule_stands_in_for_a_broken_wetness_model(site):

@@ -65,7 +65,7 @@ def load_model(
             f"{path}: not a whole, self-contained ONNX model; copy or export it again ({error})"
         ) from None
     _require_providers(providers, graph.providers, "did not start")
-    manifest = _read_manifest(path, graph, kind)
+    manifest = read_manifest(path, graph, kind)
     if not _passes_self_test(graph, manifest):
         raise ModelError(f"{path}: the model fails its self-test, so it is damaged; copy or export it again")
     log.info("Model %s runs on %s", manifest.name, graph.providers[0])
@@ -94,7 +94,7 @@ def _require_providers(wanted: Sequence[str], present: Sequence[str], problem: s
             )
 
 
-def _read_manifest(path: Path, graph: Graph, kind: type[ManifestT]) -> ManifestT:
+def read_manifest(path: Path, graph: Graph, kind: type[ManifestT]) -> ManifestT:
     try:
         fields: dict[str, Any] = json.loads(graph.metadata[METADATA_KEY])
         is_newer, task = fields["format"] > FORMAT, fields["task"]

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from leafwatch.errors import ModelError
+from leafwatch.models.files import find_model
 from leafwatch.models.manifest import Manifest
-from leafwatch.models.runtime import load_model
+from leafwatch.models.runtime import load_model, read_manifest
 from leafwatch.tabular.manifest import TableManifest
 from leafwatch.vision.manifest import LeafManifest
 from leafwatch.weather.wetness_model import WetnessManifest
@@ -19,7 +20,8 @@ _MANIFESTS: dict[str, type[Manifest]] = {
 
 def check_model(model: str | Path) -> Manifest:
     """Its manifest, once that and the self-test have passed."""
-    task = load_model(model, Manifest).manifest.task
+    loaded = load_model(model, Manifest)
+    task = loaded.manifest.task
     if task not in _MANIFESTS:
         raise ModelError(f'{model}: this Leafwatch knows no "{task}" models; upgrade it')
-    return load_model(model, _MANIFESTS[task]).manifest
+    return read_manifest(find_model(model), loaded.graph, _MANIFESTS[task])

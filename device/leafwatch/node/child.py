@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from leafwatch.vision.settings import ScanSettings
     from leafwatch.vision.verdict import Verdict
     from leafwatch.weather.hours import Hour
+    from leafwatch.weather.wetness import Estimator
 
 THUMBNAIL_PX = 480
 
@@ -55,9 +57,7 @@ def shrink(photo: Path, longest_side: int) -> bytes:
 
 
 def estimate_wetness(model: str, setting: Setting, hours: Sequence["Hour"]) -> list[bool | None]:
-    from leafwatch.weather.wetness_model import load_estimator
-
-    return load_estimator(model, setting)(hours)
+    return _estimator(model, setting, version_of(model))(hours)
 
 
 def describe(model: str) -> dict[str, Any]:
@@ -70,6 +70,16 @@ def predict(model: str, typed: Mapping[str, str]) -> "Prediction":
     from leafwatch.tabular.predictor import Predictor
 
     return Predictor.load(model).predict(typed)
+
+
+@lru_cache(maxsize=1)
+def _estimator(model: str, setting: Setting, _version: object) -> "Estimator":
+    """Kept until its file changes: each load brings back megabytes of the runtime's start-up code."""
+    from leafwatch.weather.wetness_model import load_estimator
+
+    estimator = load_estimator(model, setting)
+    release_start_up_code()
+    return estimator
 
 
 def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClassifier":

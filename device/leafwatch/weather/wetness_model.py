@@ -44,9 +44,8 @@ def load_estimator(model: str | None, setting: Setting) -> Estimator:
     """With no model, the humidity rule of the setting."""
     if model is None:
         return rule_estimator(setting)
-    from leafwatch.models.runtime import (
-        load_model,
-    )  # ONNX Runtime stays out of a process that only reads manifests
+    # ONNX Runtime stays out of a process that only reads manifests.
+    from leafwatch.models.runtime import load_model
 
     loaded = load_model(model, WetnessManifest)
     manifest = loaded.manifest
