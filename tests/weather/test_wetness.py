@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from leafwatch.weather.files import read_weather
 from leafwatch.weather.hours import HOUR, Hour
-from leafwatch.weather.wetness import HISTORY_HOURS, RESTORE_HOURS, WetnessJudge, rule_estimator
+from leafwatch.weather.wetness import HISTORY_HOURS, WetnessJudge, rule_estimator
 from leafwatch.weather.wetness_inputs import INPUTS, model_inputs
 from leafwatch.weather.wetness_model import load_estimator
 from tests import needs
 
 START = datetime(2024, 5, 1, tzinfo=timezone.utc)
+MONTH_H = 30 * 24
 
 
 def weather(*spells):
@@ -110,7 +111,7 @@ spells = st.tuples(
 )
 
 
-@given(st.lists(spells, min_size=1, max_size=10), st.integers(0, RESTORE_HOURS))
+@given(st.lists(spells, min_size=1, max_size=10), st.integers(0, MONTH_H))
 def test_batches_and_restarts_change_nothing(spells, cut):
     hours = weather(*spells)
     judged, alerts = new_judge().judge(hours)
@@ -123,9 +124,9 @@ def test_batches_and_restarts_change_nothing(spells, cut):
 
 
 def test_a_sensor_stuck_for_months_stays_set_aside_after_a_restart():
-    hours = weather((3, 85, 0, 1), (2 * RESTORE_HOURS, 60, 0, 0), (1, 95, 0, 0))
+    hours = weather((3, 85, 0, 1), (2 * MONTH_H, 60, 0, 0), (1, 95, 0, 0))
     judge = new_judge()
-    judge.restore(new_judge().judge(hours[:-1])[0][-RESTORE_HOURS:])
+    judge.restore(new_judge().judge(hours[:-1])[0][-MONTH_H:])
     judged, alerts = judge.judge(hours[-1:])
     assert (calls(judged), alerts) == ([(True, "estimated")], [])
 

@@ -11,7 +11,6 @@ from leafwatch.weather.trust import WETTING_RAIN_MM, Doubt, SensorTrust
 
 # An estimate depends on its own hour and at most this many before it.
 HISTORY_HOURS = 72
-RESTORE_HOURS = 30 * 24
 SUBJECT = "leaf-wetness"
 # Indoors 90 % caught a third of the wet hours; 84.5 % is what Wang et al. (2019) calibrated in Almería.
 RULE_RH_PCT: dict[Setting, float] = {"field": 90, "greenhouse": 84.5}
@@ -56,7 +55,7 @@ class WetnessJudge:
         return judged, alerts
 
     def restore(self, hours: Iterable[Hour]) -> None:
-        """Takes up where an earlier judge left off, from the last `RESTORE_HOURS` that it judged."""
+        """Takes up where an earlier judge left off, from the hours that it judged."""
         for hour in hours:
             self._history.append(hour)
             self._trust.see(hour, hour.estimated_wet, known_stuck=hour.wetness_source != "measured")
