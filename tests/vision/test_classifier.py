@@ -76,6 +76,13 @@ def test_gloss_does_not_split_a_leaf_and_a_shadow_joins_none(classifier, band, l
     assert len(classifier.examine(saved(pixels))[1]) == leaves
 
 
+def test_leaves_that_nearly_touch_stay_apart(classifier):
+    pixels = np.full((600, 800, 3), 220, np.uint8)
+    for middle in (230, 371):
+        cv2.rectangle(pixels, (150, middle - 55), (650, middle + 55), (60, 140, 30), -1)
+    assert len(classifier.examine(saved(pixels))[1]) == 2
+
+
 def test_a_small_leaf_in_a_large_photo_is_decoded_finer(classifier):
     sheet = np.full((2160, 2880, 3), 220, np.uint8)
     sheet[900:1260, 1200:1680] = on_one_sheet(["rust"], columns=1)

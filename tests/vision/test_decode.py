@@ -43,6 +43,12 @@ def test_each_form_gives_the_same_pixels(form, mode):
     assert gap(decode(saved(image, form), 360)[0], drawn()) < 3
 
 
+def test_an_orientation_in_xmp_alone():
+    xmp = b'http://ns.adobe.com/xap/1.0/\0<rdf:Description tiff:Orientation="6"/>'
+    photo = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(xmp) + 2) + xmp + saved(drawn())[2:]
+    assert decode(photo, 360)[0].shape == (480, 360, 3)
+
+
 def test_a_jpeg_with_a_flaw_or_a_trailer_is_still_read():
     """Webcams leave stray bytes between the segments, and phones append a film."""
     photo = saved(drawn())
@@ -84,8 +90,10 @@ def test_a_large_photo_is_shrunk_no_further_than_asked(form):
         (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC"),
         (saved(drawn())[:9000], "cut off"),
         (saved(drawn(), "PNG")[:9000], "cut off"),
+        (saved(drawn())[:9000] + b"\xff\xd9", "picture is missing"),
+        (saved(drawn().convert("L"), exif=exif(6))[:9000] + b"\xff\xd9", "picture is missing"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_bad_photo_is_refused_by_name(photo, says):
     with pytest.raises(InputError, match=says):

@@ -44,7 +44,7 @@ def annotate(photo: bytes, verdict: Verdict, looks: list[Look], manifest: LeafMa
         pen.rectangle(pen.textbbox(corner, caption, font), colour)
         pen.text(corner, caption, "white", font)
         if look.view is not None and strip_left < width:
-            seen = Image.fromarray(look.picture(manifest.framing))
+            seen = Image.fromarray(look.picture())
             seen.thumbnail((_SIDE, _STRIP - 4))
             canvas.paste(seen, (strip_left, height + 4))
             strip_left += seen.width + 4

@@ -35,7 +35,7 @@ class LeafClassifier:
         loaded = load_model(model, LeafManifest, threads, providers)
         self.manifest, self._graph = loaded.manifest, loaded.graph
         glance = self.manifest.glance
-        self._glancing = glance and self.manifest.model_copy(update=dict(glance))
+        self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
         self.provider = loaded.graph.providers[0]
 
     def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
@@ -68,7 +68,7 @@ class LeafClassifier:
             return Finding(status="poor_image", reason=look.problem, box=look.box())
         if look.view is None:
             return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
-        picture = look.picture(manifest.framing)
+        picture = look.picture()
         label, confidence, novelty = self._answer(manifest, picture)
         status, reason = doubt(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):

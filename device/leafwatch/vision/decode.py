@@ -23,6 +23,8 @@ _TOO_LARGE = (
     f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_JPEGS = ("JPEG", "MPO")
+_LOST_ROWS = 0.03  # some webcams lose the last few of every frame
 _START_OF_SCAN = b"\xff\xda\0\x0c\3"
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 
@@ -52,6 +54,8 @@ def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
     factor = max(1, int(min(width, height) / shortest_side))
     try:
         image.draft("RGB", (width // factor, height // factor))
+        if image.format in _JPEGS:
+            _refuse_lost_rows(image)
         image = _as_rgb(image)
         if (rest := int(min(image.size) / shortest_side)) > 1:
             image = image.reduce(rest)
@@ -97,7 +101,7 @@ def _open(photo: bytes) -> Image.Image:
         raise InputError(f"{problem}; copy or take it again") from None
     except Exception as error:
         raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
-    limit = MAX_JPEG_PIXELS if image.format in ("JPEG", "MPO") else MAX_OTHER_PIXELS
+    limit = MAX_JPEG_PIXELS if image.format in _JPEGS else MAX_OTHER_PIXELS
     if image.width * image.height > limit or len(photo) > MAX_BYTES:
         raise InputError(_TOO_LARGE)
     return image
@@ -110,13 +114,21 @@ def _decode_ordinary_jpeg(photo: bytes, shortest_side: float) -> tuple[Pixels, i
         most = min(height, width) / shortest_side
         if colours != "YCbCr" or most >= 16 or height * width > MAX_JPEG_PIXELS or len(photo) > MAX_BYTES:
             return None
-        has_exif = b"Exif\0\0" in photo[: photo.find(_START_OF_SCAN)]
-        if has_exif and _open(photo).getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        header = photo[: photo.find(_START_OF_SCAN)]
+        may_be_turned = b"Exif\0\0" in header or b"tiff:Orientation" in header
+        if may_be_turned and _open(photo).getexif().get(ExifTags.Base.Orientation, 1) != 1:
             return None
         factor = next((each for each in (8, 4, 2) if each <= most), 1)
         return simplejpeg.decode_jpeg(photo, min_height=height // factor, min_width=width // factor), factor
     except Exception:  # Pillow then reads it, or says what is wrong
         return None
+
+
+def _refuse_lost_rows(jpeg: Image.Image) -> None:
+    """Where data is missing but the end marker is not, decoders fill in grey, which hides any lesion."""
+    rows = np.asarray(jpeg.resize((8, jpeg.height), Image.Resampling.NEAREST)).reshape(jpeg.height, -1)
+    if np.mean((rows == 128).all(axis=1)) > _LOST_ROWS:
+        raise ValueError("part of its picture is missing")
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from leafwatch.vision.decode import Pixels
 
 Floats = NDArray[np.float32]
-Size = tuple[int, int]
 
 THUMBNAIL = (112, 84)
 MAX_LEAVES = 48
@@ -58,60 +57,62 @@ def logarithms(pixels: NDArray[Any]) -> Floats:
     return np.asarray(cv2.LUT(pixels, _LOGARITHM))
 
 
-def thumbnail(pixels: Pixels, scale: float = 1) -> Pixels:
-    return np.asarray(cv2.resize(pixels, (round(THUMBNAIL[0] * scale), round(THUMBNAIL[1] * scale))))
+def thumbnail(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(pixels, THUMBNAIL))
 
 
 def find_sheet(small: Pixels) -> Sheet | None:
     """`small` is a `thumbnail`. None unless something lies on a plain background."""
-    size = (small.shape[1], small.shape[0])
     logs = logarithms(cv2.blur(small, (2, 2)))
-    surface = _fit_surface(logs, size)
+    surface = _fit_surface(logs)
     if surface is None:
         return None
-    difference = cv2.transform(cv2.subtract(logs, _background(surface, size)), OPPONENTS)
+    difference = cv2.transform(cv2.subtract(logs, _background(surface)), OPPONENTS)
     squares = cv2.multiply(difference, difference)
     distance = cv2.convertScaleAbs(cv2.sqrt(cv2.transform(squares, _SUM)), alpha=255)
     otsu, _ = cv2.threshold(distance, 0, 255, cv2.THRESH_OTSU)
     # Capped, so that a vivid leaf or lesion does not hide a dull one.
     level = min(max(otsu, _FAINTEST_LEAF * 255), 72)
     _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
-    outlines = _outlines(mask, size)
+    outlines = _outlines(mask)
     if len(outlines) > 1:
         # Gloss can cut one leaf into pieces. Unlike paper or a shadow between leaves, it keeps a tint.
         is_tinted = squares[..., 1] + squares[..., 2] > (_GLOSS * level / 255) ** 2
-        if len(joined := _outlines(mask | is_tinted, size)) == 1:
+        # Opening drops the thin fringe that every leaf has.
+        gloss = cv2.morphologyEx((is_tinted & (mask == 0)).astype(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS)
+        if len(joined := _outlines(np.maximum(mask, gloss))) == 1:
             outlines = joined
     return Sheet(surface, level / 255, outlines) if outlines else None
 
 
-def _outlines(mask: NDArray[Any], size: Size) -> list[Floats]:
+def _outlines(mask: NDArray[Any]) -> list[Floats]:
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _NEIGHBOURS)
     contours, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     by_area = sorted(((cv2.contourArea(each), each) for each in contours), key=lambda pair: -pair[0])
     least = _SMALLEST_LEAF * mask.size
-    blobs = [(area, each) for area, each in by_area if area >= least and not _is_edge(each, size)]
+    blobs = [(area, each) for area, each in by_area if area >= least and not _is_edge(each)]
+    size = np.array(THUMBNAIL, np.float32)
     return [
-        np.divide(contour[:, 0], size, dtype=np.float32)  # the blur moved it by the half pixel to its centre
+        contour[:, 0].astype(np.float32) / size  # the blur moved it by the half pixel to its centre
         for area, contour in blobs[:MAX_LEAVES]
         if area >= _SPECK * blobs[0][0]
     ]
 
 
-def _is_edge(contour: NDArray[Any], size: Size) -> bool:
+def _is_edge(contour: NDArray[Any]) -> bool:
     """A dark corner, or the table beside the sheet: it has much of its outline on the photo's rim."""
     left, top, width, height = cv2.boundingRect(contour)
-    if left > 0 and top > 0 and left + width < size[0] and top + height < size[1]:
+    if left > 0 and top > 0 and left + width < THUMBNAIL[0] and top + height < THUMBNAIL[1]:
         return False
     points = contour[:, 0]
     following = np.roll(points, 1, axis=0)
-    on_rim = ((points == following) & ((points == 0) | (points == np.subtract(size, 1)))).any(axis=1)
+    on_rim = ((points == following) & ((points == 0) | (points == np.subtract(THUMBNAIL, 1)))).any(axis=1)
     lengths = np.hypot(*(points - following).T)
     return bool(lengths[on_rim].sum() > 0.3 * lengths.sum())
 
 
-def _fit_surface(logs: Floats, size: Size) -> Floats | None:
-    _, rim_index, rim_terms, solver = _geometry(size)
+def _fit_surface(logs: Floats) -> Floats | None:
+    _, rim_index, rim_terms, solver = _geometry()
     rim = logs.reshape(-1, 3).take(rim_index, axis=0)
     # A leaf may cross the rim: each pass lets a pixel pull the surface less far.
     fitted = np.sort(rim, axis=0)[len(rim) // 2]
@@ -121,17 +122,17 @@ def _fit_surface(logs: Floats, size: Size) -> Floats | None:
     return surface if np.count_nonzero(np.abs(rim - fitted) < _ROUGH_RIM) > 0.6 * rim.size else None
 
 
-def _background(surface: Floats, size: Size = THUMBNAIL) -> Floats:
-    background: Floats = _geometry(size)[0].dot(surface)
-    return background.reshape(size[1], size[0], 3)
+def _background(surface: Floats) -> Floats:
+    background: Floats = _geometry()[0].dot(surface)
+    return background.reshape(THUMBNAIL[1], THUMBNAIL[0], 3)
 
 
-@lru_cache(maxsize=2)
-def _geometry(size: Size) -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
+@lru_cache(maxsize=1)
+def _geometry() -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
     """The quadratic's terms at each pixel, the rim's pixels, their terms, and the solver for those."""
-    x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in size)))
+    x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
     terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=1).astype(np.float32)
-    rim = np.zeros(size[::-1], bool)
+    rim = np.zeros(THUMBNAIL[::-1], bool)
     rim[[1, -2], 1::3] = rim[1::3, [1, -2]] = True
     index = np.flatnonzero(rim)
     return terms, index, terms[index], np.linalg.pinv(terms[index]).astype(np.float32)

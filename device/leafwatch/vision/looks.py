@@ -9,7 +9,6 @@ from leafwatch.vision.quality import exposure_problem
 from leafwatch.vision.settings import WHOLE_PHOTO, Box, ScanSettings
 from leafwatch.vision.views import View, cut, find_views, hide_neighbours, windows
 
-_WHOLE_THUMBNAIL_FROM = 200  # a photo that is decoded smaller than this is also searched more coarsely
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
 _FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
@@ -18,6 +17,7 @@ _FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 class Look:
     """One leaf or tile."""
 
+    framing: Framing
     window: Box
     pixels: Pixels
     """The window's."""
@@ -34,9 +34,9 @@ class Look:
         is_whole = (self.view.height, self.view.width) == self.pixels.shape[:2]
         return self.pixels if is_whole else hide_neighbours(self.pixels, self.view, self.sheet)
 
-    def picture(self, framing: Framing) -> Pixels:
+    def picture(self) -> Pixels:
         assert self.view is not None
-        return cut(self.alone(), self.view, framing)
+        return cut(self.alone(), self.view, self.framing)
 
     def box(self) -> Box:
         left, top, width, height = self.window
@@ -65,13 +65,13 @@ def _looks(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Look]:
     looks = []
     for window in windows(scan, width, height):
         part = pixels if window == WHOLE_PHOTO else _crop(pixels, window)
-        small = thumbnail(part, min(1, framing.shortest_side / _WHOLE_THUMBNAIL_FROM))
+        small = thumbnail(part)
         if problem := exposure_problem(small):
-            looks.append(Look(window, part, problem=problem))
+            looks.append(Look(framing, window, part, problem=problem))
             continue
         sheet = find_sheet(small) if scan.tiles == 1 or framing.kind == "turned" else None
         views = find_views(part, sheet, framing)
-        looks += [Look(window, part, sheet, view) for view in views] or [Look(window, part)]
+        looks += [Look(framing, window, part, sheet, view) for view in views] or [Look(framing, window, part)]
     return looks
 
 

@@ -59,6 +59,13 @@ def test_labels_from_a_table(tmp_path, header, row):
     assert [photo.label for photo in album.photos] == LABELS
 
 
+def test_one_odd_mark_loses_no_class(tmp_path):
+    rows = [f"IMG_{n},{n < 5:d},{(n >= 5) + (n == 9)}" for n in range(10)]
+    (tmp_path / "labels.csv").write_text("\n".join(["file,healthy,scab", *rows]))
+    album = read_album(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
+    assert [photo.label for photo in album.photos] == LABELS
+
+
 @pytest.mark.parametrize(
     ("rows", "says"),
     [

@@ -12,6 +12,7 @@ from leafwatch.tables.table import Table, read_table
 from leafwatch.vision.files import find_photos
 
 FEWEST_PHOTOS = 5
+_ODD_MARKS = 0.2  # a column with more numbers above 1 counts something, and marks no class
 _PARTS = {"train": False, "training": False, "val": False, "valid": False, "validation": False}
 _PARTS |= {"test": True, "testing": True}
 _FILE_COLUMNS = ("file", "filename", "file_name", "image", "image_id", "photo", "path", "name", "id")
@@ -107,7 +108,7 @@ def _labels(table: Table, path: Path, file_column: str) -> list[str | None]:
     if column := _column(table, _LABEL_COLUMNS) or (others[0] if len(others) == 1 else None):
         return table.text(column)
     numeric = {column: table.numbers(column) for column in others if table.is_numeric(column)}
-    classes = [column for column, marks in numeric.items() if np.isin(np.nan_to_num(marks), (0, 1)).all()]
+    classes = [column for column, marks in numeric.items() if np.mean(marks > 1) <= _ODD_MARKS]
     if len(classes) < 2:
         raise InputError(f'{path}: name the column of photos "file" and the column of classes "label"')
     labels: list[str | None] = []
