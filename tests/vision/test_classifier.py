@@ -4,6 +4,7 @@ import pytest
 from PIL import ImageFilter
 
 from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
+from leafwatch.vision.locate import find_sheet, thumbnail
 from leafwatch.vision.settings import ScanSettings
 from leafwatch.vision.views import windows
 from tests.vision.photos import drawn, on_one_sheet, saved
@@ -76,11 +77,10 @@ def test_gloss_does_not_split_a_leaf_and_a_shadow_joins_none(classifier, band, l
     assert len(classifier.examine(saved(pixels))[1]) == leaves
 
 
-def test_leaves_that_nearly_touch_stay_apart(classifier):
-    pixels = np.full((600, 800, 3), 220, np.uint8)
-    for middle in (230, 371):
-        cv2.rectangle(pixels, (150, middle - 55), (650, middle + 55), (60, 140, 30), -1)
-    assert len(classifier.examine(saved(pixels))[1]) == 2
+def test_leaves_that_nearly_touch_stay_apart():
+    pixels = np.full((300, 400, 3), 220, np.uint8)
+    pixels[88:143, 75:325] = pixels[155:212, 75:325] = (60, 140, 30)
+    assert len(find_sheet(thumbnail(cv2.GaussianBlur(pixels, (0, 0), 1.5))).outlines) == 2
 
 
 def test_a_small_leaf_in_a_large_photo_is_decoded_finer(classifier):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from leafwatch.errors import InputError
 from leafwatch.models.manifest import Tensors
@@ -95,13 +96,22 @@ class LeafClassifier:
         answer = self._graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
-        if confidence >= _SECOND_LOOK_BELOW or manifest.input != "pixels" or manifest is self._glancing:
+        # One view can clear a high bar by luck, so it must clear it by a margin.
+        enough = max(_SECOND_LOOK_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label]))
+        if confidence >= enough or manifest.input != "pixels" or manifest is self._glancing:
             return label, confidence, novelty
         if doubt(manifest, label, confidence, novelty)[0] != "unfamiliar":
-            for axis in (0, 1, -1):
-                scores = scores + self._graph.run({"pixels": cv2.flip(picture, axis)[None]})["scores"][0]
-            label, confidence = best_class(manifest, (scores / 4).tolist())
+            others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in _mirrors(picture)]
+            label, confidence = best_class(manifest, np.mean([scores, *others], axis=0).tolist())
         return label, confidence, novelty
+
+
+def _mirrors(picture: Pixels) -> list[Pixels]:
+    """Three; and for a square, the four that lie on their side."""
+    mirrors = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
+    if picture.shape[0] == picture.shape[1]:
+        mirrors += [np.asarray(cv2.transpose(each)) for each in (picture, *mirrors)]
+    return mirrors
 
 
 def model_input(kind: str, picture: Pixels) -> Tensors:

@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from leafwatch.errors import InputError
+from leafwatch.parallel import parallel_map
+
+
+def test_results_keep_their_order_and_come_from_other_processes():
+    results = list(parallel_map(lambda number: (number, os.getpid()), range(500), 3))
+    assert [number for number, _ in results] == list(range(500))
+    assert os.getpid() not in {pid for _, pid in results}
+
+
+def test_an_error_reaches_the_caller():
+    def refuse(number):
+        raise InputError(f"photo {number} is wrong")
+
+    with pytest.raises(InputError, match="photo 0 is wrong"):
+        list(parallel_map(refuse, range(50), 2))
+
+
+def test_workers_end_with_a_killed_parent():
+    script = """
+import time
+from leafwatch.parallel import parallel_map
+for _ in parallel_map(time.sleep, [0.01] * 100_000, 3):
+    print("working", flush=True)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"working\n"
+        parent.kill()
+        parent.communicate(timeout=30)  # the pipe closes only when every worker has gone
+        assert parent.returncode == -9
