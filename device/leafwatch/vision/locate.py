@@ -28,6 +28,7 @@ _BLACK = 24  # keeps the noise in dark pixels from looking like colour
 _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + _BLACK)
 # Brightness (which counts for little), green against red, and yellow against blue.
 OPPONENTS = np.array([[0.13, 0.13, 0.13], [-1, 1, 0], [0.5, 0.5, -1]], np.float32)
+_POWERS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2))  # of x and y, in the surface
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _SUM = np.ones((1, 3), np.float32)
 
@@ -67,8 +68,10 @@ def find_sheet(small: Pixels) -> Sheet | None:
     surface = _fit_surface(logs)
     if surface is None:
         return None
-    difference = cv2.transform(cv2.subtract(logs, _background(surface)), OPPONENTS)
-    squares = cv2.multiply(difference, difference)
+    # In place, since fresh arrays would push the network's weights out of the cache.
+    logs -= _background(surface)
+    squares = cv2.transform(logs, OPPONENTS, logs)
+    squares *= squares
     distance = cv2.convertScaleAbs(cv2.sqrt(cv2.transform(squares, _SUM)), alpha=255)
     otsu, _ = cv2.threshold(distance, 0, 255, cv2.THRESH_OTSU)
     # Capped, so that a vivid leaf or lesion does not hide a dull one.
@@ -112,7 +115,7 @@ def _is_edge(contour: NDArray[Any]) -> bool:
 
 
 def _fit_surface(logs: Floats) -> Floats | None:
-    _, rim_index, rim_terms, solver = _geometry()
+    rim_index, rim_terms, solver = _rim()
     rim = logs.reshape(-1, 3).take(rim_index, axis=0)
     # A leaf may cross the rim: each pass lets a pixel pull the surface less far.
     fitted = np.sort(rim, axis=0)[len(rim) // 2]
@@ -123,16 +126,26 @@ def _fit_surface(logs: Floats) -> Floats | None:
 
 
 def _background(surface: Floats) -> Floats:
-    background: Floats = _geometry()[0].dot(surface)
+    down, across = _factors()
+    background: Floats = down.dot(across.dot(surface).reshape(3, -1))
     return background.reshape(THUMBNAIL[1], THUMBNAIL[0], 3)
 
 
 @lru_cache(maxsize=1)
-def _geometry() -> tuple[Floats, NDArray[np.intp], Floats, Floats]:
-    """The quadratic's terms at each pixel, the rim's pixels, their terms, and the solver for those."""
-    x, y = (axis.ravel() for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
-    terms = np.stack([np.ones_like(x), x, y, x * y, x * x, y * y], axis=1).astype(np.float32)
+def _factors() -> tuple[Floats, Floats]:
+    """The quadratic's six terms, as each row's powers of y and, for each power, what a column adds."""
+    x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in THUMBNAIL)
+    across = np.zeros((3, len(x), len(_POWERS)), np.float32)
+    for term, (of_x, of_y) in enumerate(_POWERS):
+        across[of_y, :, term] = x**of_x
+    return np.stack([y**power for power in range(3)], axis=1), across.reshape(-1, len(_POWERS))
+
+
+@lru_cache(maxsize=1)
+def _rim() -> tuple[NDArray[np.intp], Floats, Floats]:
+    """Its pixels, the quadratic's terms at each, and the solver for those."""
     rim = np.zeros(THUMBNAIL[::-1], bool)
     rim[[1, -2], 1::3] = rim[1::3, [1, -2]] = True
-    index = np.flatnonzero(rim)
-    return terms, index, terms[index], np.linalg.pinv(terms[index]).astype(np.float32)
+    x, y = (axis[rim] for axis in np.meshgrid(*(np.linspace(-1, 1, side) for side in THUMBNAIL)))
+    terms = np.stack([x**of_x * y**of_y for of_x, of_y in _POWERS], axis=1).astype(np.float32)
+    return np.flatnonzero(rim), terms, np.linalg.pinv(terms).astype(np.float32)
