@@ -4,11 +4,13 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
+from PIL import ImageFilter
 
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.vision.classifier import LeafClassifier
+from leafwatch.vision.settings import ScanSettings
 from tests import needs
-from tests.vision.photos import drawn, saved
+from tests.vision.photos import drawn, on_one_sheet, saved
 
 needs.library("timm")
 
@@ -31,6 +33,14 @@ def train(leafwatch_train, drawn_folder, tmp_path):
         return out, json.loads(out.with_suffix(".json").read_text())
 
     return run
+
+
+@pytest.fixture
+def small_hybrid(monkeypatch):
+    from leafwatch_train.leaf.methods import BACKBONES
+
+    monkeypatch.setitem(BACKBONES, "vit", "vit_tiny_patch16_224")
+    monkeypatch.setitem(BACKBONES, "vgg19", "resnet10t")
 
 
 def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
@@ -60,9 +70,44 @@ def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
     assert max(np.abs(each).max() for each in weights) == 64
 
 
-def test_the_default_network_with_a_teacher_in_foliage(train):
-    out, figures = train("--no-pretrained --size 64 --epochs 1 --field --teacher alexnet --quantize-after")
-    assert figures["methods"][0]["details"]["teacher"] == "alexnet"
+def test_a_glance_settles_only_clear_cases(train):
+    out, figures = train("--method tiny --size 128x64 --epochs 160 --glance")
+    assert figures["scores"]["accuracy"] > 0.9
+    classifier = LeafClassifier(out)
+
+    def decoded_width(photo, **scan):
+        verdict, looks = classifier.examine(photo, ScanSettings(**scan))
+        return verdict, looks[0].pixels.shape[1]
+
+    clear = [decoded_width(draw_leaf("scab", seed)) for seed in range(10)]
+    assert {(verdict.status, verdict.label) for verdict, width in clear if width == 240} == {("ok", "scab")}
+    blurred, width = decoded_width(saved(drawn("healthy").filter(ImageFilter.GaussianBlur(5))))
+    assert (blurred.status, width) == ("poor_image", 480)
+    assert decoded_width(saved(np.asarray(drawn("healthy"))[..., [0, 2, 1]]))[1] == 480
+    assert decoded_width(saved(on_one_sheet(["healthy", "scab"], columns=2)))[1] == 960
+    assert decoded_width(draw_leaf("scab", 0), lesion_area=True)[1] == 480
+
+
+@pytest.mark.parametrize("method", ["mobilenet", "slim"])
+def test_the_default_start_needs_no_download_and_learns_in_moments(train, monkeypatch, method):
+    monkeypatch.delattr("timm.models._builder.load_pretrained")
+    _, figures = train(f"--method {method} --size 128x64 --epochs 25")
+    assert figures["scores"]["accuracy"] > 0.9
+
+
+def test_a_teacher_sees_mixed_pictures_whose_labels_are_dropped():
+    from leafwatch_train.leaf.teacher import mixed
+
+    torch = needs.library("torch")
+    plain = torch.arange(32, dtype=torch.uint8).view(32, 1, 1, 1).expand(32, 8, 8, 3)
+    pictures, allowed = mixed(plain, torch.eye(32, dtype=torch.bool))
+    is_untouched = (pictures == plain).flatten(1).all(dim=1)
+    assert is_untouched.tolist() == [True] * len(allowed) + [False] * 12
+
+
+def test_the_default_network_with_a_teacher_in_foliage(train, small_hybrid):
+    out, figures = train("--no-pretrained --size 64 --epochs 1 --field --teacher vit-vgg19 --quantize-after")
+    assert figures["methods"][0]["details"]["teacher"] == "vit-vgg19"
     assert out.stat().st_size < 2e6
 
 
@@ -77,11 +122,7 @@ def test_a_large_network(train, options):
     assert LeafClassifier(out).manifest.framing.median_filter
 
 
-def test_a_hybrid_joins_a_transformer_and_a_convolutional_network(train, monkeypatch):
-    from leafwatch_train.leaf.methods import BACKBONES
-
-    monkeypatch.setitem(BACKBONES, "vit", "vit_tiny_patch16_224")
-    monkeypatch.setitem(BACKBONES, "vgg19", "resnet10t")
+def test_a_hybrid_joins_a_transformer_and_a_convolutional_network(train, small_hybrid):
     out, figures = train("--method vit-vgg19 --no-pretrained --size 72x40")
     assert figures["scores"]["accuracy"] > 0.6
     assert {"Softmax", "MaxPool"} <= {node.op_type for node in onnx.load(out).graph.node}

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
+from leafwatch.vision.files import find_photos
 from tests import needs
 from tests.vision.photos import drawn, saved
 
@@ -68,3 +69,12 @@ def test_the_temperature_undoes_overconfidence():
     logits = chance.normal(0, 2, (4000, 3))
     targets = (logits + chance.gumbel(size=logits.shape)).argmax(axis=1)
     assert fit_temperature(3 * logits, targets) == pytest.approx(3, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("source", "size"), [("olive", (256, 96)), ("tomato-lab", (256, 256)), ("apple-field", (320, 320))]
+)
+def test_the_framing_follows_the_photos(source, size):
+    paths = find_photos(needs.real_data(f"leaves/{source}/train"))
+    framing = choose_framing([Photo(path, "") for path in paths], None, field=False)
+    assert (framing.width, framing.height) == size

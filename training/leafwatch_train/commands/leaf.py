@@ -6,7 +6,7 @@ import click
 
 from leafwatch.errors import InputError, suggest
 from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
-from leafwatch_train.leaf.methods import DEFAULT_METHOD, METHODS, OPTIMIZERS, TEACHERS, Recipe
+from leafwatch_train.leaf.methods import DEFAULT_METHOD, METHODS, OPTIMIZERS, STARTS, TEACHERS, Recipe
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _METHOD = click.Choice(list(METHODS), case_sensitive=False)
@@ -18,7 +18,7 @@ def _size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
     match = re.fullmatch(r"(\d+)(?:x(\d+))?", text.lower())
     width, height = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
     if not 32 <= height <= width <= 1024:
-        raise click.BadParameter("give a side such as 224, or for long leaves 256x96; from 32 to 1024")
+        raise click.BadParameter("give a side such as 256, or for long leaves 256x96; from 32 to 1024")
     return width, height
 
 
@@ -43,12 +43,22 @@ def _floors(
 )
 @click.option("--folds", type=click.IntRange(2, 20), help="Also cross-validate each method.")
 @click.option("--epochs", type=click.IntRange(1, 10000), help="Default: what the number of photos calls for.")
-@click.option("--size", callback=_size, help="The picture that the model sees. Default: 224, or 256x96.")
+@click.option("--size", callback=_size, help="The picture that the model sees. Default: by the photos.")
 @click.option(
     "--field", is_flag=True, help="Paste the leaves into foliage, so that it also answers on the plant."
 )
 @click.option(
-    "--teacher", type=click.Choice(TEACHERS), metavar="METHOD", help="Distil from this large network."
+    "--glance", is_flag=True, help="Let the node settle clear cases at half size, which is quicker."
+)
+@click.option(
+    "--start",
+    default=Recipe.start,
+    show_default=True,
+    type=click.Choice(STARTS, case_sensitive=False),
+    help="What the default network has learned beforehand.",
+)
+@click.option(
+    "--teacher", type=click.Choice(TEACHERS), metavar="METHOD", help="Distil from this; it wants a GPU."
 )
 @click.option(
     "--quantization-aware/--quantize-after", default=True, help="End the training with int8 weights."
@@ -65,7 +75,7 @@ def _floors(
 )
 @click.option("--dropout", default=Recipe.dropout, show_default=True, type=click.FloatRange(0, 0.9))
 @click.option("--fine-tune/--frozen", help="Train a large network's backbone too; this wants a GPU.")
-@click.option("--pretrained/--no-pretrained", default=True, help="Start from downloaded weights.")
+@click.option("--pretrained/--no-pretrained", default=True, help="Start from learned weights.")
 @seed_option
 @credit_option
 def leaf(
@@ -85,6 +95,7 @@ def leaf(
     for method in methods:
         require_extra(method.extra)
     small_only = {"--other": other_folders, "--field": recipe.field, "--teacher": recipe.teacher}
+    small_only |= {"--glance": recipe.glance, "--start": recipe.start != Recipe.start}
     for option, value in small_only.items():
         if value and all(method.module != "student" for method in methods):
             raise InputError(f"{option} has no effect on --method {recipe.method}; leave one of them out")

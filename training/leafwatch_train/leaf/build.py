@@ -9,13 +9,15 @@ import onnx
 
 from leafwatch.vision.classifier import model_input
 from leafwatch.vision.decode import Pixels
-from leafwatch.vision.manifest import LeafManifest
+from leafwatch.vision.manifest import Glance, LeafManifest
 from leafwatch_train.export import write_model
-from leafwatch_train.leaf.examples import Examples
+from leafwatch_train.leaf.examples import Examples, halved
 from leafwatch_train.leaf.lesson import Learned, Lesson
-from leafwatch_train.leaf.limits import set_limits
+from leafwatch_train.leaf.limits import Trial, set_limits, tighten
 from leafwatch_train.leaf.methods import METHODS, Recipe
 from leafwatch_train.leaf.novelty import Novelty
+from leafwatch_train.leaf.photos import Photo
+from leafwatch_train.leaf.samples import load_samples
 from leafwatch_train.leaf.splits import Indices
 
 # Processors round int8 sums differently; this much moves no confident verdict.
@@ -67,10 +69,24 @@ def finish(
         return lesson.pictures() + varied, np.tile(lesson.targets(), 1 + copies)
 
     known, known_targets = pictures(training, 1000)
-    novelty = Novelty.fit(learned.answer(known)[1], known_targets)
-    unseen, targets = pictures(validation, 0)
-    answers = learned.answer(unseen)
+    if glances := recipe.glance and is_student:
+        known, known_targets = known + [halved(picture) for picture in known], np.tile(known_targets, 2)
+    answers = learned.answer(known)
+    novelty = Novelty.fit(answers[1], known_targets)
     classes = len(training.classes)
+
+    def tried(unseen: list[Pixels], targets: Indices) -> Trial:
+        answers = learned.answer(unseen)
+        return Trial(unseen, answers[0][:, :classes], novelty.measure(answers), targets)
+
+    trust = set_limits(training, tried(*pictures(validation, 0)), recipe)
+    glance = None
+    if glances:
+        small = _at_a_glance(validation)
+        in_full = {sample.path: sample.picture(validation.framing) for sample in validation.samples}
+        *_, is_wrong = tried([in_full[each.path] for each in small.samples], small.targets()).calibrated()
+        stricter = tighten(trust, tried(small.pictures(), small.targets()), is_wrong)
+        glance = Glance(framing=small.framing, trust=stricter)
     manifest = LeafManifest(
         name=name,
         method=recipe.method,
@@ -79,8 +95,17 @@ def finish(
         healthy=training.healthy,
         input="features" if METHODS[recipe.method].module == "classic" else "pixels",
         framing=training.framing,
-        trust=set_limits(training, answers[0][:, :classes], novelty.measure(answers), targets, recipe),
+        trust=trust,
+        glance=glance,
     )
     knows_others = answers[0].shape[1] > classes
     unquantized = learned.unquantized and novelty.attach(learned.unquantized, knows_others)
     return Built(novelty.attach(learned.export(), knows_others), manifest, learned, unquantized)
+
+
+def _at_a_glance(lesson: Lesson) -> Lesson:
+    """The same photos, decoded and cut out at half the size, as the node will do it."""
+    sides = lesson.framing.model_dump(include={"width", "height", "shortest_side"})
+    framing = lesson.framing.model_copy(update={name: side // 2 for name, side in sides.items()})
+    photos = [Photo(sample.path, sample.label) for sample in lesson.samples]
+    return replace(lesson, samples=load_samples(photos, framing, "Glancing")[0], framing=framing)

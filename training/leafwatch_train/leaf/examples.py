@@ -1,7 +1,8 @@
 """The stream of pictures that a network learns from."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -22,13 +23,10 @@ _NEW_SHEET = 0.4
 _INTO_FOLIAGE = 0.55
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     pictures: Pixels
     allowed: NDArray[np.bool_]
     """Which answers are right for each picture: the classes, then "none of these"."""
-    sources: NDArray[np.intp]
-    """The sample that each picture still shows, or -1."""
 
 
 class Examples:
@@ -43,28 +41,28 @@ class Examples:
         self._queue: list[int] = []
 
     def batch(self, size: int) -> Batch:
-        pictures, allowed, sources = zip(*(self._draw() for _ in range(size)), strict=True)
-        return Batch(np.stack(pictures), np.stack(allowed), np.array(sources))
+        pictures, allowed = zip(*(self._draw() for _ in range(size)), strict=True)
+        return Batch(np.stack(pictures), np.stack(allowed))
 
     def varied(self, sample: Sample, strength: float = 1.0) -> Pixels:
         return relight(self._staged(sample)[0], self._chance, strength)
 
-    def _draw(self) -> tuple[Pixels, NDArray[np.bool_], int]:
+    def _draw(self) -> tuple[Pixels, NDArray[np.bool_]]:
         lesson, chance = self._lesson, self._chance
         answers = np.arange(len(lesson.classes) + 1)
         lot = chance.random()
         if lot < _MADE_UP_SHARE:
-            return relight(self._non_leaf(), chance), answers == answers[-1], -1
+            return relight(self._non_leaf(), chance), answers == answers[-1]
         if lot < _MADE_UP_SHARE + _BLEMISHED_SHARE:
-            return self._blemished(), answers != lesson.classes.index(lesson.healthy), -1
+            return self._blemished(), answers != lesson.classes.index(lesson.healthy)
         if lesson.others and lot > 1 - _OTHERS_SHARE:
             other = lesson.others[chance.integers(len(lesson.others))]
-            return self.varied(other, chance.uniform(1, 3.5)), answers == answers[-1], -1
+            return self.varied(other, chance.uniform(1, 3.5)), answers == answers[-1]
         if not self._queue:
             turns = np.floor(self._weights + chance.random(len(self._weights))).astype(int)
             self._queue = chance.permutation(np.repeat(np.arange(len(turns)), turns)).tolist()
         index = self._queue.pop()
-        return self.varied(lesson.samples[index]), answers == self._targets[index], index
+        return self.varied(lesson.samples[index]), answers == self._targets[index]
 
     def _staged(self, sample: Sample) -> tuple[Pixels, paint.Floats | None]:
         """Often on another background, so that the background cannot stand in for the disease."""
@@ -94,6 +92,11 @@ class Examples:
             return paint.off_colour(picture, chance)
         is_thing = kind < (0.9 if self._lesson.framing.kind == "turned" else 0.45)
         return (paint.thing if is_thing else paint.clutter)(picture.shape, chance)
+
+
+def halved(picture: Pixels) -> Pixels:
+    """As a glance sees it."""
+    return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 
 def _foliage(healthy: list[Sample], framing: Framing, chance: Generator) -> Foliage:

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from leafwatch.vision.decode import Pixels
 
@@ -21,3 +21,18 @@ def fast_precision() -> AbstractContextManager[object]:
 
 def as_tensor(pictures: Pixels) -> Tensor:
     return torch.from_numpy(pictures).to(DEVICE)
+
+
+def keep_depthwise_in_float32(network: nn.Module) -> None:
+    """On a CPU, a depthwise convolution is several times slower in bfloat16."""
+    for module in network.modules():
+        if type(module) is nn.Conv2d and module.groups > 1:
+            module.__class__ = _Float32Convolution
+
+
+class _Float32Convolution(nn.Conv2d):
+    def forward(self, maps: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):  # an exported cast would block the runtime's fusions
+            return super().forward(maps)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(maps.float()).to(maps.dtype)

@@ -1,8 +1,10 @@
 """Sets the limits of an `ok` on validation photos. A false "healthy" is worst, so healthy is held tighter."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
@@ -19,22 +21,37 @@ _WRONG_AMONG_OK = (0.03, 0.02)
 _DISTANCE_DEVIATIONS = (2.6, 2.2)
 _MOST_CONFIDENCE = 0.95
 _OTHER_ODDS = (-3.0, -1.0)  # the range of their limit: "none of these" at 5 % to 27 %
+_GLANCE_CONFIDENCE = 0.95
+_TURNED_AWAY = 0.06
 
 
-def set_limits(lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices, recipe: Recipe) -> Trust:
-    """`lesson` holds the training photos; the arrays are of validation pictures."""
-    temperature = fit_temperature(scores, targets)
-    beliefs = softmax(scores / temperature, axis=1)
-    answers, confidence = beliefs.argmax(axis=1), beliefs.max(axis=1)
-    says_healthy = answers == lesson.classes.index(lesson.healthy)
-    is_wrong = answers != targets
+@dataclass(frozen=True)
+class Trial:
+    """Validation pictures, and what the model made of them."""
+
+    pictures: Sequence[Pixels]
+    scores: Floats
+    novelty: Floats
+    targets: Indices
+
+    def calibrated(self) -> tuple[float, Floats, NDArray[np.bool_]]:
+        """The temperature; and for each picture, the confidence and whether the answer is wrong."""
+        temperature = fit_temperature(self.scores, self.targets)
+        confidence = softmax(self.scores / temperature, axis=1).max(axis=1)
+        return temperature, confidence, self.scores.argmax(axis=1) != self.targets
+
+
+def set_limits(lesson: Lesson, trial: Trial, recipe: Recipe) -> Trust:
+    """`lesson` holds the training photos."""
+    temperature, confidence, is_wrong = trial.calibrated()
+    says_healthy = trial.scores.argmax(axis=1) == lesson.classes.index(lesson.healthy)
     bars = [
         _confidence_bar(confidence[chosen], is_wrong[chosen], least, tolerated)
         for chosen, least, tolerated in zip(
             (~says_healthy, says_healthy), _LEAST_CONFIDENCE, _WRONG_AMONG_OK, strict=True
         )
     ]
-    distance, *other_odds = novelty.T
+    distance, *other_odds = trial.novelty.T
     odds_limit = [float(np.clip(np.quantile(odds, 0.985), *_OTHER_ODDS)) for odds in other_odds]
     limits = [[float(distance.mean() + each * distance.std()), *odds_limit] for each in _DISTANCE_DEVIATIONS]
     pictures, floors = lesson.pictures(), dict(recipe.min_confidence)
@@ -48,8 +65,29 @@ def set_limits(lesson: Lesson, scores: Floats, novelty: Floats, targets: Indices
         max_novelty={label: limits[label == lesson.healthy] for label in lesson.classes},
         min_sharpness=_least_sharpness(pictures),
         needs_colour=bool(np.mean([is_grey(picture) for picture in pictures]) < 0.1),
-        healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 3,
+        healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 4,
     )
+
+
+def tighten(trust: Trust, glances: Trial, full_look_is_wrong: NDArray[np.bool_]) -> Trust:
+    """A glance's limits, which pass no mistake that the full look would not make.
+
+    To fail one costs only time, so each also turns some good photos away.
+    """
+    temperature, confidence, is_wrong = glances.calibrated()
+    lost = confidence[is_wrong & ~full_look_is_wrong] + 1e-4
+    bar = float(max(_GLANCE_CONFIDENCE, np.quantile(confidence, _TURNED_AWAY), *lost))
+    familiar = np.quantile(glances.novelty, 1 - _TURNED_AWAY / 2, axis=0)
+    sharp = np.quantile([sharpness(picture) for picture in glances.pictures], _TURNED_AWAY / 5)
+    stricter = {
+        "temperature": temperature,
+        "min_confidence": {label: max(least, bar) for label, least in trust.min_confidence.items()},
+        "max_novelty": {
+            label: np.minimum(most, familiar).tolist() for label, most in trust.max_novelty.items()
+        },
+        "min_sharpness": float(sharp),
+    }
+    return trust.model_copy(update=stricter)
 
 
 def fit_temperature(scores: Floats, targets: Indices) -> float:

@@ -8,6 +8,7 @@ DEFAULT_METHOD = "mobilenet"
 # A backbone is a timm model, except AlexNet, which only torchvision has.
 BACKBONES = {
     "alexnet": "alexnet",
+    "convnext": "convnext_tiny.fb_in22k",
     "densenet121": "densenet121.ra_in1k",
     "dinov2": "vit_small_patch14_dinov2.lvd142m",
     "resnet101": "resnet101.tv_in1k",
@@ -31,6 +32,7 @@ class Method:
 
 METHODS = {
     "mobilenet": Method("student"),
+    "slim": Method("student"),
     "tiny": Method("student"),
     "stack": Method("classic"),
     "forest": Method("classic"),
@@ -38,6 +40,8 @@ METHODS = {
     "resnet101": Method("large", ("resnet101",)),
     "densenet121": Method("large", ("densenet121",)),
     "dinov2": Method("large", ("dinov2",)),
+    "convnext": Method("large", ("convnext",)),
+    "dinov2-convnext": Method("large", ("dinov2", "convnext")),
     "alexnet": Method("large", ("alexnet",), median_filter=True),
     "vgg16": Method("large", ("vgg16",), median_filter=True),
     "vgg19": Method("large", ("vgg19",), median_filter=True),
@@ -47,6 +51,7 @@ METHODS = {
 }
 TEACHERS = [name for name, method in METHODS.items() if method.backbones]
 OPTIMIZERS = ("adam", "rmsprop", "adagrad")
+STARTS = ("leaves", "imagenet")
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Recipe:
     epochs: int | None = None
     size: tuple[int, int] | None = None
     field: bool = False
+    glance: bool = False
+    start: str = STARTS[0]
     teacher: str | None = None
     quantization_aware: bool = True
     optimizer: str = "adam"

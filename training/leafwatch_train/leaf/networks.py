@@ -1,16 +1,25 @@
 """The small networks: only convolutions, additions and ReLU, which int8 runs fast on any CPU."""
 
 from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
 from typing import Any, TypeVar
 
 import timm
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from leafwatch.errors import LeafwatchError
+from leafwatch_train.leaf.hardware import keep_depthwise_in_float32
+from leafwatch_train.leaf.methods import Recipe
 
 MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
+LEAF_WEIGHTS = Path(__file__).with_name("leaves.safetensors")
+"""That network once it has learned many leaves; leaves.md says from whose photos."""
+# By stage. Half the weights remain, which fit a small processor's cache.
+_SLIM_BLOCKS = {1: (0, 1, 2, 5), 2: (0, 4)}
 # One centre and spread for all three colours, so that a photo's bytes are already the quantized input.
 PIXEL_CENTRE, PIXEL_SPREAD = 114, 58.0
 
@@ -26,34 +35,55 @@ class Student(nn.Module):
         self.dropout, self.head = nn.Dropout(dropout), nn.Linear(width, answers)
         nn.init.zeros_(self.head.weight)
 
-    def features(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """What the head takes; and the averages of the earlier stages, which still know a leaf's looks."""
-        maps, averages = self.stem(pictures), []
-        for stage in self.stages:
-            maps = stage(maps)
-            averages.append(functional.adaptive_avg_pool2d(maps, 1).flatten(1))
+    def maps(self, pictures: Tensor) -> list[Tensor]:
+        """Each stage's."""
+        return list(accumulate(self.stages, lambda maps, stage: stage(maps), initial=self.stem(pictures)))[1:]
+
+    def conclude(self, maps: Tensor) -> Tensor:
         # An average alone would dilute a single small lesion.
-        peaks = functional.max_pool2d(maps, [int(side) for side in maps.shape[2:]]).flatten(1)
-        return averages.pop() + 0.25 * peaks, torch.cat(averages, dim=1)
+        logits: Tensor = self.head(self.dropout(_average(maps) + 0.25 * maps.amax(dim=(2, 3))))
+        return logits
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        summary, embedding = self.features(pictures)
-        return self.head(self.dropout(summary)), embedding
+        """The logits; and the averages of the earlier stages, which still know a leaf's looks."""
+        *earlier, last = self.maps(pictures)
+        return self.conclude(last), torch.cat([_average(maps) for maps in earlier], dim=1)
 
 
-def mobilenet(answers: int, dropout: float, pretrained: bool) -> Student:
+def _average(maps: Tensor) -> Tensor:
+    return functional.adaptive_avg_pool2d(maps, 1).flatten(1)
+
+
+def create(recipe: Recipe, answers: int) -> Student:
+    if recipe.method == "tiny":
+        return _tiny(answers, recipe.dropout)
+    network = _mobilenet(answers, recipe.dropout, recipe.pretrained and recipe.start == "imagenet")
+    if recipe.pretrained and recipe.start == "leaves":
+        network.load_state_dict(network.head.state_dict(prefix="head.") | load_file(LEAF_WEIGHTS))
+    if recipe.method == "slim":
+        for stage, kept in _SLIM_BLOCKS.items():
+            network.stages[stage] = nn.Sequential(*(network.stages[stage][block] for block in kept))  # type: ignore[index]
+    return network
+
+
+def save_as_start(network: Student) -> None:
+    """Makes this the network that `--start leaves` begins with. Variances are too small for 16 bits."""
+    weights = {
+        name: (tensor if "running" in name else tensor.half()).cpu().contiguous()
+        for name, tensor in network.state_dict().items()
+        if not name.startswith("head.") and tensor.is_floating_point()
+    }
+    save_file(weights, LEAF_WEIGHTS)
+
+
+def _mobilenet(answers: int, dropout: float, from_imagenet: bool) -> Student:
     """MobileNetV4 without its wide head."""
-    source: Any = download(MOBILENET, lambda: timm.create_model(MOBILENET, pretrained=pretrained))
+    source: Any = download(MOBILENET, lambda: timm.create_model(MOBILENET, pretrained=from_imagenet))
     first, *stages = source.blocks
     _level_channels(stages[1], stages[2][0].dw_start.conv)
     stem = nn.Sequential(source.conv_stem, source.bn1, first)
-    stem.requires_grad_(
-        not pretrained
-    )  # it finds edges, as well as it ever will, and is the dearest to train
     network = Student(stem, stages, source.num_features, answers, dropout)
-    for module in network.modules():
-        if isinstance(module, nn.Conv2d) and module.groups > 1:
-            module.__class__ = _Float32Convolution
+    keep_depthwise_in_float32(network)
     return network
 
 
@@ -86,7 +116,7 @@ class _ScaledSkip(nn.Module):
         return total
 
 
-def tiny(answers: int, dropout: float) -> Student:
+def _tiny(answers: int, dropout: float) -> Student:
     """Needs no download, and learns only plain symptoms."""
     stages = [_convolution(12, 16), _convolution(16, 24), _convolution(24, 32, stride=1)]
     return Student(_convolution(3, 12), stages, 32, answers, dropout)
@@ -98,20 +128,10 @@ def download(name: str, create: Callable[[], T]) -> T:
     except Exception as error:  # the hub's client, urllib and torch each have their own
         raise LeafwatchError(
             f"The pretrained weights of {name} could not be fetched ({str(error).splitlines()[0]}). "
-            "They are downloaded once: connect to the internet, or use --method stack, which needs none"
+            "They are downloaded once: connect to the internet, or use the defaults, which need none"
         ) from None
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 2) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
-class _Float32Convolution(nn.Conv2d):
-    """On a CPU, the gradient of a depthwise convolution is ten times slower in bfloat16."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        if not torch.is_autocast_enabled("cpu"):  # an exported cast would block the runtime's fusions
-            return super().forward(maps)
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(maps.float()).to(maps.dtype)

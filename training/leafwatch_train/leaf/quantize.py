@@ -31,7 +31,9 @@ def normalise(pictures: Tensor) -> Tensor:
     return (pictures.permute(0, 3, 1, 2).float() - PIXEL_CENTRE) / PIXEL_SPREAD
 
 
-def trace(network: nn.Module, example: Tensor, input_name: str = _INPUT) -> onnx.ModelProto:
+def trace(
+    network: nn.Module, example: Tensor, input_name: str = _INPUT, any_size: bool = False
+) -> onnx.ModelProto:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns that sizes become constants, as is meant
@@ -41,6 +43,7 @@ def trace(network: nn.Module, example: Tensor, input_name: str = _INPUT) -> onnx
             content,  # type: ignore[arg-type]
             input_names=[input_name],
             output_names=["logits", "embedding"],
+            dynamic_axes={input_name: {2: "height", 3: "width"}} if any_size else None,
             opset_version=OPSET,
             dynamo=False,
         )
@@ -51,7 +54,7 @@ def quantize(network: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.Model
     """uint8 activations and int8 weights by channel. The head stays in float, where it costs nothing."""
 
     inputs = [{_INPUT: normalise(torch.from_numpy(picture[None])).numpy()} for picture in pictures]
-    pooling = {"GlobalAveragePool", "MaxPool"}
+    pooling = {"GlobalAveragePool", "ReduceMax"}
     body = [node.name for node in network.graph.node if node.op_type in {"Conv", "Relu", *pooling}]
     body += [node.name for node in network.graph.node if node.op_type == "Add" and "stages" in node.name]
     pixel = {"scale": np.array(1 / PIXEL_SPREAD, np.float32), "zero_point": np.array(PIXEL_CENTRE, np.uint8)}
@@ -104,7 +107,8 @@ def taking_pixels(network: onnx.ModelProto) -> onnx.ModelProto:
     """A copy whose input is the picture's own bytes."""
     network = deepcopy(network)
     graph = network.graph
-    batch, channels, height, width = (each.dim_value for each in graph.input[0].type.tensor_type.shape.dim)
+    sides = graph.input[0].type.tensor_type.shape.dim
+    batch, channels, height, width = (each.dim_param or each.dim_value for each in sides)
     graph.input[0].CopyFrom(
         helper.make_tensor_value_info("pixels", TensorProto.UINT8, [batch, height, width, channels])
     )

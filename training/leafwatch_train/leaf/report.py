@@ -154,5 +154,5 @@ def _gallery(mistakes: list[Outcome], manifest: LeafManifest) -> Figure:
             look = look_at(read_photo(photo.path), framing, ScanSettings())[0]
         except InputError:  # it was moved while the model trained
             continue
-        axes.imshow(look.picture(framing) if look.view else look.pixels)
+        axes.imshow(look.picture() if look.view else look.pixels)
     return figure

@@ -20,7 +20,8 @@ from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.progress import progress
 
 TURNED = Framing(kind="turned", width=256, height=96)
-SQUARE = Framing(kind="square", width=224, height=224)
+SQUARE = Framing(kind="square", width=256, height=256)
+ON_THE_PLANT = Framing(kind="square", width=320, height=320)  # where the leaf and its lesions are smaller
 _ROOM = 1.3  # around a view, for the shifts and turns of augmentation
 
 
@@ -52,7 +53,9 @@ def choose_framing(photos: Sequence[Photo], size: tuple[int, int] | None, field:
         except InputError:
             continue
         elongations.append(view.width / view.height if view else 0.0)
-    is_long = bool(elongations) and np.quantile(elongations, 0.04) > 0 and np.median(elongations) > 2.2
+    if not elongations or np.median(elongations) == 0:
+        return ON_THE_PLANT
+    is_long = np.quantile(elongations, 0.04) > 0 and np.median(elongations) > 2.2
     return TURNED if is_long and not field else SQUARE
 
 

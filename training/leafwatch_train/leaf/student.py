@@ -1,21 +1,18 @@
 """The default method: fine-tunes a small network and quantizes it."""
 
-import math
-import time
-from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from leafwatch_train.export import check_agreement, runnable
 from leafwatch_train.leaf import networks
-from leafwatch_train.leaf.examples import Examples
-from leafwatch_train.leaf.hardware import DEVICE, as_tensor, fast_precision
+from leafwatch_train.leaf.course import Course, descend, label_loss
+from leafwatch_train.leaf.examples import Examples, halved
+from leafwatch_train.leaf.hardware import DEVICE, fast_precision
 from leafwatch_train.leaf.lesson import Learned, Lesson, run_graph
 from leafwatch_train.leaf.methods import Recipe
-from leafwatch_train.leaf.progress import progress
 from leafwatch_train.leaf.quantize import (
     end_simulation,
     normalise,
@@ -24,40 +21,28 @@ from leafwatch_train.leaf.quantize import (
     taking_pixels,
     trace,
 )
-from leafwatch_train.leaf.teacher import Teacher
+from leafwatch_train.leaf.teacher import Teacher, mixed
 
-BATCH = 32
-LEARNING_RATE = 6e-4
-_HEAD_RATE = 2e-3
-_RATE_FROM_SCRATCH = 1.2e-2
-_SMOOTHING = 0.05
-_WARM_UP = 0.08
-_ROUNDING_FROM = 0.75
-# Without --epochs: for so many photos, so many pictures are shown, in at most so many minutes.
-_PHOTOS = (120, 900, 3000, 30000)
-_PICTURES = (14000, 60000, 90000, 600000)
-_MINUTES = (2.1, 8, 8, 60)
+_BATCH, _TAUGHT_BATCH = 32, 128
+# For the body, then for the head.
+_RATES, _TAUGHT_RATES, _RATES_FROM_SCRATCH = (6e-4, 2e-3), (3e-3, 3e-3), (1.2e-2, 1.2e-2)
+_SETTLING_FROM = 0.75
 
 
 def learn(lesson: Lesson, recipe: Recipe) -> Learned:
-    torch.manual_seed(recipe.seed)
-    answers = len(lesson.classes) + 1
-    if recipe.method == "tiny":
-        network = networks.tiny(answers, recipe.dropout)
-    else:
-        network = networks.mobilenet(answers, recipe.dropout, recipe.pretrained)
-    examples = Examples(lesson, recipe.field, recipe.seed)
-    planned, shown = _fit(network, examples, lesson, recipe)
+    course = Course.plan(lesson, recipe)
+    network, shown = fit(course)
 
-    calibration = examples.batch(256).pictures
-    example = normalise(torch.from_numpy(calibration[:1]))
-    traced = trace(network, example)
+    calibration = list(Examples(lesson, recipe.field, recipe.seed).batch(256).pictures)
+    if recipe.glance:
+        calibration += [halved(picture) for picture in calibration]
+    example = calibration[0][None]
+    traced = trace(network, normalise(torch.from_numpy(example)), any_size=recipe.glance)
     unquantized = taking_pixels(traced)
     with torch.no_grad():
-        check_agreement(
-            unquantized, {"pixels": calibration[:1]}, {"logits": network(example)[0].numpy()}, 1e-2
-        )
-    quantized = taking_pixels(quantize(traced, list(calibration)))
+        logits = network(normalise(torch.from_numpy(example)))[0].numpy()
+    check_agreement(unquantized, {"pixels": example}, {"logits": logits}, 1e-2)
+    quantized = taking_pixels(quantize(traced, calibration))
     epochs = round(shown / len(lesson.samples), 1)
     hurried = f"Training was shortened to {epochs} epochs to end in time; for more, give --epochs."
     return Learned(
@@ -65,63 +50,61 @@ def learn(lesson: Lesson, recipe: Recipe) -> Learned:
         lambda: quantized,
         {"epochs": epochs, "teacher": recipe.teacher, "quantization_aware": recipe.quantization_aware},
         unquantized,
-        [hurried] if shown < 0.8 * planned else [],
+        [hurried] if shown < 0.8 * course.pictures else [],
     )
 
 
-def _fit(network: networks.Student, examples: Examples, lesson: Lesson, recipe: Recipe) -> tuple[int, int]:
-    """How many pictures were planned, and how many shown."""
-    teacher = Teacher(lesson, recipe, network.head.in_features).to(DEVICE) if recipe.teacher else None
+def fit(course: Course) -> tuple[networks.Student, int]:
+    """The network, and how many pictures it was shown."""
+    recipe = course.recipe
+    torch.manual_seed(recipe.seed)
+    network = networks.create(recipe, answers=len(course.lesson.classes) + 1)
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    if is_pretrained := recipe.method != "tiny" and recipe.pretrained:
-        network.stem.eval()
-    new = [*network.head.parameters(), *(teacher.parameters() if teacher else [])]
-    body = [
-        each for part in (network.stem, network.stages) for each in part.parameters() if each.requires_grad
-    ]
-    peaks = (LEARNING_RATE, _HEAD_RATE) if is_pretrained else (_RATE_FROM_SCRATCH,) * 2
-    optimizer = torch.optim.AdamW([{"params": body}, {"params": new}], weight_decay=0.02, fused=True)
-
-    count = len(lesson.samples)
-    planned = recipe.epochs * count if recipe.epochs else int(np.interp(count, _PHOTOS, _PICTURES))
-    limit_s = math.inf if recipe.epochs else 60 * float(np.interp(count, _PHOTOS, _MINUTES))
-    shown, is_rounding = 0, False
-    for done in _schedule(math.ceil(planned / BATCH), limit_s):
-        if recipe.quantization_aware and done > _ROUNDING_FROM and not is_rounding:
-            simulate_quantization(network)
-            is_rounding = True
-        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-            group["lr"] = peak * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
-        batch = examples.batch(BATCH)
-        with fast_precision():
-            summary, _ = network.features(normalise(as_tensor(batch.pictures)))
-        logits = network.head(network.dropout(summary.float()))
-        loss = _loss(logits, torch.from_numpy(batch.allowed).to(DEVICE))
+    teacher = Teacher(course, network.head.in_features) if recipe.teacher else None
+    optimizer = _optimizer(network, teacher, recipe)
+    size = _TAUGHT_BATCH if teacher else _BATCH
+    steps, is_settling = 0, False
+    for steps, (done, pictures, allowed) in enumerate(course.steps(size, "Training"), 1):
+        if done > _SETTLING_FROM and not is_settling:
+            _settle(network, recipe)
+            is_settling = True
         if teacher:
-            loss = loss + teacher(summary.float(), logits, batch.sources)
-        optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        optimizer.step()
-        shown += BATCH
+            pictures, allowed = mixed(pictures, allowed)
+        logits, maps = _answer(network, pictures, is_glance=recipe.glance and steps % 2 == 1)
+        loss = teacher.loss(pictures, allowed, logits, maps) if teacher else label_loss(logits, allowed)
+        descend(optimizer, loss, done)
     end_simulation(network)
-    return planned, shown
+    return network, steps * size
 
 
-def _schedule(steps: int, limit_s: float) -> Iterator[float]:
-    """How much of the training is done, from 0 to 1: by steps, or by the clock on a slow machine."""
-    start = time.monotonic()
-    step, done = 0, 0.0
-    for percent in progress(range(1, 101), "Training"):
-        while done < percent / 100:
-            step += 1
-            # The first steps are slow, so the clock has no say before a tenth of the time is gone.
-            by_clock = ((time.monotonic() - start) / limit_s - 0.1) / 0.9
-            done = max(step / steps, by_clock)
-            yield min(done, 1.0)
+def _optimizer(network: networks.Student, teacher: Teacher | None, recipe: Recipe) -> torch.optim.Optimizer:
+    if teacher:
+        peaks = _TAUGHT_RATES
+    elif recipe.method == "tiny" or not recipe.pretrained:
+        peaks = _RATES_FROM_SCRATCH
+    else:
+        peaks = _RATES
+        # It finds edges as well as a short course could teach it, and is the dearest part to train.
+        network.stem.requires_grad_(False).eval()
+    body = [*network.stem.parameters(), *network.stages.parameters()]
+    new = [*network.head.parameters(), *(teacher.projection.parameters() if teacher else [])]
+    groups = [{"params": part, "peak": peak} for part, peak in zip((body, new), peaks, strict=True)]
+    return torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
 
 
-def _loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Cross-entropy, where any of several answers may be right."""
-    logs = logits.log_softmax(dim=1)
-    right = logs.masked_fill(~allowed, -math.inf).logsumexp(dim=1)
-    return -(1 - _SMOOTHING) * right.mean() - _SMOOTHING * logs.mean()
+def _settle(network: networks.Student, recipe: Recipe) -> None:
+    """From now on the network trains as it will run."""
+    if recipe.quantization_aware:
+        simulate_quantization(network)
+    if recipe.glance:  # each size has had its batch's own statistics, and both must share one set
+        for module in network.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.eval()
+
+
+def _answer(network: networks.Student, pictures: Tensor, is_glance: bool) -> tuple[Tensor, Tensor]:
+    """The logits, and the last maps."""
+    inputs = normalise(pictures)
+    with fast_precision():
+        maps = network.maps(functional.avg_pool2d(inputs, 2) if is_glance else inputs)[-1]
+    return network.conclude(maps.float()), maps
