@@ -67,7 +67,7 @@ def _run_stock(graph: Graph, path: Path) -> object:
     return graph.run({"input": np.stack(planes)[None]})
 
 
-def median_ms(pipelines: dict[str, Pipeline], photos: list[Path], rounds: int) -> dict[str, float]:
+def timed(pipelines: dict[str, Pipeline], photos: list[Path], rounds: int) -> dict[str, list[float]]:
     times = defaultdict(list)
     for start in list(range(0, len(photos), TURN)) * rounds:
         for name, pipeline in pipelines.items():
@@ -75,13 +75,17 @@ def median_ms(pipelines: dict[str, Pipeline], photos: list[Path], rounds: int) -
                 before = time.process_time()
                 pipeline(photo)
                 times[name].append(1000 * (time.process_time() - before))
-    return {name: statistics.median(each) for name, each in times.items()}
+    return times
 
 
-def show(title: str, times: dict[str, float]) -> None:
-    click.echo(f"\n| {title} | ms | Times Leafwatch's |\n|---|---|---|")
-    for name, ms in times.items():
-        click.echo(f"| {name} | {ms:.2f} | {ms / times['Leafwatch']:.2f} |")
+def show(title: str, times: dict[str, list[float]]) -> None:
+    click.echo(f"\n| {title} | Median ms | Times Leafwatch's | Mean ms | Times Leafwatch's |\n{'|---' * 5}|")
+    for name, each in times.items():
+        cells = [
+            f"{middle(each):.2f} | {middle(each) / middle(times['Leafwatch']):.2f}"
+            for middle in (statistics.median, statistics.fmean)
+        ]
+        click.echo(f"| {name} | {' | '.join(cells)} |")
 
 
 @click.command(help=__doc__)
@@ -99,7 +103,7 @@ def main(folder: Path, model: str, rounds: int, heavy: bool) -> None:
 
         stock["YOLO11n-cls"] = stock_pipeline(ClassificationModel("yolo11n-cls.yaml", nc=3, verbose=False))
     decoding = {"Half-size decode alone": lambda path: cv2.imread(str(path), cv2.IMREAD_REDUCED_COLOR_2)}
-    show(f"{len(photos)} photos", median_ms(ours | stock | decoding, photos, rounds))
+    show(f"{len(photos)} photos", timed(ours | stock | decoding, photos, rounds))
 
     with tempfile.TemporaryDirectory() as scratch:
         chance = np.random.default_rng(0)
@@ -113,7 +117,7 @@ def main(folder: Path, model: str, rounds: int, heavy: bool) -> None:
                 [cv2.IMWRITE_JPEG_QUALITY, 90],
             )
         fastest = {"MobileNetV3-small": stock["MobileNetV3-small"]}
-        show("Enlarged to 12 megapixels, with grain", median_ms(ours | fastest, enlarged, rounds))
+        show("Enlarged to 12 megapixels, with grain", timed(ours | fastest, enlarged, rounds))
 
     if heavy:
         pair = [
@@ -121,7 +125,7 @@ def main(folder: Path, model: str, rounds: int, heavy: bool) -> None:
             for each in ("vit_base_patch16_224", "vgg16")
         ]
         both = {"ViT-B/16 + VGG-16": lambda path: [pipeline(path) for pipeline in pair]}
-        show("10 photos", median_ms(ours | both, photos[:10], 1))
+        show("10 photos", timed(ours | both, photos[:10], 1))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ python tools/evaluate_leaf_models.py DATA/leaves [olive] [apple] [tomato]
 from pathlib import Path
 
 import click
-from rebuild_leaf_models import MODELS, photos_of
+from rebuild_leaf_models import MODELS, START, photos_of
 
 from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.files import find_photos
@@ -32,9 +32,10 @@ def evaluate(leaves: Path, name: str) -> list[str]:
     model, manifest = MODELS[name], LeafClassifier(name).manifest
     known = [row("Photos", "Count", *COLUMNS.values(), "Macro F1"), row(*["---"] * (len(COLUMNS) + 3))]
     refused = [row("Photos to refuse", "Trained on that set", "Answered `ok`"), row(*["---"] * 3)]
+    lessons = [model] if "--start imagenet" in model.options else [model, START]
     notes = []
     for source in (*CROPS, *NO_LEAF):
-        is_seen = source in model.own or source in model.others
+        is_seen = any(source in each.own or source in each.others for each in lessons)
         is_whole = not is_seen and not (leaves / source / "test").is_dir()
         outcomes = judge(
             name, find_photos(leaves / source) if is_whole else photos_of(leaves, source, "test")

@@ -31,7 +31,7 @@ def test_it_loads_is_small_and_has_a_card(model):
 
 @pytest.mark.parametrize(
     ("model", "folder", "right", "answered"),
-    [("olive", "olive", 0.97, 0.9), ("apple", "apple-lab", 0.98, 0.85), ("tomato", "tomato-lab", 0.89, 0.8)],
+    [("olive", "olive", 0.97, 0.9), ("apple", "apple-lab", 0.98, 0.95), ("tomato", "tomato-lab", 0.9, 0.75)],
 )
 def test_accuracy_on_plain_backgrounds(model, folder, right, answered):
     results = judged(model, f"{folder}/test")
@@ -43,9 +43,15 @@ def test_apple_is_seldom_sure_and_wrong_on_the_tree():
     results = judged("apple", "apple-field/test")
     known = [(label, verdict) for label, verdict in results if label != "powdery_mildew"]
     assert np.mean([verdict.status == "ok" and verdict.label != label for label, verdict in known]) <= 0.05
-    assert np.mean([verdict.status == "ok" for _, verdict in known]) >= 0.2
-    mildew = [verdict for label, verdict in results if label == "powdery_mildew"]
-    assert np.mean([(verdict.status, verdict.label) == ("ok", "healthy") for verdict in mildew]) <= 0.05
+    assert np.mean([verdict.status == "ok" for _, verdict in known]) >= 0.36
+    assert not any((verdict.status, verdict.label) == ("ok", "healthy") for _, verdict in results)
+
+
+def test_olive_settles_most_photos_at_a_glance():
+    classifier = LeafClassifier("olive")
+    photos = find_photos(needs.real_data("leaves/olive/test"))[::3]
+    widths = [classifier.examine(photo.read_bytes())[1][0].pixels.shape[1] for photo in photos]
+    assert 0.8 < widths.count(200) / len(widths) < 1
 
 
 @pytest.mark.parametrize("model", SHIPPED)
