@@ -70,7 +70,7 @@ class LeafClassifier:
         if look.view is None:
             return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
         picture = look.picture()
-        label, confidence, novelty = self._answer(manifest, picture)
+        label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
         status, reason = doubt(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, reason = "poor_image", problem
@@ -91,7 +91,9 @@ class LeafClassifier:
             box=look.box(),
         )
 
-    def _answer(self, manifest: LeafManifest, picture: Pixels) -> tuple[str, float, list[float]]:
+    def _answer(
+        self, manifest: LeafManifest, picture: Pixels, is_tile: bool
+    ) -> tuple[str, float, list[float]]:
         """The best class, its confidence, and the novelty. A doubtful picture is also seen in its mirrors."""
         answer = self._graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
@@ -101,15 +103,16 @@ class LeafClassifier:
         if confidence >= enough or manifest.input != "pixels" or manifest is self._glancing:
             return label, confidence, novelty
         if doubt(manifest, label, confidence, novelty)[0] != "unfamiliar":
-            others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in _mirrors(picture)]
+            mirrors = _mirrors(picture, is_tile)
+            others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in mirrors]
             label, confidence = best_class(manifest, np.mean([scores, *others], axis=0).tolist())
         return label, confidence, novelty
 
 
-def _mirrors(picture: Pixels) -> list[Pixels]:
-    """Three; and for a square, the four that lie on their side."""
-    mirrors = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
-    if picture.shape[0] == picture.shape[1]:
+def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
+    """Three; and for a square, the four that lie on their side. A scan has too many tiles to afford those."""
+    mirrors: list[Pixels] = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
+    if picture.shape[0] == picture.shape[1] and not is_tile:
         mirrors += [np.asarray(cv2.transpose(each)) for each in (picture, *mirrors)]
     return mirrors
 

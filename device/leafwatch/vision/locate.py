@@ -70,7 +70,7 @@ def find_sheet(small: Pixels) -> Sheet | None:
         return None
     # In place, since fresh arrays would push the network's weights out of the cache.
     logs -= _background(surface)
-    squares = cv2.transform(logs, OPPONENTS, logs)
+    squares: Floats = np.asarray(cv2.transform(logs, OPPONENTS, logs))
     squares *= squares
     distance = cv2.convertScaleAbs(cv2.sqrt(cv2.transform(squares, _SUM)), alpha=255)
     otsu, _ = cv2.threshold(distance, 0, 255, cv2.THRESH_OTSU)

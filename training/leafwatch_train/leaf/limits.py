@@ -76,7 +76,7 @@ def tighten(trust: Trust, glances: Trial, full_look_is_wrong: NDArray[np.bool_])
     """
     temperature, confidence, is_wrong = glances.calibrated()
     lost = confidence[is_wrong & ~full_look_is_wrong] + 1e-4
-    bar = float(max(_GLANCE_CONFIDENCE, np.quantile(confidence, _TURNED_AWAY), *lost))
+    bar = max(_GLANCE_CONFIDENCE, float(np.quantile(confidence, _TURNED_AWAY)), float(lost.max(initial=0)))
     familiar = np.quantile(glances.novelty, 1 - _TURNED_AWAY / 2, axis=0)
     sharp = np.quantile([sharpness(picture) for picture in glances.pictures], _TURNED_AWAY / 5)
     stricter = {
