@@ -1,6 +1,8 @@
 import os
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -22,15 +24,22 @@ def test_an_error_reaches_the_caller():
         list(parallel_map(refuse, range(50), 2))
 
 
-def test_workers_end_with_a_killed_parent():
+def interrupt_twice(parent):
+    for _ in range(2):
+        os.killpg(parent.pid, signal.SIGINT)
+        time.sleep(0.005)
+
+
+@pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt_twice])
+def test_nothing_is_left_running(stop):
     script = """
 import time
 from leafwatch.parallel import parallel_map
 for _ in parallel_map(time.sleep, [0.01] * 100_000, 3):
     print("working", flush=True)
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
-        assert parent.stdout.readline() == b"working\n"
-        parent.kill()
-        parent.communicate(timeout=30)  # the pipe closes only when every worker has gone
-        assert parent.returncode == -9
+    parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
+    assert parent.stdout.readline() == b"working\n"
+    stop(parent)
+    parent.communicate(timeout=20)  # the pipe closes only when every worker has gone
+    assert parent.returncode != 0

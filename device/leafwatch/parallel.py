@@ -43,7 +43,8 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], workers: int) -> It
 def _begin(work: Callable[[Any], Any]) -> None:
     global _inherited
     _inherited = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    # Ctrl-C ends it at once: a second one can stop the parent from ever telling it to.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
