@@ -84,7 +84,7 @@ def finish(
     if glances:
         small = _at_a_glance(validation)
         in_full = {sample.path: sample.picture(validation.framing) for sample in validation.samples}
-        *_, is_wrong = tried([in_full[each.path] for each in small.samples], small.targets()).calibrated()
+        is_wrong = tried([in_full[each.path] for each in small.samples], small.targets()).is_wrong()
         stricter = tighten(trust, tried(small.pictures(), small.targets()), is_wrong)
         glance = Glance(framing=small.framing, trust=stricter)
     manifest = LeafManifest(

@@ -1,4 +1,4 @@
-"""What training any network here takes: pictures, a pace and a loss."""
+"""What training a small network or its teacher takes: pictures, a pace and a loss."""
 
 import math
 import os

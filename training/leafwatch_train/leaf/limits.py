@@ -34,16 +34,19 @@ class Trial:
     novelty: Floats
     targets: Indices
 
-    def calibrated(self) -> tuple[float, Floats, NDArray[np.bool_]]:
-        """The temperature; and for each picture, the confidence and whether the answer is wrong."""
+    def is_wrong(self) -> NDArray[np.bool_]:
+        return np.asarray(self.scores.argmax(axis=1) != self.targets)
+
+    def calibrated(self) -> tuple[float, Floats]:
+        """The temperature, and each picture's confidence."""
         temperature = fit_temperature(self.scores, self.targets)
-        confidence = softmax(self.scores / temperature, axis=1).max(axis=1)
-        return temperature, confidence, self.scores.argmax(axis=1) != self.targets
+        return temperature, softmax(self.scores / temperature, axis=1).max(axis=1)
 
 
 def set_limits(lesson: Lesson, trial: Trial, recipe: Recipe) -> Trust:
     """`lesson` holds the training photos."""
-    temperature, confidence, is_wrong = trial.calibrated()
+    temperature, confidence = trial.calibrated()
+    is_wrong = trial.is_wrong()
     says_healthy = trial.scores.argmax(axis=1) == lesson.classes.index(lesson.healthy)
     bars = [
         _confidence_bar(confidence[chosen], is_wrong[chosen], least, tolerated)
@@ -74,8 +77,8 @@ def tighten(trust: Trust, glances: Trial, full_look_is_wrong: NDArray[np.bool_])
 
     To fail one costs only time, so each also turns some good photos away.
     """
-    temperature, confidence, is_wrong = glances.calibrated()
-    lost = confidence[is_wrong & ~full_look_is_wrong] + 1e-4
+    temperature, confidence = glances.calibrated()
+    lost = confidence[glances.is_wrong() & ~full_look_is_wrong] + 1e-4
     bar = max(_GLANCE_CONFIDENCE, float(np.quantile(confidence, _TURNED_AWAY)), float(lost.max(initial=0)))
     familiar = np.quantile(glances.novelty, 1 - _TURNED_AWAY / 2, axis=0)
     sharp = np.quantile([sharpness(picture) for picture in glances.pictures], _TURNED_AWAY / 5)

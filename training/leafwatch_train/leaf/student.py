@@ -37,10 +37,11 @@ def learn(lesson: Lesson, recipe: Recipe) -> Learned:
     if recipe.glance:
         calibration += [halved(picture) for picture in calibration]
     example = calibration[0][None]
-    traced = trace(network, normalise(torch.from_numpy(example)), any_size=recipe.glance)
+    inputs = normalise(torch.from_numpy(example))
+    traced = trace(network, inputs, any_size=recipe.glance)
     unquantized = taking_pixels(traced)
     with torch.no_grad():
-        logits = network(normalise(torch.from_numpy(example)))[0].numpy()
+        logits = network(inputs)[0].numpy()
     check_agreement(unquantized, {"pixels": example}, {"logits": logits}, 1e-2)
     quantized = taking_pixels(quantize(traced, calibration))
     epochs = round(shown / len(lesson.samples), 1)

@@ -46,7 +46,7 @@ class Teacher(nn.Module):
     def loss(self, pictures: Tensor, allowed: Tensor, logits: Tensor, maps: Tensor) -> Tensor:
         """`logits` and `maps` are the student's. Only the first pictures need have `allowed` answers.
 
-        Matching the maps teaches far more than the classes do, such as what tells one crop from another.
+        Matching the maps teaches what the classes alone do not, such as what tells one crop from another.
         """
         with torch.no_grad():
             answers, seen = zip(*(expert(pictures) for expert in self.experts), strict=True)
