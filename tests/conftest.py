@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from leafwatch.commands import main as leafwatch_main
+from leafwatch.cli import main as leafwatch_main
 from leafwatch_train.commands import main as train_main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

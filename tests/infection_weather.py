@@ -4,9 +4,9 @@ import random
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.tracker import RiskTracker
-from leafwatch.weather.hours import HOUR, Hour
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.records.hour import HOUR, Hour
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=timezone.utc)
 

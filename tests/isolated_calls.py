@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from leafwatch.errors import ModelError
+from leafwatch.base.errors import ModelError
 from tests.waiting import wait_until
 
 

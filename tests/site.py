@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.sim.clock import FastClock
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf

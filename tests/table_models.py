@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafwatch.tabular.manifest import Forecasting, Head, Input, Layout, Margins, TableManifest
+from leafwatch.inference.prediction.manifest import Forecasting, Head, Input, Layout, Margins, TableManifest
 from leafwatch_train.export import write_model
 from leafwatch_train.tabular.graph import GraphBuilder
 

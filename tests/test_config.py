@@ -1,6 +1,6 @@
 import pytest
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 
 NODE = '[node]\nid = "house-1"\n'
 SENSOR = '[[sensors]]\nname = "leaf"\nprofile = "renke-rs-ym"\nport = "/dev/null"\n'

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.errors import DeviceError, ModelError
-from leafwatch.isolation import IsolatedProcess
+from leafwatch.base.errors import DeviceError, ModelError
+from leafwatch.isolation.process import IsolatedProcess
 from tests.isolated_calls import is_running, wait_for_the_end_of
 from tests.waiting import wait_until
 
@@ -72,7 +72,7 @@ def test_a_caller_behind_a_hang_is_answered(isolated, tmp_path):
 def test_the_child_and_its_children_die_with_a_killed_parent(tmp_path):
     script = f"""
 import pathlib, sys
-from leafwatch.isolation import IsolatedProcess
+from leafwatch.isolation.process import IsolatedProcess
 IsolatedProcess().call("{CALLS}:hang", pathlib.Path(sys.argv[1]), deadline_s=600)
 """
     with subprocess.Popen(
@@ -118,7 +118,7 @@ def test_a_runtime_that_does_not_suit_the_processor_is_named(
     (tmp_path / "onnxruntime.py").write_text(runtime)
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(DeviceError, match=diagnosis):
-        isolated.call("leafwatch.models.runtime:load_model", deadline_s=AMPLE_S)
+        isolated.call("leafwatch.inference.runtime:load_model", deadline_s=AMPLE_S)
     assert isolated.call("operator:add", 1, 2, deadline_s=AMPLE_S) == 3
 
 

@@ -1,7 +1,7 @@
 import errno
 import os
 
-from leafwatch.models.files import SHIPPED, find_model
+from leafwatch.base.model_paths import SHIPPED, find_model
 
 
 def test_a_shipped_name_is_found_from_a_folder_that_is_closed_to_the_user(monkeypatch):

@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from leafwatch.cameras.capture import take_photo
-from leafwatch.cameras.folder import new_photos
-from leafwatch.cameras.settings import CommandCamera, FolderCamera
-from leafwatch.isolation import IsolatedProcess
+from leafwatch.isolation.process import IsolatedProcess
+from leafwatch.sources.cameras.capture import take_photo
+from leafwatch.sources.cameras.folder import new_photos
+from leafwatch.sources.cameras.settings import CommandCamera, FolderCamera
 
 
 def median_ms(

@@ -14,7 +14,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import synthetic_weather
 from tests.site import NOON, folder_camera, sensors

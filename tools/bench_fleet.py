@@ -22,11 +22,11 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leafwatch.alerts.alert import Alert, Risk
-from leafwatch.config import Config
+from leafwatch.base.clock import SystemClock
+from leafwatch.config.root import Config
 from leafwatch.node.announcing import Announcer
-from leafwatch.node.clock import SystemClock
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.alert import Alert, Risk
 from leafwatch.store.store import Store
 from tests.broker import Mosquitto, wait_until
 from tools.processes import cpu_ms

@@ -23,11 +23,11 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from leafwatch.models.runtime import Graph
-from leafwatch.vision.batch import judge_file
-from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.files import find_photos
-from leafwatch.vision.settings import ScanSettings
+from leafwatch.base.photo_paths import find_photos
+from leafwatch.inference.leaf.batch import judge_file
+from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.inference.runtime import Graph
+from leafwatch.records.scan import ScanSettings
 from leafwatch_train.export import runnable
 from leafwatch_train.leaf.quantize import trace
 

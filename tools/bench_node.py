@@ -17,9 +17,9 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from leafwatch.cameras import folder
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
+from leafwatch.sources.cameras import folder
 from leafwatch.store.store import Record, Store
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors

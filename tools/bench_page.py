@@ -31,19 +31,19 @@ from PIL import Image, ImageChops
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from leafwatch.config import Config, load_config
-from leafwatch.demo.broker import embedded_broker
-from leafwatch.disease.sprays import Spray
-from leafwatch.disease.tracker import RiskTracker
-from leafwatch.mqtt.messages import HourMessage, PhotoMessage
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.config.root import Config, load_config
+from leafwatch.records.hour import HOUR, Sample, gather_hour, hour_start
+from leafwatch.records.messages import HourMessage, PhotoMessage
+from leafwatch.sim.demo.broker import embedded_broker
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.history import log_entry
 from leafwatch.store.photos import PhotoArchive, archive_name
 from leafwatch.store.store import Record, Store
-from leafwatch.weather.hours import HOUR, Sample, gather_hour, hour_start
-from leafwatch.web.seasons import LOOK_EVERY_S
+from leafwatch.web.chart_cache import LOOK_EVERY_S
 from tools.processes import cpu_ms, watching_peak, weigh
 
 ROUNDS = 15

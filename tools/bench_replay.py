@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
+from leafwatch.agronomy.catalog import known_diseases
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
 from leafwatch.charts import draw_season, trace_season
-from leafwatch.disease.catalog import known_diseases
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.tracker import RiskTracker
-from leafwatch.weather.files import read_weather
-from leafwatch.weather.wetness import WetnessJudge, rule_estimator
+from leafwatch.tables.weather import read_weather
 
 ROWS_A_DAY = 144
 RUNS = {

@@ -9,9 +9,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 from statistics import median
 
-from leafwatch.sensors.bus import Bus
-from leafwatch.sensors.settings import SensorSettings
 from leafwatch.sim.instruments import simulator_for
+from leafwatch.sources.serial.bus import Bus
+from leafwatch.sources.serial.settings import SensorSettings
 
 READS = 2000
 IDLE_S = 2

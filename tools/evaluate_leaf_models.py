@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 from rebuild_leaf_models import MODELS, START, photos_of
 
-from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.files import find_photos
+from leafwatch.base.photo_paths import find_photos
+from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.report import percent
 from leafwatch_train.leaf.scores import Outcome, judge_photos, score

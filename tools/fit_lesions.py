@@ -20,11 +20,11 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from leafwatch.vision.decode import Pixels
-from leafwatch.vision.files import find_photos
-from leafwatch.vision.lesions import WEIGHTS, Mask, leaf_mask, pixel_features
-from leafwatch.vision.looks import look_at
-from leafwatch.vision.settings import ScanSettings
+from leafwatch.base.photo_paths import find_photos
+from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.lesions import WEIGHTS, Mask, leaf_mask, pixel_features
+from leafwatch.inference.leaf.preprocess import look_at
+from leafwatch.records.scan import ScanSettings
 from leafwatch_train.leaf.augment import relight
 from leafwatch_train.leaf.paint import blend
 from leafwatch_train.leaf.samples import SQUARE

@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 from paint_apple_scenes import paint_scenes
 
-from leafwatch.vision.files import find_photos
+from leafwatch.base.photo_paths import find_photos
 from leafwatch_train.commands import main as leafwatch_train
 from leafwatch_train.leaf.course import Course
 from leafwatch_train.leaf.job import Job, load_lesson

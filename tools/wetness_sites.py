@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import mean
 from zoneinfo import ZoneInfo
 
-from leafwatch.weather.files import read_weather
-from leafwatch.weather.wetness_model import load_estimator
+from leafwatch.inference.wetness.model import load_estimator
+from leafwatch.tables.weather import read_weather
 from leafwatch_train.wetness.data import Season
 from leafwatch_train.wetness.job import Comparison, Options, compare, export, score_on
 from leafwatch_train.wetness.methods import CALIBRATED_RULE, RULE

@@ -1,4 +1,4 @@
-from leafwatch.commands import main
+from leafwatch.cli import main
 
 if __name__ == "__main__":
     main(prog_name="leafwatch")

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.sprays import Spray
 from leafwatch.charts import STYLE, draw_season, trace_season
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.sprays import Spray
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
 SCAB = [DiseaseSettings(model="apple-scab")]

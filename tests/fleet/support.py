@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from paho.mqtt import publish
 
-from leafwatch.alerts.alert import Alert
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
+from leafwatch.records.alert import Alert
 from tests.site import NOON
 
 LATER = NOON.replace(year=2100)

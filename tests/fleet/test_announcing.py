@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafwatch.config import Config
-from leafwatch.mqtt import home_assistant
+from leafwatch.config.root import Config
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sim.leaves import DRAWN_MODEL
+from leafwatch.sinks.mqtt import home_assistant
 from tests.broker import Mosquitto, Subscriber
 from tests.fleet.support import run_once, send
 from tests.site import SCAB, folder_camera, mqtt, records, sensors

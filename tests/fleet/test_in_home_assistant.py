@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from leafwatch.base.quantities import QUANTITIES
 from leafwatch.sim.clock import FastClock
-from leafwatch.weather.quantities import QUANTITIES
 from tests import needs
 from tests.fleet.support import LATER, alert, run_once, send
 from tests.site import SCAB, folder_camera, mqtt, sensors

@@ -9,7 +9,7 @@ import tomli
 from jsonschema import Draft202012Validator, ValidationError
 from paho.mqtt.client import topic_matches_sub
 
-from leafwatch.mqtt.messages import MESSAGES
+from leafwatch.records.messages import MESSAGES
 from tests.broker import Mosquitto, Subscriber
 from tests.fleet.support import alert, send
 from tests.site import SCAB, Site, folder_camera, mqtt, sensors

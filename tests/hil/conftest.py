@@ -12,6 +12,6 @@ def hil_config():
     path = os.environ.get("LEAFWATCH_HIL_CONFIG")
     if not path:
         return None
-    from leafwatch.config import load_config
+    from leafwatch.config.root import load_config
 
     return load_config(Path(path))

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from leafwatch.cameras.capture import take_photo
-from leafwatch.cameras.encoded import fingerprint
-from leafwatch.cameras.folder import new_photos
-from leafwatch.errors import DeviceError
-from leafwatch.isolation import IsolatedProcess
+from leafwatch.base.errors import DeviceError
+from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.sim.leaves import draw_leaf
-from leafwatch.vision.classifier import LeafClassifier
-from tests.cameras.support import LEAF, camera, tcp_server
+from leafwatch.sources.cameras.capture import take_photo
+from leafwatch.sources.cameras.encoded import fingerprint
+from leafwatch.sources.cameras.folder import new_photos
+from tests.sources.cameras.support import LEAF, camera, tcp_server
 
 DRAW = """
 import os, sys, leafwatch.sim.leaves

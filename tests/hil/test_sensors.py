@@ -6,9 +6,9 @@ from datetime import datetime, timezone
 
 import pytest
 
-from leafwatch.sensors.bus import Bus, group_by_port
-from leafwatch.sensors.settings import SensorSettings
 from leafwatch.sim.instruments import simulator_for
+from leafwatch.sources.serial.bus import Bus, group_by_port
+from leafwatch.sources.serial.settings import SensorSettings
 
 SIMULATED = [
     {"port": "rs485", "profile": "renke-rs-ym"},

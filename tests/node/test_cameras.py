@@ -7,8 +7,8 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 
-from leafwatch.config import load_config
-from leafwatch.errors import DeviceError, ModelError
+from leafwatch.base.errors import DeviceError, ModelError
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from tests.site import NOON, SCAB, folder_camera, records, sensors
@@ -47,7 +47,7 @@ def test_each_file_is_judged_once_and_an_outbreak_alerted_once(site):
 
 
 def test_weak_evidence_adds_up_across_a_restart(site, monkeypatch):
-    monkeypatch.setattr("leafwatch.alerts.symptoms.STRONG_CONFIDENCE", 1.1)
+    monkeypatch.setattr("leafwatch.agronomy.symptoms.STRONG_CONFIDENCE", 1.1)
     site.configure(folder_camera())
     for seed, expected_alerts in [(1, 0), (2, 1)]:
         site.drop_photo(f"{seed}.jpg", "scab", seed)
@@ -149,7 +149,7 @@ def test_a_missing_execution_provider_is_an_error(site):
 
 @pytest.mark.parametrize("configured", ["olive", "olive.onnx"])
 def test_an_installed_model_is_taken_up_and_a_bad_one_is_not(site, leafwatch, configured):
-    from leafwatch.models.files import find_model
+    from leafwatch.base.model_paths import find_model
 
     shutil.copy(find_model("olive"), site.folder / "olive.onnx")
     (site.folder / "cut.onnx").write_bytes(DRAWN_MODEL.read_bytes()[:5000])

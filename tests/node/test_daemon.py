@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.node.upkeep import StorageJob
 from tests.broker import Mosquitto, Subscriber

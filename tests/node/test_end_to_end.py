@@ -5,7 +5,7 @@ import shutil
 from datetime import datetime
 
 from leafwatch.sim.weather import Playback
-from leafwatch.weather.files import read_weather
+from leafwatch.tables.weather import read_weather
 from tests import needs
 from tests.broker import Subscriber
 from tests.modbus_peer import ModbusPeer

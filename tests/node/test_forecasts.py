@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
-from leafwatch.weather.wetness_model import WetnessInput, WetnessManifest
+from leafwatch.inference.wetness.model import WetnessInput, WetnessManifest
 from leafwatch_train.export import write_model
 from tests.broker import Subscriber
 from tests.site import SCAB, mqtt, records, sensors

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from leafwatch.config import load_config
-from leafwatch.disease.sprays import Spray
-from leafwatch.errors import InputError, LeafwatchError
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.store.history import log_entry
 from leafwatch.store.store import Store

@@ -12,16 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.disease.forecast_settings import Scouting
-from leafwatch.disease.sprays import Spray
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.inference.prediction.predictor import Predictor
+from leafwatch.inference.wetness.model import load_estimator
+from leafwatch.records.hour import HOUR, Hour
 from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.history import stored_alerts, stored_hours, stored_scoutings, stored_sprays
 from leafwatch.store.store import Store
-from leafwatch.tabular.predictor import Predictor
-from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.weather.hours import HOUR, Hour
-from leafwatch.weather.wetness_model import load_estimator
 from tests.broker import Subscriber
 from tests.site import NOON, records
 from tests.waiting import wait_until

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Record, Store
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from tests import needs
 
 FOLDER = Path(__file__).parents[2] / "systemd"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.chart import BarChart
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.tables import read_table, sheets
 from leafwatch.tables.zones import read_zone, written_zone
 from tests.tables.workbooks import write_workbook

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from leafwatch.config import load_config
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.config.root import load_config
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.store.store import Store
 from leafwatch.web.access import Access

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.config import load_config
-from leafwatch.disease.sprays import Spray
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.config.root import load_config
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.history import log_entry

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from tests.site import SCAB, records, sensors
 from tests.table_models import severity_model, survey_model
 from tests.waiting import wait_until

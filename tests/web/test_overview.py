@@ -4,12 +4,12 @@ from datetime import timedelta
 from pathlib import Path
 from threading import current_thread
 
-from leafwatch.alerts.alert import Alert
+from leafwatch.records.alert import Alert
+from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.store import Record
-from leafwatch.vision.verdict import Verdict
-from leafwatch.web import seasons
+from leafwatch.web import chart_cache as seasons
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
@@ -218,7 +218,7 @@ def test_the_page_brings_no_heavy_library_into_the_daemon(site):
     script = """
 import sys
 from pathlib import Path
-from leafwatch.config import load_config
+from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from tests.web.visitor import TABS, Visitor, serving
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.web.corrections import class_name
-from leafwatch.web.errands import MOST_WAITING
+from leafwatch.web.model_calls import MOST_WAITING
 from tests.site import SCAB, folder_camera, records
 from tests.waiting import wait_until
 from tests.web.visitor import TABS, visiting

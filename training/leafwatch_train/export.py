@@ -4,10 +4,10 @@ from pathlib import Path
 
 import onnx
 
-from leafwatch.errors import ModelError
-from leafwatch.files import write_durably
-from leafwatch.models.manifest import METADATA_KEY, Manifest, PackedTensor, SelfTest, Tensors
-from leafwatch.models.runtime import Graph, tensors_agree
+from leafwatch.base.durable_files import write_durably
+from leafwatch.base.errors import ModelError
+from leafwatch.inference.manifest import METADATA_KEY, Manifest, PackedTensor, SelfTest, Tensors
+from leafwatch.inference.runtime import Graph, tensors_agree
 
 # The newest that ONNX Runtime on Python 3.10 (JetPack 6) is sure to accept.
 IR_VERSION = 9

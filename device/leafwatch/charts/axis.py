@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
-from leafwatch.weather.hours import HOUR, Hour
+from leafwatch.records.hour import HOUR, Hour
 
 MOST_COLUMNS = 400
 PHONE_WIDTH_LETTERS = 42

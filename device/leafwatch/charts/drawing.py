@@ -6,11 +6,11 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from leafwatch.alerts.alert import Alert
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.base.quantities import QUANTITIES
 from leafwatch.charts.axis import TimeAxis
 from leafwatch.charts.season import Season
-from leafwatch.disease.sprays import Spray
-from leafwatch.weather.quantities import QUANTITIES
+from leafwatch.records.alert import Alert
 
 STYLE = Path(__file__).with_name("charts.css").read_text(encoding="utf-8")
 

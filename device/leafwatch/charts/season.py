@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
-from leafwatch.alerts.alert import Alert
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.sprays import Spray
-from leafwatch.disease.tracker import RiskTracker
-from leafwatch.settings import Setting
-from leafwatch.weather.hours import Hour
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.base.settings import Cultivation
+from leafwatch.records.alert import Alert
+from leafwatch.records.hour import Hour
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def trace_season(
     hours: Iterable[Hour],
     diseases: Sequence[DiseaseSettings],
     zone: tzinfo,
-    setting: Setting,
+    setting: Cultivation,
     sprays: Sequence[Spray] = (),
     node_id: str = "node",
 ) -> Season:

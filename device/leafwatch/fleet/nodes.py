@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from leafwatch.alerts.alert import Alert, Risk
-from leafwatch.mqtt.messages import RecentAlerts, Summary
 from leafwatch.mqtt.topics import node_topic
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.messages import RecentAlerts, Summary
 
 LARGEST_MESSAGE = 1_000_000
 

@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from leafwatch.alerts.alert import Alert
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.records.alert import Alert
 
 # A node that was put away for the winter may begin the season with a repeat.
 REMEMBER_S = 400 * 86400

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 
 import click
 
-from leafwatch.cli import print_json
+from leafwatch.base.console import print_json
 from leafwatch.fleet.nodes import Change, NodeState
 from leafwatch.fleet.table import overview, printable, table
 

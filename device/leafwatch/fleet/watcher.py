@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 
 from paho.mqtt.reasoncodes import ReasonCode
 
-from leafwatch.errors import DeviceError
+from leafwatch.base.errors import DeviceError
 from leafwatch.fleet.nodes import SUBSCRIPTIONS, Nodes
 from leafwatch.fleet.session import Session
 from leafwatch.fleet.views import View

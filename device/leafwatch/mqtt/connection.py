@@ -20,7 +20,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-from leafwatch.errors import DeviceError
+from leafwatch.base.errors import DeviceError
 from leafwatch.mqtt.settings import MqttSettings
 
 CONNECT_TIMEOUT_S = 10

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from leafwatch.settings import ConfigPath, Settings
+from leafwatch.base.settings import ConfigPath, Settings
 
 
 class MqttSettings(Settings):

@@ -5,13 +5,13 @@ from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from leafwatch.mqtt import home_assistant
 from leafwatch.mqtt.connection import Received
-from leafwatch.mqtt.publisher import Publisher
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import BUTTON_PRESS, button_topic, image_topic, node_topic
 from leafwatch.node.reporter import Reporter
 from leafwatch.node.upkeep import send_test_alert
+from leafwatch.sinks.mqtt import home_assistant
+from leafwatch.sinks.mqtt.publisher import Publisher
 
 # Home Assistant may be away when the broker first hears of a removal.
 REPEAT_REMOVAL_FOR = timedelta(days=7)

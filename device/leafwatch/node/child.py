@@ -7,18 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from leafwatch.errors import ModelError
-from leafwatch.memory import release_start_up_code
-from leafwatch.models.files import version_of
-from leafwatch.settings import Setting
+from leafwatch.base.errors import ModelError
+from leafwatch.base.memory import release_start_up_code
+from leafwatch.base.model_paths import version_of
+from leafwatch.base.settings import Cultivation
 
 if TYPE_CHECKING:
-    from leafwatch.tabular.prediction import Prediction
-    from leafwatch.vision.classifier import LeafClassifier
-    from leafwatch.vision.settings import ScanSettings
-    from leafwatch.vision.verdict import Verdict
-    from leafwatch.weather.hours import Hour
-    from leafwatch.weather.wetness import Estimator
+    from leafwatch.agronomy.wetness import Estimator
+    from leafwatch.inference.leaf.classifier import LeafClassifier
+    from leafwatch.inference.prediction.result import Prediction
+    from leafwatch.records.hour import Hour
+    from leafwatch.records.scan import ScanSettings
+    from leafwatch.records.verdict import Verdict
 
 THUMBNAIL_PX = 480
 
@@ -40,7 +40,7 @@ def judge(
     zone: tzinfo,
     with_thumbnail: bool,
 ) -> tuple["Verdict", str, datetime | None, bytes | None]:
-    from leafwatch.vision.decode import shrunk_jpeg, taken_at
+    from leafwatch.inference.leaf.decode import shrunk_jpeg, taken_at
 
     classifier = _classifier(model, threads, providers)
     photo = photo.read_bytes() if isinstance(photo, Path) else photo
@@ -51,31 +51,31 @@ def judge(
 
 
 def shrink(photo: Path, longest_side: int) -> bytes:
-    from leafwatch.vision.decode import read_photo, shrunk_jpeg
+    from leafwatch.inference.leaf.decode import read_photo, shrunk_jpeg
 
     return shrunk_jpeg(read_photo(photo), longest_side)
 
 
-def estimate_wetness(model: str, setting: Setting, hours: Sequence["Hour"]) -> list[bool | None]:
+def estimate_wetness(model: str, setting: Cultivation, hours: Sequence["Hour"]) -> list[bool | None]:
     return _estimator(model, setting, version_of(model))(hours)
 
 
 def describe(model: str) -> dict[str, Any]:
-    from leafwatch.models.tasks import check_model
+    from leafwatch.inference.tasks import check_model
 
     return check_model(model).model_dump(mode="json", exclude={"self_test"})
 
 
 def predict(model: str, typed: Mapping[str, str]) -> "Prediction":
-    from leafwatch.tabular.predictor import Predictor
+    from leafwatch.inference.prediction.predictor import Predictor
 
     return Predictor.load(model).predict(typed)
 
 
 @lru_cache(maxsize=1)
-def _estimator(model: str, setting: Setting, _version: object) -> "Estimator":
+def _estimator(model: str, setting: Cultivation, _version: object) -> "Estimator":
     """Kept until its file changes: each load brings back megabytes of the runtime's start-up code."""
-    from leafwatch.weather.wetness_model import load_estimator
+    from leafwatch.inference.wetness.model import load_estimator
 
     estimator = load_estimator(model, setting)
     release_start_up_code()
@@ -84,7 +84,7 @@ def _estimator(model: str, setting: Setting, _version: object) -> "Estimator":
 
 def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClassifier":
     """A file that has changed is taken up; if it is bad, the old model stays in service."""
-    from leafwatch.vision.classifier import LeafClassifier
+    from leafwatch.inference.leaf.classifier import LeafClassifier
 
     version = version_of(model)
     loaded_version, classifier = _in_service.get(model, (None, None))

@@ -12,25 +12,25 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Literal
 
-from leafwatch.alerts.blindness import CURES, RECENT_PHOTOS, blindness
-from leafwatch.cameras.capture import take_photo
-from leafwatch.cameras.folder import new_photos
-from leafwatch.cameras.settings import CameraSettings, FolderCamera
-from leafwatch.config import Config
-from leafwatch.disease.forecast_settings import ForecastSettings, SurveySettings
-from leafwatch.errors import DeviceError, LeafwatchError
+from leafwatch.agronomy.camera_checks import CURES, RECENT_PHOTOS, photo_problem
+from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.base.clock import SystemClock
+from leafwatch.base.errors import DeviceError, LeafwatchError
+from leafwatch.base.quantities import describe_values
+from leafwatch.config.root import Config
 from leafwatch.mqtt.connection import CONNECT_TIMEOUT_S, Answered, Event, connect
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import node_topic
-from leafwatch.node.clock import SystemClock
 from leafwatch.node.inference import Inference
-from leafwatch.sensors.bus import Bus, group_by_port
-from leafwatch.sensors.settings import SensorSettings
+from leafwatch.records.hour import Hour
+from leafwatch.sources.cameras.capture import take_photo
+from leafwatch.sources.cameras.folder import new_photos
+from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
+from leafwatch.sources.serial.bus import Bus, group_by_port
+from leafwatch.sources.serial.settings import SensorSettings
 from leafwatch.store.history import recent_statuses
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.store import FILE_NAME, Store
-from leafwatch.weather.hours import Hour
-from leafwatch.weather.quantities import describe_values
 
 Health = Literal["ok", "warning", "fault"]
 Result = tuple[Health, str]
@@ -115,7 +115,7 @@ class Doctor:
         else:
             verdicts = [inference.judge(camera, take_photo(camera, inference.child)).verdict]
         stored = recent_statuses(self._store, camera.name, RECENT_PHOTOS) if self._store else []
-        if problem := blindness(camera.name, stored or [verdict.status for verdict in verdicts]):
+        if problem := photo_problem(camera.name, stored or [verdict.status for verdict in verdicts]):
             return "fault", problem
         if not verdicts:
             return "ok", f"{model}. The folder has no photos yet."

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from leafwatch.alerts.alert import Risk
-from leafwatch.disease.forecast_settings import HISTORY_DAYS, ForecastSettings, SurveySettings
-from leafwatch.errors import LeafwatchError
-from leafwatch.models.files import version_of
+from leafwatch.agronomy.prediction_settings import HISTORY_DAYS, ForecastSettings, SurveySettings
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.model_paths import version_of
 from leafwatch.node.inference import DEADLINE_S, Inference
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.alert import Risk
 from leafwatch.store.history import stored_hours, stored_scoutings
 
 LOOK_AGAIN_S = 60

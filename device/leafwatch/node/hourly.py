@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from leafwatch.alerts.alert import Alert, record_id
-from leafwatch.disease.tracker import MEMORY, RiskTracker
-from leafwatch.errors import LeafwatchError
-from leafwatch.mqtt.messages import HourMessage
+from leafwatch.agronomy.tracker import MEMORY, RiskTracker
+from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
+from leafwatch.base.errors import LeafwatchError
 from leafwatch.node.inference import Inference
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.messages import HourMessage
 from leafwatch.store.history import stored_hours, stored_sprays
 from leafwatch.store.store import Record
-from leafwatch.weather.hours import HOUR, Hour
-from leafwatch.weather.wetness import WetnessJudge, rule_estimator
 
 LOOK_FOR_SPRAYS_S = 60
 BLIND_PATIENCE = timedelta(hours=3)

@@ -5,17 +5,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leafwatch.alerts.alert import Alert, Risk
-from leafwatch.cameras.settings import CameraSettings
-from leafwatch.config import Config
-from leafwatch.disease.forecast_settings import ForecastSettings, Scouting, SurveySettings
-from leafwatch.isolation import IsolatedProcess
-from leafwatch.vision.verdict import Verdict
-from leafwatch.weather.hours import Hour
-from leafwatch.weather.wetness import rule_estimator
+from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
+from leafwatch.agronomy.wetness import rule_estimator
+from leafwatch.config.root import Config
+from leafwatch.isolation.process import IsolatedProcess
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.hour import Hour
+from leafwatch.records.verdict import Verdict
+from leafwatch.sources.cameras.settings import CameraSettings
 
 if TYPE_CHECKING:
-    from leafwatch.tabular.prediction import Prediction
+    from leafwatch.inference.prediction.result import Prediction
 
 DEADLINE_S = 120
 # TensorRT builds its engine when a model is loaded, which takes minutes on a Jetson.
@@ -66,9 +66,9 @@ class Inference:
         config = self._config
         in_service = settings.model_copy(update={"model": config.model_in_service(settings.model)})
         target, records = (
-            ("leafwatch.disease.forecast:forecast_risk", [hours, scoutings])
+            ("leafwatch.inference.prediction.severity:forecast_risk", [hours, scoutings])
             if isinstance(settings, ForecastSettings)
-            else ("leafwatch.disease.survey:survey_risk", [])
+            else ("leafwatch.inference.prediction.survey:survey_risk", [])
         )
         arguments = in_service, config.node.id, config.zone, now, *records
         answer: tuple[Risk, list[Alert]] = self.child.call(

@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from leafwatch.config import Config
-from leafwatch.errors import InputError, ModelError
-from leafwatch.files import write_durably
-from leafwatch.models.tasks import check_model
-from leafwatch.settings import model_spelling
+from leafwatch.base.durable_files import write_durably
+from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.settings import model_spelling
+from leafwatch.config.root import Config
+from leafwatch.inference.tasks import check_model
 
 
 def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[str]]:

@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.config import Config
-from leafwatch.disease.forecast_settings import Scouting
-from leafwatch.disease.sprays import Spray
-from leafwatch.errors import InputError, suggest
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.config.root import Config
 from leafwatch.store.history import log_entry
 from leafwatch.store.store import Store
 

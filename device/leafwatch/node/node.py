@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from leafwatch.config import Config
-from leafwatch.errors import DeviceError, InputError, LeafwatchError, ModelError
-from leafwatch.memory import release_start_up_code
+from leafwatch.base.clock import Clock, SystemClock, SystemTimer
+from leafwatch.base.errors import DeviceError, InputError, LeafwatchError, ModelError
+from leafwatch.base.memory import release_start_up_code
+from leafwatch.config.root import Config
 from leafwatch.node import systemd
 from leafwatch.node.announcing import Announcer
-from leafwatch.node.clock import Clock, SystemClock, SystemTimer
 from leafwatch.node.forecasting import ForecastJob
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.inference import Inference
@@ -24,7 +24,7 @@ from leafwatch.node.reporter import Reporter
 from leafwatch.node.upkeep import BrokerJob, StorageJob
 from leafwatch.node.watching import CameraJob
 from leafwatch.node.worker import Job, Worker, step_safely
-from leafwatch.sensors.bus import group_by_port
+from leafwatch.sources.serial.bus import group_by_port
 from leafwatch.store.store import Store, make_data_dir
 
 STOP_WITHIN_S = 5

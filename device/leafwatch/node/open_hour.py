@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from leafwatch.disease.condensation import CondensationWatch
-from leafwatch.disease.settings import CONDENSATION
+from leafwatch.agronomy.condensation import CondensationWatch
+from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.hour import HOUR, Hour, Sample, gather_hour, hour_start
 from leafwatch.store.history import pack_sample, stored_alerts, stored_samples
-from leafwatch.weather.hours import HOUR, Hour, Sample, gather_hour, hour_start
 
 
 class OpenHour:

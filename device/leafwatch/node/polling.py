@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from datetime import timedelta
 
-from leafwatch.errors import DeviceError
-from leafwatch.mqtt.messages import SensorMessage
-from leafwatch.node.clock import Clock
+from leafwatch.base.clock import Clock
+from leafwatch.base.errors import DeviceError
+from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.reporter import Reporter
-from leafwatch.sensors.bus import Bus
-from leafwatch.sensors.settings import SensorSettings
-from leafwatch.weather.psychrometrics import dew_point_c, vpd_kpa
+from leafwatch.records.messages import SensorMessage
+from leafwatch.sources.serial.bus import Bus
+from leafwatch.sources.serial.settings import SensorSettings
 
 PATIENCE = timedelta(minutes=15)
 

@@ -7,15 +7,15 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from leafwatch.alerts.alert import Alert, Risk
-from leafwatch.alerts.faults import Fault, Faults
-from leafwatch.config import Config
-from leafwatch.errors import InputError
-from leafwatch.mqtt.messages import RecentAlerts, Stamped, Summary
-from leafwatch.mqtt.publisher import Publisher
+from leafwatch.base.clock import Clock
+from leafwatch.base.errors import InputError
+from leafwatch.config.root import Config
 from leafwatch.mqtt.topics import node_topic
-from leafwatch.node.clock import Clock
+from leafwatch.node.faults import Fault, Faults
 from leafwatch.node.timeline import Timeline
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.messages import RecentAlerts, Stamped, Summary
+from leafwatch.sinks.mqtt.publisher import Publisher
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Record, Store
 

@@ -4,7 +4,7 @@ import logging
 import threading
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.node.clock import Clock
+from leafwatch.base.clock import Clock
 
 SMALLEST_STEP_S = 60
 

@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from leafwatch.alerts.alert import Alert, record_id
-from leafwatch.mqtt.publisher import Publisher
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.sinks.mqtt.publisher import Publisher
 
 # A power cut loses at most this much of the open hour's samples. Every commit wears the card.
 COMMIT_EVERY_S = 600

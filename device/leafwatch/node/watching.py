@@ -5,23 +5,23 @@ from base64 import b64encode
 from collections.abc import Iterator
 from datetime import timedelta
 
-from leafwatch.alerts.alert import Alert, record_id
-from leafwatch.alerts.blindness import RECENT_DAYS, RECENT_PHOTOS, blindness, silence
-from leafwatch.alerts.symptoms import Infection, Symptoms, probable_cause, symptom_alert
-from leafwatch.cameras.capture import take_photo
-from leafwatch.cameras.encoded import fingerprint
-from leafwatch.cameras.folder import NewPhoto, new_photos
-from leafwatch.cameras.settings import CameraSettings, FolderCamera
-from leafwatch.errors import DeviceError, LeafwatchError
-from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.agronomy.camera_checks import RECENT_DAYS, RECENT_PHOTOS, photo_problem, silence
+from leafwatch.agronomy.symptoms import Infection, Symptoms, probable_cause, symptom_alert
+from leafwatch.base.clock import Clock
+from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.mqtt.topics import image_topic
-from leafwatch.node.clock import Clock
 from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S, Inference, Judged
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.records.verdict import Verdict
+from leafwatch.sources.cameras.capture import take_photo
+from leafwatch.sources.cameras.encoded import fingerprint
+from leafwatch.sources.cameras.folder import NewPhoto, new_photos
+from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.store.history import recent_infections, recent_statuses
 from leafwatch.store.photos import archive_name
 from leafwatch.store.store import Record
-from leafwatch.vision.verdict import Verdict
 
 PATIENCE = timedelta(minutes=30)
 # A dark morning or a fogged lens passes by itself.
@@ -133,7 +133,7 @@ class CameraJob:
         self._summarise(judged.verdict)
         if reporter.publisher and self._shows_photos and judged.thumbnail:
             reporter.publisher.retain({image_topic(self._config.node.id, camera.name): judged.thumbnail})
-        problem = blindness(camera.name, recent_statuses(self._store, camera.name, RECENT_PHOTOS))
+        problem = photo_problem(camera.name, recent_statuses(self._store, camera.name, RECENT_PHOTOS))
         is_batch = isinstance(camera, FolderCamera)
         reporter.report(f"{self.name}/photos", problem, timedelta() if is_batch else BLIND_PATIENCE)
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
-from leafwatch.node.clock import Timer
+from leafwatch.base.clock import Timer
 from leafwatch.node.reporter import Reporter
 
 RETRY_S = 60

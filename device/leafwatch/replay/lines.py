@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
-from leafwatch.alerts.alert import Alert
-from leafwatch.disease.infection.machine import NEEDS_IN_WORDS, counted
+from leafwatch.agronomy.infection.machine import NEEDS_IN_WORDS, counted
+from leafwatch.records.alert import Alert
+from leafwatch.records.hour import HOUR
 from leafwatch.replay.run import Replay
-from leafwatch.weather.hours import HOUR
 
 
 def json_lines(replay: Replay) -> Iterator[str]:

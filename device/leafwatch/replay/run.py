@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from leafwatch.alerts.alert import Alert, Risk
-from leafwatch.disease.condensation import CondensationWatch
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.tracker import RiskTracker
-from leafwatch.settings import Setting
-from leafwatch.weather.files import WeatherRecord
-from leafwatch.weather.hours import Hour
-from leafwatch.weather.wetness import Estimator, WetnessJudge
+from leafwatch.agronomy.condensation import CondensationWatch
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.agronomy.wetness import Estimator, WetnessJudge
+from leafwatch.base.settings import Cultivation
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.hour import Hour
+from leafwatch.tables.weather import WeatherRecord
 
 
 @dataclass(frozen=True)
 class Site:
     node_id: str
-    setting: Setting
+    setting: Cultivation
     diseases: Sequence[DiseaseSettings]
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from leafwatch.sensors.settings import SensorSettings
 from leafwatch.sim.davis import VantageConsole
 from leafwatch.sim.lines import Board
 from leafwatch.sim.modbus import ModbusBus, ModbusDevice
 from leafwatch.sim.sdi12 import Sdi12Bus
 from leafwatch.sim.terminal import Conditions, Simulator
+from leafwatch.sources.serial.settings import SensorSettings
 
 
 def simulator_for(sensors: Sequence[SensorSettings], conditions: Conditions = dict) -> Simulator:

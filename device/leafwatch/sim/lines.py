@@ -3,8 +3,8 @@
 import json
 from typing import Literal
 
-from leafwatch.sensors.profile import Profile, load_profile
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
+from leafwatch.sources.serial.profile import Profile, load_profile
 
 
 class Board(Simulator):

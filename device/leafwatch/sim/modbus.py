@@ -7,7 +7,8 @@ from functools import reduce
 from itertools import zip_longest
 from operator import and_
 
-from leafwatch.sensors.modbus import (
+from leafwatch.sim.terminal import Conditions, Instrument, Simulator
+from leafwatch.sources.serial.modbus import (
     EXCEPTION_FLAG,
     READ_HOLDING,
     READ_INPUT,
@@ -16,8 +17,7 @@ from leafwatch.sensors.modbus import (
     is_sealed,
     sealed,
 )
-from leafwatch.sensors.profile import Value, load_profile
-from leafwatch.sim.terminal import Conditions, Instrument, Simulator
+from leafwatch.sources.serial.profile import Value, load_profile
 
 _REQUEST_BYTES = 8
 _NO_SUCH_FUNCTION, _NO_SUCH_REGISTER = 1, 2

@@ -5,9 +5,9 @@ import re
 import time
 from collections.abc import Mapping
 
-from leafwatch.sensors.profile import Profile, load_profile
-from leafwatch.sensors.sdi12 import crc_characters
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
+from leafwatch.sources.serial.profile import Profile, load_profile
+from leafwatch.sources.serial.sdi12 import crc_characters
 
 _PAGE_CHARACTERS = {"M": 35, "C": 75}
 

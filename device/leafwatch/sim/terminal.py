@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from leafwatch.sensors.profile import RAIN_TOTAL, Profile
+from leafwatch.sources.serial.profile import RAIN_TOTAL, Profile
 
 # Gives the weather now, by the names in QUANTITIES. Rain is a running total, `rain_total_mm`.
 Conditions = Callable[[], Mapping[str, float]]

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from leafwatch.weather.hours import HOUR, Sample
+from leafwatch.records.hour import HOUR, Sample
 
 POLL = timedelta(minutes=10)
 

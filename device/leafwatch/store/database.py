@@ -10,8 +10,8 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from leafwatch.errors import InputError
-from leafwatch.files import rename_aside
+from leafwatch.base.durable_files import rename_aside
+from leafwatch.base.errors import InputError
 
 VERSION = 1
 

@@ -10,12 +10,12 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
-from leafwatch.files import rename_aside, write_durably
-from leafwatch.spreadsheet import as_text
+from leafwatch.base.durable_files import rename_aside, write_durably
+from leafwatch.base.spreadsheet import as_text
+from leafwatch.base.times import parse_time
 from leafwatch.store.history import stored_hours
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import RecordKind, Store
-from leafwatch.times import parse_time
 
 _FILES: dict[RecordKind, str] = {
     "photo": "verdicts.csv",

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from leafwatch.alerts.alert import Alert
-from leafwatch.alerts.symptoms import Infection
-from leafwatch.disease.forecast_settings import Scouting
-from leafwatch.disease.settings import DiseaseSettings
-from leafwatch.disease.sprays import Spray
-from leafwatch.errors import LeafwatchError
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.symptoms import Infection
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.records.alert import Alert
+from leafwatch.records.hour import HOUR, Hour, Sample
 from leafwatch.store.store import Record, RecordKind, Store
-from leafwatch.weather.hours import HOUR, Hour, Sample
 
 Entry = TypeVar("Entry", Spray, Scouting)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from leafwatch.files import write_durably
+from leafwatch.base.durable_files import write_durably
 
 # Left for the system and the database, whatever the quota allows.
 KEEP_FREE_BYTES = 200_000_000

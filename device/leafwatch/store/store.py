@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.store import database
 
 FILE_NAME = "leafwatch.db"

@@ -15,7 +15,7 @@ from sys import intern
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.tables.percentages import WORKBOOK_ERRORS, percentages
 
 MAX_TEXT_MB = 200

@@ -12,7 +12,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError, suggest
+from leafwatch.base.errors import InputError, suggest
 from leafwatch.tables import numbers
 from leafwatch.tables.dates import DateOrder, has_date, parse_stamps
 from leafwatch.tables.sheets import TOP_ROWS, Row, Sheet, read_sheets

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta, timezone, tzinfo
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError
-from leafwatch.times import EPOCH, named_zone
+from leafwatch.base.errors import InputError
+from leafwatch.base.times import EPOCH, named_zone
 
 DAY_S = 86_400
 

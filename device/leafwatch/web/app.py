@@ -7,11 +7,11 @@ from flask import Flask, g, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
-from leafwatch.errors import LeafwatchError
-from leafwatch.memory import release_free_memory
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.memory import release_free_memory
 from leafwatch.web import wording
 from leafwatch.web.context import Context
-from leafwatch.web.news import alert_title
+from leafwatch.web.headlines import alert_title
 from leafwatch.web.views import assets, charts, guards, logbook, models, overview, photos, trials
 
 

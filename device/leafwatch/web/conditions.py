@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 from statistics import fmean
 from typing import NamedTuple
 
-from leafwatch.mqtt.messages import Stamped
+from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
 from leafwatch.node.reporter import Reporter
-from leafwatch.sensors.settings import SensorSettings
-from leafwatch.weather.psychrometrics import dew_point_c, vpd_kpa
+from leafwatch.records.messages import Stamped
+from leafwatch.sources.serial.settings import SensorSettings
 
 
 class Tile(NamedTuple):

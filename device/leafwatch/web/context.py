@@ -4,11 +4,11 @@ from flask import current_app
 
 from leafwatch.node.node import Node
 from leafwatch.web.access import Access
+from leafwatch.web.chart_cache import ChartCache
 from leafwatch.web.corrections import Corrections
-from leafwatch.web.errands import Errands
 from leafwatch.web.manifests import Manifests
+from leafwatch.web.model_calls import ModelCalls
 from leafwatch.web.pictures import Pictures
-from leafwatch.web.seasons import Seasons
 from leafwatch.web.settings import WebSettings
 
 
@@ -17,15 +17,15 @@ class Context:
         self.node = node
         self.settings = settings
         self.access = Access(settings, node.store)
-        self.errands = Errands()
-        self.manifests = Manifests(node, self.errands)
-        self.pictures = Pictures(node.inference, self.errands)
-        self.seasons = Seasons(node)
+        self.model_calls = ModelCalls()
+        self.manifests = Manifests(node, self.model_calls)
+        self.pictures = Pictures(node.inference, self.model_calls)
+        self.seasons = ChartCache(node)
         self.corrections = Corrections(node.reporter)
 
     def close(self) -> None:
         self.seasons.close()
-        self.errands.close()
+        self.model_calls.close()
 
 
 def context() -> Context:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 
-from leafwatch.errors import InputError, LeafwatchError
-from leafwatch.files import write_durably
-from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.base.durable_files import write_durably
+from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.node.reporter import Reporter
+from leafwatch.records.messages import PhotoMessage
 from leafwatch.store.store import Record
 
 # The trainer takes these folders for parts of a data set.

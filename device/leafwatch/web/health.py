@@ -7,12 +7,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from leafwatch.alerts.blindness import RECENT_PHOTOS
-from leafwatch.alerts.faults import Fault
-from leafwatch.cameras.settings import CameraSettings
-from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.agronomy.camera_checks import RECENT_PHOTOS
+from leafwatch.node.faults import Fault
 from leafwatch.node.reporter import Reporter
-from leafwatch.sensors.settings import SensorSettings
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.sources.cameras.settings import CameraSettings
+from leafwatch.sources.serial.settings import SensorSettings
 from leafwatch.store.history import recent_statuses
 from leafwatch.web import wording
 from leafwatch.web.conditions import is_fresh, values_of

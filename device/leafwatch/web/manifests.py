@@ -6,18 +6,18 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from leafwatch.errors import DeviceError, LeafwatchError
-from leafwatch.models.files import shipped_models, version_of
+from leafwatch.base.errors import DeviceError, LeafwatchError
+from leafwatch.base.model_paths import shipped_models, version_of
 from leafwatch.node.node import Node
-from leafwatch.web.errands import Errands
+from leafwatch.web.model_calls import ModelCalls
 
 Manifest = dict[str, Any]  # its pydantic class would bring NumPy into the daemon
 
 
 class Manifests:
-    def __init__(self, node: Node, errands: Errands) -> None:
+    def __init__(self, node: Node, model_calls: ModelCalls) -> None:
         self._node = node
-        self._errands = errands
+        self._model_calls = model_calls
         self._read: dict[str, tuple[object, Future[Manifest]]] = {}
         self.ready([*self.leaf_models().values(), *self.table_models().values()], wait_s=0)
 
@@ -46,9 +46,9 @@ class Manifests:
         known_version, reading = self._read.get(model, (None, None))
         has_child_failed = reading and reading.done() and isinstance(reading.exception(), DeviceError)
         if reading is None or known_version != version or has_child_failed:
-            reading = self._errands.start(lambda: self._node.inference.describe(model))
+            reading = self._model_calls.start(lambda: self._node.inference.describe(model))
             self._read[model] = version, reading
-        return self._errands.result(reading, wait_s)
+        return self._model_calls.result(reading, wait_s)
 
     def ready(self, models: Iterable[str], wait_s: float) -> dict[str, Manifest]:
         """Those that are sound, and have been read within `wait_s`."""

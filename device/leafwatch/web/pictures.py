@@ -3,9 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from leafwatch.errors import LeafwatchError
+from leafwatch.base.errors import LeafwatchError
 from leafwatch.node.inference import Inference
-from leafwatch.web.errands import Errands
+from leafwatch.web.model_calls import ModelCalls
 
 SMALL_PX = 400
 LARGE_PX = 960  # a phone's 12 megapixels then decode at a quarter of their width, in little memory
@@ -22,9 +22,9 @@ SHOWN_BY_BROWSERS = {
 
 
 class Pictures:
-    def __init__(self, inference: Inference, errands: Errands) -> None:
+    def __init__(self, inference: Inference, model_calls: ModelCalls) -> None:
         self._inference = inference
-        self._errands = errands
+        self._model_calls = model_calls
         self._small = lru_cache(maxsize=48)(self._shrink)
 
     def shrunk(self, path: Path, is_large: bool) -> bytes | None:
@@ -37,4 +37,4 @@ class Pictures:
             return None
 
     def _shrink(self, path: Path, longest_side: int) -> bytes:
-        return self._errands.run(lambda: self._inference.shrink(path, longest_side), WAIT_S)
+        return self._model_calls.run(lambda: self._inference.shrink(path, longest_side), WAIT_S)

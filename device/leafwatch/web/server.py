@@ -11,12 +11,12 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from leafwatch.errors import InputError
-from leafwatch.memory import share_one_heap
+from leafwatch.base.errors import InputError
+from leafwatch.base.memory import share_one_heap
 from leafwatch.node.node import Node
 from leafwatch.web.app import create_app
 from leafwatch.web.context import Context
-from leafwatch.web.errands import MOST_WAITING
+from leafwatch.web.model_calls import MOST_WAITING
 from leafwatch.web.settings import WebSettings
 from leafwatch.web.uploads import FORM_BYTES, limiting_channel
 

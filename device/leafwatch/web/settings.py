@@ -4,7 +4,7 @@ from ipaddress import ip_address
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from leafwatch.settings import Settings
+from leafwatch.base.settings import Settings
 
 SHORTEST_PASSWORD = 8
 

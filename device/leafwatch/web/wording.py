@@ -3,8 +3,8 @@
 import re
 from datetime import datetime, timedelta, tzinfo
 
-from leafwatch.vision.verdict import Finding
-from leafwatch.weather.quantities import QUANTITIES
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.records.verdict import Finding
 
 _DOUBTS = {
     "uncertain": "Not sure",

@@ -1,6 +1,6 @@
 import pytest
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch_train.leaf.photos import read_album
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from leafwatch.vision.files import find_photos
+from leafwatch.base.photo_paths import find_photos
 from tests import needs
-from tests.vision.photos import drawn, saved
+from tests.inference.leaf.photos import drawn, saved
 
 needs.library("sklearn")
 

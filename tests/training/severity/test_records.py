@@ -7,9 +7,9 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction.rows import Dating
 from leafwatch.tables import read_table
-from leafwatch.tabular.rows import Dating
 from leafwatch_train.severity.headings import quantity_of
 from leafwatch_train.severity.question import Question
 from leafwatch_train.severity.records import find_season, read_records

@@ -8,11 +8,11 @@ from datetime import date, datetime, time, timedelta, timezone
 import numpy as np
 import pytest
 
-from leafwatch.disease.forecast import forecast_risk
-from leafwatch.disease.forecast_settings import ForecastSettings, Scouting
-from leafwatch.tabular.predictor import Predictor
-from leafwatch.tabular.tensors import interval
-from leafwatch.weather.files import read_weather
+from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.inference.prediction.predictor import Predictor
+from leafwatch.inference.prediction.severity import forecast_risk
+from leafwatch.inference.prediction.tensors import interval
+from leafwatch.tables.weather import read_weather
 from leafwatch_train.severity import nesting, scores
 from leafwatch_train.severity.designs import Design
 

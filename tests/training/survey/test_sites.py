@@ -5,7 +5,7 @@ needs.library("sklearn")
 import numpy as np
 import pytest
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch.tables import read_table
 from leafwatch_train.survey.sites import Question, read_survey
 

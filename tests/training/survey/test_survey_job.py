@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.tables import read_table
-from leafwatch.tabular.predictor import Predictor
 from leafwatch_train.survey import scores, selection, validation
 from leafwatch_train.survey.screening import screen
 from leafwatch_train.survey.selection import Sites

@@ -5,9 +5,9 @@ needs.library("sklearn")
 import numpy as np
 import pytest
 
-from leafwatch.errors import InputError, ModelError
-from leafwatch.tabular.manifest import Head, Input, TableManifest
-from leafwatch.tabular.predictor import Predictor
+from leafwatch.base.errors import InputError, ModelError
+from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
+from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch_train.tabular.columns import with_range
 from leafwatch_train.tabular.encoder import Encoder
 from leafwatch_train.tabular.export import export

@@ -12,9 +12,9 @@ from tests import needs
 
 needs.library("sklearn")
 
-from leafwatch.models.runtime import load_model
-from leafwatch.weather.hours import HOUR, Hour
-from leafwatch.weather.wetness_model import WetnessManifest, load_estimator
+from leafwatch.inference.runtime import load_model
+from leafwatch.inference.wetness.model import WetnessManifest, load_estimator
+from leafwatch.records.hour import HOUR, Hour
 from leafwatch_train.wetness import networks
 from leafwatch_train.wetness.compare import choose, time_blocks
 from leafwatch_train.wetness.data import Examples, Season, gather_examples

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from leafwatch.errors import LeafwatchError
+from leafwatch.base.errors import LeafwatchError
 
 
 def _check_out(ctx: click.Context, param: click.Parameter, out: Path) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from leafwatch.commands._weather_options import Command
+from leafwatch.cli._weather_options import Command
 
 table_argument = click.argument(
     "table_path", metavar="TABLE", type=click.Path(dir_okay=False, path_type=Path)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from leafwatch.errors import InputError, suggest
+from leafwatch.base.errors import InputError, suggest
 from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
 from leafwatch_train.leaf.methods import DEFAULT_METHOD, METHODS, OPTIMIZERS, STARTS, TEACHERS, Recipe
 

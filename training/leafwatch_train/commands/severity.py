@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from leafwatch.commands._weather_options import read_weather_aloud, weather_options
+from leafwatch.cli._weather_options import read_weather_aloud, weather_options
 from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
 from leafwatch_train.commands._table_options import jobs_option, method_option, table_argument, target_option
 
@@ -74,8 +74,8 @@ def severity(
 ) -> None:
     """Learn to forecast severity from the weather of the week before, the season and the last scouting."""
     require_extra("train")
+    from leafwatch.inference.prediction.rows import Dating
     from leafwatch.tables import read_table
-    from leafwatch.tabular.rows import Dating
     from leafwatch_train.severity.job import train_severity
     from leafwatch_train.severity.question import Question
     from leafwatch_train.severity.records import read_records

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leafwatch.commands._weather_options import read_weather_aloud, weather_options
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.cli._weather_options import read_weather_aloud, weather_options
 from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
 
 if TYPE_CHECKING:
-    from leafwatch.weather.files import Column
+    from leafwatch.tables.weather import Column
     from leafwatch_train.wetness.data import Season
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -83,7 +83,7 @@ def _progress(names: list[str]) -> Iterator[str]:
 def _read_season(
     path: Path, zone: tzinfo | None, columns: "list[Column]", date_order: str | None
 ) -> "Season":
-    from leafwatch.weather.files.timeline import NoZoneError
+    from leafwatch.tables.weather.timeline import NoZoneError
     from leafwatch_train.wetness.data import Season
 
     try:

@@ -24,9 +24,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from leafwatch.errors import ModelError
-from leafwatch.vision.decode import Pixels
-from leafwatch.vision.features import NAMES, leaf_features
+from leafwatch.base.errors import ModelError
+from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.features import NAMES, leaf_features
 from leafwatch_train.export import ML_OPSET, OPSET, runnable
 from leafwatch_train.leaf.lesson import Answers, Floats, Learned, Lesson
 from leafwatch_train.leaf.methods import Recipe

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError
-from leafwatch.vision.decode import Pixels
-from leafwatch.vision.manifest import Framing
+from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.manifest import Framing
 from leafwatch_train.leaf import paint
 from leafwatch_train.leaf.augment import relight, retake
 from leafwatch_train.leaf.foliage import Foliage, dapple

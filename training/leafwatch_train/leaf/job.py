@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from leafwatch.errors import InputError
-from leafwatch.vision.files import find_photos
+from leafwatch.base.errors import InputError
+from leafwatch.base.photo_paths import find_photos
 from leafwatch_train.leaf import checks
 from leafwatch_train.leaf.build import Built, build, framed_for, learn
 from leafwatch_train.leaf.lesson import Lesson

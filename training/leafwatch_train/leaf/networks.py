@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from leafwatch.errors import LeafwatchError
+from leafwatch.base.errors import LeafwatchError
 from leafwatch_train.leaf.hardware import keep_depthwise_in_float32
 from leafwatch_train.leaf.methods import Recipe
 

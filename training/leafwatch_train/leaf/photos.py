@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from leafwatch.errors import InputError, suggest
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.photo_paths import find_photos
 from leafwatch.tables.table import Table, read_table
-from leafwatch.vision.files import find_photos
 
 FEWEST_PHOTOS = 5
 _ODD_MARKS = 0.2  # a column with more numbers above 1 counts something, and marks no class

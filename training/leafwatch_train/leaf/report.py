@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from leafwatch.errors import InputError
-from leafwatch.vision.decode import read_photo
-from leafwatch.vision.looks import look_at
-from leafwatch.vision.manifest import LeafManifest
-from leafwatch.vision.settings import ScanSettings
+from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.decode import read_photo
+from leafwatch.inference.leaf.manifest import LeafManifest
+from leafwatch.inference.leaf.preprocess import look_at
+from leafwatch.records.scan import ScanSettings
 from leafwatch_train.leaf.scores import Figures, Outcome
 from leafwatch_train.report import Report
 

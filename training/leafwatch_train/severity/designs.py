@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leafwatch.tabular.manifest import Input, Role
-from leafwatch.tabular.tensors import Columns, Floats
+from leafwatch.inference.prediction.manifest import Input, Role
+from leafwatch.inference.prediction.tensors import Columns, Floats
 from leafwatch_train.tabular.encoder import split_by_type
 from leafwatch_train.tabular.graph import GraphBuilder
 from leafwatch_train.tabular.learners import Candidate

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from leafwatch.disease.weeks import SIX_VARIABLES, WEEKLY
+from leafwatch.inference.prediction.tensors import Floats
+from leafwatch.inference.prediction.weeks import SIX_VARIABLES, WEEKLY
 from leafwatch.tables import Table
-from leafwatch.tabular.tensors import Floats
 
 _TEMPERATURE = "(air)?(t|temp|temperature)"
 _HUMIDITY = "(rh|hum|humidity|relativehumidity)"

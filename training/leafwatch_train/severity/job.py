@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from leafwatch.tabular.manifest import TableManifest
+from leafwatch.inference.prediction.manifest import TableManifest
 from leafwatch_train.severity.designs import Forecaster
 from leafwatch_train.severity.records import Records
 from leafwatch_train.severity.report import describe, in_words

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.tabular.tensors import Columns, Floats, Mask
+from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
 from leafwatch_train.severity.designs import Design
 from leafwatch_train.tabular.learners import Candidate, candidates
 from leafwatch_train.tabular.search import Fold, best_of_each_method, out_of_fold

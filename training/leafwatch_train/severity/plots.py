@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from leafwatch.tabular.tensors import Floats
+from leafwatch.inference.prediction.tensors import Floats
 from leafwatch_train.tabular.plots import panels
 
 _MOST_PANELS = 36

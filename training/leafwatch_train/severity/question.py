@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leafwatch.disease import weeks
-from leafwatch.errors import InputError, suggest
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.inference.prediction import weeks
+from leafwatch.inference.prediction.manifest import Input, Layout
+from leafwatch.inference.prediction.tensors import is_known
 from leafwatch.tables import Table
-from leafwatch.tabular.manifest import Input, Layout
-from leafwatch.tabular.tensors import is_known
 from leafwatch_train.severity import headings
 from leafwatch_train.tabular.columns import unit_of
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.disease import weeks
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction import weeks
+from leafwatch.inference.prediction.manifest import Forecasting, Input
+from leafwatch.inference.prediction.rows import Dating, WeeklyRows
+from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 from leafwatch.tables import Table
-from leafwatch.tabular.manifest import Forecasting, Input
-from leafwatch.tabular.rows import Dating, WeeklyRows
-from leafwatch.tabular.tensors import Columns, Floats, is_known
 from leafwatch_train.severity import headings
 from leafwatch_train.severity.question import Question, find_layout, possible_inputs, weather_inputs
 from leafwatch_train.tabular.columns import refuse_if_large, unit_of, with_range

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leafwatch.disease.weeks import describe_weeks
+from leafwatch.inference.prediction.weeks import describe_weeks
 from leafwatch_train.report import Report
 from leafwatch_train.severity import plots
 from leafwatch_train.severity.scores import Scores, coverage, score_folds

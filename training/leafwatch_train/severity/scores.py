@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import t as student
 
-from leafwatch.tabular.manifest import NEAR_ZERO, Margins
-from leafwatch.tabular.tensors import Floats, Mask, is_known
+from leafwatch.inference.prediction.manifest import NEAR_ZERO, Margins
+from leafwatch.inference.prediction.tensors import Floats, Mask, is_known
 
 Scores = dict[str, Any]
 

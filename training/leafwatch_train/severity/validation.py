@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError
-from leafwatch.tabular.manifest import Head, Margins
-from leafwatch.tabular.tensors import (
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction.manifest import Head, Margins
+from leafwatch.inference.prediction.tensors import (
     Floats,
     Mask,
     as_model_sees,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from leafwatch.tabular.manifest import Head, TableManifest
-from leafwatch.tabular.tensors import as_model_sees
+from leafwatch.inference.prediction.manifest import Head, TableManifest
+from leafwatch.inference.prediction.tensors import as_model_sees
 from leafwatch_train.survey.report import describe, summary, verdict
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Survey

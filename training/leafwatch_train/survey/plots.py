@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from leafwatch.tabular.tensors import Columns, Floats, is_known
+from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 from leafwatch_train.survey.screening import Screened
 from leafwatch_train.survey.validation import Validation, pooled
 from leafwatch_train.tabular.plots import panels

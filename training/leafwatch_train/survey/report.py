@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from leafwatch.tabular.tensors import Columns
+from leafwatch.inference.prediction.tensors import Columns
 from leafwatch_train.report import Report
 from leafwatch_train.survey import plots
 from leafwatch_train.survey.scores import Scores

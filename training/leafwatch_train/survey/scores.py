@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest, rankdata
 
-from leafwatch.tabular.tensors import Floats
+from leafwatch.inference.prediction.tensors import Floats
 
 Scores = dict[str, Any]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import chi2_contingency, false_discovery_control, mannwhitneyu
 
-from leafwatch.tabular.tensors import Columns, Floats, is_known
+from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 
 _LEAST_EXPECTED = 5
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction.manifest import Input
+from leafwatch.inference.prediction.rows import read_column
+from leafwatch.inference.prediction.tensors import Columns, Floats, category_key, is_known
 from leafwatch.tables import Table
-from leafwatch.tabular.manifest import Input
-from leafwatch.tabular.rows import read_column
-from leafwatch.tabular.tensors import Columns, Floats, category_key, is_known
 from leafwatch_train.tabular.columns import refuse_if_large, unit_of, with_range
 
 LEAST_ROWS = 30

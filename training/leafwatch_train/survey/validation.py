@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from leafwatch.tabular.tensors import Floats, Mask
+from leafwatch.inference.prediction.tensors import Floats, Mask
 from leafwatch_train.survey.scores import Scores, score
 from leafwatch_train.survey.selection import Choice, Sites, choose
 from leafwatch_train.tabular.learners import BEST, BLEND, candidates

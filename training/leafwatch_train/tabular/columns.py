@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction.manifest import Input
+from leafwatch.inference.prediction.tensors import category_key, is_known
 from leafwatch.tables import Table
-from leafwatch.tabular.manifest import Input
-from leafwatch.tabular.tensors import category_key, is_known
 
 MOST_ROWS = 5000
 MOST_INPUTS = 200

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.tabular.tensors import Columns
+from leafwatch.inference.prediction.tensors import Columns
 from leafwatch_train.tabular.graph import ML, GraphBuilder
 
 Matrix = NDArray[np.float32]

@@ -7,7 +7,7 @@ import numpy as np
 import xgboost
 from sklearn.base import is_classifier
 
-from leafwatch.tabular.tensors import Floats
+from leafwatch.inference.prediction.tensors import Floats
 from leafwatch_train.export import ML_OPSET, OPSET
 from leafwatch_train.tabular.encoder import Matrix
 from leafwatch_train.tabular.graph import ML, GraphBuilder

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from leafwatch.tabular.manifest import Input, TableManifest
-from leafwatch.tabular.tensors import Columns, Floats, as_model_sees, to_tensors
+from leafwatch.inference.prediction.manifest import Input, TableManifest
+from leafwatch.inference.prediction.tensors import Columns, Floats, as_model_sees, to_tensors
 from leafwatch_train.export import check_agreement, write_model
 from leafwatch_train.tabular.graph import GraphBuilder
 

@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from leafwatch.models.manifest import Tensors
+from leafwatch.inference.manifest import Tensors
 from leafwatch_train.export import ML_OPSET, OPSET
 
 ML = "ai.onnx.ml"

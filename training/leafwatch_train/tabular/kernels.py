@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.svm import SVC, SVR
 
-from leafwatch.tabular.tensors import Floats
+from leafwatch.inference.prediction.tensors import Floats
 from leafwatch_train.tabular.encoder import Matrix
 from leafwatch_train.tabular.graph import GraphBuilder
 

@@ -10,8 +10,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
-from leafwatch.errors import InputError, suggest
-from leafwatch.tabular.tensors import Floats
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.inference.prediction.tensors import Floats
 from leafwatch_train.tabular.encoder import Matrix
 from leafwatch_train.tabular.estimators import Estimator, Sklearn, Standardised, Trees
 from leafwatch_train.tabular.kernels import GeneralRegression, Neighbours, SupportVectors

@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from leafwatch.tabular.tensors import Columns, Floats, Mask
+from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
 from leafwatch_train.tabular.encoder import Encoder, Matrix
 from leafwatch_train.tabular.estimators import Estimator
 from leafwatch_train.tabular.graph import GraphBuilder

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.errors import InputError
+from leafwatch.base.errors import InputError
 from leafwatch_train.wetness.data import Examples
 from leafwatch_train.wetness.methods import CALIBRATED_RULE, RULE, Fitted
 from leafwatch_train.wetness.rules import Margins

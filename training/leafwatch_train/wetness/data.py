@@ -7,10 +7,10 @@ from datetime import tzinfo
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.settings import Setting
-from leafwatch.weather.hours import Hour
-from leafwatch.weather.trust import SensorTrust
-from leafwatch.weather.wetness_inputs import INPUTS, model_inputs
+from leafwatch.agronomy.sensor_checks import SensorTrust
+from leafwatch.base.settings import Cultivation
+from leafwatch.inference.wetness.inputs import INPUTS, model_inputs
+from leafwatch.records.hour import Hour
 
 Flags = NDArray[np.bool_]
 
@@ -68,7 +68,7 @@ class Examples:
         return Examples(inputs, np.tile(self.wet, len(copies)), np.tile(self.day, len(copies)))
 
 
-def without_stuck_hours(season: Season, setting: Setting) -> tuple[Season, int]:
+def without_stuck_hours(season: Season, setting: Cultivation) -> tuple[Season, int]:
     """No estimate is offered as evidence: a site that is humid yet dry is just what calibration is for."""
     trust, hours = SensorTrust(setting), []
     for hour in season.hours:
@@ -78,7 +78,7 @@ def without_stuck_hours(season: Season, setting: Setting) -> tuple[Season, int]:
     return cleaned, len(season.scored_rows()) - len(cleaned.scored_rows())
 
 
-def gather_examples(seasons: Sequence[Season], setting: Setting | None) -> Examples:
+def gather_examples(seasons: Sequence[Season], setting: Cultivation | None) -> Examples:
     """With the inputs that these files nearly always have, and the hours that have them all."""
     sheltered = setting == "greenhouse"
     scored = [(season, season.scored_rows()) for season in seasons]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from leafwatch.errors import InputError, suggest
-from leafwatch.settings import Setting
-from leafwatch.weather.wetness import Estimator
-from leafwatch.weather.wetness_inputs import INPUTS
-from leafwatch.weather.wetness_model import (
+from leafwatch.agronomy.wetness import Estimator
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.settings import Cultivation
+from leafwatch.inference.wetness.inputs import INPUTS
+from leafwatch.inference.wetness.model import (
     GRAPH_INPUT,
     GRAPH_OUTPUT,
     WetnessInput,
@@ -30,12 +30,12 @@ from leafwatch_train.wetness.scores import Scores, score
 @dataclass(frozen=True)
 class Options:
     method: str | None = None
-    setting: Setting | None = None
+    setting: Cultivation | None = None
     seed: int = 0
     credit: str = ""
 
     @property
-    def place(self) -> Setting:
+    def place(self) -> Cultivation:
         return self.setting or "field"
 
 

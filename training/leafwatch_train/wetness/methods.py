@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leafwatch.settings import Setting
-from leafwatch.weather.wetness import RULE_RH_PCT
+from leafwatch.agronomy.wetness import RULE_RH_PCT
+from leafwatch.base.settings import Cultivation
 from leafwatch_train.wetness import networks
 from leafwatch_train.wetness.data import Examples
 from leafwatch_train.wetness.rules import DEPRESSION, Cart, Threshold, calibrated_cart, published_cart, split
@@ -20,11 +20,11 @@ class Method:
     fit: Callable[[Examples], Fitted]
 
 
-def calibrated_rh_pct(examples: Examples, setting: Setting) -> float:
+def calibrated_rh_pct(examples: Examples, setting: Cultivation) -> float:
     return split(examples, "rh_pct", RULE_RH_PCT[setting])
 
 
-def methods(setting: Setting, seed: int) -> dict[str, Method]:
+def methods(setting: Cultivation, seed: int) -> dict[str, Method]:
     def ranked_network(examples: Examples) -> Fitted:
         best = list(networks.rank_inputs(examples, seed))[: networks.RANKED_INPUTS]
         return networks.paper_network(examples, best, seed)

@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from leafwatch.weather.wetness_inputs import THIS_HOUR, WITH_HISTORY
-from leafwatch.weather.wetness_model import GRAPH_INPUT, GRAPH_OUTPUT
+from leafwatch.inference.wetness.inputs import THIS_HOUR, WITH_HISTORY
+from leafwatch.inference.wetness.model import GRAPH_INPUT, GRAPH_OUTPUT
 from leafwatch_train.export import ML_OPSET, OPSET
 from leafwatch_train.wetness.data import Examples
 from leafwatch_train.wetness.rules import Margins

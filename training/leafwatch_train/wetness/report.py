@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from leafwatch.weather.wetness import WetnessJudge, rule_estimator, threshold_estimator
+from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator, threshold_estimator
 from leafwatch_train.report import Report
 from leafwatch_train.wetness import networks
 from leafwatch_train.wetness.compare import (

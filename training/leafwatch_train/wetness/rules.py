@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from leafwatch.weather.wetness_model import GRAPH_INPUT, GRAPH_OUTPUT
+from leafwatch.inference.wetness.model import GRAPH_INPUT, GRAPH_OUTPUT
 from leafwatch_train.export import OPSET
 from leafwatch_train.wetness.data import Examples
 

@@ -2,8 +2,8 @@
 
 from flask import Blueprint, g, render_template, request
 
+from leafwatch.web.chart_cache import SPAN_DAYS
 from leafwatch.web.context import context
-from leafwatch.web.seasons import SPAN_DAYS
 
 routes = Blueprint("charts", __name__)
 

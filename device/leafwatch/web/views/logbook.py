@@ -5,13 +5,13 @@ from datetime import datetime
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.disease.forecast_settings import Scouting
-from leafwatch.disease.sprays import Spray
-from leafwatch.errors import InputError, LeafwatchError
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.sprays import Spray
+from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.node.logbook import LONGEST_PROTECTION_DAYS, entry_time, log_scouting, log_spray
 from leafwatch.store.history import entry_record, stored_scoutings, stored_sprays
 from leafwatch.web.context import context
-from leafwatch.web.news import risk_title
+from leafwatch.web.headlines import risk_title
 
 ENTRIES_SHOWN = 30
 EVERY_DISEASE = "*"

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from leafwatch.disease.weeks import week_of_year
-from leafwatch.errors import LeafwatchError
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.inference.prediction.weeks import week_of_year
 from leafwatch.web.context import context
-from leafwatch.web.errands import FORM_WAIT_S
 from leafwatch.web.manifests import Manifest
+from leafwatch.web.model_calls import FORM_WAIT_S
 
 _TASKS = ("severity", "survey")
 
@@ -37,7 +37,7 @@ def form(name: str) -> ResponseReturnValue:
     if request.method == "POST":
         typed = {each["name"]: request.form.get(f"input.{each['name']}", "") for each in manifest["inputs"]}
         try:
-            prediction = context().errands.run(lambda: node.inference.predict(model, typed))
+            prediction = context().model_calls.run(lambda: node.inference.predict(model, typed))
         except LeafwatchError as refusal:
             error = refusal
     page = render_template(

@@ -5,12 +5,12 @@ from itertools import islice
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.alerts.alert import Alert
 from leafwatch.node.upkeep import send_test_alert
+from leafwatch.records.alert import Alert
 from leafwatch.web.conditions import conditions
 from leafwatch.web.context import context
+from leafwatch.web.headlines import current_alerts, gather_headlines, standing
 from leafwatch.web.health import health
-from leafwatch.web.news import current_alerts, gather_news, standing
 from leafwatch.web.views.models import has_forms
 from leafwatch.web.views.photos import as_shown
 
@@ -26,7 +26,7 @@ def now() -> str:
     parts = health(reporter, g.now)
     return render_template(
         "now.html",
-        news=gather_news(reporter, parts, g.now),
+        news=gather_headlines(reporter, parts, g.now),
         tiles=conditions(reporter, g.now) if reporter.config.sensors else [],
         photos=[as_shown(record) for record in reversed(reporter.store.records("photo", LATEST_PHOTOS))],
         doubts=[part for part in parts if part.state == "doubt"],

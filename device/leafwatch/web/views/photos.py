@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.errors import LeafwatchError
-from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.records.messages import PhotoMessage
 from leafwatch.store.store import Record
 from leafwatch.web.context import context
 from leafwatch.web.corrections import class_name

@@ -8,13 +8,13 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
-from leafwatch.cameras.settings import FolderCamera
-from leafwatch.errors import InputError, LeafwatchError
-from leafwatch.mqtt.messages import PhotoMessage
+from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.node.node import Node
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.records.scan import PHOTO_SUFFIXES
+from leafwatch.sources.cameras.settings import FolderCamera
 from leafwatch.store.photos import archive_name
 from leafwatch.store.store import Record
-from leafwatch.vision.settings import PHOTO_SUFFIXES
 from leafwatch.web.context import context
 
 CAMERA = "phone"
@@ -32,7 +32,7 @@ def trial() -> ResponseReturnValue:
             model = models.get(request.form.get("model", next(iter(models), "")))
             if not upload or model is None:
                 raise InputError("choose a model" if upload else "choose a photo first")
-            photo_id = context().errands.run(lambda: _judge(node, model, upload))
+            photo_id = context().model_calls.run(lambda: _judge(node, model, upload))
             return redirect(url_for("photos.photo", id=photo_id), 303)
         except LeafwatchError as refusal:
             error = refusal
@@ -50,7 +50,7 @@ def _leaf_models() -> dict[str, str]:
 
 
 def _judge(node: Node, model: str, upload: FileStorage) -> str:
-    """Returns the record's id. As an errand, it has one upload in memory at a time."""
+    """Returns the record's id. As an call, it has one upload in memory at a time."""
     reporter = node.reporter
     # Not one of the node's cameras, whose regions and tiles fit another view.
     phone = FolderCamera(name=CAMERA, type="folder", model=model, path=Path())

@@ -1,0 +1,102 @@
+"""The Gubler-Thomas index of grape powdery mildew, from 0 to 100, which needs temperature alone."""
+
+from datetime import datetime, tzinfo
+from itertools import groupby
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps
+from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine
+from leafwatch.base.settings import Cultivation
+from leafwatch.records.alert import Level
+from leafwatch.records.hour import Hour
+
+
+class GublerThomas(DailyParameters):
+    accumulates: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ("air_temp_c",)
+    favoured_by_dew: ClassVar[bool] = False
+
+    method: Literal["gubler-thomas"]
+    favourable_c: tuple[float, float] = Field(description="The range of a favourable hour's mean.")
+    favourable_h: int = Field(ge=1, le=24, description="This many such hours in a row qualify a day.")
+    heat_c: float = Field(description="A day is hot when an hour's mean reaches this.")
+    gain: int = Field(ge=1, description="What a qualifying day adds.")
+    loss: int = Field(ge=1, description="What another day, or heat on a qualifying one, takes off.")
+    moderate_from: int = Field(ge=1, le=100, description="The index at which risk is moderate.")
+    high_from: int = Field(
+        ge=1, le=100, description="The index at which risk is high, and the epidemic starts."
+    )
+
+    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
+        return GublerThomasMachine(self, zone)
+
+
+class GublerThomasMachine(DailyMachine):
+    """A period lasts until the index is low again, so that a dip to 50 and back raises no second alert."""
+
+    def __init__(self, parameters: GublerThomas, zone: tzinfo) -> None:
+        super().__init__(parameters, zone)
+        self._rules = parameters
+        self._has_started = False
+        self._run_h = 0
+        self.spray()
+
+    def spray(self) -> None:
+        self._day = []
+        self._index = 0
+        self._period_start: datetime | None = None
+        self._raised: set[Level] = set()
+
+    def progress(self) -> float:
+        return min(self._index / self._rules.high_from, 1)
+
+    def _is_recorded(self, hour: Hour) -> bool:
+        return hour.air_temp_c is not None
+
+    def _recorded_level(self) -> Level:
+        if self._index >= self._rules.high_from:
+            return "high"
+        return "moderate" if self._index >= self._rules.moderate_from else "low" if self._index else "none"
+
+    def _close_day(self, day: list[Hour]) -> Event | None:
+        rules = self._rules
+        low, high = rules.favourable_c
+        flags = bridge_gaps(
+            [None if hour.air_temp_c is None else low <= round(hour.air_temp_c, 1) <= high for hour in day]
+        )
+        self._run_h = max((len(list(run)) for flag, run in groupby(flags) if flag), default=0)
+        qualifies = self._run_h >= rules.favourable_h
+        # A day that was not seen is no evidence that the fungus has slowed.
+        self._in_doubt = not qualifies and flags.count(None) > SHORT_GAP_H
+        if self._in_doubt:
+            return None
+        self._index = self._next_index(qualifies, day)
+        self._has_started |= self._index >= rules.high_from
+        level = self._recorded_level()
+        if level in ("none", "low"):
+            self._period_start, self._raised = None, set()
+            return None
+        if level in self._raised:
+            return None
+        self._raised |= {level, "moderate"}
+        start = self._period_start = self._period_start or day[0].start
+        return self._event(start, level, "infection period" if level == "high" else "pressure is building")
+
+    def _next_index(self, qualifies: bool, day: list[Hour]) -> int:
+        rules = self._rules
+        if not qualifies:
+            return max(self._index - rules.loss, 0) if self._has_started else 0
+        hottest_c = max(hour.air_temp_c or 0 for hour in day)
+        is_checked = self._has_started and hottest_c >= rules.heat_c
+        return min(self._index + rules.gain - (rules.loss if is_checked else 0), 100)
+
+    def _explain(self) -> Explanation:
+        rules = self._rules
+        low, high = rules.favourable_c
+        return Explanation(
+            f"the index is {self._index}, and high from {rules.high_from}; the last day had "
+            f"{self._run_h} h in a row at {low:g} to {high:g} °C, and {rules.favourable_h} h raise it",
+            {"index": self._index, "favourable_hours": self._run_h},
+        )

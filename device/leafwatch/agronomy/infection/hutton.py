@@ -1,0 +1,73 @@
+"""The Hutton criteria: two mild, humid days in a row favour late blight."""
+
+from datetime import datetime, tzinfo
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps, lowest_temp_c
+from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine, counted
+from leafwatch.base.settings import Cultivation
+from leafwatch.records.alert import Level
+from leafwatch.records.hour import Hour
+
+
+class Hutton(DailyParameters):
+    needs: ClassVar[tuple[str, ...]] = ("rh_pct", "air_temp_c")
+
+    method: Literal["hutton"]
+    temp_min_c: float = Field(description="A qualifying day is never colder than this.")
+    humid_from_pct: float = Field(description="An hour is humid from this relative humidity.")
+    humid_h: int = Field(ge=1, le=24, description="Its humid hours, which need not be in a row.")
+    days: int = Field(ge=1, le=10, description="This many qualifying days in a row are an infection period.")
+
+    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
+        return HuttonMachine(self, zone)
+
+
+class HuttonMachine(DailyMachine):
+    def __init__(self, parameters: Hutton, zone: tzinfo) -> None:
+        super().__init__(parameters, zone)
+        self._hutton = parameters
+        self._run = self._humid_h = 0
+        self._run_start: datetime | None = None
+        self._lowest_c: float | None = None
+
+    def progress(self) -> float:
+        return min(self._run / self._hutton.days, 1)
+
+    def _is_recorded(self, hour: Hour) -> bool:
+        return hour.rh_pct is not None and hour.air_temp_c is not None
+
+    def _recorded_level(self) -> Level:
+        return "high" if self._run >= self._hutton.days else "moderate" if self._run else "none"
+
+    def _close_day(self, day: list[Hour]) -> Event | None:
+        hutton = self._hutton
+        humid = bridge_gaps(
+            [None if hour.rh_pct is None else hour.rh_pct >= hutton.humid_from_pct for hour in day]
+        )
+        self._humid_h, self._lowest_c = humid.count(True), lowest_temp_c(day)
+        was_cold = self._lowest_c is not None and self._lowest_c < hutton.temp_min_c
+        if was_cold or self._lowest_c is None or self._humid_h < hutton.humid_h:
+            self._in_doubt = not was_cold and sum(not self._is_recorded(hour) for hour in day) > SHORT_GAP_H
+            self._run, self._run_start = 0, None
+            return None
+        self._in_doubt = False
+        self._run += 1
+        start = self._run_start = self._run_start or day[0].start
+        if self._run == hutton.days:
+            return self._event(start, "high", "infection period")
+        return self._event(start, "moderate", "infection if this weather lasts") if self._run == 1 else None
+
+    def _explain(self) -> Explanation:
+        hutton = self._hutton
+        sentence = (
+            f"{counted(self._run, 'day')} in a row with {hutton.humid_h} h at {hutton.humid_from_pct:g} % "
+            f"humidity and no colder than {hutton.temp_min_c:g} °C; {hutton.days} suffice"
+        )
+        if self._lowest_c is not None:
+            sentence += f"; the last day had {self._humid_h} h and {round(self._lowest_c, 1):g} °C"
+        return Explanation(
+            sentence, {"days": self._run, "humid_hours": self._humid_h, "min_temp_c": self._lowest_c}
+        )

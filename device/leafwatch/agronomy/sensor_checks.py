@@ -1,0 +1,154 @@
+"""Checks a wetness sensor against the weather.
+
+A sensor that never changes its word while the weather contradicts it is stuck, and is set aside until it
+does change. One that still wets and dries is believed, however the estimate disagrees: then the humidity
+sensor or the calibration is the likelier fault, and the grower is told.
+"""
+
+from collections import Counter, deque
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from leafwatch.base.settings import Cultivation
+from leafwatch.records.hour import HOUR, Hour
+
+STUCK_WET_HOURS = 24
+STUCK_WET_DRY_AIR_HOURS = 12
+DRY_AIR_RH_PCT = 70
+RAIN_LINGERS = timedelta(hours=6)
+
+STUCK_DRY_RAIN_HOURS = 3
+STUCK_DRY_HUMID_HOURS = 48
+WETTING_RAIN_MM = 0.5
+THAWED_C = 2  # below this a gauge may count snow, which leaves a sensor dry
+HUMID_RH_PCT = 90
+
+COMPARED_HOURS = 14 * 24
+LEAST_SENSOR_WET_HOURS = 36
+LEAST_ESTIMATED_WET_HOURS = 60
+APART_BELOW, TOGETHER_FROM = 0.05, 0.3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    fault: Literal["stuck-wet", "stuck-dry", "estimate-too-dry", "estimate-too-wet"]
+    since: datetime
+    message: str
+    evidence: dict[str, int]
+
+
+@dataclass
+class _Spell:
+    """The hours since the sensor last changed its word."""
+
+    wet: bool
+    since: datetime
+    hours: int = 0
+    dry_air_hours: int = 0
+    rain_hours: int = 0
+    humid_hours: int = 0
+    is_stuck: bool = False
+
+
+class SensorTrust:
+    def __init__(self, setting: Cultivation) -> None:
+        self._rain_reaches_leaves = setting == "field"
+        self._rain_ended: datetime | None = None
+        self._spell: _Spell | None = None
+        self._compared: deque[tuple[datetime, tuple[bool, bool]]] = deque()
+        self._tally: Counter[tuple[bool, bool]] = Counter()
+        self._are_apart = False
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._spell is not None and self._spell.is_stuck
+
+    def see(self, hour: Hour, estimate: bool | None, known_stuck: bool = False) -> Doubt | None:
+        """A doubt is returned once, in the hour that it arises."""
+        if self._rain_reaches_leaves and hour.rain_mm:
+            self._rain_ended = hour.start + HOUR
+        wet = hour.sensor_wet
+        if wet is None:
+            return None
+        if self._spell is None or self._spell.wet != wet:
+            self._spell = _Spell(wet, hour.start)
+        spell = self._spell
+        spell.is_stuck |= known_stuck
+        if spell.is_stuck:
+            return None
+        after_rain = self._rain_ended is not None and hour.start < self._rain_ended + RAIN_LINGERS
+        spell.hours += 1
+        doubt = _stuck_wet(spell, hour, after_rain) if wet else self._stuck_dry(spell, hour, estimate)
+        if doubt:
+            spell.is_stuck = self._are_apart = True
+            return doubt
+        if estimate is None or hour.rh_pct is None:
+            return None
+        # A model that follows the rain gauge would hide a humidity sensor that reads low even in rain.
+        return self._compare(hour.start, wet, hour.rh_pct >= HUMID_RH_PCT if after_rain else estimate)
+
+    def _stuck_dry(self, spell: _Spell, hour: Hour, estimate: bool | None) -> Doubt | None:
+        is_thawed = hour.air_temp_c is None or hour.air_temp_c >= THAWED_C
+        spell.rain_hours += is_thawed and self._rain_reaches_leaves and (hour.rain_mm or 0) >= WETTING_RAIN_MM
+        spell.humid_hours += is_thawed and bool(estimate) and (hour.rh_pct or 0) >= HUMID_RH_PCT
+        if spell.rain_hours >= STUCK_DRY_RAIN_HOURS:
+            weather = f"{spell.rain_hours} h of rain"
+        elif spell.humid_hours >= STUCK_DRY_HUMID_HOURS:
+            weather = f"{spell.humid_hours} h of air humid enough for dew"
+        else:
+            return None
+        return Doubt(
+            "stuck-dry",
+            spell.since,
+            f"The leaf wetness sensor has stayed dry through {weather}. "
+            "Wetness is estimated from the weather until it reads wet again. "
+            "Spray it with water; check its cable, its place and its wet threshold.",
+            {"dry_hours": spell.hours, "rain_hours": spell.rain_hours, "humid_hours": spell.humid_hours},
+        )
+
+    def _compare(self, start: datetime, wet: bool, estimate: bool) -> Doubt | None:
+        tally = self._tally
+        self._compared.append((start, (wet, estimate)))
+        tally[wet, estimate] += 1
+        oldest = start - COMPARED_HOURS * HOUR
+        while self._compared[0][0] <= oldest:
+            tally[self._compared.popleft()[1]] -= 1
+        both = tally[True, True]
+        sensor, estimated = both + tally[True, False], both + tally[False, True]
+        if self._are_apart:
+            self._are_apart = not both or both < TOGETHER_FROM * max(sensor, estimated)
+            return None
+        evidence = {"sensor_wet_hours": sensor, "estimated_wet_hours": estimated, "both_wet_hours": both}
+        if sensor >= LEAST_SENSOR_WET_HOURS and both < APART_BELOW * sensor:
+            self._are_apart = True
+            message = (
+                f"In two weeks the leaf wetness sensor was wet for {sensor} h, and the humidity "
+                f"bore out {both} of them. The humidity sensor may read low, or the wetness sensor "
+                "is dirty or sprinkled: check both. Measured wetness is still used."
+            )
+            return Doubt("estimate-too-dry", start, message, evidence)
+        if estimated >= LEAST_ESTIMATED_WET_HOURS and both < APART_BELOW * estimated:
+            self._are_apart = True
+            message = (
+                f"In two weeks the weather suggested {estimated} wet hours, and the leaf wetness sensor "
+                f"saw {both} of them. Spray it with water to test it; if it answers, the humidity sensor may "
+                "read high, or the estimate needs calibrating for this site. Measured wetness is still used."
+            )
+            return Doubt("estimate-too-wet", start, message, evidence)
+        return None
+
+
+def _stuck_wet(spell: _Spell, hour: Hour, after_rain: bool) -> Doubt | None:
+    spell.dry_air_hours += not after_rain and hour.rh_pct is not None and hour.rh_pct < DRY_AIR_RH_PCT
+    # A whole day must pass, or a humidity sensor stuck low would hide a real night of dew.
+    if spell.hours < STUCK_WET_HOURS or spell.dry_air_hours < STUCK_WET_DRY_AIR_HOURS:
+        return None
+    return Doubt(
+        "stuck-wet",
+        spell.since,
+        f"The leaf wetness sensor has read wet for {spell.hours} h on end, {spell.dry_air_hours} of them "
+        "in dry air. Wetness is estimated from the weather until it reads dry again. "
+        "Clean it, and check its wet threshold.",
+        {"wet_hours": spell.hours, "dry_air_hours": spell.dry_air_hours},
+    )

@@ -1,0 +1,166 @@
+"""The [[diseases]] and [[crops]] of a configuration, and the diseases that they select."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+
+from leafwatch.agronomy.catalog import (
+    METHODS,
+    OWN_MODEL,
+    find_crop,
+    find_model,
+    known_crops,
+    known_diseases,
+    model_name,
+    plain_spelling,
+)
+from leafwatch.agronomy.infection.machine import Parameters
+from leafwatch.agronomy.season import SeasonSettings
+from leafwatch.base.errors import InputError
+from leafwatch.base.settings import Cultivation, Name, plain_keys, problem_of
+
+CONDENSATION = "condensation"
+_OWN_MODEL_HELP = '"magarey" takes your own numbers: give it a name and parameters in [[diseases]]'
+
+
+class DiseaseSettings(SeasonSettings):
+    model: str = Field(description='One of `leafwatch diseases`, or "magarey" with your own parameters.')
+    name: Name = Field("", description="Its name in topics and alerts; by default, the model's.")
+    incubation_days: tuple[float, float] = Field(
+        (3, 21), description="Fewest and most days from infection to symptoms; by default, the model's."
+    )
+    symptom_labels: list[str] = Field(
+        [], description="Leaf-model classes that show it; by default, the model's."
+    )
+    parameters: dict[str, Any] = Field({}, description="Numbers that replace the model's own.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_catalog(cls, table: Any) -> Any:
+        table = plain_keys(table) if isinstance(table, dict) else table
+        if not isinstance(table, dict) or not isinstance(table.get("model"), str):
+            return table
+        model = find_model(table["model"])
+        if model != OWN_MODEL:
+            defaults = known_diseases()[model].model_dump(include={"incubation_days", "symptom_labels"})
+            return defaults | {"name": model} | table | {"model": model}
+        if misplaced := sorted(table.keys() & METHODS[OWN_MODEL].model_fields):
+            raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
+        if "name" not in table:
+            raise ValueError(_OWN_MODEL_HELP)
+        return {"symptom_labels": [str(table["name"])]} | table | {"model": model}
+
+    @field_validator("incubation_days")
+    @classmethod
+    def _fewest_first(cls, days: tuple[float, float]) -> tuple[float, float]:
+        if not 0 <= days[0] <= days[1]:
+            raise ValueError("give the fewest days and then the most, such as [9, 17]")
+        return days
+
+    @model_validator(mode="after")
+    def _parameters_fit_the_method(self) -> "DiseaseSettings":
+        try:
+            self.rules  # noqa: B018
+        except ValidationError as error:
+            problems = (": ".join([*map(str, each["loc"]), problem_of(each)]) for each in error.errors())
+            raise ValueError(f"in parameters, {'; '.join(problems)}") from None
+        return self
+
+    @cached_property
+    def rules(self) -> Parameters:
+        published = (
+            known_diseases()[self.model].parameters if self.model != OWN_MODEL else {"method": OWN_MODEL}
+        )
+        return METHODS[published["method"]].model_validate(published | plain_keys(self.parameters))
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The fields of an hour without which its risk is unknown."""
+        return self.rules.needs
+
+    @property
+    def title(self) -> str:
+        if self.model == OWN_MODEL:
+            return self.name
+        title = known_diseases()[self.model].title
+        return title if self.name == self.model else f"{title} ({self.name})"
+
+
+class CropSettings(SeasonSettings):
+    name: Annotated[str, AfterValidator(find_crop)] = Field(description="One of `leafwatch diseases`' crops.")
+    skip: list[Annotated[str, AfterValidator(find_model)]] = Field(
+        [], description="Its diseases not to watch."
+    )
+
+
+def disease_named(name: str, configured: Sequence[DiseaseSettings] = ()) -> DiseaseSettings:
+    """The disease that a user means on the command line: a configured one first, else the catalog's."""
+    for disease in configured:
+        if plain_spelling(disease.name) in (plain_spelling(name), model_name(name)):
+            return disease
+    if find_model(name) == OWN_MODEL:
+        raise InputError(_OWN_MODEL_HELP)
+    return DiseaseSettings(model=name)
+
+
+def select_diseases(
+    diseases: Sequence[DiseaseSettings], crops: Sequence[CropSettings], setting: Cultivation | None
+) -> tuple[list[DiseaseSettings], list[str]]:
+    """The diseases to watch, and what a grower should know about that choice.
+
+    A [[diseases]] entry takes the place of the one that a crop would select under the same name.
+    """
+    named: dict[str, DiseaseSettings] = {}
+    for disease in diseases:
+        if disease.name in named or disease.name == CONDENSATION:
+            raise InputError(f'the name "{disease.name}" is taken; give each of [[diseases]] its own `name`')
+        named[disease.name] = disease
+    notes: list[str] = []
+    selected: dict[str, DiseaseSettings] = {}
+    for crop in crops:
+        models = [model for model in crop_models(crop.name, setting) if model not in crop.skip]
+        notes += crop_notes(crop.name, models)
+        for model in models:
+            disease = DiseaseSettings(model=model, season_start=crop.season_start, season_end=crop.season_end)
+            # Two crops with different seasons: neither may go unwatched.
+            selected[model] = (
+                disease if selected.get(model, disease) == disease else DiseaseSettings(model=model)
+            )
+    watched = list((selected | named).values())
+    return watched, notes + [note for disease in watched for note in _disease_notes(disease, setting)]
+
+
+def crop_models(crop: str, setting: Cultivation | None) -> list[str]:
+    return [
+        name
+        for name, disease in known_diseases().items()
+        if crop in disease.crops + disease.borrowed_for
+        and not (disease.field_only and setting == "greenhouse")
+    ]
+
+
+def crop_notes(crop: str, models: Sequence[str]) -> list[str]:
+    notes = [f"{crop}: watching {', '.join(models) or 'nothing'}."]
+    for model in models:
+        disease = known_diseases()[model]
+        if crop in disease.borrowed_for:
+            origin = " and ".join(disease.crops) or "another crop"
+            notes.append(f"{crop}: the parameters of {model} are borrowed from {origin}.")
+    if uncovered := known_crops()[crop]:
+        notes.append(f"{crop}: no model covers {', '.join(uncovered)}; keep scouting for them.")
+    return notes
+
+
+def _disease_notes(disease: DiseaseSettings, setting: Cultivation | None) -> list[str]:
+    notes = []
+    if disease.season_start:
+        notes.append(f"{disease.name} is watched {disease.describe_season()}.")
+    elif disease.rules.accumulates:
+        notes.append(
+            f"{disease.name} adds up over a season: set season_start to the day that the crop emerges."
+        )
+    if setting == "greenhouse" and disease.model != OWN_MODEL and known_diseases()[disease.model].field_only:
+        notes.append(f"{disease.name} was made for crops in the open, not under cover.")
+    return notes

@@ -1,0 +1,1 @@
+"""What every part needs: errors, time, units, durable files and settings."""

@@ -1,0 +1,74 @@
+"""What `leafwatch` and `leafwatch-train` share on the command line."""
+
+import json
+import pkgutil
+import signal
+import threading
+from _thread import start_new_thread
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leafwatch.base.errors import LeafwatchError
+
+SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+config_option = click.option(
+    "--config",
+    "config_path",
+    envvar="LEAFWATCH_CONFIG",
+    default=SERVICE_CONFIG,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The node's TOML configuration.",
+    show_default=True,
+    show_envvar=True,
+)
+
+
+class Commands(click.Group):
+    """Each module of `package` holds the command of its own name, and is imported only when asked for.
+
+    `--help` imports them all, so they import anything heavy inside their functions.
+    """
+
+    def __init__(self, package: str, help: str) -> None:
+        super().__init__(help=help, context_settings={"help_option_names": ["-h", "--help"]})
+        self._package = package
+        click.version_option(package_name="leafwatch")(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(import_module(self._package).__path__)
+        return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"{self._package}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has left
+        except LeafwatchError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(message) from None
+
+
+def stop_on(*signals: signal.Signals) -> threading.Event:
+    stop = threading.Event()
+    for each in signals:
+        # Not on this thread: the signal may have caught it holding the event's lock.
+        signal.signal(each, lambda *_: start_new_thread(stop.set, ()))
+    return stop
+
+
+def print_json(fields: Mapping[str, object]) -> None:
+    print(json.dumps(fields, allow_nan=False))

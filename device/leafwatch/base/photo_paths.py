@@ -1,0 +1,35 @@
+"""Finds the photos among a user's files."""
+
+import os
+import re
+from pathlib import Path
+
+from leafwatch.base.errors import InputError
+from leafwatch.records.scan import PHOTO_SUFFIXES
+
+
+def is_clutter(name: str) -> bool:
+    """What operating systems and NAS boxes leave in folders, such as `._IMG_1.JPG` and their thumbnails."""
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+
+def find_photos(folder: Path) -> list[Path]:
+    """At any depth, in the order of a file manager: IMG_9 before IMG_10."""
+    photos, seen = [], set()
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link back up the tree
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted((name for name in folders if not is_clutter(name)), key=natural_order)
+        files = (Path(parent, name) for name in sorted(names, key=natural_order) if not is_clutter(name))
+        photos += [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
+    return photos
+
+
+def natural_order(name: str) -> list[str | int]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", name.lower()))]

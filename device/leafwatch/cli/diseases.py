@@ -1,0 +1,70 @@
+"""`leafwatch diseases`."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from leafwatch.base.console import json_option, print_json
+
+
+@click.command()
+@click.argument("name", required=False)
+@json_option
+def diseases(name: str | None, as_json: bool) -> None:
+    """List the diseases that have a model, and the crops. With a NAME, tell all about that one."""
+    from leafwatch.agronomy.catalog import crop_name, known_crops, known_diseases
+    from leafwatch.agronomy.settings import disease_named
+
+    if name is None:
+        entries = [*map(_disease, known_diseases()), *map(_crop, known_crops())]
+    elif crop := crop_name(name):
+        entries = [_crop(crop)]
+    else:
+        entries = [_disease(disease_named(name).model)]
+    if as_json:
+        for entry in entries:
+            print_json(entry)
+    else:
+        click.echo("\n".join(_details(entries[0]) if name else _overview(entries)))
+
+
+def _disease(name: str) -> dict[str, Any]:
+    from leafwatch.agronomy.catalog import known_diseases
+
+    return {"type": "disease", "name": name, **known_diseases()[name].model_dump(mode="json")}
+
+
+def _crop(name: str) -> dict[str, Any]:
+    from leafwatch.agronomy.catalog import known_crops, known_diseases
+    from leafwatch.agronomy.settings import crop_models
+
+    models = crop_models(name, "field")
+    return {
+        "type": "crop",
+        "name": name,
+        "diseases": models,
+        "borrowed": [model for model in models if name in known_diseases()[model].borrowed_for],
+        "not_covered": known_crops()[name],
+    }
+
+
+def _overview(entries: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"{'DISEASE':<24}{'METHOD':<15}PATHOGEN"
+    for entry in entries:
+        if entry["type"] == "disease":
+            yield f"{entry['name']:<24}{entry['parameters']['method']:<15}{entry['pathogen']}"
+    yield f"\n{'CROP':<12}DISEASES (* with parameters borrowed from another crop)"
+    for entry in entries:
+        if entry["type"] == "crop":
+            models = (model + "*" * (model in entry["borrowed"]) for model in entry["diseases"])
+            yield f"{entry['name']:<12}{', '.join(models)}"
+    yield "\n`leafwatch diseases NAME` gives a disease's parameters and source, or what a crop's models miss."
+
+
+def _details(entry: dict[str, Any]) -> Iterator[str]:
+    for key, value in (entry | entry.get("parameters", {})).items():
+        if key not in ("type", "parameters") and value != [] and value is not False:
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            yield textwrap.fill(text, 100, initial_indent=f"{key:<24}", subsequent_indent=" " * 24)

@@ -1,0 +1,258 @@
+"""`leafwatch sensors`: find and set up serial instruments."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import asdict
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from leafwatch.base.console import json_option, print_json
+from leafwatch.base.errors import DeviceError, InputError
+from leafwatch.base.quantities import describe_values
+
+if TYPE_CHECKING:
+    from leafwatch.sources.serial.bus import Bus
+    from leafwatch.sources.serial.scan import Found
+    from leafwatch.sources.serial.settings import SensorSettings
+
+_CALIBRATION_READINGS = 5
+_WET_NIGHT = {"air_temp_c": 15, "rh_pct": 98, "leaf_wetness_pct": 80}
+# Bauds, addresses and seconds to wait. Shipped Modbus devices come at addresses up to 43.
+_SCAN_DEFAULTS = {"modbus": ((9600, 4800, 19200), "1-50", 0.1), "sdi-12": ((9600,), "0-z", 0.5)}
+
+_port_argument = click.argument("port", type=click.Path(readable=False, path_type=Path))
+_parity_option = click.option("--parity", type=click.Choice(["none", "even", "odd"]), help="[default: none]")
+_crlf_option = click.option("--crlf", is_flag=True, help="The SDI-12 adapter wants CR LF after each command.")
+
+
+def _sensor_options(command: Callable[..., None]) -> Callable[..., None]:
+    """They mirror the keys of a [[sensors]] table."""
+    for option in [
+        click.option("--timeout-s", type=float, help="The wait for one answer."),
+        click.option("--crc/--no-crc", default=True, help="SDI-12 sensors before version 1.3 have no CRC."),
+        _crlf_option,
+        click.option("--command", help="Starts an SDI-12 measurement, such as M1."),
+        click.option(
+            "--values", help="For sdi-12 and lines: the quantities sent, as in air_temp_c,-,rh_pct."
+        ),
+        _parity_option,
+        click.option("--baud", type=int, help="[default: the profile's]"),
+        click.option("--address", help="[default: the profile's]"),
+        click.option("--profile", required=True, help="A shipped profile's name, or a .toml file."),
+    ]:
+        command = option(command)
+    return command
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def sensors(ctx: click.Context) -> None:
+    """Find, try and set up sensors."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(profiles)
+        click.echo("\nTo find, try, re-address or calibrate a sensor, see `leafwatch sensors --help`.")
+
+
+@sensors.command()
+@json_option
+def profiles(as_json: bool) -> None:
+    """List the shipped device profiles."""
+    from leafwatch.sources.serial.profile import checked_address, load_profile, shipped_names
+
+    for name in shipped_names():
+        device = load_profile(name)
+        address = checked_address(device.protocol, device.address) or None
+        if as_json:
+            fields = device.model_dump(include={"title", "basis", "protocol", "baud"})
+            print_json({"profile": name, **fields, "address": address, "values": list(device.values)})
+        else:
+            talk = f"{device.protocol}, {device.baud} baud" + (f", address {address}" if address else "")
+            click.echo(f"{name:17}{talk:31}{device.title}")
+
+
+@sensors.command()
+@json_option
+def ports(as_json: bool) -> None:
+    """List the USB serial adapters that are plugged in."""
+    from leafwatch.sources.serial.adapters import socket_name, usb_adapters
+
+    adapters = usb_adapters()
+    for device, adapter in sorted(adapters.items()):
+        if as_json:
+            print_json({"port": device, "by_socket": socket_name(device), **adapter.model_dump()})
+        else:
+            number = adapter.serial_number or "no serial number"
+            click.echo(f"{device}  {adapter.product}  {number}  {socket_name(device) or adapter.socket}")
+    if not adapters:
+        click.echo("No USB serial adapter is plugged in.", err=True)
+
+
+@sensors.command()
+@_port_argument
+@click.option("--protocol", type=click.Choice(["modbus", "sdi-12"]), default="modbus", show_default=True)
+@click.option("--addresses", help="Such as 1-10,20.  [default: 1-50, or all of SDI-12's]")
+@click.option("--baud", "bauds", multiple=True, type=click.IntRange(300, 4_000_000), help="May be repeated.")
+@_parity_option
+@_crlf_option
+@click.option("--timeout-s", type=click.FloatRange(0.001, 120), help="The wait at each address.")
+@json_option
+def scan(port: Path, protocol: Any, as_json: bool, **options: Any) -> None:
+    """Find the devices on a bus, and show what each fitting profile would read."""
+    from leafwatch.sources.serial.port import Port
+    from leafwatch.sources.serial.scan import parse_addresses, scan_modbus, scan_sdi12
+
+    bauds, addresses, wait_s = _SCAN_DEFAULTS[protocol]
+    chosen = parse_addresses(protocol, options["addresses"] or addresses)
+    places = [(baud, address) for baud in options["bauds"] or bauds for address in chosen]
+    wait_s = options["timeout_s"] or wait_s
+    with (
+        closing(Port(port)) as line,
+        click.progressbar(places, label="Scanning", file=sys.stderr) as progress,
+    ):
+        if protocol == "modbus":
+            devices = list(scan_modbus(line, progress, options["parity"] or "none", wait_s))
+        else:
+            devices = list(scan_sdi12(line, progress, options["crlf"], wait_s))
+    if not devices:
+        raise DeviceError(
+            f"{port}: no device answers; check the power and the wiring (on RS-485, try swapping A and B), "
+            "then try other --addresses, another --baud or a longer --timeout-s"
+        )
+    for found in devices:
+        print_json(asdict(found)) if as_json else click.echo(_describe_found(found))
+
+
+@sensors.command()
+@_port_argument
+@_sensor_options
+@json_option
+def read(as_json: bool, **keys: Any) -> None:
+    """Read one sensor once."""
+    from leafwatch.sources.serial.bus import Bus
+
+    sensor, now = _sensor(keys), datetime.now(timezone.utc)
+    with closing(Bus([sensor])) as bus:
+        reading = bus.read(sensor, now)
+    if as_json:
+        print_json(
+            {"time": now.isoformat(timespec="seconds"), **reading.values, "problems": reading.problems}
+        )
+    else:
+        click.echo("\n".join([describe_values(reading.values), *reading.problems.values()]))
+
+
+@sensors.command("set-address")
+@_port_argument
+@click.argument("new_address")
+@_sensor_options
+def set_address_command(new_address: str, **keys: Any) -> None:
+    """Give a device a new address. Connect it without any other that has its present one."""
+    from leafwatch.sources.serial.addressing import set_address
+
+    # Any SDI-12 sensor is re-addressed alike, whatever it measures.
+    if keys["profile"] == "sdi-12":
+        keys["values"] = keys["values"] or "air_temp_c"
+    if set_address(_sensor(keys), new_address):
+        click.echo(f"The device now answers at address {new_address}.")
+    else:
+        click.echo(f"The device has stored address {new_address}. Switch its power off and on to use it.")
+
+
+@sensors.command()
+@_port_argument
+@_sensor_options
+@click.option("--every-s", default=1.0, show_default=True, help="Seconds between readings.")
+@json_option
+def calibrate(as_json: bool, **keys: Any) -> None:
+    """Find a leaf sensor's wet threshold: read it dry, then misted."""
+    from leafwatch.sources.serial.bus import Bus
+    from leafwatch.sources.serial.threshold import wet_threshold
+
+    sensor = _sensor(keys)
+    if "leaf_wetness_pct" not in sensor.quantities:
+        raise InputError(f"the profile {sensor.profile} measures no leaf wetness; name a leaf sensor's")
+    with closing(Bus([sensor])) as bus:
+        dry = _wetness_readings(bus, sensor, "Wipe the sensor clean and dry, and let go of it.")
+        wet = _wetness_readings(bus, sensor, "Mist it lightly, so that it is covered in fine droplets.")
+    threshold = wet_threshold(dry, wet)
+    if as_json:
+        print_json({"dry": dry, "wet": wet, "wet_threshold": threshold})
+    else:
+        click.echo(f"Add this line to the sensor's [[sensors]] table:\n\nwet_threshold = {threshold:g}")
+
+
+@sensors.command()
+@_sensor_options
+@click.option("--also", multiple=True, metavar="PROFILE", help="Another device on the same Modbus bus.")
+@click.option("--wet", is_flag=True, help="A wet night in place of a dry day. SIGUSR1 changes over.")
+def simulate(also: tuple[str, ...], wet: bool, **keys: Any) -> None:
+    """Run a simulated sensor until Ctrl-C, and print its port."""
+    from leafwatch.sim.instruments import simulator_for
+
+    devices = [_sensor(each | {"port": "-"}) for each in (keys, *({"profile": name} for name in also))]
+    if also and any(each.device.protocol != "modbus" for each in devices):
+        raise InputError("--also is for Modbus devices; run a simulator of its own for any other")
+
+    def change_over(*_: object) -> None:
+        nonlocal wet
+        wet = not wet
+
+    signal.signal(signal.SIGUSR1, change_over)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), simulator_for(devices, lambda: _WET_NIGHT if wet else {}) as simulator:
+        click.echo(simulator.port)
+        click.echo(f"To wet or dry the leaves: kill -USR1 {os.getpid()}", err=True)
+        while True:
+            time.sleep(3600)
+
+
+def _sensor(options: Mapping[str, Any]) -> "SensorSettings":
+    from pydantic import ValidationError
+
+    from leafwatch.base.settings import problem_of
+    from leafwatch.sources.serial.settings import SensorSettings
+
+    keys = {key: value for key, value in options.items() if value is not None}
+    keys["values"] = keys.get("values", "").replace(",", " ").split()
+    try:
+        return SensorSettings.model_validate({"name": "sensor", **keys})
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = f"--{first['loc'][0]}: ".replace("_", "-") if first["loc"] else ""
+        raise InputError(option + problem_of(first)) from None
+
+
+def _wetness_readings(bus: "Bus", sensor: "SensorSettings", instruction: str) -> list[float]:
+    click.echo(f"{instruction} Then press Enter.", err=True)
+    if not sys.stdin.readline():
+        raise click.Abort
+    readings = []
+    for _ in range(_CALIBRATION_READINGS):
+        time.sleep(sensor.every_s)
+        reading = bus.read(sensor, datetime.now(timezone.utc))
+        if "leaf_wetness_pct" not in reading.values:
+            raise DeviceError(f"{sensor.port}: {reading.problems.get('leaf_wetness_pct', 'no leaf wetness')}")
+        readings.append(reading.values["leaf_wetness_pct"])
+        click.echo(f"  {readings[-1]:g} %", err=True)
+    return readings
+
+
+def _describe_found(found: "Found") -> str:
+    lines = [
+        f"Address {found.address} at {found.baud} baud" + (f": {found.identity}" if found.identity else "")
+    ]
+    lines += [f"  {name:17}{describe_values(values)}".rstrip() for name, values in found.profiles.items()]
+    if found.is_garbled:
+        lines.append("  A garbled answer: two devices may share this address. Connect one at a time.")
+    elif not found.profiles:
+        lines.append("  No shipped profile gives believable numbers; write one from the device's manual.")
+    elif len(found.profiles) > 1:
+        lines.append("  Several profiles fit. Go by the device's label, and compare with a thermometer.")
+    return "\n".join(lines)

@@ -1,0 +1,27 @@
+"""`leafwatch undo`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from leafwatch.base.console import config_option
+from leafwatch.base.errors import InputError
+
+
+@click.command()
+@config_option
+@click.argument("kind", type=click.Choice(["spray", "scouting"], case_sensitive=False))
+def undo(config_path: Path, kind: Literal["spray", "scouting"]) -> None:
+    """Take back the spray or scouting that was logged last."""
+    from leafwatch.config.root import load_config
+    from leafwatch.store.store import Store
+
+    with closing(Store(load_config(config_path).node.data_dir)) as store:
+        last = store.records(kind, last=1)
+        if not last:
+            raise InputError(f"no {kind} has been logged")
+        store.remove(last[0].id)
+    said = ", ".join(f"{name} {value}" for name, value in last[0].fields.items() if value is not None)
+    click.echo(f"Took back the {kind}: {said}.")

@@ -1,0 +1,1 @@
+"""ONNX Runtime, model manifests, and a package for each kind of model."""

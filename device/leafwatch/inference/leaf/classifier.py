@@ -1,0 +1,121 @@
+"""A photo in, a verdict out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.features import leaf_features
+from leafwatch.inference.leaf.findings import best_class, combine, doubt
+from leafwatch.inference.leaf.lesions import lesion_pct
+from leafwatch.inference.leaf.manifest import LeafManifest
+from leafwatch.inference.leaf.preprocess import Look, look_at
+from leafwatch.inference.leaf.quality import is_grey, picture_problem
+from leafwatch.inference.manifest import Tensors
+from leafwatch.inference.runtime import CPU, load_model
+from leafwatch.records.scan import ScanSettings
+from leafwatch.records.verdict import Finding, Verdict
+
+_ONE_LOOK = ScanSettings()
+_SECOND_LOOK_BELOW = 0.9
+_GLANCE_BYTES = 300_000  # past this, decoding a doubtful photo twice costs more than glances save
+_NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
+_CANNOT_CLEAR = (
+    "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
+)
+
+
+class LeafClassifier:
+    """Several threads may judge with one classifier at once."""
+
+    def __init__(self, model: str | Path, threads: int = 1, providers: Sequence[str] = CPU) -> None:
+        cv2.setNumThreads(1)  # the pictures are too small to gain from more
+        loaded = load_model(model, LeafManifest, threads, providers)
+        self.manifest, self._graph = loaded.manifest, loaded.graph
+        glance = self.manifest.glance
+        self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
+        self.provider = loaded.graph.providers[0]
+
+    def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
+        """A bad photo gets a verdict that says so; it never raises."""
+        return self.examine(photo, scan)[0]
+
+    def examine(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> tuple[Verdict, list[Look]]:
+        """The verdict, and what it was based on."""
+        try:
+            if glanced := self._glance(photo, scan):
+                return glanced
+            looks = look_at(photo, self.manifest.framing, scan)
+        except InputError as error:
+            return Verdict(status="unreadable", reason=str(error)), []
+        findings = [self._judge_look(self.manifest, look, scan) for look in looks]
+        return combine(self.manifest, findings, are_tiles=scan.tiles > 1), looks
+
+    def _glance(self, photo: bytes, scan: ScanSettings) -> tuple[Verdict, list[Look]] | None:
+        """Only a clear `ok` for a single leaf. Everything else is left to the full look."""
+        manifest = self._glancing
+        if manifest is None or len(photo) > _GLANCE_BYTES or scan.tiles > 1 or scan.lesion_area:
+            return None
+        looks = look_at(photo, manifest.framing, scan)
+        if len(looks) > 1 or (finding := self._judge_look(manifest, looks[0], scan)).status != "ok":
+            return None
+        return combine(manifest, [finding], are_tiles=False), looks
+
+    def _judge_look(self, manifest: LeafManifest, look: Look, scan: ScanSettings) -> Finding:
+        if look.problem:
+            return Finding(status="poor_image", reason=look.problem, box=look.box())
+        if look.view is None:
+            return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
+        picture = look.picture()
+        label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
+        status, reason = doubt(manifest, label, confidence, novelty)
+        if problem := picture_problem(picture, manifest.trust.min_sharpness):
+            status, reason = "poor_image", problem
+        elif manifest.trust.needs_colour and is_grey(picture):
+            status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
+        elif (status, label, look.sheet) == (
+            "ok",
+            manifest.healthy,
+            None,
+        ) and manifest.trust.healthy_needs_sheet:
+            status, reason = "uncertain", _CANNOT_CLEAR
+        return Finding(
+            status=status,
+            label=label,
+            confidence=round(confidence, 4),
+            reason=reason,
+            lesion_pct=lesion_pct(look) if scan.lesion_area and not problem else None,
+            box=look.box(),
+        )
+
+    def _answer(
+        self, manifest: LeafManifest, picture: Pixels, is_tile: bool
+    ) -> tuple[str, float, list[float]]:
+        """The best class, its confidence, and the novelty. A doubtful picture is also seen in its mirrors."""
+        answer = self._graph.run(model_input(manifest.input, picture))
+        scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
+        label, confidence = best_class(manifest, scores.tolist())
+        # One view can clear a high bar by luck, so it must clear it by a margin.
+        enough = max(_SECOND_LOOK_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label]))
+        if confidence >= enough or manifest.input != "pixels" or manifest is self._glancing:
+            return label, confidence, novelty
+        if doubt(manifest, label, confidence, novelty)[0] != "unfamiliar":
+            mirrors = _mirrors(picture, is_tile)
+            others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in mirrors]
+            label, confidence = best_class(manifest, np.mean([scores, *others], axis=0).tolist())
+        return label, confidence, novelty
+
+
+def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
+    """Three; and for a square, the four that lie on their side. A scan has too many tiles to afford those."""
+    mirrors: list[Pixels] = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
+    if picture.shape[0] == picture.shape[1] and not is_tile:
+        mirrors += [np.asarray(cv2.transpose(each)) for each in (picture, *mirrors)]
+    return mirrors
+
+
+def model_input(kind: str, picture: Pixels) -> Tensors:
+    return {kind: (leaf_features(picture) if kind == "features" else picture)[None]}

@@ -1,0 +1,81 @@
+"""From a photo's bytes to the pictures that a model judges. Training goes through this too."""
+
+from dataclasses import dataclass
+
+from leafwatch.inference.leaf.decode import Pixels, decode
+from leafwatch.inference.leaf.locate import Sheet, find_sheet, thumbnail
+from leafwatch.inference.leaf.manifest import Framing
+from leafwatch.inference.leaf.quality import exposure_problem
+from leafwatch.inference.leaf.views import View, cut, find_views, hide_neighbours, windows
+from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
+
+_LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
+_FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
+
+
+@dataclass(frozen=True)
+class Look:
+    """One leaf or tile."""
+
+    framing: Framing
+    window: Box
+    pixels: Pixels
+    """The window's."""
+    sheet: Sheet | None = None
+    view: View | None = None
+    """None where there is nothing to judge."""
+    problem: str | None = None
+    """Why the window is too poor to look at."""
+
+    def alone(self) -> Pixels:
+        """The window without its other leaves."""
+        if self.view is None or self.sheet is None or len(self.sheet.outlines) == 1:
+            return self.pixels
+        is_whole = (self.view.height, self.view.width) == self.pixels.shape[:2]
+        return self.pixels if is_whole else hide_neighbours(self.pixels, self.view, self.sheet)
+
+    def picture(self) -> Pixels:
+        assert self.view is not None
+        return cut(self.alone(), self.view, self.framing)
+
+    def box(self) -> Box:
+        left, top, width, height = self.window
+        if self.view is not None and self.view.outline is not None:
+            xs, ys = self.view.outline.T.tolist()
+            left, top = left + min(xs) * width, top + min(ys) * height
+            width, height = (max(xs) - min(xs)) * width, (max(ys) - min(ys)) * height
+        return round(left, 3), round(top, 3), round(width, 3), round(height, 3)
+
+
+def look_at(photo: bytes, framing: Framing, scan: ScanSettings) -> list[Look]:
+    """At least one look. InputError if the photo is unreadable."""
+    smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
+    side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
+    pixels, shrunk_by = decode(photo, side)
+    looks = _looks(pixels, framing, scan)
+    detail = min((look.view.width / framing.width for look in looks if look.view), default=1)
+    if shrunk_by > 1 and detail < _LEAST_DETAIL:
+        finer = min(min(pixels.shape[:2]) * 0.75 / detail, _FINEST_SHORTEST_SIDE)
+        looks = _looks(decode(photo, finer)[0], framing, scan)
+    return looks
+
+
+def _looks(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Look]:
+    height, width = pixels.shape[:2]
+    looks = []
+    for window in windows(scan, width, height):
+        part = pixels if window == WHOLE_PHOTO else _crop(pixels, window)
+        small = thumbnail(part)
+        if problem := exposure_problem(small):
+            looks.append(Look(framing, window, part, problem=problem))
+            continue
+        sheet = find_sheet(small) if scan.tiles == 1 or framing.kind == "turned" else None
+        views = find_views(part, sheet, framing)
+        looks += [Look(framing, window, part, sheet, view) for view in views] or [Look(framing, window, part)]
+    return looks
+
+
+def _crop(pixels: Pixels, box: Box) -> Pixels:
+    height, width = pixels.shape[:2]
+    left, top = min(int(box[0] * width), width - 1), min(int(box[1] * height), height - 1)
+    return pixels[top : top + max(1, round(box[3] * height)), left : left + max(1, round(box[2] * width))]

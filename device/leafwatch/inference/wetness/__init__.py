@@ -1,0 +1,1 @@
+"""Models that estimate leaf wetness from the weather."""

@@ -1,0 +1,174 @@
+"""The one child process in which native code runs, so that a hang or a crash costs one call only."""
+
+import logging
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from leafwatch.base.errors import DeviceError
+from leafwatch.isolation.child import NATIVE_LIBRARIES
+from leafwatch.isolation.process_group import describe_end, process_group
+
+_START = """
+import sys; sys.path[:] = sys.argv[2:]
+from leafwatch.isolation.child import serve; serve(int(sys.argv[1]))
+"""
+_LEAN_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    # Left to itself, glibc keeps the memory of the largest photo for good.
+    "MALLOC_MMAP_THRESHOLD_": str(2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(2**21),
+}
+_STDERR = 2
+
+
+class IsolatedProcess:
+    """Any thread may call. Calls run one at a time, in the order of their arrival."""
+
+    def __init__(self) -> None:
+        self._child: _Child | None = None
+        self._callers: deque[object] = deque()
+        self._changed = threading.Condition()
+        self._is_closed = False
+
+    def __enter__(self) -> "IsolatedProcess":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def call(self, target: str, *args: object, deadline_s: float, doing: str = "") -> Any:
+        """Returns `target(*args)`, where `target` is "module:function" and all values can be pickled.
+
+        The deadline starts when the call's turn comes. A LeafwatchError passes through; any other
+        failure is a DeviceError, whose message says what the child was `doing` ("reading the stream").
+        """
+        request = pickle.dumps((target, args, logging.getLogger("leafwatch").getEffectiveLevel()))
+        doing = doing or f"running {target}"
+        with self._turn():
+            child = self._running_child()
+            try:
+                outcome, value = child.ask(request, deadline_s, doing)
+            except BaseException:
+                self._end_child()
+                if self._is_closed:
+                    raise DeviceError(f"the node stopped while {doing}") from None
+                raise
+        if outcome == "refused":
+            raise value
+        if outcome == "failed":
+            raise DeviceError(f"{doing} failed: {value}")
+        return value
+
+    def close(self) -> None:
+        """Ends the child for good. A call in progress, and any later one, raises DeviceError."""
+        with self._changed:
+            self._is_closed = True
+            if self._child:
+                self._child.hang_up()
+        with self._turn():
+            self._end_child()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        # A plain lock is not fair: a camera that hangs every time could take it again and again.
+        ticket = object()
+        try:
+            with self._changed:
+                self._callers.append(ticket)
+                self._changed.wait_for(lambda: self._callers[0] is ticket)
+            yield
+        finally:
+            with self._changed:
+                self._callers.remove(ticket)
+                self._changed.notify_all()
+
+    def _running_child(self) -> "_Child":
+        with self._changed:
+            if self._is_closed:
+                raise DeviceError("the node is stopping")
+            if self._child and self._child.process.poll() is not None:
+                self._end_child()
+            if self._child is None:
+                try:
+                    self._child = _Child()
+                except OSError as error:
+                    raise DeviceError(f"cannot start the vision process: {error.strerror}") from None
+            return self._child
+
+    def _end_child(self) -> None:
+        with self._changed:
+            child, self._child = self._child, None
+        if child:
+            child.end()
+
+
+class _Child:
+    def __init__(self) -> None:
+        with ExitStack() as stack:
+            self._socket, theirs = map(stack.enter_context, socket.socketpair())
+            self._replies = stack.enter_context(self._socket.makefile("rb"))
+            self.process = stack.enter_context(
+                process_group(
+                    [sys.executable, "-c", _START, str(theirs.fileno()), *map(str, sys.path)],
+                    pass_fds=[theirs.fileno()],
+                    stdout=_STDERR,  # what a library prints must not mix with --json
+                    env={**_LEAN_ENVIRONMENT, **os.environ},
+                )
+            )
+            theirs.close()
+            self.end = stack.pop_all().close
+
+    def ask(self, request: bytes, deadline_s: float, doing: str) -> tuple[str, Any]:
+        end = time.monotonic() + deadline_s
+        loading = None
+        try:
+            self._socket.settimeout(deadline_s)
+            self._socket.sendall(pickle.dumps(request))
+            while (left_s := end - time.monotonic()) > 0:
+                self._socket.settimeout(left_s)
+                kind, value = pickle.load(self._replies)
+                if kind == "log":
+                    _log_here(value)
+                elif kind == "loading":
+                    loading = value
+                else:
+                    return kind, value
+        except TimeoutError:
+            pass
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise DeviceError(self._explain_death(doing, loading)) from None
+        raise DeviceError(f"{doing} did not finish within {deadline_s:g} s, and was ended")
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _explain_death(self, doing: str, loading: str | None) -> str:
+        try:
+            how = describe_end(self.process.wait(1))
+        except subprocess.TimeoutExpired:
+            how = "a broken connection"
+        if how.startswith("SIGKILL"):
+            return f"the vision process was killed by {how} while {doing}; the board may be out of memory"
+        if loading:
+            return (
+                f"the vision process died with {how} while loading {NATIVE_LIBRARIES[loading]}: "
+                "this build may not suit this processor; install another release of it"
+            )
+        return f"the vision process died with {how} while {doing}"
+
+
+def _log_here(fields: dict[str, Any]) -> None:
+    logger = logging.getLogger(fields["name"])
+    if logger.isEnabledFor(fields["levelno"]):
+        logger.handle(logging.makeLogRecord(fields))

@@ -1,1 +1,0 @@
-"""Model files: the manifest, and loading and running ONNX."""

@@ -1,0 +1,44 @@
+"""Alerts and risk levels, as subscribers get them."""
+
+from datetime import datetime, timezone
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
+
+Level = Literal["unknown", "none", "low", "moderate", "high"]
+Kind = Literal["infection", "symptom", "forecast", "fault"]
+
+
+def record_id(node: str, subject: str, start: datetime, *details: str) -> str:
+    """The same event always gets the same id, so that a subscriber can drop repeats."""
+    return "/".join([node, subject, f"{start.astimezone(timezone.utc):%Y%m%dT%H%M%SZ}", *details])
+
+
+class Alert(BaseModel):
+    """Something that a grower should know now."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str = Field(description="The same for every copy of this alert.")
+    time: AwareDatetime
+    node: str
+    block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
+    kind: Kind
+    subject: str = Field(description="The disease, or the part that is at fault.")
+    level: Level
+    message: str = Field(description="A sentence for a grower.")
+    evidence: dict[str, JsonValue] = {}
+    valid_until: AwareDatetime = Field(description="Delivered after this, the alert is history.")
+    time_trusted: bool = Field(True, description="False while the node's clock has not been set.")
+
+
+class Risk(BaseModel):
+    """Where one disease stands."""
+
+    model_config = ConfigDict(frozen=True)
+
+    time: AwareDatetime
+    block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
+    level: Level
+    progress: float | None = Field(description="Toward infection, which is 1; null when unknown.")
+    reason: str = Field(description="A sentence that explains the level.")

@@ -1,0 +1,96 @@
+"""What the node publishes as JSON."""
+
+from dataclasses import fields
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.hour import Hour, WetnessSource
+from leafwatch.records.verdict import Verdict
+
+
+class Stamped(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    time: AwareDatetime
+    time_trusted: bool = Field(description="False while the node's clock has not been set.")
+
+
+class Stored(Stamped):
+    id: str = Field(description="The same for every copy of this message.")
+    block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
+
+
+_readings: dict[str, Any] = {
+    name: (float | None, Field(None, description=f"{quantity.label} {quantity.unit}".strip()))
+    for name, quantity in QUANTITIES.items()
+}
+SensorMessage = create_model(
+    "SensorMessage",
+    __doc__="One poll of one sensor. What it did not give is left out.",
+    __base__=Stamped,
+    dew_point_c=(float | None, Field(None, description="From air temperature and humidity.")),
+    vpd_kpa=(float | None, Field(None, description="Vapour pressure deficit of the air.")),
+    **_readings,
+)
+
+_hourly: dict[str, Any] = {field.name: (field.type, ...) for field in fields(Hour) if field.name != "start"}
+HourMessage = create_model(
+    "HourMessage",
+    __doc__="The hour that starts at `time`. Null is unknown, never zero or dry.",
+    __base__=Stored,
+    follows_previous=(bool, Field(description="It began as the last one ended, whatever the clock says.")),
+    **_hourly,
+)
+
+
+class PhotoMessage(Verdict, Stored):
+    """The verdict on one photo."""
+
+    camera: str
+    file: str = Field(description="Its name in a camera's folder, or else in the node's archive.")
+    model: str
+    kept_as: str | None = Field(description="Its name in the node's archive, until the quota takes it.")
+
+
+class Summary(Stamped):
+    """Where the node stands, for a subscriber that has just arrived."""
+
+    wet: bool | None = Field(description="In the last whole hour.")
+    wetness_source: WetnessSource
+    verdicts: dict[str, str] = Field(description="By camera: the last label, or the status if it was not ok.")
+    faults: dict[str, str] = Field(description="By part: what is wrong with it.")
+
+
+class RecentAlerts(BaseModel):
+    """For a subscriber that was away and keeps no session, as Home Assistant does."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    alerts: list[Alert] = Field(description="The node's last alerts, oldest first, without their evidence.")
+
+
+# By the first level of the topic under leafwatch/<node id>/.
+MESSAGES: dict[str, type[BaseModel]] = {
+    "sensor": SensorMessage,
+    "risk": Risk,
+    "summary": Summary,
+    "recent": RecentAlerts,
+    "hour": HourMessage,
+    "photo": PhotoMessage,
+    "alert": Alert,
+}
+
+
+def json_schema(name: str) -> dict[str, Any]:
+    """It allows fields that it does not list, since a later node may add some."""
+    schema = MESSAGES[name].model_json_schema(schema_generator=_SubscriberSchema)
+    return {"$schema": _SubscriberSchema.schema_dialect, **schema, "title": name}
+
+
+class _SubscriberSchema(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False

@@ -1,0 +1,138 @@
+"""A wet night becomes an infection alert, and a photo a symptom alert."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone, tzinfo
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from leafwatch.base.errors import InputError
+from leafwatch.base.model_paths import find_model
+from leafwatch.base.photo_paths import find_photos
+from leafwatch.config.root import Config
+from leafwatch.mqtt.connection import connect
+from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.node.node import Node
+from leafwatch.records.hour import HOUR
+from leafwatch.sim.clock import FastClock
+from leafwatch.sim.demo.broker import embedded_broker
+from leafwatch.sim.demo.subscriber import Subscriber
+from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
+from leafwatch.sim.modbus import ModbusBus
+from leafwatch.sim.weather import POLL, Playback, synthetic_weather
+from leafwatch.web.server import serving
+
+SPEED = 3 * 3600  # three hours a second
+MOST_PHOTOS = 12
+
+say = partial(click.echo, err=True)
+
+
+@dataclass(frozen=True)
+class Story:
+    playback: Playback | None
+    zone: tzinfo
+    photos: Path | None
+    model: str | None
+    diseases: Sequence[str]
+    as_json: bool
+    stay: bool
+
+    def play(self) -> None:
+        photos = list(self._photos())
+        noon = datetime.now(self.zone).replace(hour=12, minute=0, second=0, microsecond=0)
+        start = self.playback.start if self.playback else (noon - timedelta(days=1)).astimezone(timezone.utc)
+        end = self.playback.end if self.playback else start + 21 * HOUR
+        clock = FastClock(start if self.playback else start + 3 * HOUR, math.inf if self.playback else SPEED)
+        subscriber = Subscriber(self.zone, self.as_json, every_hour=self.playback is None)
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="leafwatch-demo-")))
+            (inbox := folder / "inbox").mkdir()
+            mqtt = MqttSettings(
+                host="127.0.0.1",
+                port=stack.enter_context(embedded_broker()),
+                version="3.1.1",
+                backlog_per_s=1e4,
+            )
+            bus = ModbusBus({1: "renke-rs-ym", 2: "xy-md02"}, lambda: self._conditions(clock.now()))
+            config = self._config(folder, stack.enter_context(bus).port, mqtt)
+            connection = stack.enter_context(closing(connect(mqtt, "demo-subscriber", subscriber.hear)))
+            connection.subscribe([(f"leafwatch/demo/{each}", 1) for each in ("alert", "hour", "photo/+")])
+            node = stack.enter_context(Node(config, clock))
+            self._introduce(stack.enter_context(serving(node)))
+            node.start()
+            clock.run_until(end)
+            for name, photo in photos:
+                (inbox / name).write_bytes(photo)
+            clock.run_until(end + timedelta(minutes=45))
+            sent = {record.id for kind in ("alert", "photo") for record in node.store.records(kind)}
+            with subscriber.heard:
+                subscriber.heard.wait_for(lambda: sent <= subscriber.seen, timeout=60)
+            if self.stay:
+                say("The page stays up. Press Enter to end.")
+                sys.stdin.readline()
+
+    def _conditions(self, now: datetime) -> dict[str, float]:
+        if self.playback:
+            return self.playback.at(min(now, self.playback.end - POLL))
+        return synthetic_weather(now.astimezone(self.zone))
+
+    def _photos(self) -> Iterator[tuple[str, bytes]]:
+        if self.photos is None:
+            for seed, label in enumerate(["healthy", "scab", "scab"], start=1):
+                yield f"drawn-{seed}.jpg", draw_leaf(label, seed)
+            return
+        paths = find_photos(self.photos)
+        if not paths:
+            raise InputError(f"{self.photos} holds no photos")
+        for path in paths[:: math.ceil(len(paths) / MOST_PHOTOS)]:
+            yield str(path.relative_to(self.photos)).replace(os.sep, " "), path.read_bytes()
+
+    def _config(self, folder: Path, port: str, mqtt: MqttSettings) -> Config:
+        sensor = {"port": port, "every_s": POLL.total_seconds(), "timeout_s": 0.2}
+        model = str(find_model(self.model or ("olive" if self.photos else DRAWN_MODEL)))
+        return Config.model_validate(
+            {
+                "node": {
+                    "id": "demo",
+                    "data_dir": folder / "data",
+                    "timezone": _name_of(self.zone),
+                    "setting": "field",
+                },
+                "mqtt": mqtt,
+                "web": {"port": 0},
+                "sensors": [
+                    {"name": "leaf", "profile": "renke-rs-ym", "address": 1, **sensor},
+                    {"name": "air", "profile": "xy-md02", "address": 2, **sensor},
+                ],
+                "cameras": [
+                    {
+                        "name": "row-1",
+                        "type": "folder",
+                        "path": folder / "inbox",
+                        "model": model,
+                        "every_s": 1800,
+                    }
+                ],
+                "diseases": [{"model": disease} for disease in self.diseases],
+            }
+        )
+
+    def _introduce(self, page_url: str) -> None:
+        say("The real node, on a fast clock, with simulated Modbus sensors and an embedded MQTT broker.")
+        say("The weather is your record." if self.playback else "The weather is synthetic: one wet night.")
+        if self.photos is None:
+            say("The leaves are drawn, and so were those of their model; --photos DIR shows real ones.")
+        say(f"The node's page: {page_url}\nWhat a subscriber gets:\n")
+
+
+def _name_of(zone: tzinfo) -> str:
+    """A file's own offsets have no name; then the node counts its days in UTC."""
+    return getattr(zone, "key", "UTC")

@@ -1,0 +1,1 @@
+"""Publishes records to a broker, and announces the node to Home Assistant."""

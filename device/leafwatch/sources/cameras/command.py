@@ -1,0 +1,16 @@
+"""Any program that can take a photo. Neither its arguments nor its words are ever shown."""
+
+from leafwatch.sources.cameras.complaints import likely_cause
+from leafwatch.sources.cameras.program import run_for_photo
+from leafwatch.sources.cameras.settings import CommandCamera
+
+
+def capture(settings: CommandCamera) -> bytes:
+    arguments = [argument.get_secret_value() for argument in settings.command]
+    return run_for_photo(
+        arguments, settings.deadline_s, "the program in `command`", _explain, settings.working_dir
+    )
+
+
+def _explain(complaints: bytes) -> str:
+    return likely_cause(complaints) or "run it by hand to see why"

@@ -1,0 +1,111 @@
+"""Follows a USB adapter when Linux renumbers it, and never takes another device in its place.
+
+Once a sensor has answered through /dev/ttyUSB0, that name stands for the adapter, not for the number.
+"""
+
+import logging
+import os
+import re
+from pathlib import Path
+from typing import ClassVar
+from weakref import WeakSet
+
+from pydantic import BaseModel, ConfigDict
+from serial.tools import list_ports_linux
+
+from leafwatch.base.errors import DeviceError
+
+BY_PATH = Path("/dev/serial/by-path")
+# Whole production runs of counterfeit FT232R chips carry these.
+_CLONED_SERIAL_NUMBERS = {"A50285BI", "00000000"}
+
+log = logging.getLogger(__name__)
+
+
+class Adapter(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    product: str
+    serial_number: str
+    socket: str
+    is_unique: bool
+
+    def is_same(self, other: "Adapter") -> bool:
+        """Without a serial number of its own, an adapter is known only by the USB socket that it is in."""
+        alike = (self.product, self.serial_number) == (other.product, other.serial_number)
+        return alike and (self.socket == other.socket or (self.is_unique and other.is_unique))
+
+
+def usb_adapters() -> dict[str, Adapter]:
+    """Those plugged in now, by device file."""
+    try:
+        ports = [port for port in list_ports_linux.comports() if port.vid is not None]
+    except (OSError, TypeError, ValueError):  # pyserial trips over a device that leaves while it is listed
+        raise DeviceError("a USB device was just being plugged in or out; try again") from None
+    numbers = [port.serial_number or "" for port in ports]
+    return {
+        port.device: Adapter(
+            product=f"{port.vid:04x}:{port.pid:04x}",
+            serial_number=number,
+            # The controller and the chain of hub ports, without the bus number, which a reboot can change.
+            socket=re.sub(r"/usb\d+/(.*/)?\d+-", " ", port.usb_interface_path or ""),
+            # Short numbers, like a CP2102's "0001", are factory defaults.
+            is_unique=len(number) > 5 and number not in _CLONED_SERIAL_NUMBERS and numbers.count(number) == 1,
+        )
+        for port, number in zip(ports, numbers, strict=True)
+    }
+
+
+def socket_name(device: str) -> str | None:
+    """The name that stands for whatever is plugged in where `device` is."""
+    return next((str(link) for link in sorted(BY_PATH.glob("*")) if os.path.realpath(link) == device), None)
+
+
+class AdapterFinder:
+    """Finds the device file that a configured port stands for now."""
+
+    _in_use: ClassVar["WeakSet[AdapterFinder]"] = WeakSet()
+
+    def __init__(self, port: Path, known: Adapter | None = None) -> None:
+        self.known = known
+        self._port = port
+        self._found: Adapter | None = None
+        # Numbers are handed out anew, and look-alike adapters share a by-id name. Any other name is a choice.
+        self._can_change_hands = port.parent.name == "by-id" or bool(re.match(r"tty(USB|ACM)\d", port.name))
+        self._in_use.add(self)
+
+    def find(self) -> str:
+        device = os.path.realpath(self._port)
+        if not self._can_change_hands:
+            return device
+        present = usb_adapters()
+        self._found = present.get(device)
+        if self.known is None:
+            self._refuse_taken()
+            return device
+        for candidate, adapter in present.items():
+            if self.known.is_same(adapter):
+                return candidate
+        problem = f"the adapter that was {self._port} is unplugged"
+        if self._found is None:
+            raise DeviceError(f"{problem}; plug it back into the same socket")
+        raise DeviceError(
+            f"{problem}, and the device that has its name now is not read. If you replaced or moved the "
+            f'adapter, set port = "{socket_name(device) or BY_PATH / "..."}"'
+        )
+
+    def confirm(self) -> None:
+        """A sensor has answered through the device last found, so that is the right one."""
+        if self.known is None and self._found is not None:
+            self.known = self._found
+            log.info(
+                "%s is the adapter %s in USB socket %s", self._port, self.known.product, self.known.socket
+            )
+
+    def release(self) -> None:
+        self._in_use.discard(self)
+
+    def _refuse_taken(self) -> None:
+        for other in list(self._in_use):
+            if self._found and other.known and other._port != self._port and other.known.is_same(self._found):
+                raise DeviceError(f"{self._port} is now the adapter of {other._port}; plug in its own")

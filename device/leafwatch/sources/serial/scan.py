@@ -1,0 +1,115 @@
+"""Finds the devices on a bus, and the shipped profiles that could be theirs."""
+
+import string
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+
+from leafwatch.sources.serial.checks import History, check
+from leafwatch.sources.serial.driver import NoAnswerError
+from leafwatch.sources.serial.modbus import READ_HOLDING, READ_INPUT, Modbus, RefusedError, Request
+from leafwatch.sources.serial.port import Port
+from leafwatch.sources.serial.profile import (
+    Parity,
+    Profile,
+    Protocol,
+    checked_address,
+    load_profile,
+    shipped_names,
+)
+from leafwatch.sources.serial.sdi12 import Sdi12, parse_identity
+from leafwatch.sources.serial.settings import SensorSettings
+
+_ADDRESSES = {
+    "modbus": [str(number) for number in range(1, 248)],
+    "sdi-12": list(string.digits + string.ascii_uppercase + string.ascii_lowercase),
+}
+# Cheap devices ignore, rather than refuse, a read that they do not know; each shipped one knows one of these.
+_PROBES = [(READ_HOLDING, 0, 2), (READ_INPUT, 1, 2)]
+
+
+@dataclass(frozen=True)
+class Found:
+    address: str
+    baud: int
+    is_garbled: bool = False
+    identity: str | None = None
+    # By profile, what it would read. A wrong profile can give believable numbers, so none is singled out.
+    profiles: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+def parse_addresses(protocol: Protocol, text: str) -> list[str]:
+    """From a list such as "1-10,20"."""
+    every, chosen = _ADDRESSES[protocol], []
+    for part in text.split(","):
+        first, _, last = (end.strip() for end in part.partition("-"))
+        start, stop = sorted(every.index(checked_address(protocol, end)) for end in (first, last or first))
+        chosen += every[start : stop + 1]
+    return list(dict.fromkeys(chosen))
+
+
+def is_modbus_device(modbus: Modbus, address: int, wait_s: float) -> bool:
+    """Raises NoAnswerError if something answers, but not soundly."""
+    has_answered = False
+    # Every probe is sent, since two devices on one address may refuse the first in perfect unison.
+    for probe in _PROBES:
+        try:
+            with suppress(RefusedError):
+                modbus.ask(Request(address, *probe), wait_s, attempts=1)
+            has_answered = True
+        except NoAnswerError as error:
+            if error.is_garbled:
+                raise
+    return has_answered
+
+
+def scan_modbus(
+    port: Port, places: Iterable[tuple[int, str]], parity: Parity, wait_s: float
+) -> Iterator[Found]:
+    """`places` are pairs of a baud rate and an address."""
+    for baud, address in places:
+        port.open(baud, parity)
+        try:
+            if is_modbus_device(Modbus(port), int(address), wait_s):
+                yield Found(address, baud, profiles=dict(_believable_readings(port, address, wait_s)))
+        except NoAnswerError:
+            yield Found(address, baud, is_garbled=True)
+
+
+def scan_sdi12(port: Port, places: Iterable[tuple[int, str]], crlf: bool, wait_s: float) -> Iterator[Found]:
+    """Only asks who is there: a measurement would reset a rain gauge."""
+    driver = Sdi12(port)
+    for baud, address in places:
+        if port.open(baud):
+            driver.start()
+        sensor = _trial(port, "sdi-12", address, wait_s, values=["air_temp_c"], crlf=crlf)
+        try:
+            identity = driver.ask(sensor, "I", parse_identity, attempts=1)
+        except NoAnswerError as error:
+            if error.is_garbled:
+                yield Found(address, baud, is_garbled=True)
+            continue
+        fitting = [name for name, profile in _shipped("sdi-12") if identity.model in profile.models]
+        yield Found(
+            address, baud, identity=" ".join(identity), profiles={n: {} for n in fitting or ["sdi-12"]}
+        )
+
+
+def _believable_readings(port: Port, address: str, wait_s: float) -> Iterator[tuple[str, dict[str, float]]]:
+    for name, _ in _shipped("modbus"):
+        sensor = _trial(port, name, address, wait_s)
+        with suppress(NoAnswerError, RefusedError):
+            reading = check(sensor, Modbus(port).read(sensor), datetime.now(timezone.utc), History())
+            if not reading.problems:
+                yield name, reading.values
+
+
+def _shipped(protocol: Protocol) -> list[tuple[str, Profile]]:
+    profiles = ((name, load_profile(name)) for name in shipped_names())
+    return [(name, profile) for name, profile in profiles if profile.protocol == protocol]
+
+
+def _trial(port: Port, profile: str, address: str, wait_s: float, **more: object) -> SensorSettings:
+    keys = {"name": "scan", "profile": profile, "port": port.path, "address": address, "timeout_s": wait_s}
+    return SensorSettings.model_validate(keys | more)

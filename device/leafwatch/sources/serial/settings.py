@@ -1,0 +1,188 @@
+"""The [[sensors]] tables of a node's configuration."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from leafwatch.base.errors import suggest
+from leafwatch.base.settings import ConfigPath, InBlocks, Name, beside_file, problem_of
+from leafwatch.sources.serial.profile import (
+    RAIN_TOTAL,
+    Linear,
+    Parity,
+    Profile,
+    Sdi12Command,
+    ValueName,
+    checked_address,
+    is_profile_file,
+    known_value,
+    load_profile,
+)
+
+ATTEMPTS = 3
+# Opening a port restarts the Arduino in a board or an SDI-12 adapter.
+BOOT_S = 2.5
+
+_TIMEOUT_S = {"modbus": 0.5, "sdi-12": 1.5, "davis": 1.2, "lines": 15.0}
+
+
+class SensorSettings(InBlocks):
+    name: Name = Field(description="Appears in topics, alerts and exports.")
+    profile: str = Field(description="A name from `leafwatch sensors profiles`, or a .toml file of your own.")
+    port: ConfigPath = Field(description="The serial port, such as /dev/ttyUSB0.")
+    address: int | str | None = Field(None, description="On the bus; by default, as the device is shipped.")
+    every_s: float = Field(60, gt=0, le=3600, description="Seconds between readings.")
+    baud: int | None = Field(None, ge=300, le=4_000_000, description="By default, the profile's.")
+    parity: Parity | None = Field(None, description="By default, the profile's.")
+    stop_bits: Literal[1, 2] | None = Field(None, description="By default, the profile's.")
+    timeout_s: float | None = Field(None, gt=0, le=120, description="The wait for one answer.")
+    wet_threshold: float | None = Field(
+        None, gt=0, le=100, description="The leaf is wet from this percentage; by default, the profile's."
+    )
+    calibration: dict[ValueName, Linear] = Field({}, description="A scale and an offset for a quantity.")
+    ignore: list[ValueName] = Field([], description="Quantities of the profile that this sensor lacks.")
+    values: list[str] = Field(
+        [], description='For the profiles sdi-12 and lines: the quantities in the order sent; "-" skips one.'
+    )
+    command: Sdi12Command | None = Field(None, description="SDI-12: starts a measurement, such as M1 or R0.")
+    crc: bool = Field(
+        True, description="SDI-12: false for a sensor older than version 1.3, which has no CRC."
+    )
+    crlf: bool = Field(False, description="SDI-12: true for an adapter that wants CR LF after each command.")
+
+    @field_validator("profile")
+    @classmethod
+    def _find_profile(cls, profile: str, info: ValidationInfo) -> str:
+        profile = str(beside_file(Path(profile), info)) if is_profile_file(profile) else profile.lower()
+        load_profile(profile)
+        return profile
+
+    @field_validator("values")
+    @classmethod
+    def _check_values(cls, names: list[str]) -> list[str]:
+        names = [name if name == "-" else known_value(name) for name in names]
+        for name in names:
+            if name != "-" and names.count(name) > 1:
+                raise ValueError(f"{name} is listed twice; give the second a [[sensors]] table of its own")
+        return names
+
+    @model_validator(mode="after")
+    def _check_against_profile(self) -> "SensorSettings":
+        device = self.device
+        checked_address(device.protocol, device.address if self.address is None else self.address)
+        if not self.quantities:
+            raise ValueError('this sensor gives nothing; list what it sends, as in values = ["air_temp_c"]')
+        names = {_quantity(name) for name in device.values}
+        for name in [*self.calibration, *self.ignore]:
+            if _quantity(name) not in names:
+                raise ValueError(f"the profile {self.profile} gives no {name}; {suggest(name, names)}")
+        if any(_quantity(name) == "rain_mm" and line.offset for name, line in self.calibration.items()):
+            raise ValueError("an offset would make rain on every reading; calibrate rain by its scale alone")
+        if self.wet_threshold is not None and "leaf_wetness_pct" not in names:
+            raise ValueError(f"the profile {self.profile} measures no leaf wetness; take out wet_threshold")
+        if device.protocol != "sdi-12" and (self.command or self.crlf or not self.crc):
+            raise ValueError("command, crc and crlf are for SDI-12 sensors; take them out")
+        return self
+
+    @cached_property
+    def device(self) -> Profile:
+        """The profile, with this sensor's own list of values if it takes one."""
+        profile = load_profile(self.profile)
+        if not self.values:
+            return profile
+        if profile.values:
+            raise ValueError(f"the profile {self.profile} has its own values; take out `values`")
+        try:
+            return profile.listing(self.values)
+        except ValidationError as error:
+            raise ValueError(problem_of(error.errors()[0])) from None
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Each quantity that is read, and the name of the profile's value that it comes from."""
+        ignored = {_quantity(name) for name in self.ignore}
+        return {_quantity(name): name for name in self.device.values if _quantity(name) not in ignored}
+
+    @property
+    def quantities(self) -> list[str]:
+        """The names in this sensor's readings."""
+        called = ["leaf_wet_fraction"] if "leaf_wetness_pct" in self.sources else []
+        return list(dict.fromkeys([*self.sources, *called]))
+
+    def calibrated(self, quantity: str, number: float) -> float:
+        line = self.calibration.get(quantity) or self.calibration.get(self.sources.get(quantity, ""))
+        return line.apply(number) if line else number
+
+    @property
+    def bus_address(self) -> str:
+        address = self.device.address if self.address is None else self.address
+        return checked_address(self.device.protocol, address)
+
+    @property
+    def framing(self) -> tuple[int, Parity, int]:
+        device = self.device
+        return self.baud or device.baud, self.parity or device.parity, self.stop_bits or device.stop_bits
+
+    @property
+    def wet_from_pct(self) -> float:
+        return self.wet_threshold or self.device.wet_threshold
+
+    @property
+    def answer_s(self) -> float:
+        return self.timeout_s or _TIMEOUT_S[self.device.protocol]
+
+    @property
+    def longest_read_s(self) -> float:
+        """One read ends within this time, whatever the device does."""
+        device = self.device
+        # Each exchange may also wait for a quiet line, and for the longest frame to cross it.
+        exchange_s = 2 * self.answer_s + 3000 / self.framing[0]
+        exchanges = {
+            "modbus": (len(device.reads()) + 1) * 3 * ATTEMPTS,
+            "sdi-12": 22 * ATTEMPTS,  # identity, start, and ten pages with an acknowledgement each
+            "davis": 5 * ATTEMPTS,
+            "lines": 1,
+        }[device.protocol]
+        measuring_s = device.longest_measurement_s if device.protocol == "sdi-12" else 0
+        return BOOT_S + measuring_s + exchanges * exchange_s
+
+
+def _quantity(value_name: str) -> str:
+    return "rain_mm" if value_name == RAIN_TOTAL else value_name
+
+
+def check_sensors(sensors: Sequence[SensorSettings]) -> None:
+    """Raises ValueError for sensors that cannot work side by side."""
+    for one, other in combinations(sensors, 2):
+        if one.name.casefold() == other.name.casefold():
+            raise ValueError(f'two sensors are named "{other.name}"; give each a name of its own')
+        if one.port != other.port:
+            continue
+        both, protocol = f'the sensors "{one.name}" and "{other.name}"', one.device.protocol
+        if protocol != other.device.protocol:
+            raise ValueError(
+                f"{both} talk {protocol} and {other.device.protocol} on {one.port}; give each its own adapter"
+            )
+        if protocol != "modbus" and one.framing != other.framing:
+            raise ValueError(f"{both} share {one.port}; give them the same baud, parity and stop_bits")
+        if _would_collide(one, other):
+            raise ValueError(
+                f"{both} both have address {one.bus_address} on {one.port}; "
+                "connect one alone and give it another with `leafwatch sensors set-address`"
+            )
+
+
+def _would_collide(one: SensorSettings, other: SensorSettings) -> bool:
+    if not one.bus_address or (one.bus_address, one.framing[0]) != (other.bus_address, other.framing[0]):
+        return False
+    # Two sensors may be channels of one device, such as an analog input module. No shipped profile is.
+    channels = [
+        {(sensor.command or sensor.device.command, value.at) for value in sensor.device.values.values()}
+        for sensor in (one, other)
+        if sensor.values or is_profile_file(sensor.profile)
+    ]
+    return len(channels) < 2 or not channels[0].isdisjoint(channels[1])

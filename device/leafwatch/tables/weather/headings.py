@@ -1,0 +1,151 @@
+"""Which quantity a column holds: from its heading, or from the user's --column."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+
+from leafwatch.base.errors import InputError, suggest
+from leafwatch.tables.weather.units import UNITS, converter, own_unit, read_unit
+
+
+@dataclass(frozen=True)
+class Column:
+    """`quantity` is a key of `UNITS`, or time, date or ignore. Of two like columns the lower rank is used."""
+
+    name: str
+    quantity: str
+    unit: str | None = None
+    rank: int = 0
+
+
+@dataclass(frozen=True)
+class _Rule:
+    quantity: str
+    words: str
+    unless: str = "^$"
+    unit: str | None = None
+
+
+_NOT_THE_MEAN = r"max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
+_NOT_THE_AIR = (
+    r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
+    r"|fogli|folha|hoja"
+    r"|indoor|inside|innen|interi|intern|^in\b|\bin$|logger|panel|batt|sensor temp|anemo"
+    r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|bulb|feuchttemp|delta|diff|globe|\babs"
+)
+_NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
+_OUTDOOR_TEMP = r"(out|auss|buiten)\w* ?temp|temp\w* (out|auss|ext)"
+_DEW = r"dew|taupunkt|dauwpunt|rosee|rugiada|rocio|orvalho"
+_RAIN = r"rain|precip|pcpn|regen|niederschlag|neerslag|pluie|pioggia|lluvia|chuva"
+_RUNNING = (
+    r"cum|season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
+    r"|week|woche|hebdo|sema[in]|settiman"
+)
+_TODAY = r"daily|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
+_HOURLY = r"hour|stund|\buur|\bheure|\bh?ora(ri|ir|\b)"
+_WETNESS = (
+    r"leaf ?(wet|moist|humid)|wetness|\bw[hn]35|nasse|blattfeucht|bladnat|humecta|bagnatura|mojad|molhament"
+    r"|umed\w+ (de )?(la )?(hoja|foliar)"
+)
+
+# English, German, Dutch, French, Italian, Spanish, Portuguese, and the names of Campbell's Short Cut.
+# An earlier rule makes the better column for its quantity.
+_RULES = (
+    _Rule("leaf_wet_fraction", rf"lwm ?wet|{_WETNESS}", r"source|estimat|level|high|temp|max|dry"),
+    _Rule("leaf_wet_fraction", r"wetness level", unit="counts"),
+    _Rule("leaf_wet_fraction", r"\blws?( ?mv| ?\d*\b)", _NOT_THE_MEAN),
+    _Rule("leaf_temp_c", r"leaf ?temp|blatt ?temp", _NOT_THE_MEAN),
+    _Rule("dew_point_c", _DEW, rf"{_NOT_AIR_MEAN}|depress"),
+    _Rule("air_temp_c", rf"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|{_OUTDOOR_TEMP}", _NOT_AIR_MEAN),
+    _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)", _NOT_AIR_MEAN),
+    _Rule("rh_pct", r"\b(air)?rh\d*\b|\bhr\b|humid|\bhum\b|relhum|feucht|vochtig|umid|humedad",
+          rf"{_NOT_AIR_MEAN}|temp|humidex|specific"),
+    _Rule("vapor_pressure_kpa", r"vapou?r press|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
+    _Rule("rain_mm", _RAIN,
+          rf"{_RUNNING}|{_TODAY}|{_HOURLY}|max|rate|intensi|event|24|type|temp"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", r"max|24", unit="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", r"max", unit="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", r"max", unit="rate"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", r"max|[2-9] ?(h|stund|uur)", unit="rate"),
+    _Rule("wind_direction_deg", r"wind ?dir|richtung|direction|direzione|direccion", r"\bsd|std|gust|max"),
+    _Rule("wind_ms", r"wind|^ws\b|\bvent[o]?\b|viento",
+          rf"{_NOT_THE_MEAN}|gust|\bboe|rafale|raffica|racha|run|chill|vector|dir|richtung"),
+    _Rule("solar_wm2", r"solar|^slr|^rs\b|radia[tzc]|strahlung|rayonnement|pyrano",
+          rf"{_NOT_THE_MEAN}|\bnet|\buv|\bpar\b|photo|long|reflect"),
+    _Rule("pressure_hpa", r"press|baro|^bp\b|luftdruck|presion",
+          rf"{_NOT_THE_MEAN}|vapo|referen|\brel\b|sea"),
+)  # fmt: skip
+
+_SHORT_NAMES = {
+    **{quantity.rpartition("_")[0]: quantity for quantity in UNITS},
+    "temp": "air_temp_c",
+    "temperature": "air_temp_c",
+    "humidity": "rh_pct",
+    "wetness": "leaf_wetness_pct",
+}
+
+
+def plain_name(heading: str) -> str:
+    return "_".join(heading.lower().split())
+
+
+def heading_words(heading: str) -> str:
+    """Lower case, without accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", heading.casefold()).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[a-z0-9]+", letters))
+
+
+def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Column | None:
+    """`heading` is the part of the name that says what the column holds. A unit not given stays None."""
+    if plain_name(name) in UNITS and not read_unit(unit_text):
+        return Column(name, plain_name(name), own_unit(plain_name(name)))
+    label, *asides = re.split(r"[(\[,\])]|(?<=mm) (?:or|ou|oder|o) ", heading or name)
+    stated = next(filter(None, map(read_unit, [unit_text, *asides])), None)
+    words = heading_words(" ".join([label, *(aside for aside in asides if not read_unit(aside))]))
+    for rank, rule in enumerate(_RULES, 1):
+        if not re.search(rule.words, words) or re.search(rule.unless, words):
+            continue
+        in_name = [
+            read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)|(?<=AirT)|(?<=Temp)|(?=mV)", label))
+        ]
+        fitting = (
+            unit for unit in ([stated] if stated else in_name) if unit and converter(rule.quantity, unit)
+        )
+        unit = next(fitting, None)
+        if unit or not stated:
+            return _refine(Column(name, rule.quantity, unit, rank), rule, words)
+    return None
+
+
+def _refine(column: Column, rule: _Rule, words: str) -> Column:
+    if rule.unit in ("total", "rate"):
+        suffix = "-total" if rule.unit == "total" else "/h"
+        return replace(column, unit=column.unit + suffix) if column.unit in ("mm", "in") else column
+    if (
+        column.quantity == "leaf_wet_fraction"
+        and column.unit == "%"
+        and not re.search("time|dur|dauer", words)
+    ):
+        return replace(column, quantity="leaf_wetness_pct")
+    return replace(column, unit=column.unit or rule.unit)
+
+
+def parse_column(text: str) -> Column:
+    """NAME=QUANTITY:UNIT, as `--column` takes it. A name may hold any sign, since loggers' names do."""
+    match = re.fullmatch(r"(.+)=\s*([A-Za-z]\w*)\s*(?::(.*))?", text, re.DOTALL)
+    if not match:
+        raise InputError(f'--column "{text}": write NAME=QUANTITY:UNIT, such as "Temp=air_temp_c:F"')
+    name, typed, unit_text = match[1].strip(), match[2].lower(), (match[3] or "").strip()
+    if typed in ("time", "date", "ignore"):
+        if unit_text.lower() not in ("", "start", "end"):
+            raise InputError(f'--column "{text}": a time marks the start or the end of its row; give one')
+        return Column(name, typed, unit_text.lower() or None)
+    quantity = _SHORT_NAMES.get(typed, typed)
+    if quantity not in UNITS:
+        raise InputError(f'--column "{text}": unknown quantity; {suggest(typed, [*UNITS, "time", "ignore"])}')
+    unit = read_unit(unit_text) if unit_text else own_unit(quantity)
+    if quantity == "leaf_wetness_pct" and unit != "%":
+        quantity = "leaf_wet_fraction"
+    if not unit or not converter(quantity, unit):
+        raise InputError(f'--column "{text}": {quantity} comes in {", ".join(UNITS[quantity])}; give one')
+    return Column(name, quantity, unit)

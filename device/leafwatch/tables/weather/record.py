@@ -1,0 +1,60 @@
+"""A weather file's readings, in the node's own units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.records.hour import EXTREMES, Hour, Sample, hour_start, sum_up
+from leafwatch.tables.weather.timeline import HOUR_S
+from leafwatch.tables.weather.units import Values
+from leafwatch.tables.zones import Seconds, utc_time
+
+# In the node's own export: 1 where the node believed its wetness sensor.
+TRUSTED = "trusted"
+
+
+@dataclass(frozen=True)
+class WeatherRecord:
+    """`series` holds a value or NaN for each time in `start_s`. `notes` are sentences for the user."""
+
+    start_s: Seconds
+    series: dict[str, Values]
+    zone: tzinfo
+    notes: list[str]
+
+    @property
+    def quantities(self) -> list[str]:
+        return [quantity for quantity in QUANTITIES if quantity in self.series]
+
+    def samples(self) -> Iterator[Sample]:
+        names = self.quantities
+        rows = zip(*(self.series[name].tolist() for name in names), strict=True)
+        for start_s, row in zip(self.start_s.tolist(), rows, strict=True):
+            values = {name: value for name, value in zip(names, row, strict=True) if value == value}
+            yield Sample(utc_time(start_s), "file", values)
+
+    def hours(self, trusted_wetness_only: bool = False) -> list[Hour]:
+        """Every hour from the first row to the last; in a gap, nothing is known about them."""
+        first_s = int(hour_start(utc_time(int(self.start_s[0])), self.zone).timestamp())
+        edges_s = np.arange(first_s, self.start_s[-1] + HOUR_S + 1, HOUR_S)
+        series = dict(self.series)
+        if trusted_wetness_only and {TRUSTED, "leaf_wet_fraction"} <= series.keys():
+            series["leaf_wet_fraction"] = np.where(series[TRUSTED] == 1, series["leaf_wet_fraction"], np.nan)
+        fields: dict[str, list[Any]] = {"start": list(map(utc_time, edges_s[:-1].tolist()))}
+        for quantity in self.quantities:
+            by_hour = self._by_hour(series[quantity], edges_s)
+            fields[quantity] = [sum_up(quantity, readings) if readings else None for readings in by_hour]
+            for name, pick in zip(EXTREMES.get(quantity, ()), (min, max), strict=False):
+                extremes = self._by_hour(series[name], edges_s) if name in series else by_hour
+                fields[name] = [pick(readings) if readings else None for readings in extremes]
+        return [Hour(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
+
+    def _by_hour(self, values: Values, edges_s: Seconds) -> list[list[float]]:
+        known = ~np.isnan(values)
+        readings = values[known].tolist()
+        return [readings[a:b] for a, b in pairwise(np.searchsorted(self.start_s[known], edges_s).tolist())]

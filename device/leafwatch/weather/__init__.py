@@ -1,1 +1,0 @@
-"""Quantities, hours and leaf wetness. Computes on values: no clock, port, database or broker."""

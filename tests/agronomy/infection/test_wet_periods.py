@@ -1,0 +1,239 @@
+"""Mills, Magarey, the strawberry models and BLASTAM, against their published and worked values."""
+
+from datetime import timedelta
+
+import pytest
+
+from leafwatch.agronomy.infection.wet_period import NEVER
+from leafwatch.agronomy.settings import DiseaseSettings
+from tests.infection_weather import NOON, Run, day, dry, gap, wet
+
+MILLS_BY_FAHRENHEIT = {
+    34: 41, 36: 35, 37: 30, 39: 28, 41: 21, 43: 18, 45: 15, 46: 13, 48: 12, 50: 11, 52: 9,
+    54: 8, 55: 8, 57: 7, 59: 7, 61: 6, 70: 6, 75: 6, 77: 8, 79: 11,
+}  # fmt: skip
+VENTURIA = {"temp_min_c": 1, "temp_opt_c": 20, "temp_max_c": 35, "wet_min_h": 6, "wet_max_h": 40.5}
+
+
+def rules(model):
+    return DiseaseSettings(model=model).rules
+
+
+def assert_infects_after(hours, model, temp_c, before=(), **settings):
+    short = Run(model, [*before, *wet(hours - 1, temp_c)], **settings)
+    assert not short.high
+    assert short.risk.progress < 1
+    assert len(short.alerts) >= 1, "no warning before the threshold"
+    enough = Run(model, [*before, *wet(hours, temp_c)], **settings)
+    assert (len(enough.high), enough.risk.level, enough.risk.progress) == (1, "high", 1)
+
+
+@pytest.mark.parametrize(("fahrenheit", "hours"), MILLS_BY_FAHRENHEIT.items())
+def test_mills_table(fahrenheit, hours):
+    assert_infects_after(hours, "apple-scab", (fahrenheit - 32) / 1.8)
+
+
+@pytest.mark.parametrize(("temp_c", "hours"), [(4.5, 24), (10.6, 10), (16, 6), (24.5, 7)])
+def test_mills_between_entries(temp_c, hours):
+    assert_infects_after(hours, "apple-scab", temp_c)
+
+
+@pytest.mark.parametrize("temp_c", [-5, 1.0, 26.2])
+def test_mills_is_quiet_beyond_its_table(temp_c):
+    run = Run("apple-scab", wet(100, temp_c))
+    assert (run.alerts, run.risk.level) == ([], "none")
+
+
+@pytest.mark.parametrize(("temp_c", "exact", "hours"), [(5, 21.6, 22), (10, 9.3, 10), (15, 6.6, 7)])
+def test_magarey_with_a_users_own_parameters(temp_c, exact, hours):
+    own = {"name": "own scab", "parameters": VENTURIA}
+    assert DiseaseSettings(model="magarey", **own).rules.hours_needed(temp_c) == pytest.approx(
+        exact, abs=0.05
+    )
+    assert_infects_after(hours, "magarey", temp_c, **own)
+
+
+@pytest.mark.parametrize(("temp_c", "exact", "hours"), [(5, 14, 14), (10, 4.14, 5), (20, 2, 2)])
+def test_grape_downy_mildew(temp_c, exact, hours):
+    assert rules("grape-downy-mildew").hours_needed(temp_c) == exact
+    assert_infects_after(hours, "grape-downy-mildew", temp_c)
+
+
+@pytest.mark.parametrize(
+    ("model", "low", "best", "high", "fewest", "most"),
+    [
+        ("pear-scab", 1, 22, 35, 10, 25),
+        ("cucumber-downy-mildew", 1, 20, 28, 2, 12),
+        ("cucumber-anthracnose", 7, 24, 30, 2, 16),
+        ("grey-mould", 10, 20, 35, 4, 10),
+        ("grape-downy-mildew", 1, 20, 30, 2, 14),
+        ("olive-peacock-spot", 5, 20, 25, 12, 24),
+        ("anthracnose", 7, 27.5, 35, 6, 36),
+        ("lettuce-downy-mildew", 1, 15, 25, 4, 10),
+        ("onion-leaf-blight", 1, 18, 28, 15, 24),
+        ("onion-purple-blotch", 1, 23, 35, 8, 24),
+    ],
+)
+def test_magarey_cardinal_points(model, low, best, high, fewest, most):
+    assert_infects_after(fewest, model, best)
+    for inside, outside in [(low + 0.1, low - 0.1), (high - 0.1, high + 0.1)]:
+        assert_infects_after(most, model, inside)
+        assert not Run(model, wet(200, outside)).alerts
+
+
+def test_magarey_derives_an_unknown_longest_wetness():
+    disease = DiseaseSettings(model="magarey", name="x", parameters=VENTURIA | {"wet_max_h": None})
+    assert disease.rules.hours_needed(1.5) == pytest.approx(3.8 + 3 * 6)
+
+
+@pytest.mark.parametrize(
+    ("model", "temp_c", "wet_h", "index", "level"),
+    [
+        ("strawberry-grey-mould", 20.5, 13.8, 0.50, "moderate"),
+        ("strawberry-grey-mould", 20.5, 16.5, 0.70, "high"),
+        ("strawberry-anthracnose", 26.6, 7.0, 0.15, "moderate"),
+        ("strawberry-anthracnose", 26.6, 13.1, 0.50, "high"),
+    ],
+)
+def test_strawberry_graphs(model, temp_c, wet_h, index, level):
+    assert round(rules(model).index(wet_h, temp_c), 2) == index
+    assert level not in Run(model, wet(int(wet_h - 0.5), temp_c)).levels
+    assert Run(model, wet(int(wet_h) + 1, temp_c)).risk.level == level
+
+
+def test_strawberry_cubic_does_not_rise_again_in_the_cold():
+    assert round(rules("strawberry-anthracnose").index(12, 10), 2) == 0.04
+    assert not Run("strawberry-anthracnose", wet(100, 0)).alerts
+    assert rules("strawberry-grey-mould").hours_needed(-45) == NEVER
+
+
+@pytest.mark.parametrize(
+    ("model", "half_h", "dry_gap_h"),
+    [
+        ("apple-scab", 3, 8),
+        ("grape-downy-mildew", 1, 2),
+        ("strawberry-grey-mould", 9, 4),
+        ("grey-mould", 2, 4),
+    ],
+)
+def test_a_dry_break_joins_or_parts_two_spells(model, half_h, dry_gap_h):
+    (joined,) = Run(model, wet(half_h) + dry(dry_gap_h - 1, 35) + wet(half_h)).high
+    assert joined.evidence["mean_temp_c"] == 20
+    assert not Run(model, wet(half_h) + dry(dry_gap_h) + wet(half_h)).high
+
+
+def five_days(temp_c):
+    return day(0, temp_c) * 5
+
+
+@pytest.mark.parametrize(
+    ("temp_c", "hours"),
+    [(14.5, 17), (16, 15), (17, 14), (18, 13), (19, 12), (20.4, 11), (20.5, 10), (25.4, 10)],
+)
+def test_blastam_table(temp_c, hours):
+    assert_infects_after(hours, "rice-blast", temp_c, before=five_days(22))
+
+
+@pytest.mark.parametrize(
+    ("five_day_c", "temp_c", "hours", "level"),
+    [
+        (22, 22, 10, "high"),
+        (22, 17, 12, "moderate"),
+        (22, 22, 9, "low"),
+        (22, 14.4, 20, "moderate"),
+        (22, 25.5, 20, "moderate"),
+        (19.7, 22, 10, "moderate"),
+        (19.8, 22, 10, "high"),
+        (25.3, 22, 10, "high"),
+        (25.4, 22, 10, "moderate"),
+    ],
+)
+def test_blastam_grades(five_day_c, temp_c, hours, level):
+    assert Run("rice-blast", five_days(five_day_c) + wet(hours, temp_c)).risk.level == level
+
+
+@pytest.mark.parametrize(
+    ("middle", "infects"),
+    [
+        (dry(1, 22), False),
+        (wet(1, 22, rain_mm=4), True),
+        (wet(1, 22, rain_mm=4.2), False),
+        (wet(1, 22, wind_ms=5), True),
+        (wet(1, 22, wind_ms=5, wetness_source="estimated"), False),
+    ],
+)
+def test_what_breaks_a_blastam_period(middle, infects):
+    assert bool(Run("rice-blast", five_days(22) + wet(6, 22) + middle + wet(6, 22)).high) == infects
+
+
+def test_an_alert_explains_itself():
+    warning, high = Run("apple-scab", dry(9) + wet(11, 13)).alerts
+    assert high.message == "Apple scab: infection period. 8 h wet at 13 °C since 21:00; 8 h suffice."
+    assert (high.id, high.kind) == ("n1/apple-scab/20240501T210000Z/high", "infection")
+    assert high.time == NOON + timedelta(hours=17)
+    assert high.valid_until == high.time + timedelta(days=2)
+    assert warning.time + timedelta(hours=2) == high.time < warning.valid_until
+
+
+def test_risk_rises_through_the_levels():
+    risks = [Run("apple-scab", dry(1) + wet(hours)).risk for hours in (0, 3, 4, 9)]
+    assert [(risk.level, risk.progress) for risk in risks] == [
+        ("none", 0), ("low", 0.5), ("moderate", 0.667), ("high", 1),
+    ]  # fmt: skip
+    assert risks[-1].reason == "9 h wet at 20 °C since 13:00; 6 h suffice."
+
+
+def test_one_high_alert_a_period_whatever_the_temperature_does():
+    run = Run("apple-scab", wet(6) + wet(60, -2) + dry(7) + wet(90))
+    assert run.levels == ["moderate", "high"]
+    assert len(Run("apple-scab", (wet(6) + dry(8)) * 3).high) == 3
+
+
+def test_dry_leaves_recall_the_last_infection():
+    risk = Run("apple-scab", wet(6) + dry(30)).risk
+    assert (risk.level, risk.reason) == ("none", "The leaves are dry; the last infection was on 1 May.")
+
+
+def test_an_infection_stands_when_the_mean_falls():
+    risk = Run("apple-scab", wet(6) + wet(6, 0)).risk
+    assert risk.level == "high"
+    assert "6 h sufficed while the mean was 20 °C" in risk.reason
+
+
+@pytest.mark.parametrize("gap_h", [1, 2, 3])
+def test_a_short_gap_in_a_wet_spell_delays_nothing(gap_h):
+    (high,) = Run("apple-scab", wet(2) + gap(gap_h) + wet(4 - gap_h)).high
+    assert high.time == NOON + timedelta(hours=6)
+    assert f"{gap_h} h unrecorded and taken as wet" in high.message
+
+
+@pytest.mark.parametrize(
+    "hours",
+    [wet(2) + gap(4) + wet(2), wet(5) + gap(1), wet(2) + gap(72) + wet(1), gap(9) + wet(1), wet(1) + gap(9)],
+)
+def test_a_gap_that_may_hide_an_infection_warns_and_invents_none(hours):
+    assert Run("apple-scab", hours).risk.level in ("unknown", "moderate")
+    run = Run("apple-scab", hours + dry(8))
+    assert not run.high
+    assert "a gap in the record may hide an infection" in run.alerts[-1].message
+    assert run.risk.level == "none"
+
+
+def test_a_gap_between_dry_hours_raises_nothing():
+    assert not Run("apple-scab", wet(1) + dry(1) + gap(30) + dry(1)).alerts
+
+
+def test_a_gap_is_not_a_dry_break():
+    assert len(Run("grape-downy-mildew", wet(3) + gap(7) + wet(3)).high) == 1
+
+
+def test_wet_leaves_without_a_temperature_are_unknown():
+    run = Run("apple-scab", wet(12, None))
+    assert (run.risk.level, run.risk.progress, run.alerts) == ("unknown", None, [])
+    assert Run("apple-scab", wet(6, None, leaf_temp_c=20)).high
+    assert Run("apple-scab", wet(2) + wet(4, None)).high
+
+
+def test_estimated_wetness_is_owned_up_to():
+    (high,) = Run("apple-scab", wet(4) + wet(2, wetness_source="estimated")).high
+    assert "2 h estimated" in high.message

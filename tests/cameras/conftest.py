@@ -1,9 +1,0 @@
-import pytest
-
-from leafwatch.isolation import IsolatedProcess
-
-
-@pytest.fixture(scope="module")
-def isolated():
-    with IsolatedProcess() as process:
-        yield process

@@ -1,0 +1,17 @@
+import json
+
+from leafwatch.agronomy.catalog import known_crops, known_diseases
+
+
+def test_lists_every_disease_and_crop(leafwatch):
+    names = [*known_diseases(), *known_crops()]
+    assert [json.loads(line)["name"] for line in leafwatch("diseases", "--json").stdout.splitlines()] == names
+    assert {line.split(" ")[0] for line in leafwatch("diseases").stdout.splitlines()} >= set(names)
+
+
+def test_tells_about_one(leafwatch):
+    assert "Pitblado" in leafwatch("diseases", "TOMCAST").stdout
+    olive = json.loads(leafwatch("diseases", "olives", "--json").stdout)
+    assert olive["borrowed"] == ["anthracnose"]
+    assert "olive knot" in olive["not_covered"]
+    assert 'did you mean "rice-blast"' in leafwatch("diseases", "rice-blost").stderr

@@ -1,0 +1,188 @@
+import json
+from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from leafwatch.agronomy.catalog import known_diseases
+from tests import needs
+from tests.infection_weather import NOON, changeable, day, dry, timed, wet
+
+HEADER = "time,air_temp_c,rh_pct,rain_mm,leaf_wet_fraction\n"
+
+
+def write(path, hours, every_min=60, spell=datetime.isoformat):
+    """Within an hour, rows swing about its means."""
+    rows, count = [], 60 // every_min
+    for hour in (hour for hour in hours if hour.wet is not None):
+        for row in range(count):
+            swing = 0 if count == 1 else (-1) ** row
+            time = spell(hour.start + timedelta(minutes=row * every_min))
+            rain_mm = (hour.rain_mm or 0) if row == 0 else 0
+            is_wet = hour.wet != (row == 1)
+            rows.append(f"{time},{hour.air_temp_c + swing},{hour.rh_pct + swing},{rain_mm},{is_wet:d}\n")
+    path.write_text(HEADER + "".join(rows))
+    return path
+
+
+@pytest.fixture
+def night(tmp_path):
+    return write(tmp_path / "night.csv", timed(dry(9) + wet(8, 13) + dry(7)))
+
+
+@pytest.fixture
+def lines(leafwatch):
+    def lines(*arguments, of="alert"):
+        result = leafwatch("replay", *arguments, "--json")
+        assert result.exit_code == 0, result.stderr
+        return [line for line in map(json.loads, result.stdout.splitlines()) if of in (None, line["type"])]
+
+    return lines
+
+
+def test_json_has_each_hour_followed_by_its_alerts_in_local_time(lines, night):
+    printed = lines(night, "--disease", "apple-scab", "--timezone", "Europe/Madrid", of=None)
+    assert printed[0] == {
+        "type": "hour",
+        "time": "2024-05-01T14:00:00+02:00",
+        "air_temp_c": 20,
+        "rh_pct": 50,
+        "rain_mm": 0,
+        "wet": False,
+        "wetness_source": "measured",
+    }
+    hour, alert = printed[17:19]
+    assert (hour["time"], alert["time"]) == ("2024-05-02T06:00:00+02:00", "2024-05-02T07:00:00+02:00")
+    assert (alert["id"], alert["level"]) == ("replay/apple-scab/20240501T210000Z/high", "high")
+    assert alert.keys() >= {
+        "type",
+        "id",
+        "time",
+        "node",
+        "kind",
+        "subject",
+        "level",
+        "message",
+        "evidence",
+        "valid_until",
+    }
+    assert "since 23:00" in alert["message"]
+
+
+def test_people_get_alerts_and_a_summary(leafwatch, night):
+    result = leafwatch("replay", night, "--crop", "apple", "--disease", "Apple Scab", "--disease", "mills")
+    assert "2024-05-02 05:00  high      Apple scab: infection period." in result.stdout
+    assert "apple-scab: 1 high alert, 1 warning." in result.stdout
+    assert "no model covers fire blight" in result.stderr
+
+
+@pytest.mark.parametrize(("setting", "is_wet"), [("field", False), ("greenhouse", True)])
+def test_estimated_wetness_follows_the_setting(lines, tmp_path, setting, is_wet):
+    path = write(tmp_path / "humid.csv", timed(dry(3, rh_pct=87)))
+    hours = lines(path, "--estimate-wetness", "--setting", setting, of="hour")
+    assert [(hour["wet"], hour["wetness_source"]) for hour in hours] == [(is_wet, "estimated")] * 3
+    by_model = lines(
+        path, "--estimate-wetness", "--wetness-model", "wetness", "--setting", setting, of="hour"
+    )
+    assert {hour["wetness_source"] for hour in by_model} == {"estimated"}
+
+
+def test_a_nodes_file_gives_the_site(lines, night, tmp_path):
+    config = tmp_path / "node.toml"
+    config.write_text(
+        '[node]\nid = "house-1"\ntimezone = "Asia/Tokyo"\nsetting = "greenhouse"\n'
+        '[[diseases]]\nmodel = "apple-scab"\n'
+        '[[diseases]]\nmodel = "magarey"\nname = "basil"\n'
+        "parameters = { temp_min_c = 5, temp_opt_c = 13, temp_max_c = 30, wet_min_h = 4 }\n"
+    )
+    alerts = lines(night, "--config", config)
+    assert {alert["subject"] for alert in alerts} == {"apple-scab", "basil", "condensation"}
+    assert {(alert["node"], alert["time"][-6:]) for alert in alerts} == {("house-1", "+09:00")}
+    chosen = lines(night, "--config", config, "--disease", "basil", "--setting", "field", "--timezone", "UTC")
+    assert {(alert["subject"], alert["time"][-6:]) for alert in chosen} == {("basil", "+00:00")}
+
+
+@pytest.mark.parametrize(("heading", "start"), [("time (UTC)", "T12:00"), ("time", "T03:00")])
+def test_a_configurations_zone_is_only_for_a_file_that_names_none(lines, tmp_path, heading, start):
+    (tmp_path / "node.toml").write_text('[node]\nid = "a"\ntimezone = "Asia/Tokyo"\n')
+    (tmp_path / "log.csv").write_text(f"{heading},air_temp_c\n2024-05-01 03:00,10\n")
+    (hour,) = lines(tmp_path / "log.csv", "--config", tmp_path / "node.toml", of="hour")
+    assert hour["time"] == f"2024-05-01{start}:00+09:00"
+
+
+@pytest.mark.parametrize("first_day", [(2024, 3, 22), (2024, 10, 18)], ids=["spring", "autumn"])
+def test_any_interval_gives_the_same_alerts_across_a_clock_change(lines, tmp_path, first_day):
+    zone = ZoneInfo("Europe/Madrid")
+    weather = changeable(7, 3) + day(20, 22) * 7 + wet(30, 20) + wet(72, 10.5) + dry(5)
+    hours = timed(dry(1) + weather, datetime(*first_day, tzinfo=timezone.utc))
+    spellings = [datetime.isoformat, lambda time: f"{time.astimezone(zone):%Y-%m-%d %H:%M}"]
+    results = []
+    for every_min, spell in [(60, spellings[0]), (60, spellings[1]), (10, spellings[1]), (1, spellings[1])]:
+        path = write(tmp_path / "weather.csv", hours, every_min, spell)
+        alerts = lines(path, "--timezone", "Europe/Madrid", "--setting", "greenhouse")
+        # Condensation is judged by single rows, whose swing shows in its figures.
+        results.append(
+            [(each["id"], each["time"]) if each["kind"] == "forecast" else each for each in alerts]
+        )
+    assert results[1:] == results[:1] * 3
+    infected = {each["subject"] for each in alerts if each["level"] == "high"}
+    assert infected >= known_diseases().keys()
+
+
+def test_the_report_is_one_page_with_users_text_escaped(leafwatch, night, tmp_path):
+    path = night.rename(tmp_path / "<b>night.csv")
+    assert (
+        leafwatch("replay", path, "--crop", "apple", "--report", tmp_path / "out/season.html").exit_code == 0
+    )
+    page = (tmp_path / "out/season.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;night.csv" in page
+    assert all(part in page for part in ("<svg", "Wet leaves", "8 h wet at 13 °C", "fire blight"))
+    assert not any(part in page for part in ("<b>night", "src=", "href=", "<script"))
+
+
+def test_a_file_without_a_models_inputs_says_so(leafwatch, tmp_path):
+    path = tmp_path / "thermometer.csv"
+    path.write_text("time,air_temp_c\n" + "".join(f"{NOON + timedelta(hours=at)},15\n" for at in range(5)))
+    result = leafwatch("replay", path, "--disease", "apple-scab")
+    assert "gives no leaf wetness" in result.stderr
+    assert "At the end, unknown" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--disease", "apple-scap"], 'did you mean "apple-scab"'),
+        (["--disease", "magarey"], "[[diseases]]"),
+        (["--crop", "tomatto"], 'did you mean "tomato"'),
+        (["--report", "weather.csv"], "must end in .html"),
+        (["--config", "nowhere.toml"], "nowhere.toml"),
+        (["--wetness-model", "nothing"], "no such model"),
+    ],
+)
+def test_mistakes_get_one_message(leafwatch, night, options, message):
+    result = leafwatch("replay", night, "--json", *options)
+    assert (result.exit_code != 0, result.stdout) == (True, "")
+    assert message in result.stderr
+
+
+def test_a_real_season_raises_one_high_alert_for_each_infection_period(lines):
+    printed = lines(needs.real_data("wetness/changins_ch_2024.csv"), "--disease", "apple-scab", of=None)
+    periods, dry_h = [], 8
+    for line in printed:
+        if line["type"] == "alert":
+            periods[-1]["high"] += line["level"] == "high" and line["kind"] == "infection"
+        elif line["wet"]:
+            periods += [{"temps": [], "high": 0}] * (dry_h >= 8)
+            periods[-1]["temps"].append(line["air_temp_c"])
+            dry_h = 0
+        else:
+            dry_h += 1
+    assert {period["high"] for period in periods} == {0, 1}
+    assert not any(period["high"] for period in periods if len(period["temps"]) < 6)
+    sure = [
+        each
+        for each in periods
+        if len(each["temps"]) >= 11 and 10 <= sum(each["temps"]) / len(each["temps"]) <= 26
+    ]
+    assert len(sure) > 20
+    assert all(period["high"] for period in sure)

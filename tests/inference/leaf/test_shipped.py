@@ -1,0 +1,88 @@
+"""The shipped leaf models keep the promises on their cards, on real photos that they never learned from."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from leafwatch.base.model_paths import find_model
+from leafwatch.base.photo_paths import find_photos
+from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.records.scan import ScanSettings
+from tests import needs
+from tests.inference.leaf.photos import saved
+
+SHIPPED = ("olive", "apple", "tomato")
+
+
+def judged(model, folder, step=1):
+    classifier = LeafClassifier(model)
+    photos = find_photos(needs.real_data(f"leaves/{folder}"))[::step]
+    return [(photo.parent.name, classifier.judge(photo.read_bytes())) for photo in photos]
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+def test_it_loads_is_small_and_has_a_card(model):
+    path, manifest = find_model(model), LeafClassifier(model).manifest
+    assert path.stat().st_size < 4e6
+    card = path.with_suffix(".md").read_text()
+    assert all(label in card for label in manifest.classes)
+    assert f"{100 * manifest.scores['accuracy']:.1f} %" in card
+
+
+@pytest.mark.parametrize(
+    ("model", "folder", "right", "answered"),
+    [("olive", "olive", 0.97, 0.9), ("apple", "apple-lab", 0.98, 0.95), ("tomato", "tomato-lab", 0.9, 0.75)],
+)
+def test_accuracy_on_plain_backgrounds(model, folder, right, answered):
+    results = judged(model, f"{folder}/test")
+    assert np.mean([verdict.label == label for label, verdict in results]) >= right
+    assert np.mean([verdict.status == "ok" for _, verdict in results]) >= answered
+
+
+def test_apple_is_seldom_sure_and_wrong_on_the_tree():
+    results = judged("apple", "apple-field/test")
+    known = [(label, verdict) for label, verdict in results if label != "powdery_mildew"]
+    assert np.mean([verdict.status == "ok" and verdict.label != label for label, verdict in known]) <= 0.05
+    assert np.mean([verdict.status == "ok" for _, verdict in known]) >= 0.36
+    assert not any((verdict.status, verdict.label) == ("ok", "healthy") for _, verdict in results)
+
+
+def test_olive_settles_most_photos_at_a_glance():
+    classifier = LeafClassifier("olive")
+    photos = find_photos(needs.real_data("leaves/olive/test"))[::3]
+    widths = [classifier.examine(photo.read_bytes())[1][0].pixels.shape[1] for photo in photos]
+    assert 0.8 < widths.count(200) / len(widths) < 1
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+def test_other_crops_and_scenes_are_refused(model):
+    folders = ["no-leaf/hand", "no-leaf/scene_green", "coffee-masks/test/images"]
+    folders += [
+        f"{crop}/test" for crop in ("olive", "apple-lab", "apple-field", "tomato-lab") if model not in crop
+    ]
+    for folder in folders:
+        results = judged(model, folder, step=1 if "no-leaf" in folder else 2)
+        assert np.mean([verdict.status == "ok" for _, verdict in results]) <= 0.05, folder
+
+
+def test_real_olive_leaves_on_one_sheet():
+    """Each photo is divided by its own paper, so that they join without a seam."""
+    folder = needs.real_data("leaves/olive/train")
+    labels = ["healthy", "peacock_spot", "aculus_olearius", "peacock_spot"]
+    quarters = []
+    for place, label in enumerate(labels):
+        pixels = np.asarray(Image.open(find_photos(folder / label)[300 + 50 * place]), float)
+        quarters.append(np.minimum(pixels / np.median(pixels, axis=(0, 1)) * 200, 200))
+    sheet = np.vstack([np.hstack(quarters[:2]), np.hstack(quarters[2:])])
+    leaves = LeafClassifier("olive").judge(saved(sheet)).leaves
+    in_reading_order = sorted(leaves, key=lambda leaf: (leaf.box[1] + leaf.box[3] / 2 > 0.5, leaf.box[0]))
+    assert [leaf.label for leaf in in_reading_order] == labels
+
+
+def test_a_canopy_scan_finds_rust_and_olive_abstains():
+    photos = [path.read_bytes() for path in find_photos(needs.real_data("leaves/apple-fullsize"))]
+    healthy, rust, scan = photos[:3], photos[3:6], ScanSettings(tiles=3)
+    apple, olive = LeafClassifier("apple"), LeafClassifier("olive")
+    assert any("rust" in apple.judge(photo, scan).symptoms for photo in rust)
+    assert not any(apple.judge(photo, scan).symptoms for photo in healthy)
+    assert all(olive.judge(photo, scan).status != "ok" for photo in photos)
