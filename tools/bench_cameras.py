@@ -4,14 +4,17 @@ python tools/bench_cameras.py [--files 50000]
 """
 
 import argparse
+import os
 import sqlite3
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from leafwatch.isolation.process import IsolatedProcess
+from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sources.cameras.capture import take_photo
 from leafwatch.sources.cameras.folder import new_photos
 from leafwatch.sources.cameras.settings import CommandCamera, FolderCamera
@@ -48,12 +51,12 @@ def time_folder(folder: Path, files: int) -> None:
 
 def time_calls(folder: Path) -> None:
     with IsolatedProcess() as isolated:
-        start_ms = median_ms(lambda: isolated.call("os:getpid", deadline_s=60), 1)
+        start_ms = median_ms(lambda: isolated.call(os.getpid, 60, "starting"), 1)
         print(f"Starting the vision process: {start_ms:.0f} ms")
         for size in (0, 500_000, 10_000_000):
-            call_ms = median_ms(lambda p=bytes(size): isolated.call("builtins:len", p, deadline_s=60), 30)
+            call_ms = median_ms(partial(isolated.call, partial(len, bytes(size)), 60, "counting"), 30)
             print(f"A call that carries {size / 1e6:g} MB: {call_ms:.2f} ms")
-        photo = isolated.call("leafwatch.sim.leaves:draw_leaf", "scab", 0, deadline_s=60)
+        photo = isolated.call(partial(draw_leaf, "scab", 0), 60, "drawing")
         (folder / "leaf.jpg").write_bytes(photo)
         settings = CommandCamera(
             name="bench", type="command", model="olive", command=["cat", f"{folder}/leaf.jpg"]

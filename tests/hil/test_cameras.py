@@ -1,7 +1,9 @@
 """Every camera of the node: real ones if configured, or else a stand-in for each way that photos arrive."""
 
 import itertools
+import os
 import sys
+from functools import partial
 
 import pytest
 
@@ -70,5 +72,5 @@ def test_each_live_camera_gives_a_new_picture_every_time(cameras, isolated):
 def test_each_camera_works_again_after_the_vision_process_has_died(cameras, isolated):
     for settings in cameras:
         with pytest.raises(DeviceError, match="exit status 1"):
-            isolated.call("os:_exit", 1, deadline_s=60)
+            isolated.call(partial(os._exit, 1), 60, "ending")
         assert one_photo(settings, isolated), settings.name

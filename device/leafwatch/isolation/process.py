@@ -9,12 +9,11 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.isolation.child import NATIVE_LIBRARIES
 from leafwatch.isolation.process_group import describe_end, process_group
 
 _START = """
@@ -29,6 +28,8 @@ _LEAN_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(2**21),
 }
 _STDERR = 2
+
+Result = TypeVar("Result")
 
 
 class IsolatedProcess:
@@ -46,14 +47,13 @@ class IsolatedProcess:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def call(self, target: str, *args: object, deadline_s: float, doing: str = "") -> Any:
-        """Returns `target(*args)`, where `target` is "module:function" and all values can be pickled.
+    def call(self, work: Callable[[], Result], deadline_s: float, doing: str) -> Result:
+        """Returns `work()`: a `partial` of a module's function, over values that can be pickled.
 
         The deadline starts when the call's turn comes. A LeafwatchError passes through; any other
         failure is a DeviceError, whose message says what the child was `doing` ("reading the stream").
         """
-        request = pickle.dumps((target, args, logging.getLogger("leafwatch").getEffectiveLevel()))
-        doing = doing or f"running {target}"
+        request = pickle.dumps((work, logging.getLogger("leafwatch").getEffectiveLevel()))
         with self._turn():
             child = self._running_child()
             try:
@@ -67,7 +67,7 @@ class IsolatedProcess:
             raise value
         if outcome == "failed":
             raise DeviceError(f"{doing} failed: {value}")
-        return value
+        return cast(Result, value)
 
     def close(self) -> None:
         """Ends the child for good. A call in progress, and any later one, raises DeviceError."""
@@ -130,40 +130,36 @@ class _Child:
 
     def ask(self, request: bytes, deadline_s: float, doing: str) -> tuple[str, Any]:
         end = time.monotonic() + deadline_s
-        loading = None
         try:
             self._socket.settimeout(deadline_s)
             self._socket.sendall(pickle.dumps(request))
             while (left_s := end - time.monotonic()) > 0:
                 self._socket.settimeout(left_s)
                 kind, value = pickle.load(self._replies)
-                if kind == "log":
-                    _log_here(value)
-                elif kind == "loading":
-                    loading = value
-                else:
+                if kind != "log":
                     return kind, value
+                _log_here(value)
         except TimeoutError:
             pass
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise DeviceError(self._explain_death(doing, loading)) from None
+            raise DeviceError(self._explain_death(doing)) from None
         raise DeviceError(f"{doing} did not finish within {deadline_s:g} s, and was ended")
 
     def hang_up(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
-    def _explain_death(self, doing: str, loading: str | None) -> str:
+    def _explain_death(self, doing: str) -> str:
         try:
             how = describe_end(self.process.wait(1))
         except subprocess.TimeoutExpired:
             how = "a broken connection"
         if how.startswith("SIGKILL"):
             return f"the vision process was killed by {how} while {doing}; the board may be out of memory"
-        if loading:
+        if how.startswith("SIGILL"):
             return (
-                f"the vision process died with {how} while loading {NATIVE_LIBRARIES[loading]}: "
-                "this build may not suit this processor; install another release of it"
+                f"the vision process died with {how} while {doing}: this build of ONNX Runtime or "
+                "OpenCV does not suit this processor; install another release of it"
             )
         return f"the vision process died with {how} while {doing}"
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
 from leafwatch.base.errors import ModelError
-from leafwatch.base.memory import release_start_up_code
 from leafwatch.base.model_paths import version_of
 from leafwatch.base.settings import Cultivation
+from leafwatch.records.alert import Alert, Risk
 
 if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
@@ -27,6 +28,13 @@ log = logging.getLogger(__name__)
 _in_service: dict[str, tuple[object, "LeafClassifier"]] = {}
 
 
+class Judged(NamedTuple):
+    verdict: "Verdict"
+    model: str
+    taken_at: datetime | None
+    thumbnail: bytes | None
+
+
 def load(model: str, threads: int, providers: Sequence[str]) -> None:
     _classifier(model, threads, providers)
 
@@ -39,7 +47,7 @@ def judge(
     scan: "ScanSettings",
     zone: tzinfo,
     with_thumbnail: bool,
-) -> tuple["Verdict", str, datetime | None, bytes | None]:
+) -> Judged:
     from leafwatch.inference.leaf.decode import shrunk_jpeg, taken_at
 
     classifier = _classifier(model, threads, providers)
@@ -47,7 +55,7 @@ def judge(
     verdict = classifier.judge(photo, scan)
     wants_thumbnail = verdict.symptoms or (with_thumbnail and verdict.status != "unreadable")
     thumbnail = shrunk_jpeg(photo, THUMBNAIL_PX) if wants_thumbnail else None
-    return verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail
+    return Judged(verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail)
 
 
 def shrink(photo: Path, longest_side: int) -> bytes:
@@ -72,14 +80,28 @@ def predict(model: str, typed: Mapping[str, str]) -> "Prediction":
     return Predictor.load(model).predict(typed)
 
 
+def predict_risk(
+    settings: ForecastSettings | SurveySettings,
+    node_id: str,
+    zone: tzinfo,
+    now: datetime,
+    hours: Sequence["Hour"],
+    scoutings: Sequence[Scouting],
+) -> tuple[Risk, list[Alert]]:
+    from leafwatch.inference.prediction.severity import forecast_risk
+    from leafwatch.inference.prediction.survey import survey_risk
+
+    if isinstance(settings, SurveySettings):
+        return survey_risk(settings, node_id, zone, now)
+    return forecast_risk(settings, node_id, zone, now, hours, scoutings)
+
+
 @lru_cache(maxsize=1)
 def _estimator(model: str, setting: Cultivation, _version: object) -> "Estimator":
-    """Kept until its file changes: each load brings back megabytes of the runtime's start-up code."""
+    """Kept until its file changes."""
     from leafwatch.inference.wetness.model import load_estimator
 
-    estimator = load_estimator(model, setting)
-    release_start_up_code()
-    return estimator
+    return load_estimator(model, setting)
 
 
 def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClassifier":
@@ -96,5 +118,4 @@ def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClas
                 raise
             log.error("The old model stays in service: %s", error)
         _in_service[model] = version, classifier
-        release_start_up_code()
     return classifier

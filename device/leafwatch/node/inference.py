@@ -2,31 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.config.root import Config
 from leafwatch.isolation.process import IsolatedProcess
+from leafwatch.node import child
+from leafwatch.node.child import Judged
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.hour import Hour
-from leafwatch.records.verdict import Verdict
 from leafwatch.sources.cameras.settings import CameraSettings
 
 if TYPE_CHECKING:
     from leafwatch.inference.prediction.result import Prediction
 
 DEADLINE_S = 120
-# TensorRT builds its engine when a model is loaded, which takes minutes on a Jetson.
+# A GPU provider prepares its kernels when a model is loaded, which takes minutes on a Jetson.
 LOAD_DEADLINE_S = 900
-
-
-class Judged(NamedTuple):
-    verdict: Verdict
-    model: str
-    taken_at: datetime | None
-    thumbnail: bytes | None
 
 
 class Inference:
@@ -37,24 +32,25 @@ class Inference:
         self._config = config
 
     def load(self, camera: CameraSettings) -> None:
-        self._call("load", "loading the leaf model", *self._leaf_model(camera), deadline_s=LOAD_DEADLINE_S)
+        work = partial(child.load, *self._leaf_model(camera))
+        self.child.call(work, LOAD_DEADLINE_S, "loading the leaf model")
 
     def judge(self, camera: CameraSettings, photo: bytes | Path, with_thumbnail: bool = False) -> Judged:
         """A photo that shows symptoms always comes with a thumbnail. A path spares copies of a large one."""
-        arguments = *self._leaf_model(camera), photo, camera.scan, self._config.zone, with_thumbnail
-        return Judged(*self._call("judge", "judging a photo", *arguments))
+        zone = self._config.zone
+        work = partial(child.judge, *self._leaf_model(camera), photo, camera.scan, zone, with_thumbnail)
+        return self.child.call(work, DEADLINE_S, "judging a photo")
 
     def shrink(self, photo: Path, longest_side: int) -> bytes:
-        jpeg: bytes = self._call("shrink", "shrinking a photo", photo, longest_side)
-        return jpeg
+        return self.child.call(partial(child.shrink, photo, longest_side), DEADLINE_S, "shrinking a photo")
 
     def estimate_wetness(self, hours: Sequence[Hour]) -> list[bool | None]:
         config = self._config
         if config.node.wetness_model is None:
             return rule_estimator(config.setting)(hours)
-        arguments = config.model_in_service(config.node.wetness_model), config.setting, hours
-        estimates: list[bool | None] = self._call("estimate_wetness", "estimating wetness", *arguments)
-        return estimates
+        model = config.model_in_service(config.node.wetness_model)
+        work = partial(child.estimate_wetness, model, config.setting, hours)
+        return self.child.call(work, DEADLINE_S, "estimating wetness")
 
     def forecast(
         self,
@@ -65,35 +61,18 @@ class Inference:
     ) -> tuple[Risk, list[Alert]]:
         config = self._config
         in_service = settings.model_copy(update={"model": config.model_in_service(settings.model)})
-        target, records = (
-            ("leafwatch.inference.prediction.severity:forecast_risk", [hours, scoutings])
-            if isinstance(settings, ForecastSettings)
-            else ("leafwatch.inference.prediction.survey:survey_risk", [])
-        )
-        arguments = in_service, config.node.id, config.zone, now, *records
-        answer: tuple[Risk, list[Alert]] = self.child.call(
-            target, *arguments, deadline_s=DEADLINE_S, doing="making a forecast"
-        )
-        return answer
+        work = partial(child.predict_risk, in_service, config.node.id, config.zone, now, hours, scoutings)
+        return self.child.call(work, DEADLINE_S, "making a forecast")
 
     def describe(self, model: str) -> dict[str, Any]:
         """The manifest of a model of any task."""
-        manifest: dict[str, Any] = self._call(
-            "describe", "loading a model", self._config.model_in_service(model)
-        )
-        return manifest
+        work = partial(child.describe, self._config.model_in_service(model))
+        return self.child.call(work, DEADLINE_S, "loading a model")
 
     def predict(self, model: str, typed: Mapping[str, str]) -> "Prediction":
-        prediction: Prediction = self._call(
-            "predict", "predicting", self._config.model_in_service(model), typed
-        )
-        return prediction
+        work = partial(child.predict, self._config.model_in_service(model), typed)
+        return self.child.call(work, DEADLINE_S, "predicting")
 
     def _leaf_model(self, camera: CameraSettings) -> tuple[str, int, Sequence[str]]:
         config = self._config
         return config.model_in_service(camera.model), config.inference.threads, config.inference.providers
-
-    def _call(self, function: str, doing: str, *arguments: object, deadline_s: float = DEADLINE_S) -> Any:
-        return self.child.call(
-            f"leafwatch.node.child:{function}", *arguments, deadline_s=deadline_s, doing=doing
-        )

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, InputError, LeafwatchError, ModelError
-from leafwatch.base.memory import release_start_up_code
 from leafwatch.config.root import Config
 from leafwatch.node import systemd
 from leafwatch.node.announcing import Announcer
@@ -76,7 +75,6 @@ class Node:
         """Until `stop`. The watchdog is fed only while every worker makes progress."""
         self.start()
         systemd.notify("READY=1")
-        release_start_up_code()
         while not stop.wait(systemd.watchdog_interval_s()):
             if stalled := [worker.name for worker in self._workers if not worker.makes_progress()]:
                 log.error("No progress in %s", ", ".join(stalled))

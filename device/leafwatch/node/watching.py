@@ -10,7 +10,8 @@ from leafwatch.agronomy.symptoms import Infection, Symptoms, probable_cause, sym
 from leafwatch.base.clock import Clock
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.mqtt.topics import image_topic
-from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S, Inference, Judged
+from leafwatch.node.child import Judged
+from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S, Inference
 from leafwatch.node.reporter import Reporter
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.messages import PhotoMessage

@@ -8,7 +8,6 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from leafwatch.base.errors import LeafwatchError
-from leafwatch.base.memory import release_free_memory
 from leafwatch.web import wording
 from leafwatch.web.context import Context
 from leafwatch.web.headlines import alert_title
@@ -23,7 +22,6 @@ def create_app(context: Context) -> Flask:
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)
     _prepare_templates(app, context)
-    app.teardown_request(lambda _: release_free_memory())
     return app
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from importlib import import_module
 
 from leafwatch.base.errors import DeviceError
@@ -21,19 +22,12 @@ def take_photo(settings: LiveCamera, isolated: IsolatedProcess, previous: str | 
     """
     if isinstance(settings, UsbCamera | RtspCamera):
         _require_presence(settings)
-        photo: bytes = isolated.call(
-            f"{__name__}:capture", settings, deadline_s=settings.deadline_s, doing="the capture"
-        )
+        photo = isolated.call(partial(capture, settings), settings.deadline_s, "the capture")
     else:
         photo = capture(settings)
         if is_cut_off(photo):
             raise DeviceError("the photo arrived cut off; check the camera's cable or signal")
-        isolated.call(
-            "leafwatch.sources.cameras.frames:refuse_damaged",
-            photo,
-            deadline_s=_CHECK_DEADLINE_S,
-            doing="checking the photo",
-        )
+        isolated.call(partial(_refuse_damaged, photo), _CHECK_DEADLINE_S, "checking the photo")
     if fingerprint(photo) == previous:
         raise DeviceError(
             "the camera gave the very same picture again, so it has frozen or sees no light; restart it"
@@ -45,6 +39,12 @@ def capture(settings: LiveCamera) -> bytes:
     """One photo, taken in this process by the module that has the type's name."""
     photo: bytes = import_module(f"leafwatch.sources.cameras.{settings.type}").capture(settings)
     return photo
+
+
+def _refuse_damaged(photo: bytes) -> None:
+    from leafwatch.sources.cameras.frames import refuse_damaged
+
+    refuse_damaged(photo)
 
 
 def _require_presence(settings: UsbCamera | RtspCamera) -> None:
