@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leafwatch.agronomy.block import Site
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.tracker import RiskTracker
@@ -82,7 +83,7 @@ def time_node_work(path: Path) -> None:
     hours, _ = WetnessJudge("bench", "field", rule_estimator("field")).judge(read_weather(path, zone).hours())
     every = [DiseaseSettings(model=name) for name in known_diseases()]
     for diseases in (every[:1], every[-4:], every):
-        season = trace_season(hours[-180 * 24 :], diseases, zone, "field")
+        season = trace_season(hours[-180 * 24 :], Site("bench", None, zone, "field", diseases))
 
         def recompute(diseases: list[DiseaseSettings] = diseases) -> None:
             tracker = RiskTracker("bench", diseases, zone, "field")

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from leafwatch.agronomy.block import Site
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.sprays import Spray
 from leafwatch.charts import STYLE, draw_season, trace_season
@@ -12,7 +13,7 @@ SCAB = [DiseaseSettings(model="apple-scab")]
 
 
 def trace(hours, sprays=()):
-    return trace_season(hours, SCAB, timezone.utc, "field", sprays)
+    return trace_season(hours, Site("n1", None, timezone.utc, "field", SCAB), sprays)
 
 
 def panels(season):

@@ -59,6 +59,7 @@ class SensorTrust:
         self._compared: deque[tuple[datetime, tuple[bool, bool]]] = deque()
         self._tally: Counter[tuple[bool, bool]] = Counter()
         self._are_apart = False
+        self.doubt: Doubt | None = None
 
     @property
     def is_stuck(self) -> bool:
@@ -66,6 +67,14 @@ class SensorTrust:
 
     def see(self, hour: Hour, estimate: bool | None, known_stuck: bool = False) -> Doubt | None:
         """A doubt is returned once, in the hour that it arises."""
+        arisen = self._see(hour, estimate, known_stuck)
+        if arisen:
+            self.doubt = arisen
+        elif self.doubt and not (self.is_stuck if "stuck" in self.doubt.fault else self._are_apart):
+            self.doubt = None
+        return arisen
+
+    def _see(self, hour: Hour, estimate: bool | None, known_stuck: bool) -> Doubt | None:
         if self._rain_reaches_leaves and hour.rain_mm:
             self._rain_ended = hour.start + HOUR
         wet = hour.sensor_wet

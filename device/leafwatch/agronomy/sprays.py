@@ -1,28 +1,20 @@
-"""Sprays that a grower has logged."""
+"""Which sprays count against which disease."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-
-from leafwatch.agronomy.catalog import model_name, plain_spelling
+from leafwatch.agronomy.catalog import crop_name, known_diseases, model_name, plain_spelling
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.records.spray import Spray
+
+__all__ = ["Spray", "is_against"]
 
 
-@dataclass(frozen=True)
-class Spray:
-    """`disease` is a watched disease's name or its model; None is every disease."""
-
-    time: datetime
-    disease: str | None = None
-    protects_days: float = 7
-    product: str | None = None
-
-    @property
-    def protects_until(self) -> datetime:
-        return self.time + timedelta(days=self.protects_days)
-
-    def is_against(self, disease: DiseaseSettings) -> bool:
-        return (
-            self.disease is None
-            or plain_spelling(self.disease) == plain_spelling(disease.name)
-            or model_name(self.disease) == disease.model
-        )
+def is_against(spray: Spray, disease: DiseaseSettings, block: str | None = None) -> bool:
+    if spray.block and block and spray.block.casefold() != block.casefold():
+        return False
+    known = known_diseases().get(disease.model)
+    if spray.crop and known and crop_name(spray.crop) not in known.crops + known.borrowed_for:
+        return False
+    return (
+        spray.disease is None
+        or plain_spelling(spray.disease) == plain_spelling(disease.name)
+        or model_name(spray.disease) == disease.model
+    )

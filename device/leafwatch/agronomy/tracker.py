@@ -15,7 +15,7 @@ from leafwatch.agronomy.infection.daily import next_local_hour
 from leafwatch.agronomy.infection.machine import DAY, Event, day_name
 from leafwatch.agronomy.season import midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.base.settings import Cultivation
 from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Alert, Risk, record_id
@@ -33,10 +33,11 @@ class RiskTracker:
         zone: tzinfo,
         setting: Cultivation,
         sprays: Iterable[Spray] = (),
+        block: str | None = None,
     ) -> None:
         in_order = sorted(sprays, key=lambda spray: spray.time)
         self._zone = zone
-        self._watches = [_Watch(node_id, disease, zone, setting, in_order) for disease in diseases]
+        self._watches = [_Watch(node_id, disease, zone, setting, in_order, block) for disease in diseases]
         self._in_season: list[_Watch] = []
         self._recent: deque[Hour] = deque(maxlen=_CARRIED_OVER_H)
         self._midnight: datetime | None = None
@@ -90,9 +91,11 @@ class _Watch:
         zone: tzinfo,
         setting: Cultivation,
         sprays: Sequence[Spray],
+        block: str | None,
     ) -> None:
+        self._block = block
         self.disease = disease
-        self._sprays = [spray for spray in sprays if spray.is_against(disease)]
+        self._sprays = [spray for spray in sprays if is_against(spray, disease, block)]
         self.spray_times = [spray.time for spray in self._sprays] if disease.rules.accumulates else []
         self.machine = disease.rules.machine(zone, setting)
         self._node_id = node_id
@@ -132,24 +135,34 @@ class _Watch:
         if self._season_year is None:
             return self._out_of_season(time)
         reason = _sentence(self.machine.explain().sentence) + self._protection(time, {})
-        return Risk(time=time, level=self.machine.level(), progress=self.progress(), reason=reason)
+        return Risk(
+            time=time, block=self._block, level=self.machine.level(), progress=self.progress(), reason=reason
+        )
 
     def risk_unseen(self, time: datetime) -> Risk:
         if self.disease.season_year(time.astimezone(self._zone).date()) is None and time != EPOCH:
             return self._out_of_season(time)
-        return Risk(time=time, level="unknown", progress=None, reason="The last hour was not recorded.")
+        return Risk(
+            time=time,
+            block=self._block,
+            level="unknown",
+            progress=None,
+            reason="The last hour was not recorded.",
+        )
 
     def _out_of_season(self, time: datetime) -> Risk:
         reason = f"Out of season; it is watched {self.disease.describe_season()}."
-        return Risk(time=time, level="none", progress=0, reason=reason)
+        return Risk(time=time, block=self._block, level="none", progress=0, reason=reason)
 
     def alert(self, event: Event, time: datetime) -> Alert:
         evidence = event.explanation.evidence
         evidence["model"] = self.disease.model
         evidence["since"] = event.start.isoformat()
         protection = self._protection(time, evidence) if self._sprays else ""
+        owner = f"{self._node_id}/{self._block}" if self._block else self._node_id
         return Alert(
-            id=record_id(self._node_id, self.disease.name, event.start, event.stage),
+            block=self._block,
+            id=record_id(owner, self.disease.name, event.start, event.stage),
             time=time,
             node=self._node_id,
             kind="infection",

@@ -7,6 +7,7 @@ from datetime import timedelta
 from leafwatch.agronomy.sensor_checks import WETTING_RAIN_MM, Doubt, SensorTrust
 from leafwatch.base.settings import Cultivation
 from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.fault import Fault
 from leafwatch.records.hour import HOUR, Hour
 
 # An estimate depends on its own hour and at most this many before it.
@@ -59,6 +60,13 @@ class WetnessJudge:
         for hour in hours:
             self._history.append(hour)
             self._trust.see(hour, hour.estimated_wet, known_stuck=hour.wetness_source != "measured")
+
+    def faults(self) -> dict[str, Fault]:
+        doubt = self._trust.doubt
+        if doubt is None:
+            return {}
+        last_seen = self._history[-1].start + HOUR
+        return {SUBJECT: Fault(since=doubt.since, last_seen=last_seen, message=doubt.message, alerted=True)}
 
     def _alert(self, hour: Hour, doubt: Doubt) -> Alert:
         return Alert(

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
-from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.sprays import Spray
-from leafwatch.agronomy.tracker import RiskTracker
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import Hour
 
@@ -29,32 +27,25 @@ class Season:
         return replace(self, hours=self.hours[first:], progress=progress)
 
 
-def trace_season(
-    hours: Iterable[Hour],
-    diseases: Sequence[DiseaseSettings],
-    zone: tzinfo,
-    setting: Cultivation,
-    sprays: Sequence[Spray] = (),
-    node_id: str = "node",
-) -> Season:
-    """Runs the models over `hours`. To draw a week, trace all the hours and then take `since`."""
-    tracker = RiskTracker(node_id, diseases, zone, setting, sprays)
+def trace_season(hours: Iterable[Hour], site: Site, sprays: Sequence[Spray] = ()) -> Season:
+    """Runs the models over judged `hours`. To draw a week, trace all the hours and then take `since`."""
+    block, diseases = Block(site, sprays=sprays), site.diseases
     in_order: list[Hour] = []
     alerts: list[Alert] = []
     progress: dict[str, list[float | None]] = {disease.name: [] for disease in diseases}
     for hour in hours:
         if not in_order or hour.start > in_order[-1].start:
             in_order.append(hour)
-            alerts += tracker.step(hour)
-            for name, value in tracker.progress().items():
+            alerts += block.restore(hour).alerts
+            for name, value in block.progress().items():
                 progress[name].append(value)
     return Season(
-        zone,
+        site.zone,
         in_order,
         progress,
         titles={disease.name: disease.title for disease in diseases},
         alerts=alerts,
         sprays={
-            disease.name: [spray for spray in sprays if spray.is_against(disease)] for disease in diseases
+            each.name: [spray for spray in sprays if is_against(spray, each, site.block)] for each in diseases
         },
     )

@@ -2,7 +2,8 @@
 
 import gc
 import sys
-from datetime import tzinfo
+from dataclasses import replace
+from datetime import timezone, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,9 @@ from leafwatch.base.console import json_option
 from leafwatch.cli._weather_options import read_weather_aloud, weather_options
 
 if TYPE_CHECKING:
+    from leafwatch.agronomy.site import Site
     from leafwatch.base.settings import Cultivation
     from leafwatch.config.root import Config
-    from leafwatch.replay.run import Site
     from leafwatch.tables.weather import Column
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -81,6 +82,7 @@ def replay(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     record = read_weather_aloud(file, zone, columns, date_order, config.zone if config else None)
+    site = replace(site, zone=record.zone)
     result = replay_record(record, site, load_estimator(wetness_model, site.setting), estimate_wetness)
     notes += lines.blind_spots(result)
     for note in notes:
@@ -102,7 +104,7 @@ def _choose_site(
 ) -> "tuple[Site, list[str]]":
     from leafwatch.agronomy.catalog import find_crop, known_diseases
     from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
-    from leafwatch.replay.run import Site
+    from leafwatch.agronomy.site import Site
 
     node_id = config.node.id if config else "replay"
     setting = setting or (config.setting if config else "field")
@@ -116,4 +118,4 @@ def _choose_site(
     else:
         diseases = [disease_named(name) for name in known_diseases()]
         notes = ["Running every model; choose among them with --disease or --crop."]
-    return Site(node_id, setting, diseases), notes
+    return Site(node_id, None, timezone.utc, setting, diseases), notes

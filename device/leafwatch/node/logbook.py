@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.config.root import Config
 from leafwatch.store.history import log_entry
@@ -26,7 +26,7 @@ def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetim
 
 def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
     """Returns the watched diseases that it counts against."""
-    if not 0 <= spray.protects_days <= LONGEST_PROTECTION_DAYS:
+    if not 0 <= (spray.protects_days or 0) <= LONGEST_PROTECTION_DAYS:
         raise InputError(f"a spray protects for 0 to {LONGEST_PROTECTION_DAYS} days")
     if len(spray.product or "") > 100:
         raise InputError("a product's name has at most 100 characters")
@@ -34,7 +34,7 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
         (spray.product or "").encode()
     except UnicodeEncodeError:
         raise InputError("the product's name is not UTF-8 text; set the terminal to UTF-8") from None
-    against = [disease.name for disease in config.watched if spray.is_against(disease)]
+    against = [disease.name for disease in config.watched if is_against(spray, disease)]
     if spray.disease and not against:
         raise InputError(_not_watched(spray.disease, [disease.name for disease in config.watched]))
     log_entry(store, spray)

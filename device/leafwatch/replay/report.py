@@ -12,7 +12,7 @@ from leafwatch.replay.run import Replay
 
 def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -> None:
     site = replay.site
-    season = trace_season(replay.hours, site.diseases, replay.zone, site.setting)
+    season = trace_season(replay.hours, site)
     alerts = [(local_time(replay, alert), alert) for alert in replay.alerts]
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     page = pages.get_template("report.html").render(

@@ -6,7 +6,7 @@ That runs the models through the whole season, so a thread does it before anyone
 import threading
 from datetime import datetime, timedelta
 
-from leafwatch.agronomy.tracker import MEMORY
+from leafwatch.agronomy.block import MEMORY, Site
 from leafwatch.charts import draw_season, trace_season
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR, Hour, hour_start
@@ -48,5 +48,6 @@ class ChartCache:
         hours = stored_hours(store, MEMORY.days, before=end)
         if hours and hours[-1].start < end - HOUR:
             hours.append(Hour(end - HOUR))  # or a record that stopped days ago would seem to reach today
-        season = trace_season(hours, config.watched, config.zone, config.setting, stored_sprays(store))
+        site = Site(config.node.id, None, config.zone, config.setting, config.watched)
+        season = trace_season(hours, site, stored_sprays(store))
         return {span: draw_season(season.since(end - timedelta(days))) for span, days in SPAN_DAYS.items()}

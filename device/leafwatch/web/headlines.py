@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from leafwatch.agronomy.settings import CONDENSATION
-from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.agronomy.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
 from leafwatch.agronomy.symptoms import Symptoms
 from leafwatch.config.root import Config
@@ -130,7 +130,7 @@ def _outlooks(reporter: Reporter, alerts: Sequence[Alert], now: datetime) -> Ite
             reason = "It has not been worked out " + ("lately; see the node's health." if risk else "yet.")
             risk = Risk(time=now, level="unknown", progress=None, reason=reason)
         covering = [
-            each for each in sprays if disease and each.is_against(disease) and now < each.protects_until
+            each for each in sprays if disease and is_against(each, disease) and now < each.protects_until
         ]
         yield Outlook(
             name,
