@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Literal
 
+from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
 from leafwatch.base.settings import Cultivation
+from leafwatch.base.wording import Units, Wording
 from leafwatch.records.alert import record_id
 
 
@@ -23,7 +24,12 @@ class Site:
     latitude: float | None = None
     longitude: float | None = None
     date_known: bool = True
-    units: Literal["metric", "us"] = "metric"
+    units: Units = "metric"
+    products: Sequence[ProductSettings] = ()
+
+    @property
+    def words(self) -> Wording:
+        return Wording(self.zone, self.units)
 
     def record_id(self, subject: str, start: datetime, *details: str) -> str:
         owner = f"{self.node_id}/{self.block}" if self.block else self.node_id

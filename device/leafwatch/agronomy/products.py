@@ -1,0 +1,28 @@
+"""The [[products]] of a configuration: what the grower's own sprays can do. Leafwatch names none."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from leafwatch.agronomy.catalog import plain_spelling
+from leafwatch.base.settings import Settings
+
+
+class ProductSettings(Settings):
+    name: Annotated[str, AfterValidator(str.strip)] = Field(
+        min_length=1, max_length=100, description="As you type it when you log a spray."
+    )
+    protects_days: float = Field(7, ge=0, le=90, description="How long it protects in dry weather.")
+    washed_off_by_mm: float = Field(
+        25, gt=0, description="This much rain ends its cover. Give a large number if rain does not."
+    )
+    curative_hours: float = Field(
+        0, ge=0, le=240, description="It stops an infection whose wetting began this long before."
+    )
+
+
+def product_named(name: str | None, products: Sequence[ProductSettings]) -> ProductSettings:
+    """One that is not listed is taken for a protectant with the default numbers."""
+    own = (each for each in products if name and plain_spelling(each.name) == plain_spelling(name))
+    return next(own, None) or ProductSettings(name="spray")
