@@ -8,7 +8,7 @@ METRIC, US = Wording(ZoneInfo("Europe/Zurich")), Wording(ZoneInfo("America/New_Y
 
 
 def test_quantities_follow_the_units():
-    for words, expected in [(METRIC, "13.6 °C, 2 °C, 25.4 mm, 90 %"), (US, "56 °F, 3.6 °F, 1 in, 90 %")]:
+    for words, expected in [(METRIC, "13.6 °C, 2 °C, 25.4 mm, 90 %"), (US, "57 °F, 3.6 °F, 1 in, 90 %")]:
         said = [words.temp(13.64), words.temp_difference(2), words.rain(25.4), words.amount(90, "%")]
         assert ", ".join(said) == expected
     assert METRIC.temp(-0.01) == "0 °C"
