@@ -4,7 +4,7 @@ import numpy as np
 
 from leafwatch.inference.prediction.manifest import Forecasting, Head, Input, Layout, Margins, TableManifest
 from leafwatch_train.export import write_model
-from leafwatch_train.tabular.graph import GraphBuilder
+from leafwatch_train.learning.graph import GraphBuilder
 
 MARGINS = Margins(near_zero_below=1.5, near_zero=0.5, other=1)
 
@@ -52,7 +52,7 @@ def severity_model(path, beats=(True, True), quantity="rain_mm", season=range(20
     return _write(path, "severity", inputs, heads, graph.finish(example, outputs), example, forecasting)
 
 
-def survey_model(path, beats=True):
+def survey_model(path, beats=True, thresholds=(0, 10)):
     """Above 0: calcium / 10. Above 10: half of that."""
     inputs = [
         Input(name="Ca", label="Ca", column="Ca", low=1, high=9),
@@ -71,7 +71,7 @@ def survey_model(path, beats=True):
             beats_baseline=beats,
             above=above,
         )
-        for name, above in zip(outputs, (0, 10), strict=True)
+        for name, above in zip(outputs, thresholds, strict=True)
     ]
     example = {"numbers": np.ones((1, 1), np.float32), "categories": np.array([["manaki"]], object)}
     return _write(path, "survey", inputs, heads, graph.finish(example, outputs), example)
@@ -82,7 +82,7 @@ def _write(path, task, inputs, heads, network, example, forecasting=None):
         task=task,
         name=path.stem,
         method="made up",
-        target="disease",
+        target="inc",
         inputs=inputs,
         heads=heads,
         beats_baseline=any(head.beats_baseline for head in heads),

@@ -31,10 +31,10 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRFClassifier
 
 from leafwatch.tables import read_table
+from leafwatch_train.learning.learners import LEARNERS, candidates
+from leafwatch_train.learning.search import run_all
 from leafwatch_train.survey import selection, synthetic
 from leafwatch_train.survey.sites import Question, read_survey
-from leafwatch_train.tabular.learners import LEARNERS, candidates
-from leafwatch_train.tabular.search import run_all
 
 
 def plain_search(path: Path, xgboost: bool, seed: int) -> None:

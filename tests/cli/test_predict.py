@@ -45,6 +45,9 @@ def test_a_table_may_give_the_inputs_themselves(predict):
         ("year,week,rain\n2020,60,1\n", 'line 2: "week" must be a week of the year'),
         ("year,week,rain\n20,30,1\n", "write the year in four digits"),
         ("year,week,rain,blast\n2020,30,1,-99\n", 'line 2: "blast" is -99'),
+        ("year,week,rain\n2020,30,1\n2020,31,-30\n", 'line 3, column "rain": "-30" is impossible'),
+        ("week,rain_1w_before\n30,-30\n", 'line 2, column "rain_1w_before": "-30" is impossible'),
+        ("year,week,rain,blast\n2020,30,1,140\n", "give a number from 0 to 100"),
         ("year,week,rian\n2020,30,1\n", 'there is no column "rain"'),
     ],
 )
@@ -61,7 +64,9 @@ def test_a_survey_table_as_a_spreadsheet_saves_it(predict, tmp_path):
     assert column(result, "probability") == [0.45, 0.95]
     assert (column(result, "row"), column(result, "line")) == ([1, 2], [4, 6])
     assert column(result, "flags") == [[], ["Ca is 9.5, outside the training range of 1 to 9."]]
-    assert predict(table, model=model).stdout.startswith("Line 4: The chance of above 0 is 45 %.")
+    assert predict(table, model=model).stdout.startswith(
+        "Line 4: Risk moderate. Incidence is above 0 with a probability of 45 %."
+    )
 
 
 def test_rows_keep_their_answers_across_batches(predict, tmp_path):

@@ -95,7 +95,7 @@ def test_a_configured_survey_starts_from_the_sites_values(site, beats):
         assert '<option value="Manaki" selected>' in form.html
         assert ("no better than its baseline" in form.text()) == (not beats)
         answer = visitor.submit(form.url).text(ANSWER)
-        assert "above 0 is 25 %" in answer
+        assert "above 0 with a probability of 25 %" in answer
         assert ("does not beat its baseline" in answer) == (not beats)
 
 

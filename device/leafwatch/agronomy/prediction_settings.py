@@ -9,6 +9,7 @@ from leafwatch.base.settings import InBlocks, ModelName, Name
 
 # The longest that a forecast looks back, in weather and in scouting records.
 HISTORY_DAYS = 28
+MODERATE_PROBABILITY, HIGH_PROBABILITY = 0.3, 0.5
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class SurveySettings(InBlocks):
         description="The site's value for each of the model's inputs; \"\" for one that was not measured."
     )
     above: float | None = Field(None, description="Which of the model's thresholds. Default: its first.")
-    moderate_from: float = Field(0.3, gt=0, le=1, description="The probability that is moderate risk.")
-    high_from: float = Field(0.5, gt=0, le=1, description="The probability that is high risk.")
+    moderate_from: float = Field(
+        MODERATE_PROBABILITY, gt=0, le=1, description="The probability that is moderate risk."
+    )
+    high_from: float = Field(HIGH_PROBABILITY, gt=0, le=1, description="The probability that is high risk.")
 
     @model_validator(mode="after")
     def _levels_rise(self) -> "SurveySettings":

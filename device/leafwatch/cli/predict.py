@@ -47,4 +47,5 @@ def predict(
         if as_json:
             print_json({"row": row + 1, "line": table.line(row), **prediction.to_json()})
         else:
-            print(f"Line {table.line(row)}: {prediction.in_words}")
+            risk = "" if prediction.level == "unknown" else f"Risk {prediction.level}. "
+            print(f"Line {table.line(row)}: {risk}{prediction.in_words}")

@@ -77,6 +77,15 @@ def test_only_recent_scouting_of_this_disease_counts(forecast, name, age, level)
     assert forecast(0, scoutings=[Scouting(NOW - timedelta(days=age), name, 50)])[0].level == level
 
 
+@pytest.mark.parametrize(
+    ("age", "words"),
+    [(0.1, "from today's scouting."), (1, "yesterday's scouting."), (9, "scouting 9 days ago.")],
+)
+def test_a_forecast_names_the_true_age_of_the_scouting(forecast, age, words):
+    risk, _ = forecast(0, scoutings=[Scouting(NOW - timedelta(days=age), "blast", 50)])
+    assert risk.reason.endswith(words)
+
+
 def test_a_model_that_needs_what_no_node_measures_is_refused(forecast):
     with pytest.raises(ModelError, match="a node cannot measure rain"):
         forecast(0, quantity=None)

@@ -86,7 +86,7 @@ def test_the_top_of_the_scale(read, scale, maximum, ceiling):
         ({"years": 2}, "2020 and 2021 only"),
         ({"years": 1}, "needs at least 30"),
         ({"scale": 0}, "is 0 in every row"),
-        ({"tmax": -99}, 'line 2, column "Tmax": "-99" cannot be right'),
+        ({"tmax": -99}, 'line 2, column "Tmax": "-99" is impossible'),
         ({"maximum": 9}, "34 is above 9"),
         ({"header": "year,n,tmax,rain,sun,blast"}, "no column tells which week"),
         ({"header": "year,week,a,b,c,blast"}, "--input"),

@@ -158,5 +158,5 @@ def test_easy_zeros_do_not_narrow_the_interval_in_season():
 def test_one_lucky_year_does_not_beat_a_baseline():
     y, years = np.zeros(40), np.arange(40) % 4
     baseline = np.full(40, 10.0)
-    assert scores.chance_of_no_gain(y, np.where(years == 0, 0, 10.5), baseline, years) > scores.SIGNIFICANCE
-    assert scores.chance_of_no_gain(y, 5 + years / 2, baseline, years) < scores.SIGNIFICANCE
+    assert scores.paired_p_value(y, np.where(years == 0, 0, 10.5), baseline, years) > scores.SIGNIFICANCE
+    assert scores.paired_p_value(y, 5 + years / 2, baseline, years) < scores.SIGNIFICANCE

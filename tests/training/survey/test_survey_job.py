@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.tables import read_table
+from leafwatch_train.learning.learners import candidates
 from leafwatch_train.survey import scores, selection, validation
 from leafwatch_train.survey.screening import screen
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Question, read_survey
 from leafwatch_train.survey.synthetic import PLANTED, TARGET, write_synthetic_survey
-from leafwatch_train.tabular.learners import candidates
 
 QUICK = ("--repeats", 1, "--folds", 3, "--jobs", 1)
 

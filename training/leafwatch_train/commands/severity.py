@@ -76,11 +76,11 @@ def severity(
     require_extra("train")
     from leafwatch.inference.prediction.rows import Dating
     from leafwatch.tables import read_table
+    from leafwatch_train.learning.learners import candidates
     from leafwatch_train.severity.job import train_severity
     from leafwatch_train.severity.question import Question
     from leafwatch_train.severity.records import read_records
     from leafwatch_train.severity.validation import Plan
-    from leafwatch_train.tabular.learners import candidates
 
     candidates("severity", method)  # refuses a wrong name before the search
     table = read_table(table_path)

@@ -76,11 +76,11 @@ def survey(
         )
     require_extra("train")
     from leafwatch.tables import read_table
+    from leafwatch_train.learning.learners import candidates
     from leafwatch_train.survey.job import train_survey
     from leafwatch_train.survey.report import notes
     from leafwatch_train.survey.sites import Question, read_survey
     from leafwatch_train.survey.validation import Plan
-    from leafwatch_train.tabular.learners import candidates
 
     candidates("survey", method)  # refuses a wrong name before the search
     sites = read_survey(read_table(table_path), Question(**asked))

@@ -6,10 +6,10 @@ import numpy as np
 
 from leafwatch.inference.prediction.manifest import Input, Role
 from leafwatch.inference.prediction.tensors import Columns, Floats
-from leafwatch_train.tabular.encoder import split_by_type
-from leafwatch_train.tabular.graph import GraphBuilder
-from leafwatch_train.tabular.learners import Candidate
-from leafwatch_train.tabular.search import Trained
+from leafwatch_train.learning.encoder import split_by_type
+from leafwatch_train.learning.graph import GraphBuilder
+from leafwatch_train.learning.learners import Candidate
+from leafwatch_train.learning.search import Trained
 
 USES = ("weather", "season", "lags", "scouting")  # each allows those before it
 

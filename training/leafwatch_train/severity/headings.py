@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from leafwatch.inference.prediction.limits import Limits, weekly_limits
+from leafwatch.inference.prediction.rows import refuse_impossible
 from leafwatch.inference.prediction.tensors import Floats
 from leafwatch.inference.prediction.weeks import SIX_VARIABLES, WEEKLY
 from leafwatch.tables import Table
@@ -80,10 +82,8 @@ def date_columns(table: Table) -> list[str]:
     return sorted(dated, key=lambda column: (len(words[column]), -len(set(table.text(column))), column))
 
 
-def refuse_impossible(table: Table, column: str, quantity: str) -> None:
-    """Weather services write a gap as -99 or the like."""
-    impossible = table.numbers(column) < (-60 if WEEKLY[quantity].unit == "°C" else 0)
-    if impossible.any():
-        table.refuse(
-            column, int(impossible.argmax()), "cannot be right; leave a value that is not known empty"
-        )
+def refuse_impossible_weather(table: Table, column: str, quantity: str) -> None:
+    """The top leaves room for Fahrenheit, which is learned as it is, and for humidity over 100."""
+    limits = weekly_limits(quantity)
+    highest = {"°C": 160, "%": 110}.get(WEEKLY[quantity].unit, limits.highest)
+    refuse_impossible(table, column, Limits(limits.lowest, highest))

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from leafwatch.inference.prediction.manifest import TableManifest
+from leafwatch_train.learning.export import export
+from leafwatch_train.learning.search import take
 from leafwatch_train.severity.designs import Forecaster
 from leafwatch_train.severity.records import Records
 from leafwatch_train.severity.report import describe, in_words
 from leafwatch_train.severity.validation import Plan, Validation
-from leafwatch_train.tabular.export import export
-from leafwatch_train.tabular.search import take
 
 
 def train_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> list[str]:

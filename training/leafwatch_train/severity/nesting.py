@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
+from leafwatch_train.learning.learners import Candidate, candidates
+from leafwatch_train.learning.search import Fold, best_of_each_method, out_of_fold
 from leafwatch_train.severity.designs import Design
-from leafwatch_train.tabular.learners import Candidate, candidates
-from leafwatch_train.tabular.search import Fold, best_of_each_method, out_of_fold
 
 BLOCKS = 5
 LEAST_TO_FIT = 4

@@ -8,8 +8,8 @@ from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.manifest import Input, Layout
 from leafwatch.inference.prediction.tensors import is_known
 from leafwatch.tables import Table
+from leafwatch_train.learning.columns import unit_of
 from leafwatch_train.severity import headings
-from leafwatch_train.tabular.columns import unit_of
 
 WEEKS_BACK = (1, 2, 3)
 
@@ -91,7 +91,7 @@ def weather_inputs(
         )
     for column, quantity in found.items():
         if quantity:
-            headings.refuse_impossible(table, column, quantity)
+            headings.refuse_impossible_weather(table, column, quantity)
     filled = {column: quantity for column, quantity in found.items() if is_known(table.numbers(column)).any()}
     return {
         column: quantity if quantity and headings.is_in_unit(quantity, table.numbers(column)) else None

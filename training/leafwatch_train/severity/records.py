@@ -15,9 +15,9 @@ from leafwatch.inference.prediction.manifest import Forecasting, Input
 from leafwatch.inference.prediction.rows import Dating, WeeklyRows
 from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 from leafwatch.tables import Table
+from leafwatch_train.learning.columns import refuse_if_large, unit_of, with_range
 from leafwatch_train.severity import headings
 from leafwatch_train.severity.question import Question, find_layout, possible_inputs, weather_inputs
-from leafwatch_train.tabular.columns import refuse_if_large, unit_of, with_range
 
 LEAST_ROWS = 30
 LEAST_YEARS = 3
@@ -75,6 +75,7 @@ def read_records(table: Table, question: Question, dating: Dating) -> Records:
         layout=layout,
         season=season,
         ceiling=_ceiling(table, y, unit, question.maximum),
+        maximum=question.maximum,
         high_from=float(np.quantile(y[y > 0], 2 / 3)),
     )
     columns = {name: values[usable] for name, values in columns.items() if is_known(values[usable]).any()}

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from leafwatch.inference.prediction.weeks import describe_weeks
+from leafwatch_train.learning.learners import BEST, methods
 from leafwatch_train.report import Report
 from leafwatch_train.severity import plots
 from leafwatch_train.severity.scores import Scores, coverage, score_folds
 from leafwatch_train.severity.validation import Validation, Verdict
-from leafwatch_train.tabular.learners import BEST, methods
 
 _TITLES = {"rows": "weeks", "r": "r", "r2": "r²", "mae": "MAE", "pct_mae": "%MAE"}
 

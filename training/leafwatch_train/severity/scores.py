@@ -41,7 +41,7 @@ def score_folds(y: Floats, forecasts: Floats, labels: NDArray[Any]) -> Scores:
     return {"pooled": score(y, forecasts), "mean": means, "folds": folds}
 
 
-def chance_of_no_gain(y: Floats, forecasts: Floats, baseline: Floats, years: NDArray[Any]) -> float:
+def paired_p_value(y: Floats, forecasts: Floats, baseline: Floats, years: NDArray[Any]) -> float:
     """A one-sided paired t-test on each year's mean error: weeks within a year are not independent."""
     gain = np.abs(baseline - y) - np.abs(forecasts - y)
     known = is_known(gain)

@@ -19,12 +19,12 @@ from leafwatch.inference.prediction.tensors import (
     interval,
     is_known,
 )
+from leafwatch_train.learning.learners import BEST
+from leafwatch_train.learning.search import run_all
 from leafwatch_train.severity import designs, nesting, scores
 from leafwatch_train.severity.designs import Contest, Design
 from leafwatch_train.severity.nesting import DesignSearch, Split, Tuned
 from leafwatch_train.severity.records import LEAST_ROWS, LEAST_YEARS, Records
-from leafwatch_train.tabular.learners import BEST
-from leafwatch_train.tabular.search import run_all
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class Validation:
         baselines = self.baselines("year", contest.scouted)
         errors = {name: float(np.nanmean(np.abs(each - y)[scored])) for name, each in baselines.items()}
         baseline = min(errors, key=errors.__getitem__)
-        p = scores.chance_of_no_gain(y, forecasts, baselines[baseline], self.records.years)
+        p = scores.paired_p_value(y, forecasts, baselines[baseline], self.records.years)
         head = Head(
             name=contest.name,
             title=contest.title,

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from leafwatch.inference.prediction.manifest import Head, TableManifest
 from leafwatch.inference.prediction.tensors import as_model_sees
+from leafwatch_train.learning.export import export
+from leafwatch_train.learning.search import Trained
 from leafwatch_train.survey.report import describe, summary, verdict
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Survey
 from leafwatch_train.survey.validation import Plan, validate
-from leafwatch_train.tabular.export import export
-from leafwatch_train.tabular.search import Trained
 
 
 def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> list[str]:
@@ -41,6 +41,7 @@ def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> lis
         method=heads[0].method,
         credit=credit,
         target=survey.target,
+        unit=survey.unit,
         inputs=[each for each in survey.inputs if any(each.name in head.inputs for head in heads)],
         heads=heads,
         beats_baseline=any(head.beats_baseline for head in heads),

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
+from leafwatch_train.learning.learners import BEST, BLEND, Candidate, random_forest
+from leafwatch_train.learning.search import Fold, best_of_each_method, out_of_fold, take
 from leafwatch_train.survey.scores import LOSSES
-from leafwatch_train.tabular.learners import BEST, BLEND, Candidate, random_forest
-from leafwatch_train.tabular.search import Fold, best_of_each_method, out_of_fold, take
 
 INNER_FOLDS = 5
 RANKING_TREES = 50

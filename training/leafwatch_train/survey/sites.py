@@ -14,8 +14,9 @@ from leafwatch.base.errors import InputError
 from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.rows import read_column
 from leafwatch.inference.prediction.tensors import Columns, Floats, category_key, is_known
+from leafwatch.inference.prediction.wording import plain_words
 from leafwatch.tables import Table
-from leafwatch_train.tabular.columns import refuse_if_large, unit_of, with_range
+from leafwatch_train.learning.columns import refuse_if_large, unit_of, with_range
 
 LEAST_ROWS = 30
 LEAST_IN_CLASS = 8
@@ -53,6 +54,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Survey:
     target: str
+    unit: str
     observed: Floats
     outcomes: list[Outcome]
     inputs: list[Input]
@@ -107,7 +109,11 @@ def read_survey(table: Table, question: Question) -> Survey:
         with_range(Input(name=name, label=name, column=name, unit=unit_of(name)), values)
         for name, values in columns.items()
     ]
-    return Survey(target, observed, outcomes, inputs, columns, groups, left_out, int((~scored).sum()))
+    is_percentage = (
+        plain_words(target).lower().endswith(("incidence", "severity")) and 10 < observed.max() <= 100
+    )
+    unit = unit_of(target) or "%" * is_percentage
+    return Survey(target, unit, observed, outcomes, inputs, columns, groups, left_out, int((~scored).sum()))
 
 
 def _is_yes_or_no(table: Table, target: str) -> bool:

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from leafwatch.inference.prediction.tensors import Floats, Mask
+from leafwatch_train.learning.learners import BEST, BLEND, candidates
+from leafwatch_train.learning.search import Fold, out_of_fold, run_all
 from leafwatch_train.survey.scores import Scores, score
 from leafwatch_train.survey.selection import Choice, Sites, choose
-from leafwatch_train.tabular.learners import BEST, BLEND, candidates
-from leafwatch_train.tabular.search import Fold, out_of_fold, run_all
 
 SIGNIFICANCE = 0.05
 

@@ -65,7 +65,8 @@ class Layout(Part):
 class Forecasting(Part):
     layout: Layout
     season: list[int] = Field(description="The weeks of the year that it forecasts, from the season's first.")
-    ceiling: float = Field(description="The top of the severity scale.")
+    ceiling: float = Field(description="No forecast is higher.")
+    maximum: float | None = Field(None, description="The top of the scale, if training was told it.")
     high_from: float = Field(description="Where the upper third of the severities above zero starts.")
 
 

@@ -1,4 +1,4 @@
-"""Runs a severity or survey model, and says when its answer deserves doubt."""
+"""Runs a severity or survey model, and gives its answer a level."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,57 +7,104 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leafwatch.agronomy.prediction_settings import HIGH_PROBABILITY, MODERATE_PROBABILITY, SurveySettings
 from leafwatch.base.errors import InputError, ModelError
-from leafwatch.inference.prediction import tensors
-from leafwatch.inference.prediction.manifest import Forecasting, Head, Input, TableManifest
+from leafwatch.inference.prediction import tensors, wording
+from leafwatch.inference.prediction.doubts import Findings, Row, RowChecks
+from leafwatch.inference.prediction.form import Form, FormField, RiskSettings
+from leafwatch.inference.prediction.limits import input_limits
+from leafwatch.inference.prediction.manifest import NEAR_ZERO, Forecasting, Head, Input, TableManifest
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.tensors import Columns, category_key
-from leafwatch.inference.prediction.weeks import WEEKS_IN_YEAR, describe_weeks
 from leafwatch.inference.runtime import Model, load_model
+from leafwatch.records.alert import Level
 from leafwatch.tables import numbers
 
 _ROWS_AT_ONCE = 256  # bounds the memory of models that measure the distance to every training row
 
-Row = Mapping[str, Any]
+Typed = Mapping[str, str | float | None]
 Answers = Mapping[str, float]  # by the name of each head that has enough to answer
 
 
 class Predictor:
-    def __init__(self, model: Model[TableManifest]) -> None:
-        self.manifest = model.manifest
+    """`settings` give the levels, and a survey's threshold; without them the defaults hold."""
+
+    def __init__(self, model: Model[TableManifest], settings: RiskSettings | None = None) -> None:
+        self.manifest = manifest = model.manifest
         self._graph = model.graph
-        self._inputs = {each.name: each for each in self.manifest.inputs}
-        self._categories = {
-            each.name: set(map(category_key, each.categories or ())) for each in self._inputs.values()
-        }
+        self._inputs = {each.name: each for each in manifest.inputs}
+        self._season = manifest.forecasting.season if manifest.forecasting else []
+        self._checks = RowChecks(manifest.inputs, self._season)
+        self._bases = {head.name: head.title for head in manifest.heads}
+        self._levels = _levels(manifest, settings)
+        self.heads = (
+            [_chosen_head(settings, manifest.heads)]
+            if isinstance(settings, SurveySettings)
+            else manifest.heads
+        )
 
     @classmethod
-    def load(cls, model: str | Path, task: str | None = None) -> "Predictor":
+    def load(
+        cls, model: str | Path, task: str | None = None, settings: RiskSettings | None = None
+    ) -> "Predictor":
         loaded = load_model(model, TableManifest)
         if task not in (None, loaded.manifest.task):
             raise ModelError(f"{model}: this is a {loaded.manifest.task} model; give a {task} model")
-        return cls(loaded)
+        return cls(loaded, settings)
 
-    def only(self, head: Head) -> "Predictor":
-        """The same model, narrowed to one of its heads."""
-        return Predictor(Model(self.manifest.model_copy(update={"heads": [head]}), self._graph))
+    def date_scouting(self, name: str, days_ago: int) -> None:
+        """Answers then name the record's true age, where the model itself counts whole weeks."""
+        scouting = wording.scouting_in_words(days_ago)
+        self._checks.labels[name] = f"The severity of {scouting}"
+        self._bases |= {head.name: f"from {scouting}" for head in self.heads if name in head.inputs}
 
-    def predict(self, values: Mapping[str, str | float | None]) -> Prediction:
+    def form(self) -> Form:
+        season = wording.season_in_words(self._season)
+        fields = [self._field(each, season) for each in self.manifest.inputs]
+        (high, _), (moderate, _) = self._levels[:2]
+        if self.manifest.forecasting:
+            moderate_from, high_from = (
+                wording.with_unit(f"{each:.3g}", self.manifest.unit) for each in (moderate, high)
+            )
+            levels = f"Risk is moderate from a severity of {moderate_from}, and high from {high_from}."
+        else:
+            moderate_from, high_from = f"{100 * moderate:g} %", f"{100 * high:g} %"
+            levels = f"Risk is moderate from a probability of {moderate_from}, and high from {high_from}."
+        return Form(
+            task=self.manifest.task,
+            fields=fields,
+            season=season and f"The model forecasts in {season}.",
+            levels=levels,
+            beats_baseline=any(head.beats_baseline for head in self.heads),
+            credit=self.manifest.credit,
+        )
+
+    def predict(self, values: Typed) -> Prediction:
         """Values as typed, by input name. Blank or absent is missing, and other keys are ignored."""
-        given = {category_key(name): value for name, value in values.items()}
-        columns = {
-            name: _typed(each, values.get(name, given.get(category_key(name))))
-            for name, each in self._inputs.items()
-        }
+        columns, mistakes = self._read(values)
+        if mistakes:
+            raise InputError(" ".join(f"{name}: {mistake}" for name, mistake in mistakes.items()))
         return next(self.predict_columns(columns))
+
+    def answer(self, values: Typed) -> Prediction:
+        """As `predict`, but mistakes are among the answer's `problems`, with whatever else is wrong."""
+        columns, mistakes = self._read(values)
+        prediction = next(self.predict_columns(columns))
+        if not mistakes:
+            return prediction
+        return Prediction(
+            summary="No forecast." if self.manifest.forecasting else "No score.",
+            flags=[f"{name}: {mistake}" for name, mistake in mistakes.items()],
+            remarks=[f"{self._checks.labels[name]}: {mistake}" for name, mistake in mistakes.items()],
+            problems=prediction.problems | mistakes,
+            beats_baseline=prediction.beats_baseline,
+        )
 
     def predict_columns(self, columns: Columns) -> Iterator[Prediction]:
         forecasting = self.manifest.forecasting
         for start in range(0, len(next(iter(columns.values()))), _ROWS_AT_ONCE):
             batch = {name: column[start : start + _ROWS_AT_ONCE] for name, column in columns.items()}
-            seen = tensors.as_model_sees(
-                self.manifest.inputs, batch, forecasting.season if forecasting else ()
-            )
+            seen = tensors.as_model_sees(self.manifest.inputs, batch, self._season)
             outputs = self._graph.run(tensors.to_tensors(seen))
             able = {
                 head.name: tensors.can_answer([self._inputs[name] for name in head.inputs], batch)
@@ -68,119 +115,150 @@ class Predictor:
                 answers = {name: float(outputs[name][index]) for name in able if able[name][index]}
                 yield self._forecast(row, answers, forecasting) if forecasting else self._score(row, answers)
 
-    def _forecast(self, row: Row, answers: Answers, forecasting: Forecasting) -> Prediction:
-        head = next(
-            (each for each in tensors.by_preference(self.manifest.heads) if each.name in answers), None
+    def _field(self, wanted: Input, season: str) -> FormField:
+        if wanted.role == "week":
+            hint = season and f"The model knows {season}."
+        else:
+            hint = (learned := wording.learned_range(wanted)) and f"The model learned from {learned}."
+        return FormField(
+            name=wanted.name,
+            label=self._checks.labels[wanted.name],
+            unit=wanted.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
+            role=wanted.role,
+            required=wanted.required,
+            categories=wanted.categories,
+            hint=hint,
+            may_be_negative=input_limits(self.manifest, wanted).lowest < 0,
         )
-        problem = self._out_of_season(row, forecasting.season)
-        if problem or head is None or head.margins is None:
-            problem = problem or self._too_little(row, self.manifest.heads[-1])
+
+    def _read(self, values: Typed) -> tuple[Columns, dict[str, str]]:
+        given = {category_key(name): value for name, value in values.items()}
+        columns, mistakes = {}, {}
+        for name, each in self._inputs.items():
+            try:
+                columns[name] = self._column(each, values.get(name, given.get(category_key(name))))
+            except InputError as mistake:
+                # A stand-in, so that what else is missing is found and this one is not counted among it.
+                columns[name], mistakes[name] = np.array([each.low or 0], float), str(mistake)
+        return columns, mistakes
+
+    def _column(self, wanted: Input, value: str | float | None) -> NDArray[Any]:
+        if wanted.categories is not None:
+            text = value if isinstance(value, str) else "" if value is None else f"{value:.15g}"
+            return np.array(["" if numbers.is_missing(text) else text.strip()], dtype=object)
+        number = _number(value) if isinstance(value, str) else value
+        limits = input_limits(self.manifest, wanted)
+        if number is not None and not np.isnan(number) and not limits.allow(number):
+            raise InputError(f"{wording.with_unit(f'{number:g}', wanted.unit)} is impossible; give {limits}.")
+        return np.array([number], float)
+
+    def _forecast(self, row: Row, answers: Answers, forecasting: Forecasting) -> Prediction:
+        head = next((each for each in tensors.by_preference(self.heads) if each.name in answers), None)
+        findings = Findings()
+        self._checks.check_season(row, findings)
+        if head is None:
+            self._checks.name_missing(row, self.heads[-1], findings)
+        if findings.problems or head is None or head.margins is None:
+            # Out of season, nothing else is worth saying; a form still marks each field.
+            del findings.flags[1:], findings.remarks[1:]
             return Prediction(
                 summary="No forecast.",
-                flags=[problem],
                 beats_baseline=self.manifest.beats_baseline,
+                level="unknown",
                 value=None,
                 low=None,
                 high=None,
+                **vars(findings),
             )
-        value = answers[head.name]
+        value, basis = answers[head.name], self._bases[head.name]
         low, high = (
             float(end[0]) for end in tensors.interval(np.array([value]), head.margins, forecasting.ceiling)
         )
-        unit = f" {self.manifest.unit}".rstrip()
-        figures = f"{value:.1f}{unit} (90 % interval {low:.1f} to {high:.1f})"
+        if not head.beats_baseline:
+            findings.warn(_weak(head), "This forecast does not beat its baseline, a simple guess.")
+        self._checks.doubt_values(row, [head], findings)
+        figures = (
+            f"{wording.with_unit(f'{value:.1f}', self.manifest.unit)} (90 % interval {low:.1f} to {high:.1f})"
+        )
         return Prediction(
-            summary=f"Expect a severity of {figures}, {head.title}.",
-            flags=self._doubts(row, [head]),
+            summary=f"Expect a severity of {figures}, {basis}.",
             beats_baseline=head.beats_baseline,
             value=round(value, 4),
             low=round(low, 4),
             high=round(high, 4),
+            **self._risk(round(value, 4), head),
+            **vars(findings),
         )
 
     def _score(self, row: Row, answers: Answers) -> Prediction:
-        heads = self.manifest.heads
-        chances = {
-            head.title: round(answers[head.name], 4) if head.name in answers else None for head in heads
-        }
-        said = [
-            f"No score for {title}." if chance is None else f"The chance of {title} is {100 * chance:.0f} %."
-            for title, chance in chances.items()
-        ]
-        unanswered = [self._too_little(row, head) for head in heads if head.name not in answers]
+        answers = tensors.falling_with_threshold(self.manifest.heads, answers)
+        findings, said = Findings(), []
+        probabilities: dict[str, float | None] = {}
+        for head in self.heads:
+            outcome = wording.outcome(self.manifest, head)
+            within_sentence = outcome[0].lower() + outcome[1:]
+            if head.name not in answers:
+                probabilities[head.title] = None
+                self._checks.name_missing(row, head, findings)
+                said.append(f"No score for whether {within_sentence}.")
+                continue
+            probabilities[head.title] = round(answers[head.name], 4)
+            said.append(
+                f"{outcome} with a probability of {wording.probability_in_words(answers[head.name])}."
+            )
+            if not head.beats_baseline:
+                findings.warn(
+                    _weak(head), f"On whether {within_sentence}, the model does not beat its baseline."
+                )
+        self._checks.doubt_values(row, [head for head in self.heads if head.name in answers], findings)
+        first = self.heads[0]
         return Prediction(
             summary=" ".join(said),
-            flags=[
-                *dict.fromkeys(unanswered),
-                *self._doubts(row, [head for head in heads if head.name in answers]),
-            ],
-            beats_baseline=heads[0].beats_baseline,
-            probability=chances[heads[0].title],
-            probabilities=chances,
+            beats_baseline=first.beats_baseline,
+            probability=probabilities[first.title],
+            probabilities=probabilities,
+            **self._risk(probabilities[first.title], first),
+            **vars(findings),
         )
 
-    def _out_of_season(self, row: Row, season: Sequence[int]) -> str | None:
-        week = next((row[name] for name, each in self._inputs.items() if each.role == "week"), None)
-        if week is None:
-            return None
-        if np.isnan(week):
-            return "The week of the year is missing."
-        if (WEEKS_IN_YEAR if week == 53 else round(week)) in season:
-            return None
-        return f"Week {week:g} is outside the season that the model learned, weeks {describe_weeks(season)}."
-
-    def _too_little(self, row: Row, head: Head) -> str:
-        missing = [self._inputs[name] for name in head.inputs if _is_missing(row[name])]
-        named = [each for each in missing if each.required] or missing
-        return f"Too much is missing: {', '.join(each.name for each in named)}."
-
-    def _doubts(self, row: Row, heads: Sequence[Head]) -> list[str]:
-        """Conditions unlike any in training deserve doubt even from a head that does not use them."""
-        used = {name for head in heads for name in head.inputs}
-        doubts = [
-            self._doubt(each, row[name])
-            for name, each in self._inputs.items()
-            if name in used or not (each.role == "scouting" or _is_missing(row[name]))
-        ]
-        weak = [
-            f"The model ({head.title}) does not beat its baseline."
-            for head in heads
-            if not head.beats_baseline
-        ]
-        return weak + [doubt for doubt in doubts if doubt]
-
-    def _doubt(self, wanted: Input, value: Any) -> str | None:
-        if _is_missing(value):
-            return f"{wanted.name} is missing, so the model did without it."
-        if wanted.categories is not None and category_key(value) not in self._categories[wanted.name]:
-            return f'{wanted.name} is "{value}", a category that training never saw.'
-        if (
-            wanted.low is None
-            or wanted.high is None
-            or wanted.role == "week"
-            or wanted.low <= value <= wanted.high
-        ):
-            return None
-        return f"{wanted.name} is {value:g}, outside the training range of {wanted.low:g} to {wanted.high:g}."
+    def _risk(self, answer: float | None, head: Head) -> dict[str, Any]:
+        if answer is None or not head.beats_baseline:
+            return {"level": "unknown"}
+        level = next(level for least, level in self._levels if answer >= least)
+        return {"level": level, "progress": min(answer / self._levels[0][0], 1)}
 
 
-def _is_missing(value: str | float) -> bool:
-    return value == "" if isinstance(value, str) else bool(np.isnan(value))
+def _levels(manifest: TableManifest, settings: RiskSettings | None) -> list[tuple[float, Level]]:
+    """The least answer of each level, the highest first."""
+    if manifest.forecasting:
+        high = (settings and settings.high_from) or manifest.forecasting.high_from
+        return [(high, "high"), (high / 2, "moderate"), (NEAR_ZERO * high, "low"), (-np.inf, "none")]
+    moderate, high = MODERATE_PROBABILITY, HIGH_PROBABILITY
+    if isinstance(settings, SurveySettings):
+        moderate, high = settings.moderate_from, settings.high_from
+    return [(high, "high"), (min(moderate, high), "moderate"), (-np.inf, "low")]
 
 
-def _typed(wanted: Input, value: str | float | None) -> NDArray[Any]:
-    if wanted.categories is not None:
-        text = value if isinstance(value, str) else "" if value is None else f"{value:.15g}"
-        return np.array(["" if numbers.is_missing(text) else text.strip()], dtype=object)
-    return np.array([_number(wanted.name, value) if isinstance(value, str) else value], float)
+def _chosen_head(settings: SurveySettings, heads: Sequence[Head]) -> Head:
+    for head in heads:
+        if settings.above in (None, head.above):
+            return head
+    raise InputError(
+        f"{settings.name}: {settings.model} scores {' and '.join(head.title for head in heads)}, "
+        f"and not above {settings.above:g}; change `above`, or remove it"
+    )
 
 
-def _number(name: str, text: str) -> float | None:
+def _weak(head: Head) -> str:
+    return f"The model ({head.title}) does not beat its baseline."
+
+
+def _number(text: str) -> float | None:
     if numbers.lacks_number(text):
         return None
     if "," in text and numbers.reads_either_way(text):
-        raise InputError(f'{name}: "{text}" could have a decimal or a thousands comma; type 1.234 or 1234')
+        raise InputError(f'"{text}" could have a decimal or a thousands comma; type 1.234 or 1234.')
     number = numbers.parse_number(text, numbers.decimal_mark([text]) or ".")
     if number is None:
-        raise InputError(f'{name}: "{text}" is not a number; type one, or leave it blank')
+        raise InputError(f'"{text}" is not a number; type one, or leave it blank.')
     return number

@@ -1,6 +1,10 @@
-"""A severity or survey model's answer for one row."""
+"""A severity or survey model's answer for one row. The daemon holds these, so nothing here needs NumPy."""
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from leafwatch.records.alert import Level
+
+_FOR_PEOPLE = {"summary", "progress", "remarks", "problems", "doubts", "warnings"}
 
 
 class Prediction(BaseModel):
@@ -9,18 +13,26 @@ class Prediction(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     summary: str = Field(description="The answer, in words.")
-    flags: list[str] = Field(description="Each reason to doubt it.")
+    flags: list[str] = Field(description="Each reason to doubt it, with inputs by their names.")
     beats_baseline: bool
+    level: Level = Field(
+        "unknown", description="Unknown without an answer, or from a model no better than its baseline."
+    )
+    progress: float | None = Field(None, description="The answer as a share of high risk, up to 1.")
     value: float | None = None
     low: float | None = None
     high: float | None = None
-    probability: float | None = Field(None, description="For the model's first threshold.")
+    probability: float | None = Field(None, description="For the chosen threshold, or else the first.")
     probabilities: dict[str, float | None] | None = Field(None, description="By the title of each head.")
+    remarks: list[str] = Field([], description="The flags, with inputs by their labels.")
+    problems: dict[str, str] = Field({}, description="By input: what must be mended to get an answer.")
+    doubts: dict[str, str] = Field({}, description="By input: why the answer deserves doubt.")
+    warnings: list[str] = Field([], description="The flags that concern no one input.")
 
     @property
     def in_words(self) -> str:
-        return " ".join([self.summary, *self.flags])
+        return " ".join([self.summary, *self.remarks])
 
     def to_json(self) -> dict[str, JsonValue]:
         """A forecast has no keys of a survey, nor a survey those of a forecast."""
-        return self.model_dump(exclude_unset=True, exclude={"summary"})
+        return self.model_dump(exclude_unset=True, exclude=_FOR_PEOPLE)

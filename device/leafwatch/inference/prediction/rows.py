@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from leafwatch.base.errors import InputError
 from leafwatch.inference.prediction import weeks
+from leafwatch.inference.prediction.limits import Limits, input_limits
 from leafwatch.inference.prediction.manifest import Input, Layout, TableManifest
 from leafwatch.inference.prediction.tensors import Columns, Floats, category_key
 from leafwatch.tables import Table
@@ -52,6 +53,14 @@ def has_column(table: Table, name: str) -> bool:
     return True
 
 
+def refuse_impossible(table: Table, column: str, limits: Limits) -> None:
+    """Weather services write a gap as -99 or the like."""
+    impossible = limits.broken_by(table.numbers(column))
+    if impossible.any():
+        problem = f"is impossible; give {limits}, or leave a value that is not known empty"
+        table.refuse(table.find(column), int(impossible.argmax()), problem)
+
+
 def read_inputs(table: Table, manifest: TableManifest, dating: Dating) -> Columns:
     """The table is shaped like the one that the model learned from, or has a column for each input."""
     earlier = [each for each in manifest.inputs if each.weeks_before]
@@ -61,7 +70,15 @@ def read_inputs(table: Table, manifest: TableManifest, dating: Dating) -> Column
         optional = {"location": layout.location, "year": None if layout.week else layout.year}
         absent = {key: None for key, name in optional.items() if name and not has_column(table, name)}
         rows = WeeklyRows(table, layout.model_copy(update=absent), dating)
-        return {each.name: rows.values(each) for each in manifest.inputs}
+        columns = {each.name: rows.values(each) for each in manifest.inputs}
+        for each in manifest.inputs:
+            is_elsewhere = each.role == "week" or (each.role == "weather" and dating.weather is not None)
+            if each.categories is None and not is_elsewhere and has_column(table, each.column):
+                refuse_impossible(table, each.column, input_limits(manifest, each))
+        return columns
+    for each in manifest.inputs:
+        if each.categories is None and has_column(table, each.name):
+            refuse_impossible(table, each.name, input_limits(manifest, each))
     return {
         each.name: np.full(len(table), np.nan)
         if each in earlier and not each.required and not has_column(table, each.name)

@@ -1,18 +1,16 @@
 """Today's severity forecast, from the node's own last weeks."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.base.errors import ModelError
 from leafwatch.inference.prediction import weeks
-from leafwatch.inference.prediction.manifest import NEAR_ZERO, Input
+from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.prediction.survey import require_values
-from leafwatch.records.alert import Alert, Level, Risk, record_id
+from leafwatch.records.alert import Alert, Risk, record_id
 from leafwatch.records.hour import Hour
-
-_LEVELS: list[tuple[float, Level]] = [(1, "high"), (0.5, "moderate"), (NEAR_ZERO, "low"), (0, "none")]
 
 
 def forecast_risk(
@@ -24,7 +22,7 @@ def forecast_risk(
     scoutings: Iterable[Scouting],
 ) -> tuple[Risk, list[Alert]]:
     """An alert's id repeats through the calendar week, so that each level is announced once a week."""
-    predictor = Predictor.load(settings.model, "severity")
+    predictor = Predictor.load(settings.model, "severity", settings)
     inputs, forecasting = predictor.manifest.inputs, predictor.manifest.forecasting
     if forecasting is None:
         raise ModelError(f"{settings.model}: the manifest has no season; export it again")
@@ -38,17 +36,23 @@ def forecast_risk(
         for each in scoutings
         if each.name.casefold() == settings.name.casefold() and each.time <= now
     )
-    if today in scouted:  # a model looks back from yesterday, but this record is the freshest of all
-        scouted[today - timedelta(days=1)] = scouted[today]
-    measured = {each.name: _measure(each, today, weather, scouted) for each in inputs if each.role != "site"}
+    measured: dict[str, float | None] = {}
+    for each in inputs:
+        if each.role == "week":
+            measured[each.name] = weeks.week_of_year(today)
+        elif each.role == "weather" and each.quantity:
+            measured[each.name] = weeks.weather_before(weather, each.quantity, today, each.weeks_before)
+        elif each.role == "scouting":
+            # A model looks back from yesterday, but today's record is the freshest of all.
+            is_fresh = each.weeks_before == 1 and today in scouted
+            day = today if is_fresh else weeks.record_day(scouted, today, each.weeks_before)
+            measured[each.name] = scouted[day] if day else None
+            if day:
+                predictor.date_scouting(each.name, (today - day).days)
     prediction = predictor.predict({**settings.values, **measured})
 
-    reason = prediction.in_words
-    if prediction.value is None or not prediction.beats_baseline:
-        return Risk(time=now, level="unknown", progress=None, reason=reason), []
-    progress = prediction.value / (settings.high_from or forecasting.high_from)
-    level = next(level for least, level in _LEVELS if progress >= least)
-    risk = Risk(time=now, level=level, progress=min(progress, 1), reason=reason)
+    level, reason = prediction.level, prediction.in_words
+    risk = Risk(time=now, level=level, progress=prediction.progress, reason=reason)
     if level not in ("moderate", "high"):
         return risk, []
     monday = datetime.combine(today - timedelta(days=today.weekday()), time(), zone)
@@ -73,13 +77,3 @@ def _require_measurable(model: str, inputs: Sequence[Input]) -> None:
             f"{model}: a node cannot measure {', '.join(sorted(columns))}; train the model without that, "
             "or say which weekly quantity it is with --input COLUMN=QUANTITY"
         )
-
-
-def _measure(
-    wanted: Input, today: date, weather: weeks.DailyWeather, scouted: dict[date, float]
-) -> float | None:
-    if wanted.role == "week":
-        return weeks.week_of_year(today)
-    if wanted.quantity is None:
-        return weeks.record_before(scouted, today, wanted.weeks_before)
-    return weeks.weather_before(weather, wanted.quantity, today, wanted.weeks_before)

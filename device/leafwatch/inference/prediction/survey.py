@@ -6,30 +6,23 @@ from datetime import datetime, timedelta, tzinfo
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
 from leafwatch.base.errors import InputError
-from leafwatch.inference.prediction.manifest import Head, Input
+from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.prediction.tensors import category_key
-from leafwatch.records.alert import Alert, Level, Risk, record_id
+from leafwatch.records.alert import Alert, Risk, record_id
 
 
 def survey_risk(
     settings: SurveySettings, node_id: str, zone: tzinfo, now: datetime
 ) -> tuple[Risk, list[Alert]]:
     """An alert's id repeats through the year, until the site's values change."""
-    predictor = Predictor.load(settings.model, "survey")
-    head = _chosen_head(settings, predictor.manifest.heads)
+    predictor = Predictor.load(settings.model, "survey", settings)
+    [head] = predictor.heads
     require_values(settings, [each for each in predictor.manifest.inputs if each.name in head.inputs])
-    prediction = predictor.only(head).predict(settings.values)
-    reason = prediction.in_words
-    if prediction.probability is None or not prediction.beats_baseline:
-        return Risk(time=now, level="unknown", progress=None, reason=reason), []
-
-    chance = prediction.probability
-    level: Level = (
-        "high" if chance >= settings.high_from else "moderate" if chance >= settings.moderate_from else "low"
-    )
-    risk = Risk(time=now, level=level, progress=min(chance / settings.high_from, 1), reason=reason)
-    if level == "low":
+    prediction = predictor.predict(settings.values)
+    level, reason = prediction.level, prediction.in_words
+    risk = Risk(time=now, level=level, progress=prediction.progress, reason=reason)
+    if level not in ("moderate", "high"):
         return risk, []
     new_year = datetime(now.astimezone(zone).year, 1, 1, tzinfo=zone)
     digest = zlib.crc32(repr((settings.above, sorted(settings.values.items()))).encode())
@@ -55,13 +48,3 @@ def require_values(settings: ForecastSettings | SurveySettings, inputs: Sequence
             f"{settings.name}: {settings.model} needs {', '.join(absent)}; "
             'add each to `values`, as "" if it was not measured'
         )
-
-
-def _chosen_head(settings: SurveySettings, heads: Sequence[Head]) -> Head:
-    for head in heads:
-        if settings.above in (None, head.above):
-            return head
-    raise InputError(
-        f"{settings.name}: {settings.model} scores {' and '.join(head.title for head in heads)}, "
-        f"and not above {settings.above:g}; change `above`, or remove it"
-    )

@@ -69,6 +69,23 @@ def by_preference(heads: Sequence[Head]) -> list[Head]:
     return sorted(heads, key=lambda head: not head.beats_baseline)
 
 
+def falling_with_threshold(heads: Sequence[Head], probabilities: Mapping[str, float]) -> dict[str, float]:
+    """Each threshold has a model of its own, so they may cross. Isotonic regression pools those that do.
+
+    A head that is no better than its baseline gives way to the others.
+    """
+    ordered = sorted((head for head in heads if head.name in probabilities), key=lambda head: head.above or 0)
+    pools: list[tuple[float, float, list[str]]] = []  # the mean, its weight, and whose it is
+    for head in ordered:
+        mean, weight, names = probabilities[head.name], 1 if head.beats_baseline else 1e-9, [head.name]
+        while pools and pools[-1][0] < mean:
+            lower, its_weight, its_names = pools.pop()
+            mean = (mean * weight + lower * its_weight) / (weight + its_weight)
+            weight, names = weight + its_weight, its_names + names
+        pools.append((mean, weight, names))
+    return {name: mean for mean, _, names in pools for name in names}
+
+
 def interval(forecast: Floats, margins: Margins, ceiling: float) -> tuple[Floats, Floats]:
     margin = np.where(forecast < margins.near_zero_below, margins.near_zero, margins.other)
     root = np.sqrt(forecast)

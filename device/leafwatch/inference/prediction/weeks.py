@@ -17,6 +17,17 @@ LEAST_DAYS_IN_WEEK = 5
 LEAST_DAYS_FOR_RAIN = 6  # one shower can be most of a week's rain
 RAINY_DAY_MM = 2.5  # as India's weather service counts them, in the country of the rice blast study
 
+# By unit. The wettest week on record had about 5,400 mm.
+_POSSIBLE = {
+    "°C": (-60, 70),
+    "%": (0, 100),
+    "mm": (0, 5500),
+    "days": (0, 7),
+    "h": (0, 24),
+    "m/s": (0, 90),
+    "W/m²": (0, 1800),
+}
+
 DailyWeather = Mapping[date, Mapping[str, float]]
 
 
@@ -29,6 +40,10 @@ class WeeklyQuantity:
     of_hour: Callable[[Hour], float | None]
     over_day: Callable[[list[float]], float]
     least_days: int = LEAST_DAYS_IN_WEEK
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return _POSSIBLE[self.unit]
 
 
 def _either(preferred: float | None, other: float | None) -> float | None:
@@ -97,11 +112,16 @@ def weather_before(weather: DailyWeather, name: str, day: date, weeks: int) -> f
     return fmean(known) if len(known) >= WEEKLY[name].least_days else None
 
 
-def record_before(records: Mapping[date, float], day: date, weeks: int) -> float | None:
-    """The latest record whose age on `day` rounds to `weeks`; anything younger counts as one week."""
+def record_day(records: Mapping[date, float], day: date, weeks: int) -> date | None:
+    """Of the latest record whose age on `day` rounds to `weeks`; anything younger counts as one week."""
     youngest = 1 if weeks == 1 else 7 * weeks - 3
     days = (day - timedelta(days=age) for age in range(youngest, 7 * weeks + 4))
-    return next((records[each] for each in days if each in records), None)
+    return next((each for each in days if each in records), None)
+
+
+def record_before(records: Mapping[date, float], day: date, weeks: int) -> float | None:
+    found = record_day(records, day, weeks)
+    return None if found is None else records[found]
 
 
 def mean_by_day(records: Iterable[tuple[date, float]]) -> dict[date, float]:
@@ -121,8 +141,13 @@ def first_day(year: int, week: int) -> date:
     return date(year, 1, 1) + timedelta(weeks=week - 1)
 
 
-def describe_weeks(season: Sequence[int]) -> str:
-    """Such as "48 to 6 and 22 to 30"."""
+def runs_of_weeks(season: Sequence[int]) -> list[tuple[int, int]]:
+    """The first and last week of each unbroken part."""
     starts = [week for week in season if (week - 2) % WEEKS_IN_YEAR + 1 not in season] or [1]
     ends = [week for week in season if week % WEEKS_IN_YEAR + 1 not in season] or [WEEKS_IN_YEAR]
-    return " and ".join(f"{start} to {end}" for start, end in zip(starts, ends, strict=True))
+    return list(zip(starts, ends, strict=True))
+
+
+def describe_weeks(season: Sequence[int]) -> str:
+    """Such as "48 to 6 and 22 to 30"."""
+    return " and ".join(f"{start} to {end}" for start, end in runs_of_weeks(season))

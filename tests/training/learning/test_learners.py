@@ -8,11 +8,11 @@ import pytest
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
 from leafwatch.inference.prediction.predictor import Predictor
-from leafwatch_train.tabular.columns import with_range
-from leafwatch_train.tabular.encoder import Encoder
-from leafwatch_train.tabular.export import export
-from leafwatch_train.tabular.learners import LEARNERS, candidates
-from leafwatch_train.tabular.search import Trained
+from leafwatch_train.learning.columns import with_range
+from leafwatch_train.learning.encoder import Encoder
+from leafwatch_train.learning.export import export
+from leafwatch_train.learning.learners import LEARNERS, candidates
+from leafwatch_train.learning.search import Trained
 
 
 def rows(seed, count=120):

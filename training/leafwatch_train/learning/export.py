@@ -9,7 +9,7 @@ import numpy as np
 from leafwatch.inference.prediction.manifest import Input, TableManifest
 from leafwatch.inference.prediction.tensors import Columns, Floats, as_model_sees, to_tensors
 from leafwatch_train.export import check_agreement, write_model
-from leafwatch_train.tabular.graph import GraphBuilder
+from leafwatch_train.learning.graph import GraphBuilder
 
 TOLERANCE = 1e-3
 _MADE_UP_ROWS = 200

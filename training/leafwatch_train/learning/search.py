@@ -15,10 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
-from leafwatch_train.tabular.encoder import Encoder, Matrix
-from leafwatch_train.tabular.estimators import Estimator
-from leafwatch_train.tabular.graph import GraphBuilder
-from leafwatch_train.tabular.learners import Candidate
+from leafwatch_train.learning.encoder import Encoder, Matrix
+from leafwatch_train.learning.estimators import Estimator
+from leafwatch_train.learning.graph import GraphBuilder
+from leafwatch_train.learning.learners import Candidate
 
 ResultT = TypeVar("ResultT")
 

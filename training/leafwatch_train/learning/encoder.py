@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.inference.prediction.tensors import Columns
-from leafwatch_train.tabular.graph import ML, GraphBuilder
+from leafwatch_train.learning.graph import ML, GraphBuilder
 
 Matrix = NDArray[np.float32]
 

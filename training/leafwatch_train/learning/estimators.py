@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 
 from leafwatch.inference.prediction.tensors import Floats
 from leafwatch_train.export import ML_OPSET, OPSET
-from leafwatch_train.tabular.encoder import Matrix
-from leafwatch_train.tabular.graph import ML, GraphBuilder
+from leafwatch_train.learning.encoder import Matrix
+from leafwatch_train.learning.graph import ML, GraphBuilder
 
 
 class Estimator(Protocol):

@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.inference.prediction.tensors import Floats
-from leafwatch_train.tabular.encoder import Matrix
-from leafwatch_train.tabular.estimators import Estimator, Sklearn, Standardised, Trees
-from leafwatch_train.tabular.kernels import GeneralRegression, Neighbours, SupportVectors
+from leafwatch_train.learning.encoder import Matrix
+from leafwatch_train.learning.estimators import Estimator, Sklearn, Standardised, Trees
+from leafwatch_train.learning.kernels import GeneralRegression, Neighbours, SupportVectors
 
 Job = Literal["severity", "survey"]
 FitT = TypeVar("FitT", bound=Callable[..., Estimator])

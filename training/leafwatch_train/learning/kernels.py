@@ -9,8 +9,8 @@ from scipy.special import expit, softmax
 from sklearn.svm import SVC, SVR
 
 from leafwatch.inference.prediction.tensors import Floats
-from leafwatch_train.tabular.encoder import Matrix
-from leafwatch_train.tabular.graph import GraphBuilder
+from leafwatch_train.learning.encoder import Matrix
+from leafwatch_train.learning.graph import GraphBuilder
 
 _TIED_WITHIN = 1e-7
 

@@ -1,0 +1,58 @@
+"""What a form shows of a severity or survey model, and the calls that a daemon makes in its child process.
+
+Importing this brings in no NumPy; calling its functions does.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.base.errors import InputError
+from leafwatch.inference.prediction.result import Prediction
+
+RiskSettings = ForecastSettings | SurveySettings
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    label: str
+    unit: str
+    role: str  # week, site, scouting or weather
+    required: bool
+    categories: list[str] | None  # None for a number
+    hint: str  # the range that the model learned from, rounded; for the week, the season
+    may_be_negative: bool
+
+
+@dataclass(frozen=True)
+class Form:
+    task: str
+    fields: list[FormField]
+    season: str  # "" for a model that answers all year
+    levels: str  # where moderate and high risk start
+    beats_baseline: bool
+    credit: str
+
+
+def read_form(model: str, settings: RiskSettings | None = None) -> Form:
+    from leafwatch.inference.prediction.predictor import Predictor
+
+    return Predictor.load(model, settings=settings).form()
+
+
+def answer_form(model: str, typed: Mapping[str, str], settings: RiskSettings | None = None) -> Prediction:
+    """What is wrong with the values is in the answer's `problems`, and is not raised."""
+    from leafwatch.inference.prediction.predictor import Predictor
+
+    return Predictor.load(model, settings=settings).answer(typed)
+
+
+def check_scouted_severity(model: str, severity: float) -> None:
+    """Raises InputError for a severity that is not on the model's scale."""
+    from leafwatch.inference.prediction.limits import severity_limits
+    from leafwatch.inference.prediction.predictor import Predictor
+
+    limits = severity_limits(Predictor.load(model, "severity").manifest)
+    if not limits.allow(severity):
+        raise InputError(f"a severity of {severity:g} is impossible on this model's scale; give {limits}")
