@@ -2,8 +2,9 @@ from datetime import timedelta, timezone
 
 import pytest
 
-from leafwatch.agronomy.condensation import CondensationWatch
+from leafwatch.agronomy.condensation import CondensationWatch, dew_margin_c
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.site import Site
 from leafwatch.records.hour import Sample
 from tests.infection_weather import NOON
 
@@ -11,8 +12,9 @@ CLEAR, BETWEEN, NEAR = 60, 86, 92  # at 18 °C, the dew point is 7.9, 2.4 and 1.
 MINUTE = timedelta(minutes=1)
 
 
-def watch(setting="greenhouse", warned_at=None, model="grey-mould", **season):
-    return CondensationWatch("n1", [DiseaseSettings(model=model, **season)], timezone.utc, setting, warned_at)
+def watch(setting="greenhouse", last_alert=None, model="grey-mould", **season):
+    site = Site("n1", "east", timezone.utc, setting, [DiseaseSettings(model=model, **season)])
+    return CondensationWatch(site, last_alert)
 
 
 def polls(*spells):
@@ -34,16 +36,45 @@ def test_the_first_sample_near_the_dew_point_warns_and_no_later_one():
     assert alert.evidence["diseases"] == ["grey-mould"]
 
 
-@pytest.mark.parametrize(("lull", "events"), [((BETWEEN, 200), 1), ((CLEAR, 29), 1), ((CLEAR, 30), 3)])
-def test_an_event_ends_only_when_the_air_has_stayed_clear(lull, events):
-    assert len({alert.id for alert in warnings(watch(), polls(*[(NEAR, 5), lull] * 3))}) == events
+@pytest.mark.parametrize(("lull", "events"), [((BETWEEN, 200), 1), ((CLEAR, 30), 1), ((CLEAR, 31), 3)])
+def test_the_state_follows_each_event_but_a_night_has_one_warning(lull, events):
+    watcher, alerts, states = watch(), [], []
+    for sample in polls(*[(NEAR, 5), lull] * 3, (CLEAR, 40)):
+        alerts += warnings(watcher, [sample])
+        states.append(watcher.state(sample.time))
+    assert [state.at_risk for state in dict.fromkeys(states)] == [True, False] * events
+    assert [(alert.level, alert.block) for alert in alerts] == [("moderate", "east"), ("none", "east")]
+
+
+def test_without_fresh_readings_the_state_is_unknown():
+    watcher = watch()
+    assert watcher.state(NOON) == watcher.state(NOON + MINUTE)
+    assert watcher.state(NOON).at_risk is None
+    warnings(watcher, polls((CLEAR, 1)))
+    assert [watcher.state(NOON + minutes * MINUTE).at_risk for minutes in (1, 61)] == [False, None]
+
+
+def test_an_unwarned_event_that_lasts_into_the_next_night_is_warned_then():
+    alerts = warnings(watch(), polls((NEAR, 5), (CLEAR, 1200), (NEAR, 600)))
+    assert [alert.time for alert in alerts if alert.level != "none"] == [NOON, NOON + 1440 * MINUTE]
+
+
+def test_the_most_humid_sensor_decides():
+    watcher, other = watch(), Sample(NOON, "door", {"air_temp_c": 25, "rh_pct": 40})
+    warnings(watcher, polls((NEAR, 1)))
+    assert watcher.see(other) is None
+    assert watcher.state(NOON).at_risk
+
+
+def test_a_warm_leaf_does_not_widen_the_margin():
+    assert dew_margin_c(18, NEAR, 25) == dew_margin_c(18, NEAR) == pytest.approx(1.3, abs=0.05)
 
 
 @pytest.mark.parametrize(("minutes_later", "warns"), [(1, True), (30, False)])
 def test_a_cold_leaf_is_set_against_another_sensors_fresh_dew_point(minutes_later, warns):
     leaf = Sample(NOON + minutes_later * MINUTE, "leaf", {"leaf_temp_c": 11})
     alerts = warnings(watch(), [*polls((CLEAR, 1)), leaf])
-    assert ["the leaves are at 11.0 °C" in alert.message for alert in alerts] == [True] * warns
+    assert ["the leaves are at 11 °C" in alert.message for alert in alerts] == [True] * warns
 
 
 @pytest.mark.parametrize(
@@ -58,24 +89,16 @@ def test_no_warning_where_it_would_not_help(quiet):
     assert warnings(watch(**quiet), polls((NEAR, 5))) == []
 
 
-def ids_across_restart(samples, restart, remembers):
+def ids_across_restart(samples, restart):
     sent = warnings(watch(), samples[:restart])
-    warned_at = sent[-1].time if sent and remembers else None
-    return {alert.id for alert in sent + warnings(watch(warned_at=warned_at), samples[restart // 60 * 60 :])}
+    last = sent[-1] if sent else None
+    return {alert.id for alert in sent + warnings(watch(last_alert=last), samples[restart // 60 * 60 :])}
 
 
-@pytest.mark.parametrize("remembers", [False, True])
-def test_a_restart_repeats_no_warning(remembers):
-    samples = polls((CLEAR, 400), (NEAR, 700), (CLEAR, 700), (NEAR, 200))
+@pytest.mark.parametrize(("lull_min", "count"), [(700, 3), (400, 2)])
+def test_a_restart_repeats_and_loses_no_warning(lull_min, count):
+    samples = polls((CLEAR, 400), (NEAR, lull_min), (CLEAR, lull_min), (NEAR, 200))
     expected = {alert.id for alert in warnings(watch(), samples)}
-    assert len(expected) == 2
+    assert len(expected) == count
     for restart in range(5, len(samples), 37):
-        assert ids_across_restart(samples, restart, remembers) == expected
-
-
-def test_a_restart_loses_no_second_event_of_a_night():
-    samples = polls((CLEAR, 400), (NEAR, 100), (CLEAR, 400), (NEAR, 200))
-    expected = {alert.id for alert in warnings(watch(), samples)}
-    assert len(expected) == 2
-    for restart in range(5, len(samples), 11):
-        assert ids_across_restart(samples, restart, remembers=True) == expected, restart
+        assert ids_across_restart(samples, restart) == expected, restart

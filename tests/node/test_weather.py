@@ -151,7 +151,7 @@ def test_a_greenhouse_hears_of_condensation_once_a_night_across_restarts(site):
         with site.running() as node:
             site.wait(hours=hours)
             warnings = records(node, "alert", subject="condensation")
-    assert [warning["time"] for warning in warnings] == ["2026-05-04T19:00:00Z"]
+    assert [warning["time"] for warning in warnings if warning["level"] != "none"] == ["2026-05-04T19:00:00Z"]
 
 
 def test_a_bad_wetness_model_leaves_the_rule_in_service(site):

@@ -1,112 +1,161 @@
 """Warns a greenhouse of dew from single samples, while venting or heating can still prevent it.
 
-An event begins when the leaves or the air come near the dew point, and ends when they have stayed well clear
-of it for a while. The first event of a night, noon to noon, takes that night's id. A watch that restarts in
-the middle of it therefore arrives at the same id, with no memory of when it began.
+The risk begins when the leaves or the air come near the dew point, and ends when they have stayed well clear
+of it for a while. The state follows every such event, but a night, noon to noon, has one warning at most.
+The warning takes the night's id, so a watch that restarts arrives at the same one.
 """
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from pydantic import JsonValue
 
 from leafwatch.agronomy.infection.daily import next_local_hour
 from leafwatch.agronomy.infection.machine import DAY
-from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
+from leafwatch.agronomy.settings import CONDENSATION
+from leafwatch.agronomy.site import Site
 from leafwatch.base.psychrometrics import dew_point_c
-from leafwatch.base.settings import Cultivation
-from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.alert import Alert, Level
+from leafwatch.records.condensation import Condensation
 from leafwatch.records.hour import HOUR, Sample
 
 NEAR_C = 2.0
 CLEAR_C = 3.0
 CLEAR_FOR = timedelta(minutes=30)
 # Sensors are polled one by one: a reading is set against another sensor's for this long.
-FRESH_FOR = timedelta(minutes=20)
+FRESH_FOR = timedelta(minutes=25)
+UNKNOWN_AFTER = HOUR
 SILENCE_ENDS_EVENT = 6 * HOUR
 VALID_FOR = 2 * HOUR
 
 
-class CondensationWatch:
-    """Given `warned_at`, the last warning before a restart, a night's later events are not lost."""
+def dew_margin_c(air_c: float, rh_pct: float, leaf_c: float | None = None) -> float:
+    """How far the colder of air and leaves is above the dew point."""
+    return (air_c if leaf_c is None else min(air_c, leaf_c)) - dew_point_c(air_c, rh_pct)
 
-    def __init__(
-        self,
-        node_id: str,
-        diseases: Sequence[DiseaseSettings],
-        zone: tzinfo,
-        setting: Cultivation,
-        warned_at: datetime | None = None,
-    ) -> None:
-        self._node_id = node_id
-        self._zone = zone
+
+class _Air(NamedTuple):
+    margin_c: float
+    air_c: float
+    rh_pct: float
+    leaf_c: float | None
+
+
+class CondensationWatch:
+    """`last_alert` is the block's last one on condensation before a restart."""
+
+    def __init__(self, site: Site, last_alert: Alert | None = None) -> None:
+        self._site = site
         # In the open, dew falls most nights and nothing can be done about it.
-        self.diseases = [each for each in diseases if setting == "greenhouse" and each.rules.favoured_by_dew]
-        self._latest: dict[str, tuple[datetime, float]] = {}
-        self._warned_at = self._last_judged = warned_at
-        self._warned_night = self._night_of(warned_at) if warned_at else None
-        self._in_event = warned_at is not None
+        self.is_watched = site.setting == "greenhouse"
+        self._diseases = [each for each in site.diseases if each.rules.favoured_by_dew]
+        self._latest: dict[str, dict[str, tuple[datetime, float]]] = {
+            quantity: {} for quantity in ("air_temp_c", "rh_pct", "leaf_temp_c")
+        }
+        self._changed = self._last_judged = self._restarted_after = last_alert.time if last_alert else None
+        self._warned_night = self._night_in(last_alert) if last_alert else None
+        self._at_risk = self._event_is_warned = last_alert is not None and last_alert.level != "none"
         self._clear_since: datetime | None = None
 
+    def state(self, now: datetime) -> Condensation:
+        """Equal from one call to the next until the risk begins, ends or becomes unknown."""
+        block, last = self._site.block, self._last_judged
+        if last is None or self._changed is None or abs(now - last) > UNKNOWN_AFTER:
+            self._changed = self._changed or now
+            return Condensation(time=last or self._changed, block=block, at_risk=None)
+        return Condensation(time=self._changed, block=block, at_risk=self._at_risk)
+
     def see(self, sample: Sample) -> Alert | None:
-        time = sample.time
-        if not self.diseases or (self._warned_at and self._warned_at - HOUR <= time <= self._warned_at):
+        """The night's warning (level `moderate`), or the all-clear that ends it (level `none`)."""
+        time, seen_until = sample.time, self._restarted_after
+        if not self.is_watched or (seen_until and seen_until - HOUR <= time <= seen_until):
             return None
-        air_c, rh_pct = self._fresh(sample, "air_temp_c"), self._fresh(sample, "rh_pct")
-        leaf_c = self._fresh(sample, "leaf_temp_c")
-        if air_c is None or rh_pct is None:
+        air = self._nearest_to_dew(sample)
+        if air is None:
             return None
-        dew_c = dew_point_c(air_c, rh_pct)
-        coldest_c = air_c if leaf_c is None else min(air_c, leaf_c)
-        if not self._begins_event(time, coldest_c - dew_c):
+        self._follow(time, air.margin_c)
+        if self._at_risk:
+            return None if self._event_is_warned else self._warn(time, air)
+        if self._event_is_warned and self._warned_night:
+            self._event_is_warned = False
+            message = "The risk of condensation has passed."
+            return self._alert(time, self._warned_night, "none", message, air)
+        return None
+
+    def _nearest_to_dew(self, sample: Sample) -> _Air | None:
+        """The most humid sensor decides, with its own temperature if it has one."""
+        for quantity, by_sensor in self._latest.items():
+            if quantity in sample.values:
+                by_sensor[sample.sensor] = sample.time, sample.values[quantity]
+        oldest = sample.time - FRESH_FOR
+        temps, humidities, leaves = (
+            {sensor: value for sensor, (time, value) in by_sensor.items() if oldest <= time <= sample.time}
+            for by_sensor in self._latest.values()
+        )
+        if not temps or not humidities:
             return None
-        today = time.astimezone(self._zone).date()
-        at_risk = [each.name for each in self.diseases if each.season_year(today) is not None]
-        self._in_event = bool(at_risk)
-        if not at_risk:
+        sensor = max(humidities, key=humidities.__getitem__)
+        air_c, leaf_c = temps.get(sensor, max(temps.values())), min(leaves.values(), default=None)
+        return _Air(dew_margin_c(air_c, humidities[sensor], leaf_c), air_c, humidities[sensor], leaf_c)
+
+    def _follow(self, time: datetime, margin_c: float) -> None:
+        last, self._last_judged = self._last_judged, time
+        if last is None or (time - last > SILENCE_ENDS_EVENT and self._night_of(time) != self._warned_night):
+            self._at_risk = self._event_is_warned = False
+            self._changed = time
+        self._clear_since = (self._clear_since or time) if margin_c >= CLEAR_C else None
+        has_cleared = self._clear_since is not None and time - self._clear_since >= CLEAR_FOR
+        at_risk = margin_c <= NEAR_C or (self._at_risk and not has_cleared)
+        if at_risk != self._at_risk:
+            self._at_risk, self._changed = at_risk, time
+
+    def _warn(self, time: datetime, air: _Air) -> Alert | None:
+        site, night = self._site, self._night_of(time)
+        today = time.astimezone(site.zone).date()
+        names: list[JsonValue] = [
+            each.name for each in self._diseases if not site.date_known or each.season_year(today) is not None
+        ]
+        if not names or night == self._warned_night:
             return None
-        night = self._night_of(time)
-        start, stage = (time, "again") if night == self._warned_night else (night, "first")
-        self._warned_night = night
+        self._warned_night, self._event_is_warned = night, True
+        dew_c = dew_point_c(air.air_c, air.rh_pct)
+        coldest = "leaves are" if air.leaf_c is not None and air.leaf_c < air.air_c else "air is"
+        message = (
+            f"Condensation is near: the {coldest} at {site.words.temp(dew_c + air.margin_c)} and the dew "
+            f"point is {site.words.temp(dew_c)}. Vent or heat now to keep the leaves dry."
+        )
+        return self._alert(time, night, "moderate", message, air, diseases=names)
+
+    def _alert(
+        self, time: datetime, night: datetime, level: Level, message: str, air: _Air, **more: JsonValue
+    ) -> Alert:
+        site = self._site
         return Alert(
-            id=record_id(self._node_id, CONDENSATION, start, stage),
+            id=site.record_id(CONDENSATION, night, "clear" if level == "none" else "first"),
             time=time,
-            node=self._node_id,
+            node=site.node_id,
+            block=site.block,
             kind="forecast",
             subject=CONDENSATION,
-            level="moderate",
-            message=(
-                f"Condensation is near: the {'air is' if coldest_c == air_c else 'leaves are'} at "
-                f"{coldest_c:.1f} °C and the dew point is {dew_c:.1f} °C. "
-                "Vent or heat now to keep the leaves dry."
-            ),
+            level=level,
+            message=message,
             evidence={
-                "air_temp_c": air_c,
-                "rh_pct": rh_pct,
-                "leaf_temp_c": leaf_c,
-                "dew_point_c": round(dew_c, 1),
-                "diseases": list(at_risk),
+                "air_temp_c": air.air_c,
+                "rh_pct": air.rh_pct,
+                "leaf_temp_c": air.leaf_c,
+                "dew_point_c": round(dew_point_c(air.air_c, air.rh_pct), 1),
+                "night": night.isoformat(),
+                **more,
             },
             valid_until=time + VALID_FOR,
         )
 
-    def _fresh(self, sample: Sample, quantity: str) -> float | None:
-        value = sample.values.get(quantity)
-        if value is not None:
-            self._latest[quantity] = sample.time, value
-            return value
-        latest = self._latest.get(quantity)
-        return latest[1] if latest and sample.time - latest[0] <= FRESH_FOR else None
-
-    def _begins_event(self, time: datetime, margin_c: float) -> bool:
-        last, self._last_judged = self._last_judged, time
-        if self._in_event:
-            has_cleared = self._clear_since is not None and time - self._clear_since >= CLEAR_FOR
-            self._in_event = not (has_cleared or (last is not None and self._is_stale(last, time)))
-        self._clear_since = (self._clear_since or time) if margin_c >= CLEAR_C else None
-        return margin_c <= NEAR_C and not self._in_event
-
-    def _is_stale(self, last: datetime, time: datetime) -> bool:
-        return time - last > SILENCE_ENDS_EVENT and self._night_of(time) != self._warned_night
+    def _night_in(self, alert: Alert) -> datetime:
+        """An all-clear may come after noon, and belongs to the night that was warned."""
+        night = alert.evidence.get("night")
+        return datetime.fromisoformat(night) if isinstance(night, str) else self._night_of(alert.time)
 
     def _night_of(self, time: datetime) -> datetime:
         """The local noon at or before `time`, on a day of any length."""
-        return next_local_hour(next_local_hour(time, 12, self._zone) - 1.5 * DAY, 12, self._zone)
+        zone = self._site.zone
+        return next_local_hour(next_local_hour(time, 12, zone) - 1.5 * DAY, 12, zone)

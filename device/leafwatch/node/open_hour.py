@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.settings import CONDENSATION
+from leafwatch.agronomy.site import Site
 from leafwatch.node.reporter import Reporter
 from leafwatch.records.hour import HOUR, Hour, Sample, gather_hour, hour_start
 from leafwatch.store.history import pack_sample, stored_alerts, stored_samples
@@ -25,10 +26,8 @@ class OpenHour:
         self._followed = timedelta()  # how much of the clock's jumps `start` has been moved by
         self._samples = stored_samples(self._store)
         self._from_before_start = len(self._samples)
-        warned_at = next((alert.time for alert in stored_alerts(self._store, 1, CONDENSATION)), None)
-        self._condensation = CondensationWatch(
-            config.node.id, config.watched, config.zone, config.setting, warned_at
-        )
+        site = Site(config.node.id, None, config.zone, config.setting, config.watched)
+        self._condensation = CondensationWatch(site, *stored_alerts(self._store, 1, CONDENSATION))
         current = hour_start(reporter.now(), config.zone)
         stored_start = self._store.state("open_hour")
         self.start = datetime.fromisoformat(stored_start) if stored_start else current

@@ -26,8 +26,8 @@ def replay_record(record: WeatherRecord, site: Site, estimator: Estimator, ignor
     block = Block(site, estimator)
     steps = block.step_all(record.hours(), ignore_sensor)
     hours, alerts = [step.hour for step in steps], [alert for step in steps for alert in step.alerts]
-    condensation = CondensationWatch(site.node_id, site.diseases, record.zone, site.setting)
-    if condensation.diseases:
+    condensation = CondensationWatch(site)
+    if condensation.is_watched:
         alerts += filter(None, map(condensation.see, record.samples()))
     alerts.sort(key=lambda alert: alert.time)
     return Replay(site, record.zone, hours, alerts, block.risks())
