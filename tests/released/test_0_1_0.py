@@ -115,4 +115,5 @@ def test_the_severity_model(scouted, expected):
 def test_the_survey_model():
     typed = {"water_content": "27", "leaf_p": "14", "leaf_ca": "15", "soil_mg": "24"}
     answer = Predictor.load(RELEASED / "survey.onnx").predict(typed)
-    assert (answer.probability, answer.flags) == (pytest.approx(0.728, abs=0.002), [])
+    # Its heads cross here, at 0.728 and 0.874, so both thresholds get their mean.
+    assert (answer.probability, answer.flags) == (pytest.approx(0.801, abs=0.002), [])

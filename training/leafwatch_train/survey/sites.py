@@ -112,7 +112,7 @@ def read_survey(table: Table, question: Question) -> Survey:
     is_percentage = (
         plain_words(target).lower().endswith(("incidence", "severity")) and 10 < observed.max() <= 100
     )
-    unit = unit_of(target) or "%" * is_percentage
+    unit = unit_of(target) or ("%" if is_percentage else "")
     return Survey(target, unit, observed, outcomes, inputs, columns, groups, left_out, int((~scored).sum()))
 
 
