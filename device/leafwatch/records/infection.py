@@ -1,0 +1,29 @@
+"""An infection, past or expected, and whether a spray met it."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+Grade = Literal["light", "moderate", "severe"]
+
+
+class Infection(BaseModel):
+    """Weather in which a disease infects. `end`, the grade and the sums grow while it lasts."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: str
+    block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
+    disease: str
+    start: AwareDatetime = Field(description="When the wetting, or the sum, began.")
+    time: AwareDatetime = Field(description="When the infection was complete.")
+    end: AwareDatetime
+    grade: Grade
+    kind: str | None = Field(description="Such as primary, summer, or spray-due for a sum at its threshold.")
+    wet_hours: float | None
+    mean_temp_c: float | None
+    rain_mm: float | None
+    cover: Literal["protected", "cured", "unprotected"]
+    sprayed: AwareDatetime | None = Field(description="The spray that protected or cured.")
+    product: str | None
+    symptoms_from: AwareDatetime
