@@ -1,15 +1,15 @@
 import logging
 import socket
+import time
 from contextlib import closing
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
 from leafwatch.sim.leaves import DRAWN_MODEL
-from leafwatch.store.store import Store
 from leafwatch.web.access import Access
 from leafwatch.web.server import serving
 from leafwatch.web.settings import WebSettings
@@ -22,12 +22,17 @@ LOCKED = f'{WEB}password = "{PASSWORD}"\n'
 SPRAY = {"disease": "apple-scab", "protects_days": "7"}
 
 
+def cookie_of(visitor):
+    return "; ".join(f"{cookie.name}={cookie.value}" for cookie in visitor.cookies.cookiejar)
+
+
 def declare_upload(visitor, length):
     """Sends the head of a request and none of its body, so only a refusal by the declared length answers."""
     address = urlsplit(visitor.url)
-    cookies = "; ".join(f"{cookie.name}={cookie.value}" for cookie in visitor.cookies.cookiejar)
     with closing(HTTPConnection(address.hostname, address.port, timeout=30)) as connection:
-        connection.request("POST", "/try", headers={"Content-Length": str(length), "Cookie": cookies})
+        connection.request(
+            "POST", "/try", headers={"Content-Length": str(length), "Cookie": cookie_of(visitor)}
+        )
         response = connection.getresponse()
         return response.status, response.read().decode()
 
@@ -81,7 +86,7 @@ def test_nothing_is_shown_or_changed_before_signing_in(site):
         for path in [*TABS, f"/photo?id={photo['id']}", f"/image?id={photo['id']}", "/nothing"]:
             page = visitor.get(path)
             assert (page.status, page.headline) == (401, "Sign in")
-            assert "house-1" not in page.html
+            assert "house-1" not in page.html.replace(path, "")
         assert visitor.post("/log", SPRAY | {"token": visitor.token()}).status == 401
         assert visitor.submit("/", password=PASSWORD[:-1]).status == 401
         assert records(node, "spray") == []
@@ -100,6 +105,57 @@ def test_a_phone_stays_signed_in_across_a_restart_until_the_password_changes(sit
             assert visitor.get(new.url).status == status
 
 
+@pytest.mark.parametrize("years", [-56, 30])
+def test_a_clock_that_is_years_out_or_jumps_ends_no_sign_in_and_no_form(site, monkeypatch, years):
+    right = time.time
+    with visiting(site, SCAB, web=LOCKED) as (node, early):
+        early.submit("/", password=PASSWORD)
+        late, old_token = Visitor(early.url), early.token()
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "time", lambda: right() + years * 365 * 86_400)
+            assert early.post("/log", SPRAY | {"token": old_token}).status == 200
+            late.submit("/", password=PASSWORD)
+            new_token = late.token()
+        assert late.post("/log", SPRAY | {"token": new_token, "product": "Other"}).status == 200
+        assert len(records(node, "spray")) == 2
+
+
+def test_signing_out_ends_every_copy_of_the_cookie_and_no_other(site):
+    with visiting(site, web=LOCKED) as (node, phone):
+        laptop = Visitor(phone.url)
+        for visitor in (phone, laptop):
+            visitor.submit("/", password=PASSWORD)
+        copies = [cookie_of(phone), cookie_of(laptop)]
+        phone.post("/sign-out", {"token": phone.token()})
+        assert [Visitor(phone.url).get("/", Cookie=copy).status for copy in copies] == [401, 200]
+    with visiting(site, web=LOCKED) as (_, new):
+        assert [Visitor(new.url).get("/", Cookie=copy).status for copy in copies] == [401, 200]
+    assert (node.config.node.data_dir / "sign-ins" / "secret").stat().st_mode & 0o077 == 0
+
+
+def test_signing_in_works_where_nothing_can_be_written(tmp_path):
+    (tmp_path / "sign-ins").write_text("in the folder's way")
+    access = Access(WebSettings(password=PASSWORD), tmp_path)
+    sign_in = access.sign_in()
+    assert access.lets_in(sign_in)
+    access.sign_out(sign_in)
+    assert not access.lets_in(sign_in)
+
+
+def test_signing_in_returns_to_the_page_that_was_asked_for(site):
+    with visiting(site, SCAB, web=LOCKED) as (_, visitor):
+        assert visitor.submit("/charts?span=month", password=PASSWORD).url.endswith("/charts?span=month")
+
+        visitor = Visitor(visitor.url)
+        page = visitor.post("/log/take-back", {"id": "any"}, Referer=f"{visitor.url}log")
+        assert page.headline == "Sign in" and "nothing was changed" in page.text()
+        assert visitor.submit(page.url, password=PASSWORD).headline == "Log"
+
+        for foreign in ("//other.example", "/\\other.example", "http://other.example", "/\t/other.example"):
+            page = Visitor(visitor.url).get(f"/sign-in?next={quote(foreign)}")
+            assert 'name="next" value="/"' in page.html
+
+
 def test_guessing_is_slowed_but_never_shuts_out_who_is_signed_in(site, monkeypatch):
     monkeypatch.setattr("leafwatch.web.access.GUESS_EVERY_S", 3600)
     with visiting(site, web=LOCKED) as (_, grower):
@@ -112,8 +168,7 @@ def test_guessing_is_slowed_but_never_shuts_out_who_is_signed_in(site, monkeypat
 
 def test_guesses_come_back_with_time_and_no_more_than_five_are_saved_up(tmp_path):
     now_s = 0
-    with closing(Store(tmp_path)) as store:
-        access = Access(WebSettings(password=PASSWORD), store, lambda: now_s)
+    access = Access(WebSettings(password=PASSWORD), tmp_path, lambda: now_s)
     now_s = 10_000
     assert [access.take_guess() for _ in range(7)] == [0] * 5 + [15, 15]
     now_s += 15
@@ -162,6 +217,13 @@ def test_a_large_upload_is_refused_before_it_is_sent(site):
         visitor.submit("/", password=PASSWORD)
         status, text = declare_upload(visitor, 2_100_000)
         assert status == 413 and "at most 2 MB" in text
+
+
+def test_a_browser_that_sends_all_of_a_large_upload_gets_a_page(site):
+    with visiting(site, web=f"{WEB}max_upload_mb = 1") as (_, visitor):
+        page = visitor.get("/try", bytes(30_000_000), Referer=f"{visitor.url}try")
+        assert (page.status, page.headline, page.links("/try")) == (413, "That photo is too large", ["/try"])
+        assert visitor.get("/try", iter([b"of unknown length"])).status == 411
 
 
 def test_no_password_reaches_a_page_or_the_log(site, caplog):

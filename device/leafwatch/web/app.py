@@ -11,12 +11,14 @@ from leafwatch.base.errors import LeafwatchError
 from leafwatch.web import wording
 from leafwatch.web.context import Context
 from leafwatch.web.headlines import alert_title
+from leafwatch.web.sessions import use_sessions
 from leafwatch.web.views import assets, charts, guards, logbook, models, overview, photos, trials
 
 
 def create_app(context: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["leafwatch"] = context
+    use_sessions(app, context.access)
     for view in (guards, assets, overview, charts, photos, trials, logbook, models):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)

@@ -1,5 +1,7 @@
 """What every view works with."""
 
+from datetime import datetime
+
 from flask import current_app
 
 from leafwatch.node.node import Node
@@ -16,12 +18,16 @@ class Context:
     def __init__(self, node: Node, settings: WebSettings) -> None:
         self.node = node
         self.settings = settings
-        self.access = Access(settings, node.store)
+        self.access = Access(settings, node.config.node.data_dir)
         self.model_calls = ModelCalls()
         self.manifests = Manifests(node, self.model_calls)
         self.pictures = Pictures(node.inference, self.model_calls)
         self.seasons = ChartCache(node)
         self.corrections = Corrections(node.reporter)
+
+    def time(self) -> tuple[datetime, bool]:
+        """With whether anything has set the clock."""
+        return self.node.reporter.now(), self.node.reporter.timeline.is_trusted
 
     def close(self) -> None:
         self.seasons.close()

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent import futures
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from leafwatch.base.errors import DeviceError
 
@@ -22,13 +22,14 @@ class ModelCalls:
     def __init__(self) -> None:
         self._runner = futures.ThreadPoolExecutor(1, "web-model_calls")
         self._waiting = threading.BoundedSemaphore(MOST_WAITING)
+        self._closed: futures.Future[Any] = futures.Future()  # lets go of those who wait
 
     def start(self, call: Callable[[], Result]) -> "futures.Future[Result]":
         return self._runner.submit(call)
 
     def result(self, call: "futures.Future[Result]", wait_s: float) -> Result:
         if not call.done() and self._waiting.acquire(blocking=False):
-            futures.wait([call], wait_s)
+            futures.wait([call, self._closed], wait_s, futures.FIRST_COMPLETED)
             self._waiting.release()
         if not call.done() or call.cancelled():
             raise BusyError
@@ -42,4 +43,5 @@ class ModelCalls:
             started.cancel()
 
     def close(self) -> None:
+        self._closed.set_result(None)
         self._runner.shutdown(wait=False, cancel_futures=True)

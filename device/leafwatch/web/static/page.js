@@ -7,7 +7,7 @@ document.addEventListener("visibilitychange", () => {
   if (!document.hidden && isStale && document.querySelector("meta[http-equiv=refresh]")) location.reload();
 });
 
-// The node would refuse a large photo too, but by cutting the upload short.
+// The node would refuse a large photo too, but only after a long upload.
 document.querySelector("[data-most-mb]")?.addEventListener("change", ({ target }) => {
   const { mostMb } = target.dataset;
   const isTooLarge = target.files[0]?.size > mostMb * 1e6;
