@@ -223,7 +223,7 @@ def test_a_browser_that_sends_all_of_a_large_upload_gets_a_page(site):
     with visiting(site, web=f"{WEB}max_upload_mb = 1") as (_, visitor):
         page = visitor.get("/try", bytes(30_000_000), Referer=f"{visitor.url}try")
         assert (page.status, page.headline, page.links("/try")) == (413, "That photo is too large", ["/try"])
-        assert visitor.get("/try", iter([b"of unknown length"])).status == 411
+        assert visitor.get("/try", Transfer_Encoding="chunked").status == 411
 
 
 def test_no_password_reaches_a_page_or_the_log(site, caplog):

@@ -17,6 +17,10 @@ def forecast(site, **options):
     return f'[[forecasts]]\nname = "blast"\nmodel = "{model}"'
 
 
+def at_field(page, label):
+    return page.text(f"<label>{label}.*?</label>")
+
+
 def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
     with visiting(site, sensors(site.bus.port), SCAB, PEAR_SCAB) as (node, visitor):
         site.wait(hours=2)
@@ -69,18 +73,26 @@ def test_a_severity_form_comes_from_the_manifest(site):
     with visiting(site, forecast(site)) as (node, visitor):
         (link,) = visitor.get(visitor.get("/").links("/models")[0]).links("/models/")
         form = visitor.get(link)
-        assert "Rain Needed. Learned from 0 to 150." in form.text()
+        assert "forecasts in weeks 10 to 40" in form.text() and "high from 30" in form.text()
+        assert "Needed. The model learned from 0 to 150" in at_field(form, "Rain")
         assert 'name="input.week" value="18"' in form.html
 
-        def answer(rain):
-            return visitor.submit(link, **{"input.rain_1w_before": rain})
+        def answer(rain, week="18", blast=""):
+            typed = {"input.rain_1w_before": rain, "input.week": week, "input.blast_1w_before": blast}
+            return visitor.submit(link, **typed)
 
         assert "severity of 16.0 (90 % interval 9.0 to 25.0)" in answer("32").text(ANSWER)
-        assert "outside the training range" in answer("151").text(ANSWER)
-        assert "Too much is missing" in answer("").text(ANSWER)
-        refused = answer("lots")
-        assert refused.status == 400 and '"lots" is not a number' in refused.text()
-        assert 'value="lots"' in refused.html
+        for rain, level in [("10", "low"), ("40", "moderate"), ("128", "high")]:
+            page = answer(rain)
+            assert f"headline answer {level}" in page.html and f"{level.title()} risk" in page.text(ANSWER)
+        assert "outside the training range" in at_field(answer("151"), "Rain")
+
+        refused = answer("lots", week="3", blast="-1")
+        assert refused.status == 400 and "headline answer unknown" in refused.html
+        assert '"lots" is not a number' in at_field(refused, "Rain") and 'value="lots"' in refused.html
+        assert "season" in at_field(refused, "Week") and "impossible" in at_field(refused, "Blast")
+        assert refused.html.count("aria-invalid") == 3 and refused.html.count("autofocus") == 1
+        assert answer("").html.count("aria-invalid") == 1 and "1w_before" not in answer("").text()
         assert records(node, "alert") == []
 
 

@@ -1,15 +1,17 @@
 """A form for each severity or survey model, made from its manifest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.inference.prediction.form import Form, RiskSettings, answer_form, read_form
 from leafwatch.inference.prediction.weeks import week_of_year
 from leafwatch.web.context import context
 from leafwatch.web.manifests import Manifest
-from leafwatch.web.model_calls import FORM_WAIT_S
+from leafwatch.web.model_calls import FORM_WAIT_S, Result
 
 _TASKS = ("severity", "survey")
 
@@ -28,22 +30,24 @@ def index() -> str:
 
 @routes.route("/models/<name>", methods=["GET", "POST"])
 def form(name: str) -> ResponseReturnValue:
-    node, manifests = context().node, context().manifests
+    config, manifests = context().node.config, context().manifests
     model = manifests.table_models().get(name) or abort(404, "This node has no such model.")
-    manifest = manifests.get(model, FORM_WAIT_S)
-    if manifest["task"] not in _TASKS:
-        abort(404, f"That is a {manifest['task']} model, which has no form.")
-    typed, prediction, error = _known_values(name, manifest), None, None
+    if (task := manifests.get(model, FORM_WAIT_S)["task"]) not in _TASKS:
+        abort(404, f"That is a {task} model, which has no form.")
+    settings = next((each for each in config.predicted if each.name == name), None)
+    model = config.model_in_service(model)
+    form = _in_child(partial(read_form, model, settings))
+    typed, prediction = _known_values(form, settings), None
     if request.method == "POST":
-        typed = {each["name"]: request.form.get(f"input.{each['name']}", "") for each in manifest["inputs"]}
-        try:
-            prediction = context().model_calls.run(lambda: node.inference.predict(model, typed))
-        except LeafwatchError as refusal:
-            error = refusal
-    page = render_template(
-        "model.html", name=name, manifest=manifest, typed=typed, prediction=prediction, error=error
-    )
-    return page, 400 if error else 200
+        typed = {field.name: request.form.get(f"input.{field.name}", "") for field in form.fields}
+        prediction = _in_child(partial(answer_form, model, typed, settings))
+    page = render_template("model.html", name=name, form=form, typed=typed, prediction=prediction)
+    return page, 400 if prediction and prediction.problems else 200
+
+
+def _in_child(work: Callable[[], Result]) -> Result:
+    child = context().node.inference.child
+    return context().model_calls.run(lambda: child.call(work, FORM_WAIT_S, "asking a model"))
 
 
 def _forms(wait_s: float) -> tuple[dict[str, Manifest], dict[str, LeafwatchError]]:
@@ -59,18 +63,12 @@ def _forms(wait_s: float) -> tuple[dict[str, Manifest], dict[str, LeafwatchError
     return forms, problems
 
 
-def _known_values(name: str, manifest: Manifest) -> Mapping[str, str]:
+def _known_values(form: Form, settings: RiskSettings | None) -> Mapping[str, str]:
     """What the configuration says of the site, and the week that it is."""
-    config = context().node.config
-    values = next((each.values for each in config.predicted if each.name == name), {})
-    given = {key.casefold(): value for key, value in values.items()}
+    given = {key.casefold(): value for key, value in (settings.values if settings else {}).items()}
+    week = week_of_year(g.now.astimezone(context().node.config.zone).date())
     known = {}
-    for each in manifest["inputs"]:
-        is_week = each["role"] == "week"
-        value = (
-            week_of_year(g.now.astimezone(config.zone).date())
-            if is_week
-            else given.get(each["name"].casefold(), "")
-        )
-        known[each["name"]] = value if isinstance(value, str) else f"{value:.15g}"
+    for field in form.fields:
+        value = week if field.role == "week" else given.get(field.name.casefold(), "")
+        known[field.name] = value if isinstance(value, str) else f"{value:.15g}"
     return known
