@@ -18,7 +18,7 @@ def forecast(site, **options):
 
 
 def at_field(page, label):
-    return page.text(f"<label>{label}.*?</label>")
+    return page.text(f"(?i)<label>[^<]*{label}.*?</label>")
 
 
 def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
@@ -90,7 +90,7 @@ def test_a_severity_form_comes_from_the_manifest(site):
         refused = answer("lots", week="3", blast="-1")
         assert refused.status == 400 and "headline answer unknown" in refused.html
         assert '"lots" is not a number' in at_field(refused, "Rain") and 'value="lots"' in refused.html
-        assert "season" in at_field(refused, "Week") and "impossible" in at_field(refused, "Blast")
+        assert "season" in at_field(refused, "Week") and "impossible" in at_field(refused, "Severity")
         assert refused.html.count("aria-invalid") == 3 and refused.html.count("autofocus") == 1
         assert answer("").html.count("aria-invalid") == 1 and "1w_before" not in answer("").text()
         assert records(node, "alert") == []
