@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 import pytest
 
 from leafwatch.sim.instruments import simulator_for
+from leafwatch.sources.sensor import quantity_of
 from leafwatch.sources.serial.bus import Bus, group_by_port
 from leafwatch.sources.serial.settings import SensorSettings
 
@@ -66,7 +67,7 @@ def test_every_reading_passes_the_checks(readings):
 
 def test_every_sensor_gives_what_its_profile_promises(readings):
     for sensor, taken in readings:
-        optional = {name for name, source in sensor.sources.items() if sensor.device.values[source].optional}
+        optional = {quantity_of(name) for name, is_optional in sensor.is_optional.items() if is_optional}
         assert set(sensor.quantities) - optional <= taken[-1].values.keys(), sensor.name
 
 

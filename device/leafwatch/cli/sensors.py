@@ -38,6 +38,7 @@ def _sensor_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--timeout-s", type=float, help="The wait for one answer."),
         click.option("--crc/--no-crc", default=True, help="SDI-12 sensors before version 1.3 have no CRC."),
         _crlf_option,
+        click.option("--fahrenheit", is_flag=True, help="It sends temperatures in °F."),
         click.option("--command", help="Starts an SDI-12 measurement, such as M1."),
         click.option(
             "--values", help="For sdi-12 and lines: the quantities sent, as in air_temp_c,-,rh_pct."
@@ -81,7 +82,7 @@ def profiles(as_json: bool) -> None:
 @json_option
 def ports(as_json: bool) -> None:
     """List the USB serial adapters that are plugged in."""
-    from leafwatch.sources.serial.adapters import socket_name, usb_adapters
+    from leafwatch.sources.serial.adapters import explain_portless_adapter, socket_name, usb_adapters
 
     adapters = usb_adapters()
     for device, adapter in sorted(adapters.items()):
@@ -90,7 +91,9 @@ def ports(as_json: bool) -> None:
         else:
             number = adapter.serial_number or "no serial number"
             click.echo(f"{device}  {adapter.product}  {number}  {socket_name(device) or adapter.socket}")
-    if not adapters:
+    if problem := explain_portless_adapter():
+        click.echo(f"Note: {problem}.", err=True)
+    elif not adapters:
         click.echo("No USB serial adapter is plugged in.", err=True)
 
 

@@ -6,8 +6,9 @@ from binascii import crc_hqx
 
 from leafwatch.sim.modbus import pack
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
+from leafwatch.sources.sensor import RAIN_TOTAL
 from leafwatch.sources.serial.davis import ACK, AWAKE, CLICK_MM, SETUP_BITS_AT
-from leafwatch.sources.serial.profile import RAIN_TOTAL, load_profile
+from leafwatch.sources.serial.profile import load_profile
 
 _NOT_UNDERSTOOD = b"\x21"
 _ASK_STATION_TYPE, _VANTAGE_PRO = b"WRD\x12\x4d", b"\x10"

@@ -15,7 +15,7 @@ from leafwatch.sources.serial.modbus import (
     WRITE_REGISTER,
     Request,
     is_sealed,
-    sealed,
+    with_crc,
 )
 from leafwatch.sources.serial.profile import Value, load_profile
 
@@ -57,7 +57,7 @@ class ModbusDevice(Instrument):
         wanted = range(request.register, request.register + request.amount)
         if not wanted or any(register not in registers for register in wanted):
             return _refusal(request, _NO_SUCH_REGISTER)
-        return sealed(request.reply_start + b"".join(registers[register] for register in wanted))
+        return with_crc(request.reply_start + b"".join(registers[register] for register in wanted))
 
     def _registers(self, function: int) -> dict[int, bytes]:
         device, registers = self.device, dict[int, bytes]()
@@ -101,4 +101,4 @@ class ModbusBus(Simulator):
 
 
 def _refusal(request: Request, code: int) -> bytes:
-    return sealed(bytes([request.address, request.function | EXCEPTION_FLAG, code]))
+    return with_crc(bytes([request.address, request.function | EXCEPTION_FLAG, code]))

@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from leafwatch.sources.serial.profile import RAIN_TOTAL, Profile
+from leafwatch.sources.sensor import RAIN_TOTAL
+from leafwatch.sources.serial.profile import Profile
 
 # Gives the weather now, by the names in QUANTITIES. Rain is a running total, `rain_total_mm`.
 Conditions = Callable[[], Mapping[str, float]]

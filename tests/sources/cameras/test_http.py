@@ -1,7 +1,11 @@
+import logging
 import socket
 import ssl
 import subprocess
+import threading
 import time
+from collections import deque
+from itertools import cycle
 from urllib.parse import quote
 
 import pytest
@@ -55,7 +59,7 @@ def lighttpd(tmp_path_factory):
 
 
 def answering(*replies, requests=None):
-    replies, requests = iter(replies), [] if requests is None else requests
+    replies, requests = cycle(replies), [] if requests is None else requests
 
     def talk(client):
         requests.append(client.recv(4096))
@@ -147,20 +151,63 @@ def test_a_camera_that_hangs_or_trickles_meets_the_deadline_outside_the_shared_p
 
 
 def test_a_name_lookup_that_hangs_meets_the_deadline(monkeypatch):
-    monkeypatch.setattr(socket, "create_connection", lambda *_: time.sleep(600))
+    released = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: released.wait() and [])
     with closed_port() as port, pytest.raises(DeviceError, match="did not answer in time"):
-        capture(snapshot(port, deadline_s=0.1))
+        capture(camera("http", url=f"http://localhost:{port}/", deadline_s=0.1))
+    released.set()
 
 
-def test_a_certificate_is_checked_by_default(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "camera.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
-    request += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [needs.program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
+def test_a_closed_port_is_named():
+    with closed_port() as port, pytest.raises(DeviceError, match="Connection refused"):
+        capture(snapshot(port))
+
+
+@pytest.mark.parametrize("queued", [0, 1, 4])
+def test_a_camera_that_answers_from_a_queue_gives_the_present_scene(queued):
+    frames = deque([b"an old scene"] * queued)
+
+    def talk(client):
+        client.recv(4096)
+        frames.append(b"the present scene")
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + frames.popleft())
+
+    with tcp_server(talk) as port:
+        assert capture(snapshot(port)) == b"the present scene"
+
+
+def test_a_camera_that_is_busy_after_one_photo_has_given_that_one(caplog):
+    caplog.set_level(logging.DEBUG)
+    with answering(b"HTTP/1.1 200 OK\r\n\r\n" + LEAF, b"HTTP/1.1 503 x\r\n\r\n") as port:
+        assert capture(snapshot(port)) == LEAF
+    assert "hunter2" not in caplog.text
+
+
+def test_a_slow_camera_is_asked_no_more_often_than_the_deadline_allows():
+    requests = []
+
+    def talk(client):
+        requests.append(client.recv(4096))
+        time.sleep(1.1)
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + LEAF)
+
+    with tcp_server(talk) as port:
+        assert capture(snapshot(port, deadline_s=3.2)) == LEAF
+    assert len(requests) == 1
+
+
+def test_a_certificate_from_a_home_made_authority_is_checked_and_accepted(tmp_path):
+    """By the recipe of mosquitto-tls(7), whose certificates lack extensions that Python 3.13 asks for."""
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in [
+        f"req -new -x509 {new_key} -extensions v3_ca -subj /CN=farm -keyout ca.key -out ca.crt",
+        f"req -new {new_key} -subj /CN=localhost -keyout key.pem -out camera.csr",
+        "x509 -req -in camera.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out camera.pem",
+    ]:
+        subprocess.run(
+            [needs.program("openssl"), *command.split()], cwd=tmp_path, check=True, capture_output=True
+        )
+    key, certificate, authority = (tmp_path / name for name in ("key.pem", "camera.pem", "ca.crt"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
 
@@ -170,12 +217,12 @@ def test_a_certificate_is_checked_by_default(tmp_path):
             secure.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(LEAF), LEAF))
 
     with tcp_server(talk) as port:
-        url = f"https://127.0.0.1:{port}/"
+        url = f"https://localhost:{port}/"
         with pytest.raises(DeviceError, match=r"not trusted.*ca_file"):
             capture(camera("http", url=url))
         with pytest.raises(DeviceError, match="mismatch"):
-            capture(camera("http", url=f"https://localhost:{port}/", ca_file=certificate))
+            capture(camera("http", url=f"https://127.0.0.1:{port}/", ca_file=authority))
         with pytest.raises(DeviceError, match=r"key.pem: no PEM certificate"):
             capture(camera("http", url=url, ca_file=key))
-        assert capture(camera("http", url=url, ca_file=certificate)) == LEAF
+        assert capture(camera("http", url=url, ca_file=authority)) == LEAF
         assert capture(camera("http", url=url, verify_tls=False)) == LEAF

@@ -8,7 +8,7 @@ import pytest
 from leafwatch.base.errors import DeviceError
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sources.serial import adapters
-from tests.sources.serial.rig import START, sensor
+from tests.sources.serial.rig import START, read_once, sensor
 
 CH340, FTDI, CP2102 = (0x1A86, 0x7523), (0x0403, 0x6001), (0x10C4, 0xEA60)
 
@@ -154,3 +154,30 @@ def test_the_ports_command(usb, leafwatch):
     usb.plug("ttyUSB0", 11, 1, FTDI, "AB0KX3QF")
     assert "0403:6001  AB0KX3QF" in leafwatch("sensors", "ports").stdout
     assert '"is_unique": true' in leafwatch("sensors", "ports", "--json").stdout
+
+
+@pytest.fixture
+def portless_ch340(tmp_path, monkeypatch):
+    """The folder of a CH340 in a made-up sysfs, as JetPack 6 has it: no driver has taken it."""
+    device = tmp_path / "usb" / "devices" / "1-2"
+    (device / "1-2:1.0").mkdir(parents=True)
+    for name, text in {"idVendor": "1a86", "idProduct": "7523", "bDeviceClass": "ff"}.items():
+        (device / name).write_text(f"{text}\n")
+    monkeypatch.setattr(adapters, "USB_DEVICES", device.parent)
+    monkeypatch.setattr(adapters, "UDEV_RULES", [tmp_path])
+    return device
+
+
+def test_an_adapter_without_a_port_is_not_called_unplugged(portless_ch340, tmp_path):
+    def error():
+        with pytest.raises(DeviceError) as failure:
+            read_once("xy-md02", tmp_path / "ttyUSB0")
+        return str(failure.value)
+
+    assert "lacks its driver, ch341" in error() and "brltty" not in error()
+    (tmp_path / "85-brltty.rules").write_text('ENV{PRODUCT}=="1a86/7523/*", GOTO="brltty_usb_run"\n')
+    assert "ch341" in error() and "apt remove brltty" in error() and "plug in the adapter" not in error()
+    (tmp_path / "usb" / "drivers" / "ch341").mkdir(parents=True)
+    assert "ch341" not in error() and "brltty" in error()
+    (portless_ch340 / "1-2:1.0" / "ttyUSB1").mkdir()
+    assert "plug in the adapter" in error()

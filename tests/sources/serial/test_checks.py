@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwatch.sim.modbus import ModbusBus
-from leafwatch.sources.serial.checks import History, check
-from leafwatch.sources.serial.rain import RainCounter
+from leafwatch.sources.checks import History, check
+from leafwatch.sources.rain import RainCounter
 from tests import needs
 from tests.sources.serial.rig import START, minute, profile_file, read_once, sensor
 
@@ -32,7 +32,11 @@ def kept(name, numbers, every=1, **keys):
         ("rh_pct", 104.4, 100),
         ("rh_pct", 655.3, None),
         ("rh_pct", 0, None),
+        ("rh_pct", 0.93, None),
         ("air_temp_c", 85, None),
+        ("air_temp_c", 68, None),
+        ("leaf_temp_c", 68, None),
+        ("air_temp_c", 52, 52),
         ("air_temp_c", -127, None),
         ("solar_wm2", -3, 0),
         ("leaf_wetness_pct", -25, None),
@@ -58,6 +62,25 @@ def test_a_spike_is_dropped_and_a_lasting_step_is_believed():
     assert kept("air_temp_c", [15, 45, 15.1, -20, 45, 15.2]) == [15, None, 15.1, None, None, 15.2]
     assert kept("air_temp_c", [15, 35, 35.2, 35.1]) == [15, None, 35.2, 35.1]
     assert kept("air_temp_c", [5, 35], every=8 * HOUR) == [5, 35]
+
+
+def test_a_sensor_in_fahrenheit_is_not_believed_when_the_night_cools_it():
+    day_and_night = [68, 61, 54, 47, 41, 44]
+    readings = play("air_temp_c", day_and_night, every=HOUR)
+    assert all(not each.values and "fahrenheit = true" in each.problems["air_temp_c"] for each in readings)
+    assert kept("air_temp_c", [68, 50], every=HOUR, fahrenheit=True) == [20, 10]
+
+
+def test_a_mended_board_a_glitch_and_a_hot_house_are_believed_again():
+    assert kept("air_temp_c", [68, 20]) == [None, 20]
+    assert kept("air_temp_c", [85, 31]) == [None, 31]
+    assert kept("air_temp_c", [55, 61, 45, 29, 33], every=HOUR) == [55, None, None, 29, 33]
+
+
+def test_a_wet_night_in_fahrenheit_is_told_by_its_dew_point():
+    air = sensor("lines", values=["air_temp_c", "rh_pct"])
+    assert check(air, {"air_temp_c": 50, "rh_pct": 96}, START, History()).values == {"rh_pct": 96}
+    assert not check(air, {"air_temp_c": 50, "rh_pct": 30}, START, History()).problems
 
 
 def test_wetness_may_jump():

@@ -18,16 +18,16 @@ NO_OUTDOOR_UNIT = bytes.fromhex(
 )
 
 
-def sealed(content):
+def with_crc(content):
     return content + crc_hqx(content, 0).to_bytes(2, "big")
 
 
 def console(packet, setup=b"\x10"):
-    return Script({b"\n": b"\n\r", b"EEBRD 2B 1\n": b"\x06" + sealed(setup), b"LOOP 1\n": b"\x06" + packet})
+    return Script({b"\n": b"\n\r", b"EEBRD 2B 1\n": b"\x06" + with_crc(setup), b"LOOP 1\n": b"\x06" + packet})
 
 
 def edited(changes):
-    return sealed(bytes(changes.get(at, byte) for at, byte in enumerate(FAIR_WEATHER[:-2])))
+    return with_crc(bytes(changes.get(at, byte) for at, byte in enumerate(FAIR_WEATHER[:-2])))
 
 
 def test_a_published_packet(keep):

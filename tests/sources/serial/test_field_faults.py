@@ -12,7 +12,7 @@ from leafwatch.sim.davis import VantageConsole
 from leafwatch.sim.instruments import simulator_for
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.sdi12 import Sdi12Bus
-from leafwatch.sources.serial.modbus import Modbus, Request, sealed
+from leafwatch.sources.serial.modbus import Modbus, Request, with_crc
 from leafwatch.sources.serial.profile import load_profile, shipped_names
 from tests.modbus_peer import ModbusPeer
 from tests.sources.serial.rig import (
@@ -135,8 +135,8 @@ def test_an_adapter_that_echoes(rig, profile):
 
 def test_an_echo_that_has_the_shape_of_a_reply():
     request = Request(4, 3, 0x2B0, 1)
-    assert request.frame[:7] == sealed(bytes.fromhex("04 03 02 B000"))
-    byte_by_byte = Wire(lambda echo: echo + sealed(bytes.fromhex("04 03 02 0012")), [1])
+    assert request.frame[:7] == with_crc(bytes.fromhex("04 03 02 B000"))
+    byte_by_byte = Wire(lambda echo: echo + with_crc(bytes.fromhex("04 03 02 0012")), [1])
     assert Modbus(byte_by_byte).ask(request, FAIR_S) == (0x12,)
 
 
@@ -192,7 +192,7 @@ def test_a_late_reply_is_not_the_next_polls(rig, arrives):
 
 
 def test_late_replies_that_trickle_in_ahead_of_the_fresh_one():
-    request, old, fresh = Request(1, 3, 0, 1), sealed(b"\1\3\2\0\x0b"), sealed(b"\1\3\2\0\x0c")
+    request, old, fresh = Request(1, 3, 0, 1), with_crc(b"\1\3\2\0\x0b"), with_crc(b"\1\3\2\0\x0c")
     answers = iter([b"", b"", b"", 3 * old + fresh])
     modbus = Modbus(Wire(lambda _: next(answers), [1]))
     with pytest.raises(DeviceError):

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.sim.instruments import simulator_for
+from leafwatch.sources.checks import History, check
 from leafwatch.sources.serial import sdi12
-from leafwatch.sources.serial.checks import History, check
 from leafwatch.sources.serial.davis import Davis, find_loop, find_setup
 from leafwatch.sources.serial.lines import LONGEST_LINE, Lines, LineSplitter, header_conflict, parse_line
-from leafwatch.sources.serial.modbus import Modbus, Request, find_replies, sealed
+from leafwatch.sources.serial.modbus import Modbus, Request, find_replies, with_crc
 from leafwatch.sources.serial.port import BUFFER_BYTES
 from tests.sources.serial.rig import HASTY_S, START, Wire, read_once, sensor
 
@@ -87,7 +87,7 @@ def test_babble_is_no_reading(profile, heard, sizes):
 
 @given(requests, st.data(), noise, noise)
 def test_any_modbus_reply_is_found(request, data, before, after):
-    reply = sealed(
+    reply = with_crc(
         request.reply_start + data.draw(st.binary(min_size=2 * request.amount, max_size=2 * request.amount))
     )
     assert find_replies(request, before + request.frame + reply + after) == [reply]
@@ -134,7 +134,7 @@ def test_a_split_line_after_noise_is_read_right(before, sizes):
 def test_any_registers_give_only_values_in_range(bodies):
     station, history = sensor("sensecap-s700"), History()
     for body in bodies:
-        numbers = read("sensecap-s700", lambda _, body=body: sealed(struct.pack("3B64s", 20, 4, 64, body)))
+        numbers = read("sensecap-s700", lambda _, body=body: with_crc(struct.pack("3B64s", 20, 4, 64, body)))
         for name, value in check(station, numbers, START, history).values.items():
             assert QUANTITIES[name].lowest <= value <= QUANTITIES[name].highest
 

@@ -4,7 +4,7 @@ import pytest
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.sim.modbus import ModbusBus
-from leafwatch.sources.serial.modbus import sealed
+from leafwatch.sources.serial.modbus import with_crc
 from tests.modbus_peer import ModbusPeer
 from tests.sources.serial.rig import FAIR_S, HASTY_S, START, Script, minute, profile_file, read_once, sensor
 
@@ -16,7 +16,7 @@ S700_VALUES = {
     "wind_direction_deg": 0,
     "wind_ms": 0,
 }
-ASK_UNIT = sealed(bytes.fromhex("01 03 0020 0001"))
+ASK_UNIT = with_crc(bytes.fromhex("01 03 0020 0001"))
 
 
 def script(request, reply):
@@ -79,7 +79,7 @@ def test_an_exception_reply_points_at_the_profile(keep):
 )
 def test_a_seeed_sensor_is_asked_for_its_unit(keep, unit_reply, celsius):
     device = keep(script("01 03 00 00 00 02 C4 0B", "01 03 04 FF 38 13 88 46 BC"))
-    device.replies[ASK_UNIT] = sealed(bytes.fromhex(unit_reply)) if unit_reply else b""
+    device.replies[ASK_UNIT] = with_crc(bytes.fromhex(unit_reply)) if unit_reply else b""
     values = read_once("seeed-s-ym-01", device.port, timeout_s=FAIR_S).values
     assert values == {"leaf_temp_c": celsius, "leaf_wetness_pct": 50, "leaf_wet_fraction": 1}
 

@@ -1,8 +1,8 @@
 """Any program that can take a photo. Neither its arguments nor its words are ever shown."""
 
-from leafwatch.sources.cameras.complaints import likely_cause
 from leafwatch.sources.cameras.program import run_for_photo
 from leafwatch.sources.cameras.settings import CommandCamera
+from leafwatch.sources.cameras.stderr_causes import likely_cause
 
 
 def capture(settings: CommandCamera) -> bytes:
@@ -12,5 +12,5 @@ def capture(settings: CommandCamera) -> bytes:
     )
 
 
-def _explain(complaints: bytes) -> str:
-    return likely_cause(complaints) or "run it by hand to see why"
+def _explain(stderr: bytes) -> str:
+    return likely_cause(stderr) or "run it by hand to see why"

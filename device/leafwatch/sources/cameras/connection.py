@@ -1,6 +1,8 @@
 """A connection to a network camera, with one deadline from the name lookup to the last byte."""
 
+import os
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Iterator
@@ -32,7 +34,8 @@ def explain_failure(address: Address, error: OSError) -> str:
         return f"{address} did not answer in time; check the camera's power and network"
     if isinstance(error, socket.gaierror):
         return f"{address}: this name cannot be found; check it, or use the camera's IP address"
-    return f"{address}: {error.strerror or 'the connection broke'}; check the camera, its address and port"
+    cause = "TLS failed" if isinstance(error, ssl.SSLError) else error.errno and os.strerror(error.errno)
+    return f"{address}: {cause or 'the connection broke'}; check the camera, its address and port"
 
 
 def _open(address: Address, end: float) -> socket.socket:

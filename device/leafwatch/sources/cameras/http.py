@@ -1,27 +1,28 @@
 """A network camera's snapshot address, with Basic or Digest authentication.
 
-Built on http.client: urllib tries a wrong password until cameras lock the account, and lacks SHA-256.
 Nothing that the camera says is quoted in a message, since it may echo the request.
 """
 
-import base64
-import hashlib
 import re
-import secrets
 import ssl
 import time
+from contextlib import suppress
 from dataclasses import replace
-from http.client import HTTPConnection, HTTPException, HTTPMessage, responses
+from functools import partial
 from urllib.parse import urljoin
 
+import httpx
+
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.tls import client_context
 from leafwatch.sources.cameras.address import Address, parse_address
-from leafwatch.sources.cameras.connection import connect, explain_failure
+from leafwatch.sources.cameras.connection import explain_failure
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE
 from leafwatch.sources.cameras.settings import HttpCamera
+from leafwatch.sources.download import TooLargeError, read_at_most, system_error, within_deadline
 
 _MOST_REDIRECTS = 3
-_DIGEST_HASHES = {"MD5": "md5", "SHA-256": "sha256", "SHA-512-256": "sha512_256"}
+_HEADERS = {"Cache-Control": "no-cache", "Connection": "close", "User-Agent": "Leafwatch"}
 _CURES = {
     401: "check `username` and `password`",
     403: "check the password, and that this user may take snapshots",
@@ -29,72 +30,82 @@ _CURES = {
 }
 
 
+class _BusyError(DeviceError):
+    pass
+
+
 def capture(settings: HttpCamera) -> bytes:
     address = settings.address
-    end = time.monotonic() + settings.deadline_s
+    client = httpx.AsyncClient(
+        verify=_verification(settings), headers=_HEADERS, timeout=None, trust_env=False
+    )
     try:
-        for _ in range(_MOST_REDIRECTS + 1):
-            status, headers, body = _get(settings, address, end)
-            if status == 401 and address.username:
-                status, headers, body = _get(settings, address, end, _authorization(address, headers))
-            if status == 200:
-                return body
-            if status not in (301, 302, 303, 307, 308):
-                cure = _CURES.get(status, "check the camera")
-                raise DeviceError(f"{address} answered {status} {responses.get(status, '')}; {cure}")
-            address = _redirected(address, headers.get("Location", ""))
-    except DeviceError:
-        raise
-    except ssl.SSLCertVerificationError as error:
-        raise DeviceError(
-            f"{address}: its certificate is not trusted ({error.verify_message}); "
-            "if it is the camera's own, save it in a file and name that in `ca_file`"
-        ) from None
-    except OSError as error:
-        raise DeviceError(explain_failure(address, error)) from None
-    except (HTTPException, ValueError):
+        return within_deadline(settings.deadline_s, client, partial(_current_photo, settings))
+    except TooLargeError:
+        raise DeviceError(f"{address}: {TOO_LARGE}") from None
+    except (httpx.NetworkError, TimeoutError, ssl.SSLError) as error:
+        cause = error if isinstance(error, TimeoutError) else system_error(error)
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise DeviceError(
+                f"{address}: its certificate is not trusted ({cause.verify_message}); "
+                "if it is the camera's own, save it in a file and name that in `ca_file`"
+            ) from None
+        raise DeviceError(explain_failure(address, cause)) from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError):
         raise DeviceError(f"{address} broke off its answer, or does not speak HTTP; check the port") from None
+
+
+async def _current_photo(settings: HttpCamera, client: httpx.AsyncClient) -> bytes:
+    """An ESP32-CAM answers from a queue of old frames, and takes a new one for each that it hands out."""
+    began = time.monotonic()
+    photo = await _photo(client, settings.address)
+    # A camera that is busy, or this slow, exposes each photo when it is asked.
+    with suppress(_BusyError):
+        for taken in range(1, settings.discard_frames + 1):
+            if (time.monotonic() - began) * (taken + 2) / taken > settings.deadline_s:
+                break
+            photo = await _photo(client, settings.address)
+    return photo
+
+
+async def _photo(client: httpx.AsyncClient, address: Address) -> bytes:
+    for _ in range(_MOST_REDIRECTS + 1):
+        request = client.build_request("GET", f"{address}{address.target}")
+        response, body = await _send(client, request, address)
+        if response.status_code == 401 and address.username:
+            response, body = await _send(client, _with_login(request, response, address), address)
+        status = response.status_code
+        if status == 200:
+            return body
+        if not response.has_redirect_location:
+            refusal = _BusyError if status in (429, 503) else DeviceError
+            reason, cure = httpx.codes.get_reason_phrase(status), _CURES.get(status, "check the camera")
+            raise refusal(f"{address} answered {status} {reason}; {cure}")
+        address = _redirected(address, response.headers["Location"])
     raise DeviceError(f"{address} keeps redirecting; put the snapshot's own address in `url`")
 
 
-def _get(
-    settings: HttpCamera, address: Address, end: float, authorization: str = ""
-) -> tuple[int, HTTPMessage, bytes]:
-    tls = _tls_context(settings) if address.scheme == "https" else None
-    headers = {"Cache-Control": "no-cache", "Connection": "close", "User-Agent": "Leafwatch"}
-    if authorization:
-        headers["Authorization"] = authorization
-    with (
-        connect(address, end) as plain,
-        tls.wrap_socket(plain, server_hostname=address.host) if tls else plain as camera,
-    ):
-        connection = HTTPConnection(address.host, address.port)
-        connection.sock = camera
-        connection.request("GET", address.target, headers=headers)
-        with connection.getresponse() as response:
-            if response.status != 200:
-                return response.status, response.headers, b""
-            if response.headers.get_content_maintype() in ("multipart", "video"):
-                raise DeviceError(f"{address} sends video; put the camera's snapshot address in `url`")
-            if (response.length or 0) > LARGEST_PHOTO_BYTES:
-                raise DeviceError(f"{address}: {TOO_LARGE}")
-            body = response.read(LARGEST_PHOTO_BYTES + 1 if response.length is None else None)
-            if len(body) > LARGEST_PHOTO_BYTES:
-                raise DeviceError(f"{address}: {TOO_LARGE}")
-            return response.status, response.headers, body
-
-
-def _tls_context(settings: HttpCamera) -> ssl.SSLContext:
+async def _send(
+    client: httpx.AsyncClient, request: httpx.Request, address: Address
+) -> tuple[httpx.Response, bytes]:
+    response = await client.send(request, stream=True)
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        if response.status_code != 200:
+            return response, b""
+        if response.headers.get("Content-Type", "").lower().startswith(("multipart/", "video/")):
+            raise DeviceError(f"{address} sends video; put the camera's snapshot address in `url`")
+        return response, await read_at_most(response, LARGEST_PHOTO_BYTES)
+    finally:
+        await response.aclose()
+
+
+def _verification(settings: HttpCamera) -> ssl.SSLContext | bool:
+    try:
+        return settings.verify_tls and client_context(settings.ca_file)
     except OSError:
         raise DeviceError(
             f"{settings.ca_file}: no PEM certificate can be read here; check `ca_file`"
         ) from None
-    if not settings.verify_tls:
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-    return context
 
 
 def _redirected(address: Address, location: str) -> Address:
@@ -104,42 +115,16 @@ def _redirected(address: Address, location: str) -> Address:
     return replace(moved, username=address.username, password=address.password)
 
 
-def _authorization(address: Address, headers: HTTPMessage) -> str:
+def _with_login(request: httpx.Request, refusal: httpx.Response, address: Address) -> httpx.Request:
     """Digest wherever it is offered: Basic hands over the password itself."""
-    offered = ", ".join(headers.get_all("WWW-Authenticate", []))
-    challenges: list[dict[str, str]] = []
-    for name, equals, quoted, bare in re.findall(r'([\w-]+)(\s*=\s*(?:"([^"]*)"|([^,\s]*)))?', offered):
-        if not equals:
-            challenges.append({"scheme": name.lower()})
-        elif challenges:
-            challenges[-1][name.lower()] = quoted or bare
-    for challenge in challenges:
-        algorithm = challenge.get("algorithm", "MD5").upper().removesuffix("-SESS")
-        if challenge["scheme"] == "digest" and algorithm in _DIGEST_HASHES:
-            return _digest(address, challenge, _DIGEST_HASHES[algorithm])
-    if any(challenge["scheme"] == "basic" for challenge in challenges):
-        return "Basic " + base64.b64encode(f"{address.username}:{address.password}".encode()).decode()
-    raise DeviceError(f"{address} wants a login that is neither Basic nor Digest; turn one on in the camera")
-
-
-def _digest(address: Address, challenge: dict[str, str], hash_name: str) -> str:
-    """RFC 7616, and its forerunner without `qop` that old cameras speak."""
-
-    def hashed(*parts: str) -> str:
-        return hashlib.new(hash_name, ":".join(parts).encode()).hexdigest()
-
-    realm, nonce, our_nonce = challenge.get("realm", ""), challenge.get("nonce", ""), secrets.token_hex(8)
-    login = hashed(address.username, realm, address.password)
-    if challenge.get("algorithm", "").upper().endswith("-SESS"):
-        login = hashed(login, nonce, our_nonce)
-    session = ["00000001", our_nonce, "auth"] if "qop" in challenge else []
-    response = hashed(login, nonce, *session, hashed("GET", address.target))
-    fields = [f'username="{address.username}"', f'realm="{realm}"', f'nonce="{nonce}"']
-    fields += [f'uri="{address.target}"', f'response="{response}"']
-    if session:
-        fields += ["qop=auth", "nc=00000001", f'cnonce="{our_nonce}"']
-    if "algorithm" in challenge:
-        fields.append(f"algorithm={challenge['algorithm']}")
-    if "opaque" in challenge:
-        fields.append(f'opaque="{challenge["opaque"]}"')
-    return "Digest " + ", ".join(fields)
+    offers = re.split(r"(?i),\s*(?=(?:basic|digest) )", refusal.headers.get("WWW-Authenticate", ""))
+    for offer in offers:
+        steps = httpx.DigestAuth(address.username, address.password).auth_flow(request)
+        # Each of these means that the offer is not a Digest that httpx can answer.
+        with suppress(StopIteration, KeyError, NotImplementedError, ValueError, httpx.ProtocolError):
+            return steps.send(httpx.Response(401, headers={"WWW-Authenticate": offer}, request=next(steps)))
+    if any(offer.lower().startswith("basic") for offer in offers):
+        return next(httpx.BasicAuth(address.username, address.password).auth_flow(request))
+    raise DeviceError(
+        f"{address} wants a login that is neither Basic nor Digest (MD5, SHA-256); turn one on in the camera"
+    )

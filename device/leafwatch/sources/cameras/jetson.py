@@ -1,6 +1,6 @@
 """A Jetson's ribbon camera. It needs NVIDIA's GStreamer source, and OpenCV's wheels have no GStreamer."""
 
-from leafwatch.sources.cameras.program import FILE, last_words, run_for_photo
+from leafwatch.sources.cameras.program import FILE, last_error_line, run_for_photo
 from leafwatch.sources.cameras.settings import JetsonCamera
 
 # Low enough for the full-resolution modes of the common sensors.
@@ -17,4 +17,4 @@ def capture(settings: JetsonCamera) -> bytes:
         f" ! nvjpegenc quality=95 ! multifilesink location={FILE}"
     )
     arguments = ["gst-launch-1.0", "--quiet", *pipeline.split()]
-    return run_for_photo(arguments, settings.deadline_s, "gst-launch-1.0", last_words)
+    return run_for_photo(arguments, settings.deadline_s, "gst-launch-1.0", last_error_line)

@@ -15,7 +15,7 @@ from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE
 
 FILE = "{file}"
 
-_KEPT_COMPLAINT_BYTES = 4096
+_KEPT_STDERR_BYTES = 4096
 _POLL_S = 0.05
 
 
@@ -43,27 +43,23 @@ def run_for_photo(
             reason = error.strerror if isinstance(error, OSError) else "an argument is not valid"
             raise DeviceError(f"{title} cannot be started ({reason}); check that it is installed") from None
         try:
-            photo, complaints = _collect(process, time.monotonic() + deadline_s)
+            photo, stderr = _collect(process, time.monotonic() + deadline_s)
         except subprocess.TimeoutExpired:
             raise DeviceError(f"{title} did not finish within {deadline_s:g} s, and was ended") from None
         if process.returncode:
-            raise DeviceError(
-                f"{title} failed with {describe_end(process.returncode)}: {explain(complaints)}"
-            )
+            raise DeviceError(f"{title} failed with {describe_end(process.returncode)}: {explain(stderr)}")
         if file:
             photo = _read_start(file) if file.is_file() else b""
     if len(photo) > LARGEST_PHOTO_BYTES:
         raise DeviceError(TOO_LARGE)
     if not photo:
-        raise DeviceError(
-            f"{title} wrote no photo to {FILE if file else 'its output'}: {explain(complaints)}"
-        )
+        raise DeviceError(f"{title} wrote no photo to {FILE if file else 'its output'}: {explain(stderr)}")
     return photo
 
 
-def last_words(complaints: bytes) -> str:
+def last_error_line(stderr: bytes) -> str:
     """For a program that was given no password."""
-    lines = [line.strip() for line in complaints.decode(errors="replace").splitlines() if line.strip()]
+    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines() if line.strip()]
     errors = [line for line in lines if "error" in line.lower()] or lines[-1:]
     return " ".join(errors[-2:])[:300] or "it said nothing"
 
@@ -71,10 +67,10 @@ def last_words(complaints: bytes) -> str:
 def _collect(process: "subprocess.Popen[bytes]", end: float) -> tuple[bytes, bytes]:
     """Unlike `communicate`, this bounds memory, and does not wait for what the program left running."""
     assert process.stdout and process.stderr
-    output, complaints = bytearray(), bytearray()
+    output, stderr = bytearray(), bytearray()
     with process.stdout, process.stderr, selectors.DefaultSelector() as pipes:
         pipes.register(process.stdout, selectors.EVENT_READ, output)
-        pipes.register(process.stderr, selectors.EVENT_READ, complaints)
+        pipes.register(process.stderr, selectors.EVENT_READ, stderr)
         while pipes.get_map() and len(output) <= LARGEST_PHOTO_BYTES:
             if time.monotonic() > end:
                 raise subprocess.TimeoutExpired("", 0)
@@ -87,11 +83,11 @@ def _collect(process: "subprocess.Popen[bytes]", end: float) -> tuple[bytes, byt
                 pipe.data.extend(chunk)
                 if not chunk:
                     pipes.unregister(pipe.fileobj)
-            del complaints[:-_KEPT_COMPLAINT_BYTES]
+            del stderr[:-_KEPT_STDERR_BYTES]
     if len(output) > LARGEST_PHOTO_BYTES:
         raise DeviceError(TOO_LARGE)
     process.wait(end - time.monotonic())
-    return bytes(output), bytes(complaints)
+    return bytes(output), bytes(stderr)
 
 
 def _read_start(file: Path) -> bytes:

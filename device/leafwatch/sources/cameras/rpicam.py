@@ -3,7 +3,7 @@
 import shutil
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.cameras.program import last_words, run_for_photo
+from leafwatch.sources.cameras.program import last_error_line, run_for_photo
 from leafwatch.sources.cameras.settings import RpicamCamera
 
 
@@ -15,4 +15,4 @@ def capture(settings: RpicamCamera) -> bytes:
     arguments += ["--timeout", str(max(round(settings.settle_s * 1000), 1))]  # 0 would mean for ever
     arguments += ["--width", str(settings.width), "--height", str(settings.height)]
     arguments += ["--output", "-", *settings.options]
-    return run_for_photo(arguments, settings.deadline_s, "rpicam-still", last_words)
+    return run_for_photo(arguments, settings.deadline_s, "rpicam-still", last_error_line)

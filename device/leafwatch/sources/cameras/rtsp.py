@@ -17,9 +17,9 @@ import cv2
 from leafwatch.base.errors import DeviceError
 from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.sources.cameras.address import Address
-from leafwatch.sources.cameras.complaints import likely_cause
 from leafwatch.sources.cameras.frames import damage_error, encode
 from leafwatch.sources.cameras.settings import RtspCamera
+from leafwatch.sources.cameras.stderr_causes import likely_cause
 
 _LONGEST_SILENCE_S = 10
 _PAUSE_BEFORE_RETRY_S = 0.5
@@ -49,10 +49,10 @@ def capture(settings: RtspCamera) -> bytes:
     options += [cv2.CAP_PROP_N_THREADS, 1]  # each thread would hold frames of its own
     os.environ.update(_FFMPEG_ENVIRONMENT)
     while True:
-        with _overheard() as complaints:
+        with _captured_stderr() as stderr:
             stream = cv2.VideoCapture(_url_with_login(settings.address), cv2.CAP_FFMPEG, options)
             try:
-                return _whole_key_frame(stream, complaints, end, settings.address)
+                return _whole_key_frame(stream, stderr, end, settings.address)
             except _PacketsLostError:
                 if time.monotonic() + _PAUSE_BEFORE_RETRY_S > end:
                     raise damage_error(_INCOMPLETE) from None
@@ -62,14 +62,14 @@ def capture(settings: RtspCamera) -> bytes:
 
 
 def _whole_key_frame(
-    stream: cv2.VideoCapture, complaints: Callable[[], bytes], end: float, address: Address
+    stream: cv2.VideoCapture, stderr: Callable[[], bytes], end: float, address: Address
 ) -> bytes:
-    on_opening = complaints()
+    on_opening = stderr()
     if not stream.isOpened():
         raise DeviceError(f"{address}: {likely_cause(on_opening) or 'the stream does not open; check `url`'}")
     damage = None
     while stream.grab():
-        on_reading = complaints()
+        on_reading = stderr()
         if _LOST_PACKETS.search(on_opening + on_reading):
             raise _PacketsLostError
         if stream.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
@@ -79,7 +79,7 @@ def _whole_key_frame(
                 return encode(frame)
         if time.monotonic() > end:
             break
-    if _LOST_PACKETS.search(on_opening + complaints()):
+    if _LOST_PACKETS.search(on_opening + stderr()):
         raise _PacketsLostError
     if damage:
         raise damage_error(damage)
@@ -94,7 +94,7 @@ def _url_with_login(address: Address) -> str:
 
 
 @contextmanager
-def _overheard() -> Iterator[Callable[[], bytes]]:
+def _captured_stderr() -> Iterator[Callable[[], bytes]]:
     """Takes what FFmpeg prints, which has the URL in it. Yields a function that returns what is new."""
     reading, writing = os.pipe()
     os.set_blocking(reading, False)
@@ -103,16 +103,16 @@ def _overheard() -> Iterator[Callable[[], bytes]]:
     c_library = ctypes.CDLL(None)
     with os.fdopen(reading, "rb", 0) as heard, os.fdopen(writing, "wb", 0):
 
-        def news() -> bytes:
+        def read_new() -> bytes:
             c_library.fflush(None)
             return heard.read() or b""
 
         try:
             for stream in originals:
                 os.dup2(writing, stream)
-            yield news
+            yield read_new
         finally:
-            news()
+            read_new()
             for stream, original in originals.items():
                 os.dup2(original, stream)
                 os.close(original)

@@ -142,6 +142,7 @@ class HttpCamera(_NetworkCamera):
     type: Literal["http"] = Field(description="A network camera's snapshot address.")
     ca_file: ConfigPath | None = Field(None, description="A certificate to trust in place of the system's.")
     verify_tls: bool = Field(True, description="False accepts any certificate, and so any impostor.")
+    discard_frames: int = Field(4, ge=0, le=20, description="Fetched and dropped first, as they may be old.")
 
 
 class CommandCamera(_LiveCamera):

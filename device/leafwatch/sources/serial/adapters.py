@@ -18,6 +18,10 @@ from leafwatch.base.errors import DeviceError
 BY_PATH = Path("/dev/serial/by-path")
 # Whole production runs of counterfeit FT232R chips carry these.
 _CLONED_SERIAL_NUMBERS = {"A50285BI", "00000000"}
+USB_DEVICES = Path("/sys/bus/usb/devices")
+UDEV_RULES = (Path("/usr/lib/udev/rules.d"), Path("/lib/udev/rules.d"))
+_USB_FILES, _HUB = ("idVendor", "idProduct", "bDeviceClass"), "09"
+_CHIPS = {"1a86": "CH340", "10c4": "CP210x", "0403": "FTDI", "067b": "PL2303"}
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +60,36 @@ def usb_adapters() -> dict[str, Adapter]:
     }
 
 
+def explain_portless_adapter() -> str | None:
+    """Why an adapter that is plugged in has no device file, if there is one such."""
+    for usb in sorted(USB_DEVICES.glob("*")):
+        try:
+            vendor, product, kind = ((usb / name).read_text().strip() for name in _USB_FILES)
+        except OSError:
+            continue  # an interface, or a device that has just left
+        if vendor not in _CHIPS or kind == _HUB or any(usb.glob("*:*/tty*")):
+            continue
+        # Some of these makers' chips are keyboards or card readers, which their own drivers have taken.
+        if {link.resolve().name for link in usb.glob("*:*/driver")} - {"usbfs"}:
+            continue
+        rules = (file.read_text() for folder in UDEV_RULES for file in folder.glob("*brltty*.rules"))
+        claim = rf'(?m)^ENV{{PRODUCT}}=="{int(vendor, 16):x}/{int(product, 16):x}/'
+        cures = []
+        if any(re.search(claim, text) for text in rules):
+            cures.append(
+                "brltty takes it for a braille display; unless someone uses one here, "
+                "run `sudo apt remove brltty` and plug the adapter in again"
+            )
+        if vendor == "1a86" and not (USB_DEVICES.parent / "drivers" / "ch341").exists():
+            cures.append(
+                "this system lacks its driver, ch341, as JetPack 6 does; "
+                "build that driver, or use an FTDI or CP2102 adapter"
+            )
+        cure = ". Also, ".join(cures) or "no driver has taken it; see what `sudo dmesg` says of it"
+        return f"a {_CHIPS[vendor]} adapter is plugged in but has no port: {cure}"
+    return None
+
+
 def socket_name(device: str) -> str | None:
     """The name that stands for whatever is plugged in where `device` is."""
     return next((str(link) for link in sorted(BY_PATH.glob("*")) if os.path.realpath(link) == device), None)
@@ -88,7 +122,7 @@ class AdapterFinder:
                 return candidate
         problem = f"the adapter that was {self._port} is unplugged"
         if self._found is None:
-            raise DeviceError(f"{problem}; plug it back into the same socket")
+            raise DeviceError(explain_portless_adapter() or f"{problem}; plug it back into the same socket")
         raise DeviceError(
             f"{problem}, and the device that has its name now is not read. If you replaced or moved the "
             f'adapter, set port = "{socket_name(device) or BY_PATH / "..."}"'

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.sources.checks import History, Reading, check
 from leafwatch.sources.serial.adapters import Adapter
-from leafwatch.sources.serial.checks import History, Reading, check
 from leafwatch.sources.serial.davis import Davis
 from leafwatch.sources.serial.driver import Driver
 from leafwatch.sources.serial.lines import Lines

@@ -29,7 +29,7 @@ class RefusedError(DeviceError):
     """The device is there, and answered with a Modbus exception."""
 
 
-def sealed(content: bytes) -> bytes:
+def with_crc(content: bytes) -> bytes:
     return content + struct.pack("<H", crc16(content, 0xFFFF))
 
 
@@ -45,7 +45,7 @@ class Request(NamedTuple):
 
     @property
     def frame(self) -> bytes:
-        return sealed(struct.pack(">BBHH", *self))
+        return with_crc(struct.pack(">BBHH", *self))
 
     @property
     def reply_start(self) -> bytes:

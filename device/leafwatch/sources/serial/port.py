@@ -12,7 +12,7 @@ from pathlib import Path
 import serial
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.serial.adapters import Adapter, AdapterFinder
+from leafwatch.sources.serial.adapters import Adapter, AdapterFinder, explain_portless_adapter
 from leafwatch.sources.serial.profile import Parity
 
 # More than any frame, and as much as Linux holds for a port that nobody reads.
@@ -109,4 +109,6 @@ class Port:
             code = getattr(error, "errno", None) or 0
             cause = os.strerror(code) if code else error
             cure = _CURES.get(code, f"the port failed ({cause}); check that it is a serial port, plugged in")
+            if code == errno.ENOENT:
+                cure = explain_portless_adapter() or cure
             raise DeviceError(f"{self.path}: {cure}") from None

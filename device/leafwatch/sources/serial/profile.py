@@ -10,14 +10,18 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from leafwatch.base.errors import InputError, suggest
-from leafwatch.base.quantities import QUANTITIES
-from leafwatch.base.settings import Settings, read_settings
+from leafwatch.base.settings import read_settings
+from leafwatch.sources.sensor import (
+    RAIN_TOTAL,
+    DeviceProfile,
+    Linear,
+    ValueName,
+    is_profile_file,
+    profiles_in,
+)
 
 SHIPPED = Path(__file__).parent / "profiles"
 
-# A gauge's running total, which the node turns into `rain_mm`.
-RAIN_TOTAL = "rain_total_mm"
-VALUE_NAMES = [*QUANTITIES, RAIN_TOTAL]
 MOST_REGISTERS = 125
 
 Protocol = Literal["modbus", "sdi-12", "davis", "lines"]
@@ -27,19 +31,12 @@ _STRUCT_CODES = {"uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint3
 _LOOP_FIELD_BYTES = 95
 
 
-def known_value(name: str) -> str:
-    if name.lower() not in VALUE_NAMES:
-        raise ValueError(f'unknown quantity "{name}"; {suggest(name, VALUE_NAMES)}')
-    return name.lower()
-
-
 def _measurement_command(command: str) -> str:
     if not re.fullmatch(r"[MC][1-9]?|R[0-9]", command.upper()):
         raise ValueError('give M, M1 to M9, C, C1 to C9 or R0 to R9, without the address and the "!"')
     return command.upper()
 
 
-ValueName = Annotated[str, AfterValidator(known_value)]
 Sdi12Command = Annotated[str, AfterValidator(_measurement_command)]
 
 
@@ -55,20 +52,6 @@ def checked_address(protocol: Protocol, address: int | str) -> str:
             raise InputError(f'"{text}" is not an SDI-12 address; give one digit or letter')
         return text
     return ""  # the other protocols have one device on a port
-
-
-class Linear(Settings):
-    scale: float = Field(1, description="The number is multiplied by this,")
-    offset: float = Field(0, description="and then this is added.")
-
-    @model_validator(mode="after")
-    def _refuse_zero_scale(self) -> "Linear":
-        if self.scale == 0:
-            raise ValueError("a scale of 0 would hide every change; take it out, or give the true factor")
-        return self
-
-    def apply(self, number: float) -> float:
-        return number * self.scale + self.offset
 
 
 class Value(Linear):
@@ -102,15 +85,12 @@ class Value(Linear):
         return None if raw in self.missing or not math.isfinite(raw) else self.apply(raw)
 
 
-class Profile(Settings):
-    title: str = Field(description="What the device is.")
-    basis: str = Field("", description="What the profile rests on.")
+class Profile(DeviceProfile):
     protocol: Protocol = Field(description="How the device talks.")
     baud: int = Field(9600, ge=300, le=4_000_000, description="As shipped; for SDI-12, the adapter's.")
     parity: Parity = Field("none", description="As shipped.")
     stop_bits: Literal[1, 2] = Field(1, description="As shipped.")
     address: int | str = Field(1, description="As shipped.")
-    wet_threshold: float = Field(15, gt=0, le=100, description="The leaf is wet from this percentage.")
     values: dict[ValueName, Value] = Field({}, description="What it gives; none if each sensor lists them.")
 
     function: Literal[3, 4] = Field(3, description="Modbus: 3 reads holding registers, 4 input registers.")
@@ -184,11 +164,7 @@ class Profile(Settings):
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.toml"))
-
-
-def is_profile_file(profile: str) -> bool:
-    return profile.lower().endswith(".toml")
+    return profiles_in(SHIPPED)
 
 
 def load_profile(profile: str) -> Profile:

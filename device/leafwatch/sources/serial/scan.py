@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from leafwatch.sources.serial.checks import History, check
+from leafwatch.sources.checks import History, check
 from leafwatch.sources.serial.driver import NoAnswerError
 from leafwatch.sources.serial.modbus import READ_HOLDING, READ_INPUT, Modbus, RefusedError, Request
 from leafwatch.sources.serial.port import Port

@@ -1,4 +1,4 @@
-"""The [[sensors]] tables of a node's configuration."""
+"""The [[sensors]] table of a sensor on a serial port."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,20 +8,9 @@ from typing import Literal
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from leafwatch.base.errors import suggest
-from leafwatch.base.settings import ConfigPath, InBlocks, Name, beside_file, problem_of
-from leafwatch.sources.serial.profile import (
-    RAIN_TOTAL,
-    Linear,
-    Parity,
-    Profile,
-    Sdi12Command,
-    ValueName,
-    checked_address,
-    is_profile_file,
-    known_value,
-    load_profile,
-)
+from leafwatch.base.settings import ConfigPath, beside_file, problem_of
+from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, celsius, is_profile_file, known_value
+from leafwatch.sources.serial.profile import Parity, Profile, Sdi12Command, checked_address, load_profile
 
 ATTEMPTS = 3
 # Opening a port restarts the Arduino in a board or an SDI-12 adapter.
@@ -30,21 +19,13 @@ BOOT_S = 2.5
 _TIMEOUT_S = {"modbus": 0.5, "sdi-12": 1.5, "davis": 1.2, "lines": 15.0}
 
 
-class SensorSettings(InBlocks):
-    name: Name = Field(description="Appears in topics, alerts and exports.")
-    profile: str = Field(description="A name from `leafwatch sensors profiles`, or a .toml file of your own.")
+class SensorSettings(Sensor):
     port: ConfigPath = Field(description="The serial port, such as /dev/ttyUSB0.")
     address: int | str | None = Field(None, description="On the bus; by default, as the device is shipped.")
-    every_s: float = Field(60, gt=0, le=3600, description="Seconds between readings.")
     baud: int | None = Field(None, ge=300, le=4_000_000, description="By default, the profile's.")
     parity: Parity | None = Field(None, description="By default, the profile's.")
     stop_bits: Literal[1, 2] | None = Field(None, description="By default, the profile's.")
     timeout_s: float | None = Field(None, gt=0, le=120, description="The wait for one answer.")
-    wet_threshold: float | None = Field(
-        None, gt=0, le=100, description="The leaf is wet from this percentage; by default, the profile's."
-    )
-    calibration: dict[ValueName, Linear] = Field({}, description="A scale and an offset for a quantity.")
-    ignore: list[ValueName] = Field([], description="Quantities of the profile that this sensor lacks.")
     values: list[str] = Field(
         [], description='For the profiles sdi-12 and lines: the quantities in the order sent; "-" skips one.'
     )
@@ -76,14 +57,7 @@ class SensorSettings(InBlocks):
         checked_address(device.protocol, device.address if self.address is None else self.address)
         if not self.quantities:
             raise ValueError('this sensor gives nothing; list what it sends, as in values = ["air_temp_c"]')
-        names = {_quantity(name) for name in device.values}
-        for name in [*self.calibration, *self.ignore]:
-            if _quantity(name) not in names:
-                raise ValueError(f"the profile {self.profile} gives no {name}; {suggest(name, names)}")
-        if any(_quantity(name) == "rain_mm" and line.offset for name, line in self.calibration.items()):
-            raise ValueError("an offset would make rain on every reading; calibrate rain by its scale alone")
-        if self.wet_threshold is not None and "leaf_wetness_pct" not in names:
-            raise ValueError(f"the profile {self.profile} measures no leaf wetness; take out wet_threshold")
+        self._check_keys_fit_profile()
         if device.protocol != "sdi-12" and (self.command or self.crlf or not self.crc):
             raise ValueError("command, crc and crlf are for SDI-12 sensors; take them out")
         return self
@@ -102,20 +76,22 @@ class SensorSettings(InBlocks):
             raise ValueError(problem_of(error.errors()[0])) from None
 
     @cached_property
-    def sources(self) -> dict[str, str]:
-        """Each quantity that is read, and the name of the profile's value that it comes from."""
-        ignored = {_quantity(name) for name in self.ignore}
-        return {_quantity(name): name for name in self.device.values if _quantity(name) not in ignored}
+    def is_optional(self) -> dict[str, bool]:
+        return {name: value.optional for name, value in self.device.values.items()}
 
     @property
-    def quantities(self) -> list[str]:
-        """The names in this sensor's readings."""
-        called = ["leaf_wet_fraction"] if "leaf_wetness_pct" in self.sources else []
-        return list(dict.fromkeys([*self.sources, *called]))
+    def longest_silence_s(self) -> float:
+        return 3 * self.every_s + self.longest_read_s + 60
+
+    @property
+    def rain_wraps_at_mm(self) -> float | None:
+        value = self.device.values[RAIN_TOTAL]
+        raw = value.wraps_at or (2**16 if value.type == "uint16" else None)
+        return raw and raw * value.scale
 
     def calibrated(self, quantity: str, number: float) -> float:
-        line = self.calibration.get(quantity) or self.calibration.get(self.sources.get(quantity, ""))
-        return line.apply(number) if line else number
+        in_fahrenheit = self.fahrenheit and quantity.endswith("_temp_c")
+        return super().calibrated(quantity, celsius(number) if in_fahrenheit else number)
 
     @property
     def bus_address(self) -> str:
@@ -126,10 +102,6 @@ class SensorSettings(InBlocks):
     def framing(self) -> tuple[int, Parity, int]:
         device = self.device
         return self.baud or device.baud, self.parity or device.parity, self.stop_bits or device.stop_bits
-
-    @property
-    def wet_from_pct(self) -> float:
-        return self.wet_threshold or self.device.wet_threshold
 
     @property
     def answer_s(self) -> float:
@@ -149,10 +121,6 @@ class SensorSettings(InBlocks):
         }[device.protocol]
         measuring_s = device.longest_measurement_s if device.protocol == "sdi-12" else 0
         return BOOT_S + measuring_s + exchanges * exchange_s
-
-
-def _quantity(value_name: str) -> str:
-    return "rain_mm" if value_name == RAIN_TOTAL else value_name
 
 
 def check_sensors(sensors: Sequence[SensorSettings]) -> None:

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 
+from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.sources.serial.profile import RAIN_TOTAL
-from leafwatch.sources.serial.rain import RainCounter, heaviest_rain_mm
-from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.sources.rain import RainCounter, heaviest_rain_mm
+from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, quantity_of
 
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
@@ -23,6 +23,10 @@ _SATURATED_RH_PCT = 95
 _STUCK_TIMES_TO_DROP = 3
 # Rain gathered over a longer silence cannot be placed in time.
 _LONGEST_RAIN_GAP_S = 3 * _HOUR_S
+# No crop lives through more, so such numbers are °F. No air holds the water of a higher dew point either.
+_HOTTEST_C = {"air_temp_c": 60, "leaf_temp_c": 65}
+_HIGHEST_DEW_POINT_C = 42
+_FAHRENHEIT_WEATHER = (30, 135)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class History(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
     traces: dict[str, Trace] = {}
+    seems_fahrenheit: dict[str, Trace] = {}
     rain: RainCounter = RainCounter()
     rain_timestamp: float | None = None
 
@@ -58,23 +63,24 @@ class _DroppedError(Exception):
     """Its text ends a sentence that starts with the quantity."""
 
 
-def check(
-    sensor: SensorSettings, numbers: Mapping[str, float | None], time: datetime, history: History
-) -> Reading:
-    """Updates `history`."""
-    reading = Reading({}, {})
-    for quantity, source in sensor.sources.items():
-        label, number = QUANTITIES[quantity].label, numbers[source]
+def check(sensor: Sensor, numbers: Mapping[str, float | None], time: datetime, history: History) -> Reading:
+    """`numbers` are by value name, with None for one that has failed. Updates `history`."""
+    reading, now = Reading({}, {}), time.timestamp()
+    for name in filter(numbers.__contains__, sensor.value_names):
+        quantity, number = quantity_of(name), numbers[name]
+        label = QUANTITIES[quantity].label
         try:
             if number is None:
-                if not sensor.device.values[source].optional:
-                    raise _DroppedError(f'has no value; mend that part, or set ignore = ["{quantity}"]')
+                if not sensor.is_optional[name]:
+                    raise _DroppedError(_no_value(quantity))
             elif quantity == "rain_mm":
-                if (rain_mm := _rain(sensor, number, time.timestamp(), history)) is not None:
+                if (rain_mm := _rain(sensor, name, number, now, history)) is not None:
                     reading.values[quantity] = _tidy(rain_mm)
             else:
-                value = _in_range(quantity, _tidy(sensor.calibrated(quantity, number)))
-                if warning := _follow(sensor, quantity, value, time.timestamp(), history):
+                value = _tidy(sensor.calibrated(quantity, number))
+                _refuse_fahrenheit(quantity, value, numbers.get("rh_pct"), now, history)
+                value = _in_range(quantity, value)
+                if warning := _follow(sensor, quantity, value, now, history):
                     reading.problems[quantity] = f"{label} {warning}."
                 reading.values[quantity] = value
         except _DroppedError as problem:
@@ -83,6 +89,37 @@ def check(
         is_wet = reading.values["leaf_wetness_pct"] >= sensor.wet_from_pct
         reading.values.setdefault("leaf_wet_fraction", float(is_wet))
     return reading
+
+
+def describe_missing(quantity: str) -> str:
+    return f"{QUANTITIES[quantity].label} {_no_value(quantity)}."
+
+
+def _no_value(quantity: str) -> str:
+    return f'has no value; mend that part, or set ignore = ["{quantity}"]'
+
+
+def _refuse_fahrenheit(
+    quantity: str, value: float, rh_pct: float | None, now: float, history: History
+) -> None:
+    """A day at 68 °F cools to a night at 45, which could pass for °C. So the doubt follows the value down."""
+    if quantity not in _HOTTEST_C:
+        return
+    last = history.seems_fahrenheit.pop(quantity, None)
+    coldest, hottest = _FAHRENHEIT_WEATHER
+    if not coldest <= value <= hottest:
+        return
+    is_too_humid = (
+        quantity == "air_temp_c" and dew_point_c(value, min(rh_pct or 0, 100)) > _HIGHEST_DEW_POINT_C
+    )
+    if value > _HOTTEST_C[quantity] or is_too_humid or (last and not _is_leap(quantity, last, value, now)):
+        history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=now)
+        raise _DroppedError(f"reads {value:g}, which looks like °F; if it is, set fahrenheit = true")
+
+
+def _is_leap(quantity: str, trace: Trace, value: float, now: float) -> bool:
+    at_once, growth = _STEPS[quantity]
+    return abs(value - trace.value) > at_once + growth * math.sqrt(max(now - trace.timestamp, 0) / 60)
 
 
 def _tidy(number: float) -> float:
@@ -98,18 +135,18 @@ def _in_range(quantity: str, value: float) -> float:
         raise _DroppedError(
             f"reads {_amount(quantity, value)}, which cannot be; check the sensor and profile"
         )
+    if quantity == "rh_pct" and value <= 1:
+        raise _DroppedError(f"reads {value:g}, which looks like a fraction; calibrate it with a scale of 100")
     return float(min(max(value, scale.lowest), scale.highest))
 
 
-def _follow(sensor: SensorSettings, quantity: str, value: float, now: float, history: History) -> str | None:
+def _follow(sensor: Sensor, quantity: str, value: float, now: float, history: History) -> str | None:
     """Drops a spike, and warns of a value that seems stuck."""
     trace = history.traces.setdefault(quantity, Trace(value=value, timestamp=now))
     passed_s = max(now - trace.timestamp, 0)
     if quantity in _STEPS:
-        at_once, growth = _STEPS[quantity]
-        is_leap = abs(value - trace.value) > at_once + growth * math.sqrt(passed_s / 60)
-        is_confirmed = trace.unconfirmed is not None and abs(value - trace.unconfirmed) <= at_once
-        if is_leap and not is_confirmed:
+        is_confirmed = trace.unconfirmed is not None and abs(value - trace.unconfirmed) <= _STEPS[quantity][0]
+        if _is_leap(quantity, trace, value, now) and not is_confirmed:
             trace.unconfirmed = value
             raise _DroppedError(
                 f"leapt from {trace.value:g} to {_amount(quantity, value)}, and was held back"
@@ -126,7 +163,7 @@ def _follow(sensor: SensorSettings, quantity: str, value: float, now: float, his
     return f"{warning}; check the sensor"
 
 
-def _longest_still_s(sensor: SensorSettings, quantity: str, value: float) -> float:
+def _longest_still_s(sensor: Sensor, quantity: str, value: float) -> float:
     """Fog and rain hold a sound sensor at the top of its scale for days; drought and calm, at the bottom."""
     if quantity == "leaf_wetness_pct":
         return 7 * _DAY_S if value >= sensor.wet_from_pct else math.inf
@@ -137,20 +174,21 @@ def _longest_still_s(sensor: SensorSettings, quantity: str, value: float) -> flo
     return math.inf if value == 0 and quantity in ("wind_ms", "solar_wm2") else _DAY_S
 
 
-def _rain(sensor: SensorSettings, number: float, now: float, history: History) -> float | None:
+def _rain(sensor: Sensor, name: str, number: float, now: float, history: History) -> float | None:
     """What fell since the last reading; None on the first one, and on the first after a long gap."""
     number = sensor.calibrated("rain_mm", number)
     if not 0 <= number < math.inf:
         raise _DroppedError(f"reads {number:g} mm, which cannot be; check the sensor and profile")
     since, history.rain_timestamp = history.rain_timestamp, now
-    if since is None or now - since > _LONGEST_RAIN_GAP_S:
-        history.rain = RainCounter(total=number)
+    passed_s: float | None = None if since is None else max(now - since, 0)
+    if passed_s is None or passed_s > _LONGEST_RAIN_GAP_S:
+        history.rain = RainCounter(total=number if name == RAIN_TOTAL else None)
+        passed_s = None if name == RAIN_TOTAL else sensor.first_rain_span_s
+    if passed_s is None:
         return None
-    passed_s = max(now - since, 0)
-    if value := sensor.device.values.get(RAIN_TOTAL):
-        raw_wrap = value.wraps_at or (2**16 if value.type == "uint16" else None)
-        wraps_at = sensor.calibrated("rain_mm", raw_wrap * value.scale) if raw_wrap else None
-        rain_mm = history.rain.advance(number, passed_s, wraps_at)
+    if name == RAIN_TOTAL:
+        wraps_at = sensor.rain_wraps_at_mm
+        rain_mm = history.rain.advance(number, passed_s, wraps_at and sensor.calibrated("rain_mm", wraps_at))
     else:
         rain_mm = number if number <= heaviest_rain_mm(passed_s) else None
     if rain_mm is None:

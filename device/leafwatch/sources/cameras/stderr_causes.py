@@ -19,6 +19,6 @@ _CAUSES = {
 }
 
 
-def likely_cause(complaints: bytes) -> str | None:
-    found = (cause for sign, cause in _CAUSES.items() if re.search(sign, complaints, re.IGNORECASE))
+def likely_cause(stderr: bytes) -> str | None:
+    found = (cause for sign, cause in _CAUSES.items() if re.search(sign, stderr, re.IGNORECASE))
     return next(found, None)

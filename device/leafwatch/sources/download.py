@@ -1,0 +1,65 @@
+"""HTTP requests under one deadline and a size limit.
+
+httpx's own timeouts start again with each byte, so a server that trickles would never meet them.
+"""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import httpx
+
+T = TypeVar("T")
+
+# They log each URL, which may hold a password or a key.
+for _library in ("httpx", "httpcore"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+
+class TooLargeError(Exception):
+    pass
+
+
+def within_deadline(
+    deadline_s: float, client: httpx.AsyncClient, requests: Callable[[httpx.AsyncClient], Awaitable[T]]
+) -> T:
+    """Runs `requests` and closes the client. Raises TimeoutError, or httpx's errors."""
+
+    async def run() -> T:
+        async with client:
+            return await asyncio.wait_for(requests(client), deadline_s)
+
+    # Not asyncio.run, which would wait for a name lookup that hangs.
+    loop = asyncio.new_event_loop()
+    try:
+        return loop.run_until_complete(run())
+    except asyncio.TimeoutError:
+        raise TimeoutError from None
+    finally:
+        loop.run_until_complete(loop.shutdown_asyncgens())
+        loop.close()
+
+
+async def read_at_most(response: httpx.Response, largest_bytes: int) -> bytes:
+    if int(response.headers.get("Content-Length", 0)) > largest_bytes:
+        raise TooLargeError
+    body = bytearray()
+    async for piece in response.aiter_bytes():
+        body += piece
+        if len(body) > largest_bytes:
+            raise TooLargeError
+    return bytes(body)
+
+
+def system_error(error: BaseException) -> OSError:
+    """What lies under httpx's error: a certificate, a name lookup or a socket."""
+    found = OSError()
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return cause
+        found = cause if isinstance(cause, OSError) else found
+        cause = cause.__cause__ or cause.__context__
+    return found

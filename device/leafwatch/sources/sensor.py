@@ -1,0 +1,127 @@
+"""What every [[sensors]] table has, however its sensor is connected."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, model_validator
+
+from leafwatch.base.errors import suggest
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.settings import InBlocks, Name, Settings
+
+# A gauge's running total, which the node turns into `rain_mm`.
+RAIN_TOTAL = "rain_total_mm"
+VALUE_NAMES = [*QUANTITIES, RAIN_TOTAL]
+
+
+def known_value(name: str) -> str:
+    if name.lower() not in VALUE_NAMES:
+        raise ValueError(f'unknown quantity "{name}"; {suggest(name, VALUE_NAMES)}')
+    return name.lower()
+
+
+def quantity_of(value_name: str) -> str:
+    return "rain_mm" if value_name == RAIN_TOTAL else value_name
+
+
+def celsius(fahrenheit: float) -> float:
+    return (fahrenheit - 32) / 1.8
+
+
+def is_profile_file(profile: str) -> bool:
+    return profile.lower().endswith(".toml")
+
+
+def profiles_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.toml"))
+
+
+ValueName = Annotated[str, AfterValidator(known_value)]
+
+
+class Linear(Settings):
+    scale: float = Field(1, description="The number is multiplied by this,")
+    offset: float = Field(0, description="and then this is added.")
+
+    @model_validator(mode="after")
+    def _refuse_zero_scale(self) -> "Linear":
+        if self.scale == 0:
+            raise ValueError("a scale of 0 would hide every change; take it out, or give the true factor")
+        return self
+
+    def apply(self, number: float) -> float:
+        return number * self.scale + self.offset
+
+
+class DeviceProfile(Settings):
+    title: str = Field(description="What the device is.")
+    basis: str = Field("", description="What the profile rests on.")
+    wet_threshold: float = Field(15, gt=0, le=100, description="The leaf is wet from this percentage.")
+
+
+class Sensor(InBlocks):
+    name: Name = Field(description="Appears in topics, alerts and exports.")
+    profile: str = Field(description="A name from `leafwatch sensors profiles`, or a .toml file of your own.")
+    wet_threshold: float | None = Field(
+        None, gt=0, le=100, description="The leaf is wet from this percentage; by default, the profile's."
+    )
+    calibration: dict[ValueName, Linear] = Field({}, description="A scale and an offset for a quantity.")
+    ignore: list[ValueName] = Field([], description="Quantities of the profile that this sensor lacks.")
+    fahrenheit: bool = Field(False, description="True if it sends temperatures in °F without saying so.")
+    every_s: float = Field(60, gt=0, le=3600, description="Seconds between readings.")
+
+    @property
+    @abstractmethod
+    def device(self) -> DeviceProfile: ...
+
+    @property
+    @abstractmethod
+    def is_optional(self) -> Mapping[str, bool]:
+        """By the name of each value of the profile, whether a sound device may lack it."""
+
+    @property
+    @abstractmethod
+    def longest_silence_s(self) -> float:
+        """A sensor that works gives its next reading within this time."""
+
+    @property
+    def rain_wraps_at_mm(self) -> float | None:
+        return None
+
+    @property
+    def first_rain_span_s(self) -> float | None:
+        """The time that a first `rain_mm` covers, if that is known."""
+        return None
+
+    @cached_property
+    def value_names(self) -> list[str]:
+        """The values of the profile that are read."""
+        ignored = set(map(quantity_of, self.ignore))
+        return [name for name in self.is_optional if quantity_of(name) not in ignored]
+
+    @property
+    def quantities(self) -> list[str]:
+        """The names that this sensor's readings can have."""
+        called = ["leaf_wet_fraction"] if "leaf_wetness_pct" in self.value_names else []
+        return list(dict.fromkeys([*map(quantity_of, self.value_names), *called]))
+
+    @property
+    def wet_from_pct(self) -> float:
+        return self.wet_threshold or self.device.wet_threshold
+
+    def calibrated(self, quantity: str, number: float) -> float:
+        line = next((line for name, line in self.calibration.items() if quantity_of(name) == quantity), None)
+        return line.apply(number) if line else number
+
+    def _check_keys_fit_profile(self) -> None:
+        names = set(map(quantity_of, self.is_optional))
+        for name in [*self.calibration, *self.ignore]:
+            if quantity_of(name) not in names:
+                raise ValueError(f"the profile {self.profile} gives no {name}; {suggest(name, names)}")
+        if any(quantity_of(name) == "rain_mm" and line.offset for name, line in self.calibration.items()):
+            raise ValueError("an offset would make rain on every reading; calibrate rain by its scale alone")
+        if self.wet_threshold is not None and "leaf_wetness_pct" not in names:
+            raise ValueError(f"the profile {self.profile} measures no leaf wetness; take out wet_threshold")
