@@ -23,7 +23,7 @@ from sklearn.neural_network import MLPClassifier
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.lesions import WEIGHTS, Mask, leaf_mask, pixel_features
-from leafwatch.inference.leaf.preprocess import look_at
+from leafwatch.inference.leaf.preprocess import find_patches
 from leafwatch.records.scan import ScanSettings
 from leafwatch_train.leaf.augment import relight
 from leafwatch_train.leaf.paint import blend
@@ -50,13 +50,13 @@ class Leaf:
 
 
 def read_leaf(photo: Path, mask: Path | None = None) -> Leaf | None:
-    look = look_at(photo.read_bytes(), SQUARE, ScanSettings())[0]
-    inside = leaf_mask(look)
+    patch = find_patches(photo.read_bytes(), SQUARE, ScanSettings())[0]
+    inside = leaf_mask(patch)
     if inside is None:
         return None
     truth = cv2.imread(str(mask), cv2.IMREAD_GRAYSCALE) if mask else inside * 128
     return Leaf(
-        look.pixels, inside, truth == 255, 100 * np.count_nonzero(truth == 255) / np.count_nonzero(truth)
+        patch.pixels, inside, truth == 255, 100 * np.count_nonzero(truth == 255) / np.count_nonzero(truth)
     )
 
 

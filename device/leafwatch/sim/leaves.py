@@ -18,26 +18,24 @@ def draw_leaf(label: str, seed: int) -> bytes:
     """A JPEG of one leaf on paper. `label` is one of DRAWN_LABELS."""
     if label not in DRAWN_LABELS:
         raise ValueError(f"can draw {', '.join(DRAWN_LABELS)}, not {label}")
-    chance = random.Random(f"{label} {seed}")
-    shade = chance.randint(195, 235)
-    photo = Image.new("RGB", _SIZE, tuple(shade + chance.randint(-6, 6) for _ in "rgb"))
-    blade, outline = _draw_blade(label, chance)
-    angle, shift = chance.uniform(0, 360), (chance.randint(-30, 30), chance.randint(-10, 10))
+    rng = random.Random(f"{label} {seed}")
+    shade = rng.randint(195, 235)
+    photo = Image.new("RGB", _SIZE, tuple(shade + rng.randint(-6, 6) for _ in "rgb"))
+    blade, outline = _draw_blade(label, rng)
+    angle, shift = rng.uniform(0, 360), (rng.randint(-30, 30), rng.randint(-10, 10))
     blade, outline = (
         layer.rotate(angle, Image.Resampling.BILINEAR, translate=shift) for layer in (blade, outline)
     )
     photo.paste(blade, mask=outline)
-    grain = Image.frombytes("L", _SIZE, chance.randbytes(_SIZE[0] * _SIZE[1])).point(
-        lambda level: level // 32
-    )
+    grain = Image.frombytes("L", _SIZE, rng.randbytes(_SIZE[0] * _SIZE[1])).point(lambda level: level // 32)
     jpeg = io.BytesIO()
     ImageChops.add(photo, grain.convert("RGB")).save(jpeg, "JPEG", quality=88)
     return jpeg.getvalue()
 
 
-def _draw_blade(label: str, chance: random.Random) -> tuple[Image.Image, Image.Image]:
-    half_length = chance.uniform(120, 155)
-    half_width = half_length * chance.uniform(0.28, 0.38)
+def _draw_blade(label: str, rng: random.Random) -> tuple[Image.Image, Image.Image]:
+    half_length = rng.uniform(120, 155)
+    half_width = half_length * rng.uniform(0.28, 0.38)
 
     def point(along: float, across: float) -> tuple[float, float]:
         """Both run from -1 to 1 over the blade."""
@@ -48,7 +46,7 @@ def _draw_blade(label: str, chance: random.Random) -> tuple[Image.Image, Image.I
     edge = [point(side * step / 20, side) for side in (1, -1) for step in range(-20, 20)]
     ImageDraw.Draw(outline).polygon(edge, fill=255)
 
-    green = (chance.randint(45, 75), chance.randint(110, 145), chance.randint(35, 60))
+    green = (rng.randint(45, 75), rng.randint(110, 145), rng.randint(35, 60))
     blade = Image.new("RGB", _SIZE, green)
     pen = ImageDraw.Draw(blade)
     vein = tuple(level + 35 for level in green)
@@ -56,9 +54,9 @@ def _draw_blade(label: str, chance: random.Random) -> tuple[Image.Image, Image.I
     for step in range(-4, 4):
         pen.line([point(step / 5 + 0.2, -1), point(step / 5, 0), point(step / 5 + 0.2, 1)], vein)
     if label in _SPOT_COLOURS:
-        for _ in range(chance.randint(6, 11)):
-            x, y = point(chance.uniform(-0.7, 0.7), chance.uniform(-0.7, 0.7))
-            radius = chance.uniform(7, 13)
+        for _ in range(rng.randint(6, 11)):
+            x, y = point(rng.uniform(-0.7, 0.7), rng.uniform(-0.7, 0.7))
+            radius = rng.uniform(7, 13)
             for colour, size in zip(_SPOT_COLOURS[label], (radius, radius * 0.6), strict=True):
                 pen.ellipse((x - size, y - size, x + size, y + size), colour)
     return blade, outline

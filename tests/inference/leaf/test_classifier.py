@@ -86,9 +86,9 @@ def test_leaves_that_nearly_touch_stay_apart():
 def test_a_small_leaf_in_a_large_photo_is_decoded_finer(classifier):
     sheet = np.full((2160, 2880, 3), 220, np.uint8)
     sheet[900:1260, 1200:1680] = on_one_sheet(["rust"], columns=1)
-    verdict, (look,) = classifier.examine(saved(sheet))
+    verdict, (patch,) = classifier.examine(saved(sheet))
     assert (verdict.status, verdict.label) == ("ok", "rust")
-    assert look.view.width > 0.7 * classifier.manifest.framing.width
+    assert patch.view.width > 0.7 * classifier.manifest.framing.width
 
 
 def test_regions_limit_what_is_judged(classifier):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from leafwatch.inference.leaf.findings import combine, doubt
+from leafwatch.inference.leaf.findings import check_limits, combine
 from leafwatch.records.verdict import Finding
 
 HEALTHY = Finding(status="ok", label="healthy", confidence=0.99)
@@ -34,10 +34,10 @@ def test_the_verdict_on_several_parts(classifier, findings, are_tiles, status, l
 
 def test_many_tiles_do_not_multiply_false_alarms(classifier):
     """On healthy tiles, a calibrated model says scab with confidence c at most 1 - c of the time."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
 
     def alarms(tiles):
-        photos = [[scab(c) if c > 0.8 else HEALTHY for c in chance.random(tiles)] for _ in range(1000)]
+        photos = [[scab(c) if c > 0.8 else HEALTHY for c in rng.random(tiles)] for _ in range(1000)]
         return np.mean(
             [combine(classifier.manifest, each, True).symptoms.get("scab", 0) > 0.95 for each in photos]
         )
@@ -47,6 +47,6 @@ def test_many_tiles_do_not_multiply_false_alarms(classifier):
 
 
 def test_an_answer_that_is_no_number_is_not_ok(classifier):
-    assert doubt(classifier.manifest, "healthy", 0.999, [-9, -9])[0] == "ok"
-    assert doubt(classifier.manifest, "healthy", math.nan, [-9, -9])[0] == "uncertain"
-    assert doubt(classifier.manifest, "healthy", 0.999, [math.nan, -9])[0] == "unfamiliar"
+    assert check_limits(classifier.manifest, "healthy", 0.999, [-9, -9])[0] == "ok"
+    assert check_limits(classifier.manifest, "healthy", math.nan, [-9, -9])[0] == "uncertain"
+    assert check_limits(classifier.manifest, "healthy", 0.999, [math.nan, -9])[0] == "unfamiliar"

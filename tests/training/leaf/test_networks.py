@@ -76,8 +76,8 @@ def test_a_glance_settles_only_clear_cases(train):
     classifier = LeafClassifier(out)
 
     def decoded_width(photo, **scan):
-        verdict, looks = classifier.examine(photo, ScanSettings(**scan))
-        return verdict, looks[0].pixels.shape[1]
+        verdict, patches = classifier.examine(photo, ScanSettings(**scan))
+        return verdict, patches[0].pixels.shape[1]
 
     clear = [decoded_width(draw_leaf("scab", seed)) for seed in range(10)]
     assert {(verdict.status, verdict.label) for verdict, width in clear if width == 240} == {("ok", "scab")}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.decode import read_photo
 from leafwatch.inference.leaf.manifest import LeafManifest
-from leafwatch.inference.leaf.preprocess import look_at
+from leafwatch.inference.leaf.preprocess import find_patches
 from leafwatch.records.scan import ScanSettings
 from leafwatch_train.leaf.scores import Figures, Outcome
 from leafwatch_train.report import Report
@@ -151,8 +151,8 @@ def _gallery(mistakes: list[Outcome], manifest: LeafManifest) -> Figure:
         title = f"{photo.path.name[-30:]}\nis {photo.label}\nsaid {said}"
         axes.set_title(title.encode(errors="replace").decode(), fontsize=8)
         try:
-            look = look_at(read_photo(photo.path), framing, ScanSettings())[0]
+            patch = find_patches(read_photo(photo.path), framing, ScanSettings())[0]
         except InputError:  # it was moved while the model trained
             continue
-        axes.imshow(look.picture() if look.view else look.pixels)
+        axes.imshow(patch.picture() if patch.view else patch.pixels)
     return figure

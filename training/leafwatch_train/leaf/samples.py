@@ -13,7 +13,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.decode import Pixels, read_photo, taken_at
 from leafwatch.inference.leaf.lesions import leaf_mask
 from leafwatch.inference.leaf.manifest import Framing
-from leafwatch.inference.leaf.preprocess import Look, look_at
+from leafwatch.inference.leaf.preprocess import Patch, find_patches
 from leafwatch.inference.leaf.views import View, cut
 from leafwatch.records.scan import ScanSettings
 from leafwatch_train.leaf.photos import Photo
@@ -49,7 +49,7 @@ def choose_framing(photos: Sequence[Photo], size: tuple[int, int] | None, field:
     elongations = []
     for photo in photos[:: max(1, len(photos) // 150)]:
         try:
-            view = look_at(read_photo(photo.path), TURNED, ScanSettings())[0].view
+            view = find_patches(read_photo(photo.path), TURNED, ScanSettings())[0].view
         except InputError:
             continue
         elongations.append(view.width / view.height if view else 0.0)
@@ -65,19 +65,19 @@ def load_samples(photos: Sequence[Photo], framing: Framing, title: str) -> tuple
     for photo in progress(photos, title):
         try:
             content = read_photo(photo.path)
-            look = look_at(content, framing, ScanSettings())[0]
+            patch = find_patches(content, framing, ScanSettings())[0]
         except InputError as error:
             left_out.append(f"{photo.path}: {error}")
             continue
-        if look.view is None:
-            left_out.append(f"{photo.path}: {look.problem or 'no leaf on a plain background was found'}")
+        if patch.view is None:
+            left_out.append(f"{photo.path}: {patch.problem or 'no leaf on a plain background was found'}")
         else:
-            samples.append(_sample(photo, look, look.view, framing, taken_at(content, timezone.utc)))
+            samples.append(_sample(photo, patch, patch.view, framing, taken_at(content, timezone.utc)))
     return samples, left_out
 
 
-def _sample(photo: Photo, look: Look, view: View, framing: Framing, time: datetime | None) -> Sample:
-    corners = cv2.resize(look.pixels, (12, 12), interpolation=cv2.INTER_AREA)[::11, ::11]
+def _sample(photo: Photo, patch: Patch, view: View, framing: Framing, time: datetime | None) -> Sample:
+    corners = cv2.resize(patch.pixels, (12, 12), interpolation=cv2.INTER_AREA)[::11, ::11]
     turn = math.radians(view.degrees)
     cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
     reach_x, reach_y = (_ROOM / 2 * (view.width * a + view.height * b) for a, b in ((cos, sin), (sin, cos)))
@@ -88,7 +88,7 @@ def _sample(photo: Photo, look: Look, view: View, framing: Framing, time: dateti
     def keep(layer: Pixels) -> Pixels:
         return np.asarray(cv2.resize(layer[around], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
-    mask = _clean_mask(look)
+    mask = _clean_mask(patch)
     moved = replace(
         view,
         x=(view.x - left) * scale,
@@ -100,18 +100,18 @@ def _sample(photo: Photo, look: Look, view: View, framing: Framing, time: dateti
     return Sample(
         photo.path,
         photo.label,
-        keep(look.alone()),
+        keep(patch.without_neighbours()),
         moved,
         None if mask is None else keep(mask),
         corners.mean(axis=(0, 1)).tolist(),
-        look.sheet is not None,
+        patch.sheet is not None,
         time,
     )
 
 
-def _clean_mask(look: Look) -> Pixels | None:
+def _clean_mask(patch: Patch) -> Pixels | None:
     """A mask with bites out of it may have lost the very lesions that give the photo its class."""
-    found = leaf_mask(look)
+    found = leaf_mask(patch)
     if found is None:
         return None
     mask = found.astype(np.uint8) * np.uint8(255)

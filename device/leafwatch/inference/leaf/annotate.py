@@ -11,15 +11,15 @@ from PIL import Image, ImageDraw, ImageFont
 from leafwatch.inference.leaf.decode import decode
 from leafwatch.inference.leaf.lesions import leaf_mask, lesion_mask
 from leafwatch.inference.leaf.manifest import LeafManifest
-from leafwatch.inference.leaf.preprocess import Look
+from leafwatch.inference.leaf.preprocess import Patch
 from leafwatch.records.verdict import Finding, Verdict
 
 _SIDE = 960
 _STRIP = 96
-_HEALTHY, _DISEASED, _DOUBTED, _LESION = (20, 140, 60), (210, 30, 30), (190, 120, 0), (255, 0, 255)
+_HEALTHY, _DISEASED, _NOT_OK, _LESION = (20, 140, 60), (210, 30, 30), (190, 120, 0), (255, 0, 255)
 
 
-def annotate(photo: bytes, verdict: Verdict, looks: list[Look], manifest: LeafManifest) -> bytes:
+def annotate(photo: bytes, verdict: Verdict, patches: list[Patch], manifest: LeafManifest) -> bytes:
     """A JPEG."""
     source = Image.fromarray(decode(photo, _SIDE * 0.6)[0])
     width, height = (max(1, round(side * _SIDE / max(source.size))) for side in source.size)
@@ -27,24 +27,24 @@ def annotate(photo: bytes, verdict: Verdict, looks: list[Look], manifest: LeafMa
     canvas.paste(source.resize((width, height)))
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(16)
     strip_left = 0
-    for look, finding in zip(looks, verdict.leaves or [verdict], strict=True):
+    for patch, finding in zip(patches, verdict.leaves or [verdict], strict=True):
         if finding.lesion_pct is not None:
-            for contour in _lesion_contours(look):
+            for contour in _lesion_contours(patch):
                 pen.line((contour * (width, height)).ravel().tolist(), _LESION, width=2)
         colour = (
-            _DOUBTED
+            _NOT_OK
             if finding.status != "ok"
             else _HEALTHY
             if finding.label == manifest.healthy
             else _DISEASED
         )
-        left, top, across, down = np.multiply(look.box(), (width, height) * 2).tolist()
+        left, top, across, down = np.multiply(patch.box(), (width, height) * 2).tolist()
         pen.rectangle((left, top, left + across, top + down), outline=colour, width=3)
         caption, corner = _caption(finding), (left + 4, max(top - 20, 2))
         pen.rectangle(pen.textbbox(corner, caption, font), colour)
         pen.text(corner, caption, "white", font)
-        if look.view is not None and strip_left < width:
-            seen = Image.fromarray(look.picture())
+        if patch.view is not None and strip_left < width:
+            seen = Image.fromarray(patch.picture())
             seen.thumbnail((_SIDE, _STRIP - 4))
             canvas.paste(seen, (strip_left, height + 4))
             strip_left += seen.width + 4
@@ -53,14 +53,14 @@ def annotate(photo: bytes, verdict: Verdict, looks: list[Look], manifest: LeafMa
     return jpeg.getvalue()
 
 
-def _lesion_contours(look: Look) -> list[NDArray[Any]]:
+def _lesion_contours(patch: Patch) -> list[NDArray[Any]]:
     """Closed, in fractions of the photo."""
-    leaf = leaf_mask(look)
+    leaf = leaf_mask(patch)
     assert leaf is not None
-    lesions = lesion_mask(look.pixels, leaf).astype(np.uint8)
+    lesions = lesion_mask(patch.pixels, leaf).astype(np.uint8)
     contours, _ = cv2.findContours(lesions, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    scale = np.divide(look.window[2:], leaf.shape[::-1])
-    return [(np.vstack([each[:, 0], each[0]]) + 0.5) * scale + look.window[:2] for each in contours]
+    scale = np.divide(patch.window[2:], leaf.shape[::-1])
+    return [(np.vstack([each[:, 0], each[0]]) + 0.5) * scale + patch.window[:2] for each in contours]
 
 
 def _caption(finding: Finding) -> str:

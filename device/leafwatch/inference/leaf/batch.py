@@ -19,12 +19,12 @@ def judge_file(
         photo = read_photo(path)
     except InputError as error:
         return Verdict(status="unreadable", reason=str(error))
-    verdict, looks = classifier.examine(photo, scan)
-    if drawing and looks:
+    verdict, patches = classifier.examine(photo, scan)
+    if drawing and patches:
         from leafwatch.inference.leaf.annotate import annotate
 
         drawing.parent.mkdir(parents=True, exist_ok=True)
-        drawing.write_bytes(annotate(photo, verdict, looks, classifier.manifest))
+        drawing.write_bytes(annotate(photo, verdict, patches, classifier.manifest))
     return verdict
 
 

@@ -9,18 +9,18 @@ import numpy as np
 from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.features import leaf_features
-from leafwatch.inference.leaf.findings import best_class, combine, doubt
+from leafwatch.inference.leaf.findings import best_class, check_limits, combine
 from leafwatch.inference.leaf.lesions import lesion_pct
 from leafwatch.inference.leaf.manifest import LeafManifest
-from leafwatch.inference.leaf.preprocess import Look, look_at
+from leafwatch.inference.leaf.preprocess import Patch, find_patches
 from leafwatch.inference.leaf.quality import is_grey, picture_problem
 from leafwatch.inference.manifest import Tensors
 from leafwatch.inference.runtime import CPU, load_model
 from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Finding, Verdict
 
-_ONE_LOOK = ScanSettings()
-_SECOND_LOOK_BELOW = 0.9
+_WHOLE_PHOTO = ScanSettings()
+_MIRROR_BELOW = 0.9
 _GLANCE_BYTES = 300_000  # past this, decoding a doubtful photo twice costs more than glances save
 _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
 _CANNOT_CLEAR = (
@@ -39,44 +39,44 @@ class LeafClassifier:
         self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
         self.provider = loaded.graph.providers[0]
 
-    def judge(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> Verdict:
+    def judge(self, photo: bytes, scan: ScanSettings = _WHOLE_PHOTO) -> Verdict:
         """A bad photo gets a verdict that says so; it never raises."""
         return self.examine(photo, scan)[0]
 
-    def examine(self, photo: bytes, scan: ScanSettings = _ONE_LOOK) -> tuple[Verdict, list[Look]]:
+    def examine(self, photo: bytes, scan: ScanSettings = _WHOLE_PHOTO) -> tuple[Verdict, list[Patch]]:
         """The verdict, and what it was based on."""
         try:
             if glanced := self._glance(photo, scan):
                 return glanced
-            looks = look_at(photo, self.manifest.framing, scan)
+            patches = find_patches(photo, self.manifest.framing, scan)
         except InputError as error:
             return Verdict(status="unreadable", reason=str(error)), []
-        findings = [self._judge_look(self.manifest, look, scan) for look in looks]
-        return combine(self.manifest, findings, are_tiles=scan.tiles > 1), looks
+        findings = [self._judge_patch(self.manifest, patch, scan) for patch in patches]
+        return combine(self.manifest, findings, are_tiles=scan.tiles > 1), patches
 
-    def _glance(self, photo: bytes, scan: ScanSettings) -> tuple[Verdict, list[Look]] | None:
-        """Only a clear `ok` for a single leaf. Everything else is left to the full look."""
+    def _glance(self, photo: bytes, scan: ScanSettings) -> tuple[Verdict, list[Patch]] | None:
+        """Only a clear `ok` for a single leaf. Everything else is left to the full patch."""
         manifest = self._glancing
         if manifest is None or len(photo) > _GLANCE_BYTES or scan.tiles > 1 or scan.lesion_area:
             return None
-        looks = look_at(photo, manifest.framing, scan)
-        if len(looks) > 1 or (finding := self._judge_look(manifest, looks[0], scan)).status != "ok":
+        patches = find_patches(photo, manifest.framing, scan)
+        if len(patches) > 1 or (finding := self._judge_patch(manifest, patches[0], scan)).status != "ok":
             return None
-        return combine(manifest, [finding], are_tiles=False), looks
+        return combine(manifest, [finding], are_tiles=False), patches
 
-    def _judge_look(self, manifest: LeafManifest, look: Look, scan: ScanSettings) -> Finding:
-        if look.problem:
-            return Finding(status="poor_image", reason=look.problem, box=look.box())
-        if look.view is None:
-            return Finding(status="unfamiliar", reason=_NO_LEAF, box=look.box())
-        picture = look.picture()
+    def _judge_patch(self, manifest: LeafManifest, patch: Patch, scan: ScanSettings) -> Finding:
+        if patch.problem:
+            return Finding(status="poor_image", reason=patch.problem, box=patch.box())
+        if patch.view is None:
+            return Finding(status="unfamiliar", reason=_NO_LEAF, box=patch.box())
+        picture = patch.picture()
         label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
-        status, reason = doubt(manifest, label, confidence, novelty)
+        status, reason = check_limits(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
-        elif (status, label, look.sheet) == (
+        elif (status, label, patch.sheet) == (
             "ok",
             manifest.healthy,
             None,
@@ -87,8 +87,8 @@ class LeafClassifier:
             label=label,
             confidence=round(confidence, 4),
             reason=reason,
-            lesion_pct=lesion_pct(look) if scan.lesion_area and not problem else None,
-            box=look.box(),
+            lesion_pct=lesion_pct(patch) if scan.lesion_area and not problem else None,
+            box=patch.box(),
         )
 
     def _answer(
@@ -99,10 +99,10 @@ class LeafClassifier:
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
         # One view can clear a high bar by luck, so it must clear it by a margin.
-        enough = max(_SECOND_LOOK_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label]))
+        enough = max(_MIRROR_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label]))
         if confidence >= enough or manifest.input != "pixels" or manifest is self._glancing:
             return label, confidence, novelty
-        if doubt(manifest, label, confidence, novelty)[0] != "unfamiliar":
+        if check_limits(manifest, label, confidence, novelty)[0] != "unfamiliar":
             mirrors = _mirrors(picture, is_tile)
             others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in mirrors]
             label, confidence = best_class(manifest, np.mean([scores, *others], axis=0).tolist())

@@ -16,7 +16,7 @@ def best_class(manifest: LeafManifest, scores: Sequence[float]) -> tuple[str, fl
     return manifest.classes[scores.index(top)], 1 / total
 
 
-def doubt(
+def check_limits(
     manifest: LeafManifest, label: str, confidence: float, novelty: Sequence[float]
 ) -> tuple[Status, str | None]:
     """The status of the model's answer, and the reason unless that is `ok`."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.locate import logarithms
-from leafwatch.inference.leaf.preprocess import Look
+from leafwatch.inference.leaf.preprocess import Patch
 
 Mask = NDArray[np.bool_]
 
@@ -23,21 +23,21 @@ _AXES = np.array([[1, -1, 0], [1 / 3, 1 / 3, 1 / 3], [0.5, 0.5, -1]], np.float32
 _SURROUNDINGS = (0.04, 0.12, 0.35)  # of the leaf's size
 
 
-def leaf_mask(look: Look) -> Mask | None:
+def leaf_mask(patch: Patch) -> Mask | None:
     """The leaf's pixels in the window, without its shadow. None unless it lies on a plain background."""
-    if look.sheet is None or look.view is None or look.view.outline is None:
+    if patch.sheet is None or patch.view is None or patch.view.outline is None:
         return None
-    height, width = look.pixels.shape[:2]
-    outline = (look.view.outline * (width, height)).astype(np.int32)
+    height, width = patch.pixels.shape[:2]
+    outline = (patch.view.outline * (width, height)).astype(np.int32)
     coarse = cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], 1)
-    difference = look.sheet.difference(np.asarray(cv2.blur(look.pixels, (3, 3))))
+    difference = patch.sheet.difference(np.asarray(cv2.blur(patch.pixels, (3, 3))))
     brightness, *hue = cv2.split(difference)
     colour = cv2.magnitude(*hue)
     typical = float(np.median(colour[coarse > 0]))
     # A shadow is dark without colour. Only a leaf that has none itself is told by its darkness.
     is_leaf = colour > min(0.42 * typical, 0.22)
     if typical < 0.25:
-        is_leaf |= np.abs(brightness) > look.sheet.threshold
+        is_leaf |= np.abs(brightness) > patch.sheet.threshold
     elif (darkness := float(np.median(brightness[coarse > 0]))) < -0.33:
         is_leaf |= brightness < darkness  # on bright paper no shadow is that deep, but dead tissue is
     near = cv2.dilate(coarse, _disc(max(width, height) / 40))
@@ -84,11 +84,11 @@ def lesion_mask(pixels: Pixels, leaf: Mask) -> Mask:
     return lesions
 
 
-def lesion_pct(look: Look) -> float | None:
-    leaf = leaf_mask(look)
+def lesion_pct(patch: Patch) -> float | None:
+    leaf = leaf_mask(patch)
     if leaf is None:
         return None
-    return round(100 * np.count_nonzero(lesion_mask(look.pixels, leaf)) / np.count_nonzero(leaf), 2)
+    return round(100 * np.count_nonzero(lesion_mask(patch.pixels, leaf)) / np.count_nonzero(leaf), 2)
 
 
 def _disc(diameter: float) -> NDArray[Any]:

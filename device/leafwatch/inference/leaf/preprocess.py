@@ -14,7 +14,7 @@ _FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
 
 @dataclass(frozen=True)
-class Look:
+class Patch:
     """One leaf or tile."""
 
     framing: Framing
@@ -25,9 +25,9 @@ class Look:
     view: View | None = None
     """None where there is nothing to judge."""
     problem: str | None = None
-    """Why the window is too poor to look at."""
+    """Why the window is too poor to patch at."""
 
-    def alone(self) -> Pixels:
+    def without_neighbours(self) -> Pixels:
         """The window without its other leaves."""
         if self.view is None or self.sheet is None or len(self.sheet.outlines) == 1:
             return self.pixels
@@ -36,7 +36,7 @@ class Look:
 
     def picture(self) -> Pixels:
         assert self.view is not None
-        return cut(self.alone(), self.view, self.framing)
+        return cut(self.without_neighbours(), self.view, self.framing)
 
     def box(self) -> Box:
         left, top, width, height = self.window
@@ -47,32 +47,34 @@ class Look:
         return round(left, 3), round(top, 3), round(width, 3), round(height, 3)
 
 
-def look_at(photo: bytes, framing: Framing, scan: ScanSettings) -> list[Look]:
-    """At least one look. InputError if the photo is unreadable."""
+def find_patches(photo: bytes, framing: Framing, scan: ScanSettings) -> list[Patch]:
+    """At least one patch. InputError if the photo is unreadable."""
     smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
     side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
     pixels, shrunk_by = decode(photo, side)
-    looks = _looks(pixels, framing, scan)
-    detail = min((look.view.width / framing.width for look in looks if look.view), default=1)
+    patches = _patches(pixels, framing, scan)
+    detail = min((patch.view.width / framing.width for patch in patches if patch.view), default=1)
     if shrunk_by > 1 and detail < _LEAST_DETAIL:
         finer = min(min(pixels.shape[:2]) * 0.75 / detail, _FINEST_SHORTEST_SIDE)
-        looks = _looks(decode(photo, finer)[0], framing, scan)
-    return looks
+        patches = _patches(decode(photo, finer)[0], framing, scan)
+    return patches
 
 
-def _looks(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Look]:
+def _patches(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Patch]:
     height, width = pixels.shape[:2]
-    looks = []
+    patches = []
     for window in windows(scan, width, height):
         part = pixels if window == WHOLE_PHOTO else _crop(pixels, window)
         small = thumbnail(part)
         if problem := exposure_problem(small):
-            looks.append(Look(framing, window, part, problem=problem))
+            patches.append(Patch(framing, window, part, problem=problem))
             continue
         sheet = find_sheet(small) if scan.tiles == 1 or framing.kind == "turned" else None
         views = find_views(part, sheet, framing)
-        looks += [Look(framing, window, part, sheet, view) for view in views] or [Look(framing, window, part)]
-    return looks
+        patches += [Patch(framing, window, part, sheet, view) for view in views] or [
+            Patch(framing, window, part)
+        ]
+    return patches
 
 
 def _crop(pixels: Pixels, box: Box) -> Pixels:
