@@ -141,9 +141,9 @@ def test_a_bad_model_ends_a_node_that_has_nothing_else_to_do(site):
 
 def test_a_missing_execution_provider_is_an_error(site):
     config = load_config(
-        site.configure('[inference]\nproviders = ["TensorrtExecutionProvider"]', folder_camera())
+        site.configure('[inference]\nproviders = ["CUDAExecutionProvider"]', folder_camera())
     )
-    with pytest.raises(ModelError, match="TensorrtExecutionProvider is not in"), Node(config):
+    with pytest.raises(ModelError, match="CUDAExecutionProvider is not in"), Node(config):
         pass
 
 

@@ -10,12 +10,18 @@ from leafwatch.records.scan import PHOTO_SUFFIXES
 
 def is_clutter(name: str) -> bool:
     """What operating systems and NAS boxes leave in folders, such as `._IMG_1.JPG` and their thumbnails."""
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
 
 
 def find_photos(folder: Path) -> list[Path]:
-    """At any depth, in the order of a file manager: IMG_9 before IMG_10."""
-    photos, seen = [], set()
+    return search_folder(folder)[0]
+
+
+def search_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The photos and the other files at any depth, in the order of a file manager: IMG_9 before IMG_10."""
+    photos: list[Path] = []
+    others: list[Path] = []
+    seen = set()
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
@@ -26,9 +32,11 @@ def find_photos(folder: Path) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted((name for name in folders if not is_clutter(name)), key=natural_order)
-        files = (Path(parent, name) for name in sorted(names, key=natural_order) if not is_clutter(name))
-        photos += [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES]
-    return photos
+        for name in sorted(names, key=natural_order):
+            if not is_clutter(name):
+                file = Path(parent, name)
+                (photos if file.suffix.lower() in PHOTO_SUFFIXES else others).append(file)
+    return photos, others
 
 
 def natural_order(name: str) -> list[str | int]:

@@ -1,7 +1,6 @@
 import csv
-import os
-from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +11,9 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.spreadsheet import as_text
 
 if TYPE_CHECKING:
-    from leafwatch.inference.leaf.manifest import LeafManifest
-    from leafwatch.records.scan import ScanSettings
-    from leafwatch.records.verdict import Finding, Verdict
-
-Row = dict[str, Any]
-_PHOTO_COLUMNS = ("status", "label", "confidence", "lesion_pct", "reason")
+    from leafwatch.inference.leaf.incidence import Incidence
+    from leafwatch.inference.scouting.photos import JudgedPhoto
+    from leafwatch.records.verdict import Finding
 
 
 @click.command()
@@ -50,113 +46,68 @@ def classify(
     as_json: bool,
 ) -> None:
     """Judge photos of leaves. Folders are searched at any depth."""
-    from leafwatch.inference.leaf.batch import judge_files
-    from leafwatch.inference.leaf.classifier import LeafClassifier
+    from leafwatch.inference.scouting.classify import classify_photos, describe_skipped
 
-    scan = _scan(regions, tiles, lesion_area)
-    photos = _photos(paths, annotate)
-    if csv_path and (csv_path.suffix.lower() != ".csv" or not csv_path.parent.is_dir()):
-        raise InputError(f"--csv {csv_path}: give a name that ends in .csv, in a folder that exists")
-    classifier = LeafClassifier(model)
-    drawings = _drawings(photos, annotate) if annotate else {}
-    verdicts = judge_files(classifier, photos, scan, threads or min(4, os.cpu_count() or 1), drawings)
-    judged = zip(photos, verdicts, strict=True)
-    rows = _summarise(judged, classifier.manifest, scan, as_json) if summary else _list(judged, as_json)
+    _check_output("--csv", csv_path, ".csv")
+    scouting = classify_photos(
+        paths,
+        model,
+        tiles=tiles,
+        regions=[region.split(",") for region in regions],
+        lesion_area=lesion_area,
+        threads=threads,
+        annotate=annotate,
+        on_photo=(lambda _: None) if summary else partial(_print_photo, as_json, lesion_area),
+    )
+    if summary:
+        for folder, photos in scouting.by_folder().items():
+            _print_folder(as_json, folder, scouting.incidence(photos))
+    if scouting.skipped:
+        click.echo(click.format_filename(describe_skipped(scouting.skipped)), err=True)
     if csv_path:
-        _write_csv(csv_path, rows)
+        _write_csv(csv_path, scouting.folder_rows() if summary else scouting.photo_rows())
 
 
-def _scan(regions: tuple[str, ...], tiles: int, lesion_area: bool) -> "ScanSettings":
-    from leafwatch.records.scan import ScanSettings
-
-    try:
-        boxes = [region.split(",") for region in regions]
-        return ScanSettings.model_validate({"regions": boxes, "tiles": tiles, "lesion_area": lesion_area})
-    except ValueError:
-        raise InputError(
-            "--region takes left,top,width,height in fractions of the photo, up to 32 times; "
-            "the right half is 0.5,0,0.5,1"
-        ) from None
+def _check_output(option: str, path: Path | None, suffix: str) -> None:
+    if path and (path.suffix.lower() != suffix or not path.parent.is_dir()):
+        raise InputError(f"{option} {path}: give a name that ends in {suffix}, in a folder that exists")
 
 
-def _photos(paths: Iterable[Path], annotate: Path | None) -> list[Path]:
-    from leafwatch.base.photo_paths import find_photos
-
-    photos = []
-    for path in paths:
-        if annotate and (path if path.is_dir() else path.parent).resolve().is_relative_to(annotate.resolve()):
-            raise InputError(
-                f"--annotate {annotate}: the photos are in there; give the drawings a folder of their own"
-            )
-        photos += find_photos(path) if path.is_dir() else [path]
-    if annotate:  # an earlier run's drawings are not photos
-        photos = [photo for photo in photos if not photo.resolve().is_relative_to(annotate.resolve())]
-    if not photos:
-        raise InputError(f"{', '.join(map(str, paths))}: no JPEG, PNG, WebP, BMP or TIFF photos are in there")
-    return list(dict.fromkeys(photos))
+def _print_photo(as_json: bool, lesion_area: bool, photo: "JudgedPhoto") -> None:
+    if as_json:
+        print_json({"file": str(photo.path), **photo.verdict.model_dump(), **photo.tags()})
+        return
+    leaves = photo.verdict.leaves
+    click.echo(f"{click.format_filename(photo.path)}: {_describe(photo.verdict, lesion_area and not leaves)}")
+    for number, leaf in enumerate(leaves, 1):
+        click.echo(f"  {number}: {_describe(leaf, lesion_area)}")
 
 
-def _drawings(photos: list[Path], folder: Path) -> dict[Path, Path]:
-    """The photos' own tree, so that two of one name stay apart."""
-    whole = {photo: Path(os.path.normpath(photo.absolute())) for photo in photos}
-    root = os.path.commonpath([path.parent for path in whole.values()])
-    return {photo: folder / f"{path.relative_to(root)}.seen.jpg" for photo, path in whole.items()}
-
-
-def _list(judged: Iterable[tuple[Path, "Verdict"]], as_json: bool) -> list[Row]:
-    rows = []
-    for path, verdict in judged:
-        if as_json:
-            print_json({"file": str(path), **verdict.model_dump()})
-        else:
-            click.echo(f"{click.format_filename(path)}: {_describe(verdict)}")
-            for number, leaf in enumerate(verdict.leaves, 1):
-                click.echo(f"  {number}: {_describe(leaf)}")
-        rows.append({"file": str(path), **{column: getattr(verdict, column) for column in _PHOTO_COLUMNS}})
-    return rows
-
-
-def _describe(finding: "Finding") -> str:
+def _describe(finding: "Finding", lesion_area: bool) -> str:
     answer = f"{finding.label} ({finding.confidence or 0:.2f})"
     lesions = "" if finding.lesion_pct is None else f", lesions {finding.lesion_pct:.1f} %"
     if finding.status == "ok":
-        return answer + lesions
+        return answer + (lesions or ", lesions cannot be measured" * lesion_area)
     leaning = f", perhaps {answer}" if finding.status == "uncertain" else ""
     return f"{finding.status}{leaning}{lesions}: {finding.reason}"
 
 
-def _summarise(
-    judged: Iterable[tuple[Path, "Verdict"]], manifest: "LeafManifest", scan: "ScanSettings", as_json: bool
-) -> list[Row]:
-    from leafwatch.inference.leaf.incidence import incidence
-
-    folders: dict[Path, list[Finding]] = defaultdict(list)
-    for path, verdict in judged:
-        # Tiles overlap and are not leaves, so a scanned photo counts once.
-        folders[path.parent] += verdict.leaves if verdict.leaves and scan.tiles == 1 else [verdict]
-    rows = []
-    for folder, leaves in folders.items():
-        row: Row = {"folder": str(folder), **incidence(manifest, leaves)}
-        if as_json:
-            print_json(row)
-        else:
-            click.echo(f"{click.format_filename(folder)}: {_describe_folder(row)}")
-        counts = row.pop("classes")
-        rows.append(row | {f"{label} leaves": count for label, count in counts.items()})
-    return rows
-
-
-def _describe_folder(row: Row) -> str:
-    if row["incidence_pct"] is None:
-        return f"none of its {row['leaves']} leaves could be judged"
-    counts = ", ".join(f"{count} {label}" for label, count in row["classes"].items() if count)
-    return (
-        f"{row['incidence_pct']} % diseased (95 % interval {row['low_pct']} to {row['high_pct']}); "
-        f"{counts}, {row['not_judged']} not judged"
+def _print_folder(as_json: bool, folder: Path, incidence: "Incidence") -> None:
+    if as_json:
+        print_json({"folder": str(folder), **asdict(incidence)})
+        return
+    counts = [f"{count} {label}" for label, count in incidence.classes.items() if count]
+    share = (
+        f"{incidence.incidence_pct} % diseased (95 % interval {incidence.low_pct} to {incidence.high_pct})"
+        if incidence.incidence_pct is not None
+        else f"too many leaves were not judged to give a share; {incidence.least_pct} to "
+        f"{incidence.most_pct} % of these may be diseased"
     )
+    tally = ", ".join([*counts, f"{incidence.not_judged} not judged"])
+    click.echo(f"{click.format_filename(folder)}: {share}; {tally}")
 
 
-def _write_csv(path: Path, rows: list[Row]) -> None:
+def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
     with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         for cells in [list(rows[0]), *(list(row.values()) for row in rows)]:
             csv.writer(file).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)

@@ -34,9 +34,7 @@ class Graph:
         # A model is one file: weights that it names elsewhere are looked for where none can be.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(content, options, providers=list(providers))
-        # The session keeps the file's bytes only to fall back to the CPU unasked, which we do not want.
-        self._session.disable_fallback()
-        self._session._model_bytes = None
+        self._session.disable_fallback()  # or a failing GPU would give way to the CPU unasked
         self._output_names = [output.name for output in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.providers: list[str] = self._session.get_providers()
@@ -56,6 +54,7 @@ def load_model(
 ) -> Model[ManifestT]:
     """`model` is a file or the name of a shipped model; `kind` is the manifest that its task has."""
     path = find_model(model)
+    _refuse_tensorrt(providers)
     _require_providers(providers, onnxruntime.get_available_providers(), "is not in this ONNX Runtime")
     content = path.read_bytes()
     try:
@@ -83,6 +82,16 @@ def tensors_agree(got: Tensors, expected: Tensors, tolerance: float) -> bool:
         )
         for name, array in expected.items()
     )
+
+
+def _refuse_tensorrt(providers: Sequence[str]) -> None:
+    """Its parser stops at a zero point other than 0: github.com/NVIDIA/TensorRT/issues/2774."""
+    for provider in providers:
+        if "tensorrt" in provider.lower():
+            raise ModelError(
+                f"{provider} cannot run Leafwatch's models, since TensorRT takes only symmetric "
+                "quantization; take it out of `providers`, and use CUDAExecutionProvider for the GPU"
+            )
 
 
 def _require_providers(wanted: Sequence[str], present: Sequence[str], problem: str) -> None:

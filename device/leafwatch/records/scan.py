@@ -1,4 +1,4 @@
-"""Where a camera's photos are looked at. Light to import: no OpenCV, no ONNX Runtime."""
+"""Which parts of a camera's photos are judged. Light to import: no OpenCV, no ONNX Runtime."""
 
 from typing import Annotated
 
@@ -6,9 +6,8 @@ from pydantic import AfterValidator, Field
 
 from leafwatch.base.settings import Settings
 
-# HEIC is listed so that such a photo is refused by name, not passed over in silence.
 PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif"}
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".hif", ".avif"}
 )
 
 Box = tuple[float, float, float, float]

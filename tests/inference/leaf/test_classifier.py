@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from PIL import ImageFilter
 
+from leafwatch.base.errors import ModelError
+from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.inference.leaf.locate import find_sheet, thumbnail
 from leafwatch.inference.leaf.views import windows
 from leafwatch.records.scan import ScanSettings
-from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
+from leafwatch.sim.leaves import DRAWN_LABELS, DRAWN_MODEL, draw_leaf
 from tests.inference.leaf.photos import drawn, on_one_sheet, saved
 
 
@@ -33,6 +35,8 @@ def smeared():
     ("pixels", "says"),
     [
         (np.asarray(drawn()) // 14, "dark"),
+        (np.asarray(drawn()) // 5, "dark"),
+        (np.asarray(drawn()) * 2.2, "blown out"),
         (np.asarray(drawn()) * 9.0, "blown out"),
         (np.full((360, 480, 3), 255), "blown out"),
         (np.full((360, 480, 3), (0, 135, 0)), "blank"),
@@ -66,6 +70,67 @@ def test_leaves_on_one_sheet_are_judged_one_by_one(classifier):
     in_reading_order = sorted(verdict.leaves, key=lambda leaf: (leaf.box[1] > 0.45, leaf.box[0]))
     assert [(leaf.status, leaf.label) for leaf in in_reading_order] == [("ok", label) for label in labels]
     assert (verdict.status, set(verdict.symptoms)) == ("ok", {"rust", "scab"})
+
+
+def beside_a_healthy_leaf(scale, left, top, tint=None):
+    sheet = np.full((900, 1300, 3), 220, np.uint8)
+    sheet[:720, :960] = cv2.resize(on_one_sheet(["healthy"], 1), None, fx=2, fy=2)
+    small = cv2.resize(
+        on_one_sheet(["scab"], 1), None, fx=2 * scale, fy=2 * scale, interpolation=cv2.INTER_AREA
+    )
+    place = sheet[top:, left:][: small.shape[0], : small.shape[1]]
+    small = small[: place.shape[0], : place.shape[1]]
+    np.copyto(place, np.uint8(tint or small), where=small[..., 2:] < 150)
+    return saved(sheet)
+
+
+@pytest.mark.parametrize(
+    "placing",
+    [
+        (1 / 2, 780, 400),
+        (1 / 3, 900, 500),
+        (1 / 8, 1000, 700),
+        (1 / 3, 1140, 400),
+        (1 / 3, 1130, 770),
+        (1 / 3, 900, 500, (150, 165, 135)),
+    ],
+    ids=["half", "third", "eighth", "cut by the rim", "in a corner", "dull"],
+)
+def test_a_small_leaf_beside_a_healthy_one_is_judged(classifier, placing):
+    verdict = classifier.judge(beside_a_healthy_leaf(*placing))
+    assert (len(verdict.leaves), verdict.leaves[0].status, verdict.leaves[0].label) == (2, "ok", "healthy")
+    assert (verdict.status, verdict.label) != ("ok", "healthy")
+
+
+@pytest.mark.parametrize("touches", [False, True])
+def test_leaves_that_touch_are_told_from_one(touches):
+    pixels = cv2.ellipse(
+        np.full((360, 480, 3), 220, np.uint8), ((200, 180), (260, 120), 0), (60, 120, 40), -1
+    )
+    if touches:
+        cv2.ellipse(pixels, ((372, 180), (100, 50), 0), (60, 120, 40), -1)
+    sheet = find_sheet(thumbnail(pixels))
+    assert [sheet.has_waist(outline) for outline in sheet.outlines] == [touches]
+
+
+def test_leaves_past_the_limit_are_not_passed_over(classifier):
+    sheet = np.full((840, 1120, 3), 220, np.uint8)
+    for row, column in np.ndindex(7, 7):
+        cv2.ellipse(sheet, ((110 + 150 * column, 90 + 110 * row), (110, 50), 0), (60, 120, 40), -1)
+    last = classifier.judge(saved(sheet)).leaves[48]
+    assert (last.status, "only 48 leaves" in last.reason) == ("poor_image", True)
+
+
+@pytest.mark.parametrize("label", DRAWN_LABELS)
+def test_a_dim_photo_is_judged_as_in_good_light(classifier, label):
+    verdict, (patch,) = classifier.examine(saved(np.asarray(drawn(label)) * 0.39))
+    assert (verdict.status, verdict.label) == ("ok", label)
+    assert 170 < np.median(patch.pixels) < 200
+
+
+def test_tensorrt_is_refused_with_the_cure():
+    with pytest.raises(ModelError, match=r"symmetric quantization.*CUDAExecutionProvider"):
+        LeafClassifier(DRAWN_MODEL, providers=["TensorrtExecutionProvider", "CPUExecutionProvider"])
 
 
 @pytest.mark.parametrize(("band", "leaves"), [((205, 222, 172), 1), ((150, 150, 150), 2)])

@@ -52,19 +52,23 @@ def test_a_folder_as_users_have_it(classify, orchard, threads):
 
 
 def test_it_prints_for_people(classify, orchard):
-    printed = classify(orchard).stdout
+    result = classify(orchard)
+    printed = result.stdout
+    assert result.stderr == "Skipped 1 file that is not a photo in a known format: 1 .txt\n"
+    assert "25.0 to 75.0 % of these may be diseased" in classify("--summary", orchard).stdout
     assert "cut.jpg: unreadable: the photo is damaged or cut off" in printed
     assert "IMG_10.JPG: rust (" in printed
 
 
 def test_incidence_counts_leaves_by_folder(classify, orchard, tmp_path):
     south, north = lines(classify("--summary", "--json", "--csv", tmp_path / "out.csv", orchard))
-    assert (south["leaves"], south["not_judged"], south["incidence_pct"]) == (4, 2, 50)
+    assert (south["leaves"], south["not_judged"], south["incidence_pct"]) == (4, 2, None)
+    assert (south["least_pct"], south["most_pct"]) == (25, 75)
     # Wilson's interval for 1 of 5.
     assert (north["incidence_pct"], north["low_pct"], north["high_pct"]) == (20, 3.6, 62.4)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         assert [(row["incidence_pct"], row["scab leaves"]) for row in csv.DictReader(file)] == [
-            ("50.0", "0"),
+            ("", "0"),
             ("20.0", "1"),
         ]
 

@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
@@ -12,6 +14,7 @@ from PIL import ExifTags, Image
 
 from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.decode import decode, read_photo, shrunk_jpeg, taken_at
+from tests import needs
 from tests.inference.leaf.photos import drawn, saved
 
 MADRID = ZoneInfo("Europe/Madrid")
@@ -28,7 +31,7 @@ def gap(pixels, image):
     return np.abs(pixels.astype(int) - np.asarray(image)).mean()
 
 
-@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
 @pytest.mark.parametrize(("orientation", "turn"), [(3, 180), (6, 90), (8, 270)])
 def test_a_photo_is_turned_upright(form, orientation, turn):
     photo = saved(drawn().rotate(turn, expand=True), form, exif=exif(orientation))
@@ -54,6 +57,29 @@ def test_a_jpeg_with_a_flaw_or_a_trailer_is_still_read():
     photo = saved(drawn())
     for flawed in (photo.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1), photo + b"a maker's trailer"):
         assert gap(decode(flawed, 360)[0], drawn()) < 3
+
+
+def test_a_grey_backdrop_is_not_lost_data():
+    pixels = np.full((360, 480, 3), 128)
+    pixels[160:240, 80:400] = (60, 120, 40)
+    assert gap(decode(saved(pixels), 360)[0], pixels) < 3
+
+
+def test_a_heic_photo_is_read_upright_with_its_time(tmp_path):
+    """Written in another process, since the encoder's plugin would take the place of ours."""
+    needs.library("pillow_heif")
+    tags = exif(6, DateTimeOriginal="2024:07:01 12:00:00")
+    (tmp_path / "a.png").write_bytes(saved(drawn().rotate(90, expand=True), "PNG", exif=tags))
+    script = (
+        "import pillow_heif, PIL.Image; pillow_heif.register_heif_opener(); image = PIL.Image.open('a.png');"
+        "image.save('a.heic', exif=image.getexif().tobytes(), quality=70)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    photo = (tmp_path / "a.heic").read_bytes()
+    assert gap(decode(photo, 360)[0], drawn()) < 3
+    assert taken_at(photo, MADRID).hour == 10
+    with pytest.raises(InputError, match="cut off"):
+        decode(photo[: len(photo) // 2], 360)
 
 
 def test_too_many_pixels_in_a_jpeg_are_refused_from_the_header():
@@ -89,11 +115,14 @@ def test_a_large_photo_is_shrunk_no_further_than_asked(form):
         (b"<html>Not found</html>", "not a JPEG"),
         (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC"),
         (saved(drawn())[:9000], "cut off"),
+        (saved(drawn(), progressive=True)[:9000], "cut off"),
+        (saved(drawn())[:9000] + saved(drawn())[15000:], "picture is missing"),
+        (saved(drawn(), "AVIF")[:900], "cut off"),
         (saved(drawn(), "PNG")[:9000], "cut off"),
         (saved(drawn())[:9000] + b"\xff\xd9", "picture is missing"),
         (saved(drawn().convert("L"), exif=exif(6))[:9000] + b"\xff\xd9", "picture is missing"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_bad_photo_is_refused_by_name(photo, says):
     with pytest.raises(InputError, match=says):

@@ -54,6 +54,12 @@ def test_olive_settles_most_photos_at_a_glance():
     assert 0.8 < widths.count(200) / len(widths) < 1
 
 
+def test_the_size_of_the_file_changes_no_verdict():
+    classifier = LeafClassifier("olive")
+    for path in find_photos(needs.real_data("leaves/olive/train"))[::200]:
+        assert classifier.judge(path.read_bytes() + bytes(400_000)) == classifier.judge(path.read_bytes())
+
+
 @pytest.mark.parametrize("model", SHIPPED)
 def test_other_crops_and_scenes_are_refused(model):
     folders = ["no-leaf/hand", "no-leaf/scene_green", "coffee-masks/test/images"]

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.decode import Decoder, Pixels
 from leafwatch.inference.leaf.features import leaf_features
 from leafwatch.inference.leaf.findings import best_class, check_limits, combine
-from leafwatch.inference.leaf.lesions import lesion_pct
+from leafwatch.inference.leaf.lesions import visible_lesion_pct
+from leafwatch.inference.leaf.locate import thumbnail
 from leafwatch.inference.leaf.manifest import LeafManifest
 from leafwatch.inference.leaf.preprocess import Patch, find_patches
-from leafwatch.inference.leaf.quality import is_grey, picture_problem
+from leafwatch.inference.leaf.quality import is_background, is_grey, picture_problem
 from leafwatch.inference.manifest import Tensors
 from leafwatch.inference.runtime import CPU, load_model
 from leafwatch.records.scan import ScanSettings
@@ -21,11 +22,11 @@ from leafwatch.records.verdict import Finding, Verdict
 
 _WHOLE_PHOTO = ScanSettings()
 _MIRROR_BELOW = 0.9
-_GLANCE_BYTES = 300_000  # past this, decoding a doubtful photo twice costs more than glances save
 _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
 _CANNOT_CLEAR = (
     "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
 )
+_TOUCHING = "no symptom was seen, but this may be two leaves that touch; lay them apart"
 
 
 class LeafClassifier:
@@ -46,20 +47,27 @@ class LeafClassifier:
     def examine(self, photo: bytes, scan: ScanSettings = _WHOLE_PHOTO) -> tuple[Verdict, list[Patch]]:
         """The verdict, and what it was based on."""
         try:
-            if glanced := self._glance(photo, scan):
+            decoder = Decoder(photo)
+            if glanced := self._glance(decoder, scan):
                 return glanced
-            patches = find_patches(photo, self.manifest.framing, scan)
+            patches = find_patches(decoder, self.manifest.framing, scan)
         except InputError as error:
             return Verdict(status="unreadable", reason=str(error)), []
         findings = [self._judge_patch(self.manifest, patch, scan) for patch in patches]
-        return combine(self.manifest, findings, are_tiles=scan.tiles > 1), patches
+        if scan.tiles == 1:
+            return combine(self.manifest, findings, are_tiles=False), patches
+        background = sum(
+            finding.status != "ok" and is_background(thumbnail(patch.pixels))
+            for finding, patch in zip(findings, patches, strict=True)
+        )
+        return combine(self.manifest, findings, are_tiles=True, background=background), patches
 
-    def _glance(self, photo: bytes, scan: ScanSettings) -> tuple[Verdict, list[Patch]] | None:
-        """Only a clear `ok` for a single leaf. Everything else is left to the full patch."""
+    def _glance(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]] | None:
+        """Only a clear `ok` for a single leaf. Everything else is judged at full size."""
         manifest = self._glancing
-        if manifest is None or len(photo) > _GLANCE_BYTES or scan.tiles > 1 or scan.lesion_area:
+        if manifest is None or scan.tiles > 1 or scan.lesion_area:
             return None
-        patches = find_patches(photo, manifest.framing, scan)
+        patches = find_patches(decoder, manifest.framing, scan)
         if len(patches) > 1 or (finding := self._judge_patch(manifest, patches[0], scan)).status != "ok":
             return None
         return combine(manifest, [finding], are_tiles=False), patches
@@ -76,18 +84,21 @@ class LeafClassifier:
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
-        elif (status, label, patch.sheet) == (
-            "ok",
-            manifest.healthy,
-            None,
-        ) and manifest.trust.healthy_needs_sheet:
-            status, reason = "uncertain", _CANNOT_CLEAR
+        elif (status, label) == ("ok", manifest.healthy):
+            if patch.sheet is None and manifest.trust.healthy_needs_sheet:
+                status, reason = "uncertain", _CANNOT_CLEAR
+            elif patch.sheet and patch.view.outline is not None and patch.sheet.has_waist(patch.view.outline):
+                status, reason = "uncertain", _TOUCHING
+        measure = scan.lesion_area and not problem
+        # An unfamiliar leaf's label means nothing.
+        known_as = None if status == "unfamiliar" else label
+        is_healthy = (status, label) == ("ok", manifest.healthy)
         return Finding(
             status=status,
             label=label,
             confidence=round(confidence, 4),
             reason=reason,
-            lesion_pct=lesion_pct(patch) if scan.lesion_area and not problem else None,
+            lesion_pct=visible_lesion_pct(patch, known_as, is_healthy) if measure else None,
             box=patch.box(),
         )
 

@@ -7,7 +7,6 @@ from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 
 import numpy as np
-import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -22,11 +21,12 @@ _TOO_LARGE = (
     f"the photo is past the limit of {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
     f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
 )
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+FORMAT_NAMES = "JPEG, HEIC, AVIF, PNG, WebP, BMP or TIFF"
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF")
 _JPEGS = ("JPEG", "MPO")
 _LOST_ROWS = 0.03  # some webcams lose the last few of every frame
-_START_OF_SCAN = b"\xff\xda\0\x0c\3"
-_HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+_JPEG_SCALES = (8, 4, 2, 1)
+_HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
 
 # Pillow warns of damaged metadata, which costs a verdict nothing, and of sizes within our own limit.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -45,29 +45,44 @@ def read_photo(path: Path) -> bytes:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
 
 
+class Decoder:
+    """Gives one photo at several sizes, and decodes it again only for more detail than it has."""
+
+    def __init__(self, photo: bytes) -> None:
+        self._photo = photo
+        self._unread: Image.Image | None = open_image(photo)
+        self.size, self._is_jpeg = self._unread.size, self._unread.format in _JPEGS
+        self._by_scale: dict[int, Image.Image] = {}
+
+    def pixels(self, shortest_side: float) -> tuple[Pixels, int]:
+        """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
+        most = max(1, min(self.size) / shortest_side)
+        scale = next(each for each in _JPEG_SCALES if each <= most) if self._is_jpeg else 1
+        if scale not in self._by_scale:
+            self._by_scale[scale] = self._decode(scale)
+        image = self._by_scale[scale]
+        rest = max(1, int(min(image.size) / shortest_side))
+        return np.asarray(image.reduce(rest) if rest > 1 else image), scale * rest
+
+    def _decode(self, scale: int) -> Image.Image:
+        image, self._unread = self._unread or open_image(self._photo), None
+        try:
+            if self._is_jpeg:
+                image.draft("RGB", (image.width // scale, image.height // scale))
+                _refuse_lost_rows(image)
+            return _as_rgb(image)
+        except Exception as error:  # Pillow's decoders share no narrower base
+            raise _damaged(error) from None
+
+
 def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
-    """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
-    if decoded := _decode_ordinary_jpeg(photo, shortest_side):
-        return decoded
-    image = _open(photo)
-    width, height = image.size
-    factor = max(1, int(min(width, height) / shortest_side))
-    try:
-        image.draft("RGB", (width // factor, height // factor))
-        if image.format in _JPEGS:
-            _refuse_lost_rows(image)
-        image = _as_rgb(image)
-        if (rest := int(min(image.size) / shortest_side)) > 1:
-            image = image.reduce(rest)
-        return np.asarray(image), round(max(width, height) / max(image.size))
-    except Exception as error:  # Pillow's decoders share no narrower base
-        raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
+    return Decoder(photo).pixels(shortest_side)
 
 
 def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
     """An upright copy without metadata, for alerts and pages. InputError if the photo is unreadable."""
-    size = _open(photo).size
-    image = Image.fromarray(decode(photo, longest_side * min(size) / max(size))[0])
+    decoder = Decoder(photo)
+    image = Image.fromarray(decoder.pixels(longest_side * min(decoder.size) / max(decoder.size))[0])
     image.thumbnail((longest_side, longest_side))
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=80)
@@ -77,57 +92,56 @@ def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
 def taken_at(photo: bytes, zone: tzinfo) -> datetime | None:
     """The time in the photo's EXIF, in UTC. `zone` is that of a camera which names none."""
     try:
-        exif = _open(photo).getexif().get_ifd(ExifTags.IFD.Exif)
+        time = camera_time(open_image(photo))
+        return time and time.replace(tzinfo=time.tzinfo or zone).astimezone(timezone.utc)
+    except (InputError, OverflowError):
+        return None
+
+
+def camera_time(image: Image.Image) -> datetime | None:
+    """The time in its EXIF, which is naive unless the camera names its zone."""
+    try:
+        exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
         local = exif[ExifTags.Base.DateTimeOriginal].strip("\0 ")
-        if offset := exif.get(ExifTags.Base.OffsetTimeOriginal, "").strip("\0 :"):
-            return datetime.strptime(local + offset, "%Y:%m:%d %H:%M:%S%z").astimezone(timezone.utc)
-        return datetime.strptime(local, "%Y:%m:%d %H:%M:%S").replace(tzinfo=zone).astimezone(timezone.utc)
+        offset = exif.get(ExifTags.Base.OffsetTimeOriginal, "").strip("\0 :")
+        return datetime.strptime(local + offset, "%Y:%m:%d %H:%M:%S" + ("%z" if offset else ""))  # noqa: DTZ007
     except Exception:  # absent, blank or damaged: cameras write anything here
         return None
 
 
-def _open(photo: bytes) -> Image.Image:
+def open_image(photo: bytes) -> Image.Image:
     """Reads the header only."""
-    if photo[4:8] == b"ftyp" and photo[8:12] in _HEIF_BRANDS:
-        raise InputError(
-            "HEIC photos are not read; save it as JPEG (iPhone: Camera, Formats, Most Compatible)"
-        )
+    formats: tuple[str, ...] = _FORMATS
+    if photo[4:8] == b"ftyp" and any(brand in photo[8:64] for brand in _HEIC_BRANDS):
+        import pi_heif  # here, so that only those with such photos pay for its memory
+
+        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        formats = ("HEIF",)
     try:
-        image = Image.open(io.BytesIO(photo), formats=_FORMATS)
+        image = Image.open(io.BytesIO(photo), formats=formats)
     except Image.DecompressionBombError:
         raise InputError(_TOO_LARGE) from None
     except UnidentifiedImageError:
-        problem = "this is not a JPEG, PNG, WebP, BMP or TIFF photo" if photo else "the file is empty"
+        problem = f"this is not a {FORMAT_NAMES} photo, or it is cut off" if photo else "the file is empty"
         raise InputError(f"{problem}; copy or take it again") from None
     except Exception as error:
-        raise InputError(f"the photo is damaged or cut off ({error}); copy or take it again") from None
+        raise _damaged(error) from None
     limit = MAX_JPEG_PIXELS if image.format in _JPEGS else MAX_OTHER_PIXELS
     if image.width * image.height > limit or len(photo) > MAX_BYTES:
         raise InputError(_TOO_LARGE)
     return image
 
 
-def _decode_ordinary_jpeg(photo: bytes, shortest_side: float) -> tuple[Pixels, int] | None:
-    """A fifth quicker than Pillow. None unless the photo is flawless, upright and within the limits."""
-    try:
-        height, width, colours, _ = simplejpeg.decode_jpeg_header(photo)
-        most = min(height, width) / shortest_side
-        if colours != "YCbCr" or most >= 16 or height * width > MAX_JPEG_PIXELS or len(photo) > MAX_BYTES:
-            return None
-        header = photo[: photo.find(_START_OF_SCAN)]
-        may_be_turned = b"Exif\0\0" in header or b"tiff:Orientation" in header
-        if may_be_turned and _open(photo).getexif().get(ExifTags.Base.Orientation, 1) != 1:
-            return None
-        factor = next((each for each in (8, 4, 2) if each <= most), 1)
-        return simplejpeg.decode_jpeg(photo, min_height=height // factor, min_width=width // factor), factor
-    except Exception:  # Pillow then reads it, or says what is wrong
-        return None
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"the photo is damaged or cut off ({str(error).strip()}); copy or take it again")
 
 
 def _refuse_lost_rows(jpeg: Image.Image) -> None:
     """Where data is missing but the end marker is not, decoders fill in grey, which hides any lesion."""
     rows = np.asarray(jpeg.resize((8, jpeg.height), Image.Resampling.NEAREST)).reshape(jpeg.height, -1)
-    if np.mean((rows == 128).all(axis=1)) > _LOST_ROWS:
+    is_grey = (rows == 128).all(axis=1)
+    # A photo that also begins with that grey has it as its backdrop.
+    if not is_grey[0] and np.count_nonzero(is_grey) > _LOST_ROWS * jpeg.height:
         raise ValueError("part of its picture is missing")
 
 

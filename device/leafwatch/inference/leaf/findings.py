@@ -29,8 +29,8 @@ def check_limits(
     return "ok", None
 
 
-def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool) -> Verdict:
-    """A disease anywhere decides. Healthy needs every leaf to be so; tiles may also show sky or soil."""
+def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool, background: int = 0) -> Verdict:
+    """A disease anywhere decides. Healthy needs every part to be so, but for `background` tiles."""
     if len(findings) == 1:
         (only,) = findings
         is_symptom = only.status == "ok" and only.label != manifest.healthy
@@ -51,11 +51,11 @@ def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool) ->
     judged = [each for each in findings if each.status in ("ok", "uncertain")]
     if suspects := [each for each in judged if each.label != manifest.healthy]:
         reason = (
-            f"{len(suspects)} of {len(findings)} {part} may be diseased, which among so many may be chance"
+            f"{len(suspects)} of {len(findings)} {part} may be diseased, but the model is not sure enough"
         )
         return verdict("uncertain", max(suspects, key=_confidence), reason)
     healthy = [each for each in judged if each.status == "ok"]
-    if len(healthy) >= (len(findings) / 2 if are_tiles else len(findings)):
+    if len(healthy) >= max(len(findings) / 2, len(findings) - background):
         return verdict("ok", min(healthy, key=_confidence), None)
     if len(judged) >= len(findings) / 2:
         reason = f"only {len(healthy)} of {len(findings)} {part} are surely healthy"
@@ -67,7 +67,7 @@ def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool) ->
 
 
 def _symptoms(manifest: LeafManifest, findings: list[Finding]) -> dict[str, float]:
-    """Each look is another chance to be wrong, so the photo's confidence is Simes' correction of its parts'.
+    """Each part is another way to be wrong, so the photo's confidence is Simes' correction of its parts'.
 
     Among n parts, one alone must be n times surer, while k that agree share that burden.
     """

@@ -3,11 +3,31 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from leafwatch.inference.leaf.manifest import LeafManifest
 from leafwatch.records.verdict import Finding
 
 _Z = 1.959964
+_MOST_NOT_JUDGED = 0.2
+
+
+@dataclass(frozen=True)
+class Incidence:
+    leaves: int
+    not_judged: int
+    diseased: int
+    incidence_pct: float | None
+    """Of the judged leaves. None, like its interval, where the others could overturn it."""
+    low_pct: float | None
+    high_pct: float | None
+    mean_lesion_pct: float | None
+    """None unless every judged leaf was measured."""
+    classes: dict[str, int]
+    least_pct: float
+    """Of all the leaves, if none that was not judged is diseased."""
+    most_pct: float
+    """Of all the leaves, if each that was not judged is diseased."""
 
 
 def wilson_interval(hits: int, total: int) -> tuple[float, float]:
@@ -16,21 +36,32 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (total + _Z**2)), min(1.0, (centre + spread) / (total + _Z**2))
 
 
-def incidence(manifest: LeafManifest, leaves: Sequence[Finding]) -> dict[str, object]:
-    """Only `ok` leaves count. Those left out are given too: many of them can bias the figure."""
+def incidence(manifest: LeafManifest, leaves: Sequence[Finding]) -> Incidence:
+    """Refusals are no random sample: a model may refuse every healthy leaf and no diseased one."""
     judged = [leaf for leaf in leaves if leaf.status == "ok"]
     counts = Counter(leaf.label for leaf in judged)
-    diseased = len(judged) - counts[manifest.healthy]
-    shares = (diseased / len(judged), *wilson_interval(diseased, len(judged))) if judged else (None,) * 3
-    percent, low, high = (None if share is None else round(100 * share, 1) for share in shares)
+    diseased, not_judged = len(judged) - counts[manifest.healthy], len(leaves) - len(judged)
+    least, most = (_percent(count / len(leaves)) for count in (diseased, diseased + not_judged))
+    share = low = high = None
+    if not_judged <= _MOST_NOT_JUDGED * len(leaves):
+        lowest, highest = map(_percent, wilson_interval(diseased, len(judged)))
+        if lowest <= least and most <= highest:
+            share, low, high = _percent(diseased / len(judged)), lowest, highest
     lesions = [leaf.lesion_pct for leaf in judged if leaf.lesion_pct is not None]
-    return {
-        "leaves": len(leaves),
-        "not_judged": len(leaves) - len(judged),
-        "diseased": diseased,
-        "incidence_pct": percent,
-        "low_pct": low,
-        "high_pct": high,
-        "mean_lesion_pct": round(sum(lesions) / len(lesions), 2) if lesions else None,
-        "classes": {label: counts[label] for label in manifest.classes},
-    }
+    is_measured = share is not None and len(lesions) == len(judged)
+    return Incidence(
+        leaves=len(leaves),
+        not_judged=not_judged,
+        diseased=diseased,
+        incidence_pct=share,
+        low_pct=low,
+        high_pct=high,
+        mean_lesion_pct=round(sum(lesions) / len(lesions), 2) if is_measured else None,
+        classes={label: counts[label] for label in manifest.classes},
+        least_pct=least,
+        most_pct=most,
+    )
+
+
+def _percent(share: float) -> float:
+    return round(100 * share, 1)

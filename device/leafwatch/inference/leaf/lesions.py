@@ -1,6 +1,7 @@
 """The share of a leaf that is lesion, for leaves on a plain background."""
 
 import json
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ WEIGHTS = Path(__file__).with_name("lesions.json")
 # Red against green, brightness, and yellow against blue.
 _AXES = np.array([[1, -1, 0], [1 / 3, 1 / 3, 1 / 3], [0.5, 0.5, -1]], np.float32)
 _SURROUNDINGS = (0.04, 0.12, 0.35)  # of the leaf's size
+_LEAST_VISIBLE_PCT = 0.5
+# Classes whose symptom is dull, dark, white, a mottle or a change of shape.
+_NOT_YELLOW_OR_BROWN = re.compile("scab|peacock|mildew|mou?ld|mosaic|virus|curl|mite|aculus", re.IGNORECASE)
 
 
 def leaf_mask(patch: Patch) -> Mask | None:
@@ -89,6 +93,14 @@ def lesion_pct(patch: Patch) -> float | None:
     if leaf is None:
         return None
     return round(100 * np.count_nonzero(lesion_mask(patch.pixels, leaf)) / np.count_nonzero(leaf), 2)
+
+
+def visible_lesion_pct(patch: Patch, label: str | None, is_healthy: bool) -> float | None:
+    """None where the method is blind: to that class, or to whatever ails a leaf in which it finds nothing."""
+    if not is_healthy and _NOT_YELLOW_OR_BROWN.search(label or ""):
+        return None
+    share = lesion_pct(patch)
+    return share if is_healthy or (share or 0) >= _LEAST_VISIBLE_PCT else None
 
 
 def _disc(diameter: float) -> NDArray[Any]:

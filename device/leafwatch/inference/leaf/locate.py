@@ -17,18 +17,21 @@ from leafwatch.inference.leaf.decode import Pixels
 Floats = NDArray[np.float32]
 
 THUMBNAIL = (112, 84)
-MAX_LEAVES = 48
 _ROUGH_RIM = 0.09  # a rim that typically strays this far from the surface is a scene, not a sheet
 _FAINTEST_LEAF = 0.09
 _SMALLEST_LEAF = 0.002  # of the photo
 _GLOSS = 0.55  # of the threshold
-_SPECK = 0.12  # of the largest leaf
+_MINOR = 0.12  # of the largest leaf; such a piece is a leaf only if it lies apart
+_SPECK_PIXELS, _SPECK_SHARE = 7, 0.006  # of the thumbnail, and of the largest leaf
+_CONVEX = 0.95  # of its hull, which an outline without a waist mostly fills
+_TINT = 0.1  # how far from the sheet's hue the dullest leaf is
 
 _BLACK = 24  # keeps the noise in dark pixels from looking like colour
 _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + _BLACK)
 # Brightness (which counts for little), green against red, and yellow against blue.
 OPPONENTS = np.array([[0.13, 0.13, 0.13], [-1, 1, 0], [0.5, 0.5, -1]], np.float32)
 _POWERS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2))  # of x and y, in the surface
+_SIZE = np.array(THUMBNAIL, np.float32)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _SUM = np.ones((1, 3), np.float32)
 
@@ -40,7 +43,15 @@ class Sheet:
     surface: Floats
     threshold: float
     outlines: list[Floats]
-    """Largest first; points are (x, y) in fractions of the photo."""
+    """The main leaf first; points are (x, y) in fractions of the photo."""
+    apart: list[Floats]
+    """Those of `outlines` that cannot be pieces of the first, since bare sheet lies between."""
+    silhouettes: list[NDArray[Any]]
+    """Around all that differs from the sheet, however faintly; in pixels of the thumbnail."""
+
+    def has_waist(self, outline: Floats) -> bool:
+        """Whether that leaf, with all that adjoins it, narrows and swells again as two that touch do."""
+        return any(_holds(each, outline) and _has_waist(each) for each in self.silhouettes)
 
     def difference(self, pixels: Pixels) -> Floats:
         """How each pixel of the same photo, at any size, differs from the background, along OPPONENTS."""
@@ -78,28 +89,85 @@ def find_sheet(small: Pixels) -> Sheet | None:
     level = min(max(otsu, _FAINTEST_LEAF * 255), 72)
     _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
     outlines = _outlines(mask)
+    tint = cv2.sqrt(squares[..., 1] + squares[..., 2])
     if len(outlines) > 1:
         # Gloss can cut one leaf into pieces. Unlike paper or a shadow between leaves, it keeps a tint.
-        is_tinted = squares[..., 1] + squares[..., 2] > (_GLOSS * level / 255) ** 2
+        is_tinted = tint > _GLOSS * level / 255
         # Opening drops the thin fringe that every leaf has.
         gloss = cv2.morphologyEx((is_tinted & (mask == 0)).astype(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS)
         if len(joined := _outlines(np.maximum(mask, gloss))) == 1:
             outlines = joined
-    return Sheet(surface, level / 255, outlines) if outlines else None
+    if not outlines:
+        return None
+    # At so low a threshold, the pieces of one leaf are joined.
+    silhouettes = _contours(mask | (tint > _TINT))
+    others = [
+        _in_fractions(silhouette)
+        for silhouette in silhouettes
+        if not any(_holds(silhouette, each) for each in outlines)
+        and _may_be_leaf(silhouette, small, surface, outlines[0])
+    ]
+    main = [silhouette for silhouette in silhouettes if _holds(silhouette, outlines[0])]
+    apart = [each for each in outlines[1:] if not any(_holds(silhouette, each) for silhouette in main)]
+    return Sheet(surface, level / 255, outlines + others, apart + others, silhouettes)
 
 
 def _outlines(mask: NDArray[Any]) -> list[Floats]:
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _NEIGHBOURS)
-    contours, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    by_area = sorted(((cv2.contourArea(each), each) for each in contours), key=lambda pair: -pair[0])
     least = _SMALLEST_LEAF * mask.size
-    blobs = [(area, each) for area, each in by_area if area >= least and not _is_edge(each)]
-    size = np.array(THUMBNAIL, np.float32)
+    blobs = [each for each in _contours(closed) if cv2.contourArea(each) >= least and not _is_edge(each)]
     return [
-        contour[:, 0].astype(np.float32) / size  # the blur moved it by the half pixel to its centre
-        for area, contour in blobs[:MAX_LEAVES]
-        if area >= _SPECK * blobs[0][0]
+        _in_fractions(each) for each in blobs if cv2.contourArea(each) >= _MINOR * cv2.contourArea(blobs[0])
     ]
+
+
+def _contours(mask: NDArray[Any]) -> list[NDArray[Any]]:
+    """Largest first."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return sorted(contours, key=cv2.contourArea, reverse=True)
+
+
+def _holds(silhouette: NDArray[Any], outline: Floats) -> bool:
+    return cv2.pointPolygonTest(silhouette, (outline[0] * _SIZE).round().tolist(), False) >= 0
+
+
+def _in_fractions(contour: NDArray[Any]) -> Floats:
+    return np.asarray(contour[:, 0].astype(np.float32) / _SIZE)  # the blur moved it to the pixel's centre
+
+
+def _may_be_leaf(contour: NDArray[Any], small: Pixels, surface: Floats, largest: Floats) -> bool:
+    """For what is small, dull or cut by the rim, and lies apart."""
+    left, top, width, height = cv2.boundingRect(contour)
+    speck = max(_SPECK_PIXELS, _SPECK_SHARE * cv2.contourArea(largest * _SIZE))
+    if width * height < speck:
+        return False
+    inside = cv2.fillPoly(np.zeros(small.shape[:2], np.uint8), [contour], 1)
+    if cv2.countNonZero(inside) < speck:
+        return False
+    difference = cv2.mean(logarithms(cv2.blur(small, (2, 2))) - _background(surface), inside)[:3]
+    brightness, green, yellow = (OPPONENTS @ difference).tolist()
+    if green > _TINT / 2 and yellow > 0 and green + yellow - brightness > 2 * _TINT:
+        return True
+    rims = (left == 0) + (top == 0) + (left + width == THUMBNAIL[0]) + (top + height == THUMBNAIL[1])
+    if rims > 1:  # in a corner, a faint tint is the lens's shading
+        return bool(yellow > 3.5 * _TINT)
+    # Uneven light tints the sheet too, but hardly darkens it; and a shadow from the rim has no tint.
+    is_tinted = green**2 + yellow**2 > _TINT**2
+    return bool(yellow > 2 * _TINT or (brightness < -_TINT and (is_tinted or not rims)))
+
+
+def _has_waist(contour: NDArray[Any]) -> bool:
+    points = contour[:, 0] * 2
+    if cv2.contourArea(points) > _CONVEX * cv2.contourArea(cv2.convexHull(points)):
+        return False
+    points = (points - points.min(axis=0) + 1).astype(np.int32)
+    shape = cv2.fillPoly(np.zeros(points.max(axis=0)[::-1] + 2, np.uint8), [points], 1)
+    depth = cv2.distanceTransform(shape, cv2.DIST_L2, 3)
+    for waist in 0.1 * depth.max() * 1.25 ** np.arange(8):
+        _, parts = cv2.connectedComponents((depth > waist).astype(np.uint8))
+        if len(np.unique(parts[depth > max(1.3 * waist, waist + 1.5, 0.2 * depth.max())])) > 1:
+            return True
+    return False
 
 
 def _is_edge(contour: NDArray[Any]) -> bool:

@@ -35,7 +35,7 @@ class Trust(Part):
 
 
 class Glance(Part):
-    """A first look at less detail, whose limits are so strict that only clear cases end there."""
+    """A first pass at less detail, whose limits are so strict that only clear cases end there."""
 
     framing: Framing
     trust: Trust

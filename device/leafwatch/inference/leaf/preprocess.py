@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 
-from leafwatch.inference.leaf.decode import Pixels, decode
+import cv2
+import numpy as np
+
+from leafwatch.inference.leaf.decode import Decoder, Pixels
 from leafwatch.inference.leaf.locate import Sheet, find_sheet, thumbnail
 from leafwatch.inference.leaf.manifest import Framing
-from leafwatch.inference.leaf.quality import exposure_problem
+from leafwatch.inference.leaf.quality import clipping_problem, exposure_gain, exposure_problem
 from leafwatch.inference.leaf.views import View, cut, find_views, hide_neighbours, windows
 from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 
+MAX_LEAVES = 48
+_TOO_MANY = f"only {MAX_LEAVES} leaves of a photo are judged; lay out fewer at a time"
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
 _FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
@@ -25,14 +30,12 @@ class Patch:
     view: View | None = None
     """None where there is nothing to judge."""
     problem: str | None = None
-    """Why the window is too poor to patch at."""
+    """Why it cannot be judged."""
 
     def without_neighbours(self) -> Pixels:
-        """The window without its other leaves."""
-        if self.view is None or self.sheet is None or len(self.sheet.outlines) == 1:
+        if self.view is None or self.sheet is None or not self.view.neighbours:
             return self.pixels
-        is_whole = (self.view.height, self.view.width) == self.pixels.shape[:2]
-        return self.pixels if is_whole else hide_neighbours(self.pixels, self.view, self.sheet)
+        return hide_neighbours(self.pixels, self.view, self.sheet)
 
     def picture(self) -> Pixels:
         assert self.view is not None
@@ -47,16 +50,17 @@ class Patch:
         return round(left, 3), round(top, 3), round(width, 3), round(height, 3)
 
 
-def find_patches(photo: bytes, framing: Framing, scan: ScanSettings) -> list[Patch]:
+def find_patches(photo: bytes | Decoder, framing: Framing, scan: ScanSettings) -> list[Patch]:
     """At least one patch. InputError if the photo is unreadable."""
     smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
     side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
-    pixels, shrunk_by = decode(photo, side)
+    decoder = photo if isinstance(photo, Decoder) else Decoder(photo)
+    pixels, shrunk_by = decoder.pixels(side)
     patches = _patches(pixels, framing, scan)
     detail = min((patch.view.width / framing.width for patch in patches if patch.view), default=1)
     if shrunk_by > 1 and detail < _LEAST_DETAIL:
         finer = min(min(pixels.shape[:2]) * 0.75 / detail, _FINEST_SHORTEST_SIDE)
-        patches = _patches(decode(photo, finer)[0], framing, scan)
+        patches = _patches(decoder.pixels(finer)[0], framing, scan)
     return patches
 
 
@@ -69,11 +73,16 @@ def _patches(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Patch
         if problem := exposure_problem(small):
             patches.append(Patch(framing, window, part, problem=problem))
             continue
+        if (gain := exposure_gain(small)) > 1:
+            part, small = (np.asarray(cv2.convertScaleAbs(each, alpha=gain)) for each in (part, small))
         sheet = find_sheet(small) if scan.tiles == 1 or framing.kind == "turned" else None
         views = find_views(part, sheet, framing)
-        patches += [Patch(framing, window, part, sheet, view) for view in views] or [
-            Patch(framing, window, part)
+        patches += [
+            Patch(framing, window, part, sheet, view, clipping_problem(small, view.outline))
+            for view in views[:MAX_LEAVES]
         ]
+        if not views or len(views) > MAX_LEAVES:
+            patches.append(Patch(framing, window, part, problem=_TOO_MANY if views else None))
     return patches
 
 

@@ -1,12 +1,17 @@
-"""Photos that are too poor to judge."""
+"""Photos that are too poor to judge, and dim ones that can be brightened."""
 
 import cv2
 import numpy as np
 
 from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.locate import THUMBNAIL, Floats
 
-_DARK_MEAN, _DARK_SPREAD = 22, 16
+# Levels of a photo's highlights. Well-lit training photos have 140 to 250.
+_TOO_DARK, _DIM, _WELL_LIT = 60, 140, 190
+_CLIPPED = 250
+_MOST_CLIPPED, _MOST_CLIPPED_IN_SCENE = 0.15, 0.5  # of a leaf; sky may show between those on a plant
+_MIDDLE = np.array([[0.25, 0.25], [0.75, 0.25], [0.75, 0.75], [0.25, 0.75]], np.float32)
 _BLOWN_MEAN = 240
 _BLANK_SPREAD = 2.5
 _STILL_ROW = 0.35
@@ -16,13 +21,44 @@ _GREY_SPREAD = 1.0
 def exposure_problem(small: Pixels) -> str | None:
     """Why nothing can be seen in this thumbnail of a photo, if so."""
     means, spreads = (values.ravel().tolist() for values in cv2.meanStdDev(small))
-    if max(means) < _DARK_MEAN and max(spreads) < _DARK_SPREAD:
+    if max(means) < _TOO_DARK and _highlights(small) < _TOO_DARK:
         return "the photo is too dark"
     if max(spreads) < _BLANK_SPREAD:
         return "the photo is blown out" if min(means) > _BLOWN_MEAN else "the photo is blank"
     if _repeats_rows(small) and (damage := find_damage(small)):
         return f"the photo {damage}: part of it was lost on its way from the camera"
     return None
+
+
+def exposure_gain(small: Pixels) -> float:
+    """What brings a dim photo to the brightness that models learn from; 1 for any other."""
+    highlights = _highlights(small)
+    return _WELL_LIT / highlights if highlights < _DIM else 1.0
+
+
+def _highlights(small: Pixels) -> int:
+    """The level that only a hundredth of the values pass."""
+    counts = cv2.calcHist([small.reshape(len(small), -1)], [0], None, [256], [0, 256])
+    return int(np.searchsorted(counts.cumsum(), 0.99 * small.size))
+
+
+def clipping_problem(small: Pixels, outline: Floats | None) -> str | None:
+    """Colour that is clipped cannot be brought back. Without an outline, the leaf is taken to be central."""
+    if small.max() < _CLIPPED:
+        return None
+    points = (_MIDDLE if outline is None else outline) * THUMBNAIL
+    leaf = cv2.fillPoly(np.zeros(small.shape[:2], np.uint8), [points.astype(np.int32)], 1)
+    clipped = ~cv2.inRange(small, (0, 0, 0), (_CLIPPED,) * 3)
+    # Eroded, since a white sheet shows along the outline.
+    share = cv2.mean(clipped, cv2.erode(leaf, np.ones((3, 3), np.uint8)))[0] / 255
+    most = _MOST_CLIPPED_IN_SCENE if outline is None else _MOST_CLIPPED
+    return "the leaf is blown out; use less light or a shorter exposure" if share > most else None
+
+
+def is_background(small: Pixels) -> bool:
+    """Bright, and grey or blue, as sky and paper are. Soil is not: it has the colour of a dead leaf."""
+    red, green, blue = cv2.split(small)
+    return bool(np.mean((blue > 130) & (blue > 0.88 * np.maximum(red, green))) > 0.98)
 
 
 def _repeats_rows(small: Pixels) -> bool:

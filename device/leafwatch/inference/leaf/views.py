@@ -1,7 +1,8 @@
-"""Which parts of a photo the model looks at, and the picture that it gets of each."""
+"""Which parts of a photo the model judges, and the picture that it gets of each."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,6 +27,8 @@ class View:
     degrees: float = 0.0
     outline: Floats | None = None
     """Of the leaf, if it lies on a plain background; in fractions of the photo."""
+    neighbours: Sequence[Floats] = ()
+    """The outlines of the other leaves, which are painted out."""
 
     def matrix(self, width: int, height: int) -> Floats:
         """From a picture of that size to the photo."""
@@ -42,13 +45,22 @@ def find_views(pixels: Pixels, sheet: Sheet | None, framing: Framing) -> list[Vi
     height, width = pixels.shape[:2]
     outlines = sheet.outlines if sheet else []
     size = np.array([width, height], np.float32)
+    views = [
+        replace(
+            _level_view(outline, size, framing) if framing.kind == "turned" else _square_view(outline, size),
+            neighbours=[each for each in outlines if each is not outline],
+        )
+        for outline in outlines
+    ]
     if framing.kind == "turned":
-        return [_level_view(outline, size, framing) for outline in outlines]
-    views = [_square_view(outline, size) for outline in outlines]
-    if not views or views[0].width > _FILLS_THE_PHOTO * max(width, height):
-        outline = outlines[0] if outlines else None
-        if len(outlines) < 2 or cv2.contourArea(outlines[1]) < 0.4 * cv2.contourArea(outlines[0]):
-            return [View(width / 2, height / 2, width, height, outline=outline)]
+        return views
+    if sheet is None:
+        return [View(width / 2, height / 2, width, height)]
+    is_dominant = len(outlines) < 2 or cv2.contourArea(outlines[1]) < 0.4 * cv2.contourArea(outlines[0])
+    if is_dominant and views[0].width > _FILLS_THE_PHOTO * max(width, height):
+        # What adjoins such a leaf is its shadow or a piece of it, and is judged with it.
+        whole = View(width / 2, height / 2, width, height, outline=outlines[0], neighbours=sheet.apart)
+        return [whole, *(view for view in views if any(view.outline is each for each in sheet.apart))]
     return views
 
 
@@ -88,12 +100,12 @@ def hide_neighbours(pixels: Pixels, view: View, sheet: Sheet) -> Pixels:
     """The photo with the sheet's other leaves painted over, so that their lesions are not this leaf's."""
     height, width = pixels.shape[:2]
     size = np.array([width, height], np.float32)
-    alone = pixels.copy()
-    paper = sheet.colour_at(view.x / width, view.y / height)
-    others = [(each * size).astype(np.int32) for each in sheet.outlines if each is not view.outline]
-    cv2.fillPoly(alone, others, paper)
-    cv2.polylines(alone, others, True, paper, thickness=max(2, round(max(width, height) / 45)))
-    return alone
+    painted = pixels.copy()
+    for outline in view.neighbours:
+        paper, points = sheet.colour_at(*outline.mean(axis=0).tolist()), [(outline * size).astype(np.int32)]
+        cv2.fillPoly(painted, points, paper)
+        cv2.polylines(painted, points, True, paper, thickness=max(2, round(max(width, height) / 45)))
+    return painted
 
 
 def windows(scan: ScanSettings, width: int, height: int) -> list[Box]:

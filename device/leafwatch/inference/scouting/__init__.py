@@ -1,0 +1,1 @@
+"""A scouting round: folders of photos in; verdicts, incidence and a report out."""

@@ -1,0 +1,72 @@
+"""One photo of a round: its verdict, and when and where it was taken."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.inference.leaf.decode import camera_time, open_image, read_photo
+from leafwatch.records.scan import ScanSettings
+from leafwatch.records.verdict import Verdict
+
+
+class Position(NamedTuple):
+    latitude: float
+    longitude: float
+
+
+@dataclass(frozen=True)
+class JudgedPhoto:
+    path: Path
+    verdict: Verdict
+    taken: datetime | None = None
+    """By the camera's clock, with its zone if it names one."""
+    position: Position | None = None
+
+    def tags(self) -> dict[str, str | float | None]:
+        latitude, longitude = self.position or (None, None)
+        return {"taken": self.taken and self.taken.isoformat(), "latitude": latitude, "longitude": longitude}
+
+
+def judge_photo(
+    classifier: LeafClassifier, files: tuple[Path, Path | None], scan: ScanSettings
+) -> JudgedPhoto:
+    """`files` are the photo, and where to draw what the model saw."""
+    path, drawing = files
+    try:
+        photo = read_photo(path)
+        image = open_image(photo)
+    except InputError as error:
+        return JudgedPhoto(path, Verdict(status="unreadable", reason=str(error)))
+    verdict, patches = classifier.examine(photo, scan)
+    if drawing and patches:
+        from leafwatch.inference.leaf.annotate import annotate
+
+        drawing.parent.mkdir(parents=True, exist_ok=True)
+        drawing.write_bytes(annotate(photo, verdict, patches, classifier.manifest))
+    return JudgedPhoto(path, verdict, camera_time(image), _position(image))
+
+
+def _position(image: Image.Image) -> Position | None:
+    tag = ExifTags.GPS
+    try:
+        gps = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
+        latitude = _degrees(gps[tag.GPSLatitude]) * {"N": 1, "S": -1}[gps[tag.GPSLatitudeRef][0].upper()]
+        longitude = _degrees(gps[tag.GPSLongitude]) * {"E": 1, "W": -1}[gps[tag.GPSLongitudeRef][0].upper()]
+    except Exception:  # absent, blank or damaged: cameras write anything here
+        return None
+    # A camera without a fix writes zeros, or marks the position as void.
+    has_fix = (latitude, longitude) != (0, 0) and gps.get(tag.GPSStatus) != "V"
+    return (
+        Position(latitude, longitude) if has_fix and abs(latitude) <= 90 and abs(longitude) <= 180 else None
+    )
+
+
+def _degrees(parts: Sequence[float]) -> float:
+    """From degrees, minutes and seconds."""
+    return round(sum(float(part) / 60.0**place for place, part in enumerate(parts)), 6)

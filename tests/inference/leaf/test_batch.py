@@ -1,0 +1,54 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.batch import map_photos
+
+
+def work(classifier, number):
+    if number < 0:
+        raise InputError(f"photo {number} is wrong")
+    return number, classifier.manifest.name, os.getpid()
+
+
+def test_results_keep_their_order_and_come_from_other_processes(classifier):
+    numbers, names, pids = zip(*map_photos(work, classifier, range(500), 3), strict=True)
+    assert (numbers, set(names)) == (tuple(range(500)), {"drawn"})
+    assert os.getpid() not in pids
+
+
+def test_an_error_reaches_the_caller(classifier):
+    with pytest.raises(InputError, match="photo -9 is wrong"):
+        list(map_photos(work, classifier, range(-9, 50), 2))
+
+
+def interrupt(parent):
+    parent.send_signal(signal.SIGINT)
+
+
+def interrupt_twice(parent):
+    for _ in range(2):
+        os.killpg(parent.pid, signal.SIGINT)
+        time.sleep(0.005)
+
+
+@pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt, interrupt_twice])
+def test_nothing_is_left_running(stop):
+    script = """
+import time
+from leafwatch.inference.leaf.batch import map_photos
+def work(classifier, seconds):
+    time.sleep(seconds)
+for _ in map_photos(work, None, [0.01] * 100_000, 3):
+    print("working", flush=True)
+"""
+    parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
+    assert parent.stdout.readline() == b"working\n"
+    stop(parent)
+    parent.communicate(timeout=20)  # the pipe closes only when every worker has gone
+    assert parent.returncode != 0
