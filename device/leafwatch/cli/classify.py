@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 @click.option(
     "--annotate", type=click.Path(file_okay=False, path_type=Path), help="Draw what it saw, in here."
 )
+@click.option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write the round as one HTML page."
+)
 @json_option
 def classify(
     paths: tuple[Path, ...],
@@ -43,12 +46,14 @@ def classify(
     summary: bool,
     csv_path: Path | None,
     annotate: Path | None,
+    report: Path | None,
     as_json: bool,
 ) -> None:
     """Judge photos of leaves. Folders are searched at any depth."""
     from leafwatch.inference.scouting.classify import classify_photos, describe_skipped
 
     _check_output("--csv", csv_path, ".csv")
+    _check_output("--report", report, ".html")
     scouting = classify_photos(
         paths,
         model,
@@ -66,6 +71,10 @@ def classify(
         click.echo(click.format_filename(describe_skipped(scouting.skipped)), err=True)
     if csv_path:
         _write_csv(csv_path, scouting.folder_rows() if summary else scouting.photo_rows())
+    if report:
+        from leafwatch.inference.scouting.report import write_report
+
+        write_report(scouting, report)
 
 
 def _check_output(option: str, path: Path | None, suffix: str) -> None:

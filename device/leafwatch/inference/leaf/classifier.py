@@ -44,10 +44,12 @@ class LeafClassifier:
         """A bad photo gets a verdict that says so; it never raises."""
         return self.examine(photo, scan)[0]
 
-    def examine(self, photo: bytes, scan: ScanSettings = _WHOLE_PHOTO) -> tuple[Verdict, list[Patch]]:
+    def examine(
+        self, photo: bytes | Decoder, scan: ScanSettings = _WHOLE_PHOTO
+    ) -> tuple[Verdict, list[Patch]]:
         """The verdict, and what it was based on."""
         try:
-            decoder = Decoder(photo)
+            decoder = Decoder.of(photo)
             if glanced := self._glance(decoder, scan):
                 return glanced
             patches = find_patches(decoder, self.manifest.framing, scan)

@@ -50,9 +50,14 @@ class Decoder:
 
     def __init__(self, photo: bytes) -> None:
         self._photo = photo
-        self._unread: Image.Image | None = open_image(photo)
-        self.size, self._is_jpeg = self._unread.size, self._unread.format in _JPEGS
+        self.image = _open(photo)
+        """For its metadata."""
+        self.size, self._is_jpeg = self.image.size, self.image.format in _JPEGS
         self._by_scale: dict[int, Image.Image] = {}
+
+    @classmethod
+    def of(cls, photo: "bytes | Decoder") -> "Decoder":
+        return photo if isinstance(photo, Decoder) else cls(photo)
 
     def pixels(self, shortest_side: float) -> tuple[Pixels, int]:
         """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
@@ -65,7 +70,7 @@ class Decoder:
         return np.asarray(image.reduce(rest) if rest > 1 else image), scale * rest
 
     def _decode(self, scale: int) -> Image.Image:
-        image, self._unread = self._unread or open_image(self._photo), None
+        image = _open(self._photo) if self._by_scale else self.image
         try:
             if self._is_jpeg:
                 image.draft("RGB", (image.width // scale, image.height // scale))
@@ -92,7 +97,7 @@ def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
 def taken_at(photo: bytes, zone: tzinfo) -> datetime | None:
     """The time in the photo's EXIF, in UTC. `zone` is that of a camera which names none."""
     try:
-        time = camera_time(open_image(photo))
+        time = camera_time(_open(photo))
         return time and time.replace(tzinfo=time.tzinfo or zone).astimezone(timezone.utc)
     except (InputError, OverflowError):
         return None
@@ -109,7 +114,7 @@ def camera_time(image: Image.Image) -> datetime | None:
         return None
 
 
-def open_image(photo: bytes) -> Image.Image:
+def _open(photo: bytes) -> Image.Image:
     """Reads the header only."""
     formats: tuple[str, ...] = _FORMATS
     if photo[4:8] == b"ftyp" and any(brand in photo[8:64] for brand in _HEIC_BRANDS):

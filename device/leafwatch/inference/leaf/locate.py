@@ -13,17 +13,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.inference.leaf.outlines import (
+    NEIGHBOURS,
+    SIZE,
+    THUMBNAIL,
+    Floats,
+    contours_by_area,
+    has_waist,
+    holds,
+    in_fractions,
+    main_outlines,
+)
 
-Floats = NDArray[np.float32]
-
-THUMBNAIL = (112, 84)
 _ROUGH_RIM = 0.09  # a rim that typically strays this far from the surface is a scene, not a sheet
 _FAINTEST_LEAF = 0.09
-_SMALLEST_LEAF = 0.002  # of the photo
 _GLOSS = 0.55  # of the threshold
-_MINOR = 0.12  # of the largest leaf; such a piece is a leaf only if it lies apart
 _SPECK_PIXELS, _SPECK_SHARE = 7, 0.006  # of the thumbnail, and of the largest leaf
-_CONVEX = 0.95  # of its hull, which an outline without a waist mostly fills
 _TINT = 0.1  # how far from the sheet's hue the dullest leaf is
 
 _BLACK = 24  # keeps the noise in dark pixels from looking like colour
@@ -31,8 +36,6 @@ _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + _BLACK)
 # Brightness (which counts for little), green against red, and yellow against blue.
 OPPONENTS = np.array([[0.13, 0.13, 0.13], [-1, 1, 0], [0.5, 0.5, -1]], np.float32)
 _POWERS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2))  # of x and y, in the surface
-_SIZE = np.array(THUMBNAIL, np.float32)
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _SUM = np.ones((1, 3), np.float32)
 
 
@@ -51,7 +54,7 @@ class Sheet:
 
     def has_waist(self, outline: Floats) -> bool:
         """Whether that leaf, with all that adjoins it, narrows and swells again as two that touch do."""
-        return any(_holds(each, outline) and _has_waist(each) for each in self.silhouettes)
+        return any(holds(each, outline) and has_waist(each) for each in self.silhouettes)
 
     def difference(self, pixels: Pixels) -> Floats:
         """How each pixel of the same photo, at any size, differs from the background, along OPPONENTS."""
@@ -88,57 +91,34 @@ def find_sheet(small: Pixels) -> Sheet | None:
     # Capped, so that a vivid leaf or lesion does not hide a dull one.
     level = min(max(otsu, _FAINTEST_LEAF * 255), 72)
     _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
-    outlines = _outlines(mask)
+    outlines = main_outlines(mask)
     tint = cv2.sqrt(squares[..., 1] + squares[..., 2])
     if len(outlines) > 1:
         # Gloss can cut one leaf into pieces. Unlike paper or a shadow between leaves, it keeps a tint.
         is_tinted = tint > _GLOSS * level / 255
         # Opening drops the thin fringe that every leaf has.
-        gloss = cv2.morphologyEx((is_tinted & (mask == 0)).astype(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS)
-        if len(joined := _outlines(np.maximum(mask, gloss))) == 1:
+        gloss = cv2.morphologyEx((is_tinted & (mask == 0)).astype(np.uint8), cv2.MORPH_OPEN, NEIGHBOURS)
+        if len(joined := main_outlines(np.maximum(mask, gloss))) == 1:
             outlines = joined
     if not outlines:
         return None
     # At so low a threshold, the pieces of one leaf are joined.
-    silhouettes = _contours(mask | (tint > _TINT))
+    silhouettes = contours_by_area(np.maximum(mask, tint > _TINT))
     others = [
-        _in_fractions(silhouette)
+        in_fractions(silhouette)
         for silhouette in silhouettes
-        if not any(_holds(silhouette, each) for each in outlines)
+        if not any(holds(silhouette, each) for each in outlines)
         and _may_be_leaf(silhouette, small, surface, outlines[0])
     ]
-    main = [silhouette for silhouette in silhouettes if _holds(silhouette, outlines[0])]
-    apart = [each for each in outlines[1:] if not any(_holds(silhouette, each) for silhouette in main)]
+    main = [silhouette for silhouette in silhouettes if holds(silhouette, outlines[0])]
+    apart = [each for each in outlines[1:] if not any(holds(silhouette, each) for silhouette in main)]
     return Sheet(surface, level / 255, outlines + others, apart + others, silhouettes)
-
-
-def _outlines(mask: NDArray[Any]) -> list[Floats]:
-    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _NEIGHBOURS)
-    least = _SMALLEST_LEAF * mask.size
-    blobs = [each for each in _contours(closed) if cv2.contourArea(each) >= least and not _is_edge(each)]
-    return [
-        _in_fractions(each) for each in blobs if cv2.contourArea(each) >= _MINOR * cv2.contourArea(blobs[0])
-    ]
-
-
-def _contours(mask: NDArray[Any]) -> list[NDArray[Any]]:
-    """Largest first."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return sorted(contours, key=cv2.contourArea, reverse=True)
-
-
-def _holds(silhouette: NDArray[Any], outline: Floats) -> bool:
-    return cv2.pointPolygonTest(silhouette, (outline[0] * _SIZE).round().tolist(), False) >= 0
-
-
-def _in_fractions(contour: NDArray[Any]) -> Floats:
-    return np.asarray(contour[:, 0].astype(np.float32) / _SIZE)  # the blur moved it to the pixel's centre
 
 
 def _may_be_leaf(contour: NDArray[Any], small: Pixels, surface: Floats, largest: Floats) -> bool:
     """For what is small, dull or cut by the rim, and lies apart."""
     left, top, width, height = cv2.boundingRect(contour)
-    speck = max(_SPECK_PIXELS, _SPECK_SHARE * cv2.contourArea(largest * _SIZE))
+    speck = max(_SPECK_PIXELS, _SPECK_SHARE * cv2.contourArea(largest * SIZE))
     if width * height < speck:
         return False
     inside = cv2.fillPoly(np.zeros(small.shape[:2], np.uint8), [contour], 1)
@@ -154,32 +134,6 @@ def _may_be_leaf(contour: NDArray[Any], small: Pixels, surface: Floats, largest:
     # Uneven light tints the sheet too, but hardly darkens it; and a shadow from the rim has no tint.
     is_tinted = green**2 + yellow**2 > _TINT**2
     return bool(yellow > 2 * _TINT or (brightness < -_TINT and (is_tinted or not rims)))
-
-
-def _has_waist(contour: NDArray[Any]) -> bool:
-    points = contour[:, 0] * 2
-    if cv2.contourArea(points) > _CONVEX * cv2.contourArea(cv2.convexHull(points)):
-        return False
-    points = (points - points.min(axis=0) + 1).astype(np.int32)
-    shape = cv2.fillPoly(np.zeros(points.max(axis=0)[::-1] + 2, np.uint8), [points], 1)
-    depth = cv2.distanceTransform(shape, cv2.DIST_L2, 3)
-    for waist in 0.1 * depth.max() * 1.25 ** np.arange(8):
-        _, parts = cv2.connectedComponents((depth > waist).astype(np.uint8))
-        if len(np.unique(parts[depth > max(1.3 * waist, waist + 1.5, 0.2 * depth.max())])) > 1:
-            return True
-    return False
-
-
-def _is_edge(contour: NDArray[Any]) -> bool:
-    """A dark corner, or the table beside the sheet: it has much of its outline on the photo's rim."""
-    left, top, width, height = cv2.boundingRect(contour)
-    if left > 0 and top > 0 and left + width < THUMBNAIL[0] and top + height < THUMBNAIL[1]:
-        return False
-    points = contour[:, 0]
-    following = np.roll(points, 1, axis=0)
-    on_rim = ((points == following) & ((points == 0) | (points == np.subtract(THUMBNAIL, 1)))).any(axis=1)
-    lengths = np.hypot(*(points - following).T)
-    return bool(lengths[on_rim].sum() > 0.3 * lengths.sum())
 
 
 def _fit_surface(logs: Floats) -> Floats | None:

@@ -54,7 +54,7 @@ def find_patches(photo: bytes | Decoder, framing: Framing, scan: ScanSettings) -
     """At least one patch. InputError if the photo is unreadable."""
     smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
     side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
-    decoder = photo if isinstance(photo, Decoder) else Decoder(photo)
+    decoder = Decoder.of(photo)
     pixels, shrunk_by = decoder.pixels(side)
     patches = _patches(pixels, framing, scan)
     detail = min((patch.view.width / framing.width for patch in patches if patch.view), default=1)
@@ -74,7 +74,9 @@ def _patches(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Patch
             patches.append(Patch(framing, window, part, problem=problem))
             continue
         if (gain := exposure_gain(small)) > 1:
-            part, small = (np.asarray(cv2.convertScaleAbs(each, alpha=gain)) for each in (part, small))
+            part, small = (
+                np.asarray(cv2.convertScaleAbs(each, alpha=gain), np.uint8) for each in (part, small)
+            )
         sheet = find_sheet(small) if scan.tiles == 1 or framing.kind == "turned" else None
         views = find_views(part, sheet, framing)
         patches += [

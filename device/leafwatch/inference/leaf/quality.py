@@ -5,7 +5,7 @@ import numpy as np
 
 from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.locate import THUMBNAIL, Floats
+from leafwatch.inference.leaf.outlines import THUMBNAIL, Floats
 
 # Levels of a photo's highlights. Well-lit training photos have 140 to 250.
 _TOO_DARK, _DIM, _WELL_LIT = 60, 140, 190
@@ -48,7 +48,7 @@ def clipping_problem(small: Pixels, outline: Floats | None) -> str | None:
         return None
     points = (_MIDDLE if outline is None else outline) * THUMBNAIL
     leaf = cv2.fillPoly(np.zeros(small.shape[:2], np.uint8), [points.astype(np.int32)], 1)
-    clipped = ~cv2.inRange(small, (0, 0, 0), (_CLIPPED,) * 3)
+    clipped = cv2.bitwise_not(cv2.inRange(small, (0, 0, 0), (_CLIPPED,) * 3))
     # Eroded, since a white sheet shows along the outline.
     share = cv2.mean(clipped, cv2.erode(leaf, np.ones((3, 3), np.uint8)))[0] / 255
     most = _MOST_CLIPPED_IN_SCENE if outline is None else _MOST_CLIPPED

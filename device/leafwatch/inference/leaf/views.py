@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.locate import Floats, Sheet
+from leafwatch.inference.leaf.locate import Sheet
 from leafwatch.inference.leaf.manifest import Framing
+from leafwatch.inference.leaf.outlines import Floats
 from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 
 _TILE_OVERLAP = 0.2  # so that a lesion on a seam is whole in one tile

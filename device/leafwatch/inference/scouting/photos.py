@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.classifier import LeafClassifier
-from leafwatch.inference.leaf.decode import camera_time, open_image, read_photo
+from leafwatch.inference.leaf.decode import Decoder, camera_time, read_photo
 from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Verdict
 
@@ -30,7 +30,8 @@ class JudgedPhoto:
 
     def tags(self) -> dict[str, str | float | None]:
         latitude, longitude = self.position or (None, None)
-        return {"taken": self.taken and self.taken.isoformat(), "latitude": latitude, "longitude": longitude}
+        taken = self.taken.isoformat() if self.taken else None
+        return {"taken": taken, "latitude": latitude, "longitude": longitude}
 
 
 def judge_photo(
@@ -40,16 +41,16 @@ def judge_photo(
     path, drawing = files
     try:
         photo = read_photo(path)
-        image = open_image(photo)
+        decoder = Decoder(photo)
     except InputError as error:
         return JudgedPhoto(path, Verdict(status="unreadable", reason=str(error)))
-    verdict, patches = classifier.examine(photo, scan)
+    verdict, patches = classifier.examine(decoder, scan)
     if drawing and patches:
         from leafwatch.inference.leaf.annotate import annotate
 
         drawing.parent.mkdir(parents=True, exist_ok=True)
         drawing.write_bytes(annotate(photo, verdict, patches, classifier.manifest))
-    return JudgedPhoto(path, verdict, camera_time(image), _position(image))
+    return JudgedPhoto(path, verdict, camera_time(decoder.image), _position(decoder.image))
 
 
 def _position(image: Image.Image) -> Position | None:
