@@ -143,10 +143,10 @@ def _damaged(error: Exception) -> InputError:
 
 def _refuse_lost_rows(jpeg: Image.Image) -> None:
     """Where data is missing but the end marker is not, decoders fill in grey, which hides any lesion."""
-    rows = np.asarray(jpeg.resize((8, jpeg.height), Image.Resampling.NEAREST)).reshape(jpeg.height, -1)
-    is_grey = (rows == 128).all(axis=1)
+    strip = jpeg.resize((8, jpeg.height), Image.Resampling.NEAREST).tobytes()
+    grey_row = b"\x80" * (len(strip) // jpeg.height)
     # A photo that also begins with that grey has it as its backdrop.
-    if not is_grey[0] and np.count_nonzero(is_grey) > _LOST_ROWS * jpeg.height:
+    if not strip.startswith(grey_row) and strip.count(grey_row) > _LOST_ROWS * jpeg.height:
         raise ValueError("part of its picture is missing")
 
 

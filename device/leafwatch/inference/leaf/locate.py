@@ -92,10 +92,10 @@ def find_sheet(small: Pixels) -> Sheet | None:
     level = min(max(otsu, _FAINTEST_LEAF * 255), 72)
     _, mask = cv2.threshold(distance, level, 255, cv2.THRESH_BINARY)
     outlines = main_outlines(mask)
-    tint = cv2.sqrt(squares[..., 1] + squares[..., 2])
+    squared_tint = squares[..., 1] + squares[..., 2]
     if len(outlines) > 1:
         # Gloss can cut one leaf into pieces. Unlike paper or a shadow between leaves, it keeps a tint.
-        is_tinted = tint > _GLOSS * level / 255
+        is_tinted = squared_tint > (_GLOSS * level / 255) ** 2
         # Opening drops the thin fringe that every leaf has.
         gloss = cv2.morphologyEx((is_tinted & (mask == 0)).astype(np.uint8), cv2.MORPH_OPEN, NEIGHBOURS)
         if len(joined := main_outlines(np.maximum(mask, gloss))) == 1:
@@ -103,7 +103,7 @@ def find_sheet(small: Pixels) -> Sheet | None:
     if not outlines:
         return None
     # At so low a threshold, the pieces of one leaf are joined.
-    silhouettes = contours_by_area(np.maximum(mask, tint > _TINT))
+    silhouettes = contours_by_area(np.maximum(mask, squared_tint > _TINT**2))
     others = [
         in_fractions(silhouette)
         for silhouette in silhouettes

@@ -49,10 +49,14 @@ def has_waist(contour: NDArray[Any]) -> bool:
     points = (points - points.min(axis=0) + 1).astype(np.int32)
     shape = cv2.fillPoly(np.zeros(points.max(axis=0)[::-1] + 2, np.uint8), [points], 1)
     depth = cv2.distanceTransform(shape, cv2.DIST_L2, 3)
-    for waist in 0.1 * depth.max() * 1.25 ** np.arange(8):
-        _, parts = cv2.connectedComponents((depth > waist).astype(np.uint8))
-        if len(np.unique(parts[depth > max(1.3 * waist, waist + 1.5, 0.2 * depth.max())])) > 1:
-            return True
+    deepest = float(depth.max())
+    for step in range(8):
+        waist = 0.1 * deepest * 1.25**step
+        cores = cv2.compare(depth, np.array([waist]), cv2.CMP_GT)
+        if len(cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) > 1:
+            _, parts = cv2.connectedComponents(cores)
+            if len(np.unique(parts[depth > max(1.3 * waist, waist + 1.5, 0.2 * deepest)])) > 1:
+                return True
     return False
 
 

@@ -7,7 +7,8 @@ from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.outlines import THUMBNAIL, Floats
 
-# Levels of a photo's highlights. Well-lit training photos have 140 to 250.
+_HIGHLIGHTS = 0.01  # the brightest share of a photo
+# Levels of the highlights. Well-lit training photos have 140 to 250.
 _TOO_DARK, _DIM, _WELL_LIT = 60, 140, 190
 _CLIPPED = 250
 _MOST_CLIPPED, _MOST_CLIPPED_IN_SCENE = 0.15, 0.5  # of a leaf; sky may show between those on a plant
@@ -32,14 +33,13 @@ def exposure_problem(small: Pixels) -> str | None:
 
 def exposure_gain(small: Pixels) -> float:
     """What brings a dim photo to the brightness that models learn from; 1 for any other."""
-    highlights = _highlights(small)
-    return _WELL_LIT / highlights if highlights < _DIM else 1.0
+    is_dim = np.count_nonzero(small >= _DIM) <= _HIGHLIGHTS * small.size
+    return _WELL_LIT / _highlights(small) if is_dim else 1.0
 
 
 def _highlights(small: Pixels) -> int:
-    """The level that only a hundredth of the values pass."""
     counts = cv2.calcHist([small.reshape(len(small), -1)], [0], None, [256], [0, 256])
-    return int(np.searchsorted(counts.cumsum(), 0.99 * small.size))
+    return int(np.searchsorted(counts.cumsum(), (1 - _HIGHLIGHTS) * small.size))
 
 
 def clipping_problem(small: Pixels, outline: Floats | None) -> str | None:
