@@ -109,8 +109,8 @@ def _print_folder(as_json: bool, folder: Path, incidence: "Incidence") -> None:
     share = (
         f"{incidence.incidence_pct} % diseased (95 % interval {incidence.low_pct} to {incidence.high_pct})"
         if incidence.incidence_pct is not None
-        else f"too many leaves were not judged to give a share; {incidence.least_pct} to "
-        f"{incidence.most_pct} % of these may be diseased"
+        else f"{incidence.least_pct} to {incidence.most_pct} % of these may be diseased, "
+        "depending on those that were not judged"
     )
     tally = ", ".join([*counts, f"{incidence.not_judged} not judged"])
     click.echo(f"{click.format_filename(folder)}: {share}; {tally}")
