@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from openpyxl.chart import BarChart
 
 from leafwatch.base.errors import InputError
-from leafwatch.tables import read_table, sheets
+from leafwatch.tables import opening, read_table
 from leafwatch.tables.zones import read_zone, written_zone
 from tests.tables.workbooks import write_workbook
 
@@ -82,6 +82,37 @@ def test_a_cell_formatted_as_a_percentage_reads_as_it_is_shown(tmp_path):
     assert read_table(tmp_path / "a.xlsx").numbers("inc").tolist()[:5] == [29, 100, 1.234, 12, 0.5]
 
 
+@pytest.mark.parametrize("stray", ["Z1048576", "XFD3", "XFD1048576"])
+def test_a_stray_cell_far_away_costs_nothing(tmp_path, stray):
+    book = openpyxl.Workbook()
+    for line, (farm, inc) in zip(
+        [1, 2, 3, *range(900, 1000)], [("farm", "inc"), *[("a", 1)] * 102], strict=True
+    ):
+        book.active.cell(line, 1, farm), book.active.cell(line, 2, inc)
+    book.active[stray] = "x"
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(tmp_path / "a.xlsx")
+    assert (len(table), table.numbers("inc").sum(), table.line(2)) == (102, 102, 900)
+
+
+def test_a_file_is_read_by_what_it_holds_and_not_by_its_name(tmp_path):
+    (tmp_path / "text.xls").write_text(CLEAN.replace(",", "\t"), encoding="utf-8")
+    assert_is_clean(read_table(tmp_path / "text.xls"))
+    assert read_table(write_workbook(tmp_path / "book.csv", {"Data": [["a"], [1]]})).numbers("a") == [1]
+
+
+def test_a_long_table_keeps_its_lines_and_a_late_accent(table):
+    long = table("farm,inc\n" + "a,1\n" * 70_000 + "\nBélen,x\n", "cp1252")
+    assert long.cell("farm", 70_000) == "Bélen"
+    with pytest.raises(InputError, match='line 70003, column "inc": "x"'):
+        long.numbers("inc")
+
+
+def test_too_many_rows_are_refused_unparsed(table):
+    with pytest.raises(InputError, match="3,000,000 rows"):
+        table("a\n" * 3_000_002)
+
+
 def test_repeated_and_missing_headings_get_names(table):
     assert table(",RH,RH\n1,2,3\n").columns == ["column 1", "RH", "RH (2)"]
 
@@ -122,7 +153,7 @@ def test_a_cut_off_workbook_is_refused(tmp_path):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:
-        file.truncate(sheets.MAX_TEXT_MB * 10**6 + 1)
+        file.truncate(opening.MAX_TEXT_MB * 10**6 + 1)
     with pytest.raises(InputError, match="over the limit"):
         read_table(path)
 

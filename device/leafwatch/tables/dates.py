@@ -1,26 +1,30 @@
 """Dates and times of day as they are typed. A column repeats both, so each spelling is parsed once."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import pairwise
-from sys import intern
 from typing import Literal, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.tables.zones import DAY_S, parse_offset, utc_time
+from leafwatch.tables.cells import Coded
+from leafwatch.tables.zones import DAY_S, parse_offset
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Refuse = Callable[[int, str], NoReturn]
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?|[12]\d{9}")
-_SERIAL_OF_1970 = 25_569
+# A clock without a colon: 20240514T1800, 20240514:1810, 2024-05-14 18h00, 14.05.2024 18.00, 2024-05-14T18.
+_BARE_CLOCK = re.compile(
+    r"\s*(\d{8}|\d{1,4}[-/.]\d\d?[-/.]\d{2,4})[tT :_]+(\d\d?)(?:[.h]?(\d\d)(?:\.?(\d\d))?|h)?"
+    r"\s*([zZ]|UTC|[-+]\d\d:?\d\d)?\s*"
+)
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _NO_OFFSET = re.compile(r"|(?!gmt)[a-z]{2,3}t")
 _CLOCK = re.compile(
@@ -29,52 +33,58 @@ _CLOCK = re.compile(
 
 
 @dataclass(frozen=True)
+class DoubtfulOrder:
+    """The dates were read in the first of `orders`, and fit the others as well."""
+
+    orders: list[str]
+    example: str
+    refuse: Callable[[], NoReturn]
+
+
+@dataclass(frozen=True)
 class Stamps:
     """What the clock showed, in seconds since 1970, and its offset from UTC (NaN where none is written)."""
 
     wall_s: NDArray[np.int64]
-    offset_s: NDArray[np.float64]
+    offset_s: NDArray[np.float32]
+    counts_to_24: bool  # the day ends with 24:00, and none starts with 0:00
+    doubt: DoubtfulOrder | None
 
 
 def has_date(cell: str) -> bool:
-    return bool(_readings(cell[: _clock_at(cell)]))
+    return bool(day_readings(split_clock(cell)[0]))
 
 
-def parse_stamps(cells: Sequence[str], order: DateOrder | None, refuse: Refuse) -> Stamps:
-    """`refuse(index, problem)` raises the error for a cell."""
-    if cells and _SERIAL.fullmatch(cells[0]):
-        cells = list(map(from_serial, cells))
-    cuts = list(map(_clock_at, cells))
-    days = [intern(cell[:cut]) for cell, cut in zip(cells, cuts, strict=True)]
-    clocks = [intern(cell[cut:]) for cell, cut in zip(cells, cuts, strict=True)]
-    day_numbers = _day_numbers(days, order, refuse, several_a_day=len(set(clocks)) > 1)
-    seconds, offsets = {}, {}
-    for clock in dict.fromkeys(clocks):
-        try:
-            seconds[clock], offsets[clock] = _parse_clock(clock)
-        except ValueError:
-            refuse(clocks.index(clock), "has no time of day that can be read; write it as 2024-05-31 14:30")
-    wall_s = np.array([day_numbers[day] for day in days], np.int64) * DAY_S
-    wall_s += np.array([seconds[clock] for clock in clocks], np.int64)
-    return Stamps(wall_s, np.array([offsets[clock] for clock in clocks], np.float64))
-
-
-def from_serial(cell: str) -> str:
-    """A spreadsheet's date that lost its format (days since 1900), or Unix time."""
-    if not _SERIAL.fullmatch(cell):
-        return cell
-    number = float(cell.replace(",", "."))
-    if number > 1e9:
-        return utc_time(number).isoformat()
-    return f"{utc_time(round((number - _SERIAL_OF_1970) * DAY_S)):%Y-%m-%d %H:%M:%S}"
-
-
-def _clock_at(cell: str) -> int:
+def split_clock(cell: str) -> tuple[str, str]:
+    """The date, and the time of day with whatever follows it."""
     colon = cell.find(":")
-    return len(cell) if colon < 0 else max(colon - 2, 0)
+    has_clock = colon > 8 and cell[colon - 3] not in "+-"  # else the colon is an offset's
+    if not has_clock and (bare := _BARE_CLOCK.fullmatch(cell)):
+        return bare[1], f"{bare[2]}:{bare[3] or '00'}:{bare[4] or '00'}{bare[5] or ''}"
+    cut = len(cell) if colon < 0 else max(colon - 2, 0)
+    return cell[:cut], cell[cut:]
 
 
-def _parse_clock(text: str) -> tuple[int, float]:
+def parse_stamps(days: Coded, clocks: Coded, order: DateOrder | None, refuse: Refuse) -> Stamps:
+    """`refuse(row, problem)` raises the error for a cell."""
+    day_numbers, doubt = _day_numbers(days, order, refuse, several_a_day=len(clocks.values) > 1)
+    parsed = []
+    for clock in clocks.values:
+        try:
+            parsed.append(parse_clock(clock))
+        except ValueError:
+            refuse(
+                clocks.first_row(clock), "has no time of day that can be read; write it as 2024-05-31 14:30"
+            )
+    seconds, offsets = zip(*parsed, strict=True)
+    wall_s = (np.array(day_numbers, np.int64) * DAY_S)[days.codes]
+    wall_s += np.array(seconds, np.int32)[clocks.codes]
+    return Stamps(
+        wall_s, np.array(offsets, np.float32)[clocks.codes], DAY_S in seconds and 0 not in seconds, doubt
+    )
+
+
+def parse_clock(text: str) -> tuple[int, float]:
     if not text:
         return 0, np.nan
     match = _CLOCK.fullmatch(text.strip().lower())
@@ -90,7 +100,7 @@ def _parse_clock(text: str) -> tuple[int, float]:
     return seconds, np.nan if _NO_OFFSET.fullmatch(match[5]) else parse_offset(match[5])
 
 
-def _readings(text: str) -> dict[str, int]:
+def day_readings(text: str) -> dict[str, int]:
     """The day number under each order that gives a real date; under "any" if the spelling leaves no doubt."""
     text = _WEEKDAY.sub("", text.strip().lower()).removesuffix("t")
     compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
@@ -113,15 +123,19 @@ def _readings(text: str) -> dict[str, int]:
     return readings
 
 
-def _day_numbers(days: list[str], order: str | None, refuse: Refuse, several_a_day: bool) -> dict[str, int]:
-    readings = {day: _readings(day) for day in dict.fromkeys(days)}
+def _day_numbers(
+    days: Coded, order: str | None, refuse: Refuse, several_a_day: bool
+) -> tuple[list[int], DoubtfulOrder | None]:
+    readings = {day: day_readings(day) for day in days.values}
     orders = [order] if order else ["dmy", "mdy", "ymd"]
     for day, reading in readings.items():
         if not reading:
-            refuse(days.index(day), "is not a date; write it as 2024-05-31 14:30")
+            refuse(days.first_row(day), "is not a date; write it as 2024-05-31 14:30")
         possible = [each for each in orders if each in reading or "any" in reading]
         if not possible:
-            refuse(days.index(day), f"is no date in the order {' or '.join(orders)}; write it as 2024-05-31")
+            refuse(
+                days.first_row(day), f"is no date in the order {' or '.join(orders)}; write it as 2024-05-31"
+            )
         orders = possible
     numbers = {each: [one.get(each, one.get("any", 0)) for one in readings.values()] for each in orders}
     if several_a_day:
@@ -134,9 +148,12 @@ def _day_numbers(days: list[str], order: str | None, refuse: Refuse, several_a_d
     elif doubtful and len(orders) == 2 and orders[1] == "ymd" and "-" not in doubtful[0]:
         orders = orders[:1]  # nor a short year first with slashes
     elif doubtful:
-        refuse(
-            days.index(doubtful[0]),
+        problem = (
             f"could be in the order {' or '.join(orders)}; write the dates as 2024-05-31, "
-            f"or for a weather file give --date-order {orders[0]} or {orders[1]}",
+            f"or give --date-order {orders[0]} or {orders[1]}"
         )
-    return dict(zip(readings, numbers[orders[0]], strict=True))
+        doubt = DoubtfulOrder(
+            orders, doubtful[0].strip(), partial(refuse, days.first_row(doubtful[0]), problem)
+        )
+        return [one.get(orders[0], one.get("any", 0)) for one in readings.values()], doubt
+    return [one.get(orders[0], one.get("any", 0)) for one in readings.values()], None

@@ -10,6 +10,7 @@ _NO_NUMBER = {"none", "nd", "n.d.", "missing", "inf", "-inf", "#div/0!", "#value
 _DASHES = re.compile(r"[-–—]+(\.-+)?")
 _GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = {mark: re.compile(rf" *-?[0-9]{{1,30}}([{mark}][0-9]+)? *") for mark in ".,"}
 _NUMBER = {
     mark: re.compile(rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?")
     for mark, group in (".,", ",.")
@@ -31,6 +32,8 @@ def is_number(cell: str) -> bool:
 
 
 def parse_number(cell: str, decimal_mark: str) -> float | None:
+    if _PLAIN[decimal_mark].fullmatch(cell):
+        return float(cell.replace(",", "."))
     text = _tidy(cell)
     if not _NUMBER[decimal_mark].fullmatch(text):
         return None

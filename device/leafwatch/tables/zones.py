@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from leafwatch.base.errors import InputError
 from leafwatch.base.times import EPOCH, named_zone
 
-DAY_S = 86_400
+HOUR_S, DAY_S = 3600, 86_400
 
 _OFFSET = re.compile(r"(?:utc|gmt|z)|(?:utc|gmt)?\s*([-+])(\d\d?)(?::?([0-5]\d))?")
 
@@ -51,9 +52,15 @@ def wall_to_utc(wall_s: Seconds, zone: tzinfo) -> tuple[Seconds, NDArray[np.bool
         shift = utc_time(seconds).replace(tzinfo=zone, fold=fold).utcoffset()
         return int(shift.total_seconds()) if shift else 0
 
-    days, day_of_row = np.unique(wall_s // DAY_S, return_inverse=True)
-    at_start = np.array([offset(day * DAY_S) for day in days.tolist()], np.int64)
-    at_end = np.array([offset((day + 1) * DAY_S, 1) for day in days.tolist()], np.int64)
+    day_of_row = (wall_s // DAY_S).astype(np.int32)
+    first_day = int(day_of_row.min())
+    day_of_row -= first_day
+    at_start, at_end = np.zeros((2, day_of_row.max() + 1), np.int32)
+    for day in np.flatnonzero(np.bincount(day_of_row)).tolist():
+        at_start[day], at_end[day] = (
+            offset((first_day + day) * DAY_S),
+            offset((first_day + day + 1) * DAY_S, 1),
+        )
     offsets = at_start[day_of_row]
     skipped = np.zeros(len(wall_s), bool)
     rows = np.flatnonzero((at_start != at_end)[day_of_row])
@@ -105,7 +112,16 @@ class WrittenZone(tzinfo):
         return str(timezone(self.utcoffset(dt)))
 
 
-def written_zone(utc_s: Seconds, offsets_s: Seconds) -> tzinfo:
+def standard_zone(zone: tzinfo, wall_s: int) -> tzinfo:
+    """The zone as it is that year without daylight saving."""
+    year = utc_time(wall_s).year
+    return timezone(min(datetime(year, month, 1, tzinfo=zone).utcoffset() or timedelta() for month in (1, 7)))
+
+
+def written_zone(utc_s: Seconds, offsets_s: NDArray[np.integer[Any]]) -> tzinfo:
+    edges = np.flatnonzero(np.diff(offsets_s))
+    telling = np.concatenate([[0, len(utc_s) - 1], edges, edges + 1])
+    utc_s, offsets_s = utc_s[telling], offsets_s[telling]
     order = np.argsort(utc_s, kind="stable")
     utc_s, offsets_s = utc_s[order], offsets_s[order]
     changes = np.flatnonzero(np.diff(offsets_s)) + 1

@@ -83,7 +83,7 @@ def _progress(names: list[str]) -> Iterator[str]:
 def _read_season(
     path: Path, zone: tzinfo | None, columns: "list[Column]", date_order: str | None
 ) -> "Season":
-    from leafwatch.tables.weather.timeline import NoZoneError
+    from leafwatch.tables.weather import NoZoneError
     from leafwatch_train.wetness.data import Season
 
     try:

@@ -1,5 +1,7 @@
 """WeatherLink writes no units, but its numbers show them. Where they do not, the unit is left open."""
 
+import re
+
 import numpy as np
 
 from leafwatch.base.psychrometrics import dew_point_c
@@ -21,7 +23,8 @@ def davis_columns(table: Table) -> list[Column]:
             return np.full(len(table), np.nan)
         return table.numbers(names[heading], words_are_missing=True)
 
-    degrees = _temperature_unit(numbers("temp out"), numbers("out hum"), numbers("dew pt."))
+    dew = next((heading for heading in names if re.fullmatch(r"(out )?dew( ?p(oin)?t\.?)?", heading)), "")
+    degrees = temperature_unit(numbers("temp out"), numbers("out hum"), numbers(dew))
     known = {
         "temp out": ("air_temp_c", degrees),
         "out hum": ("rh_pct", "%"),
@@ -36,11 +39,13 @@ def davis_columns(table: Table) -> list[Column]:
     return [Column(names[heading], *known[heading], rank=1) for heading in names if heading in known]
 
 
-def _temperature_unit(temp: Values, rh_pct: Values, dew: Values) -> str | None:
+def temperature_unit(temp: Values, rh_pct: Values, dew: Values) -> str | None:
     """The dew point lies nearly twice as many degrees below the air in Fahrenheit as in Celsius."""
-    telling = np.flatnonzero((rh_pct < 97) & ~np.isnan(temp + dew))[:500]
+    telling = np.flatnonzero((rh_pct > 1) & (rh_pct < 97) & ~np.isnan(temp + dew))[:500]
     for unit in ("C", "F"):
-        air_c, dew_c = (UNITS["air_temp_c"][unit](each[telling], rh_pct) for each in (temp, dew))
+        air_c, dew_c = (
+            UNITS["air_temp_c"][unit](each[telling], np.empty(0, np.int32)) for each in (temp, dew)
+        )
         expected_c = np.array(list(map(dew_point_c, air_c, rh_pct[telling])))
         if len(telling) and abs(np.sum(air_c - dew_c) / np.sum(air_c - expected_c) - 1) < 0.15:
             return unit

@@ -15,7 +15,9 @@ class Column:
     name: str
     quantity: str
     unit: str | None = None
-    rank: int = 0
+    rank: float = 0
+    is_counter: bool = False  # by its heading, rain adds up in it
+    is_guess: bool = False  # the unit only lets reading go on, until the file is refused
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,21 @@ class _Rule:
     unit: str | None = None
 
 
-_NOT_THE_MEAN = r"max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
+_NOT_THE_MEAN = (
+    r"flag|\bqc\b|quality|probab|max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
+)
 _NOT_THE_AIR = (
     r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
     r"|fogli|folha|hoja"
     r"|indoor|inside|innen|interi|intern|^in\b|\bin$|logger|panel|batt|sensor temp|anemo"
-    r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|bulb|feuchttemp|delta|diff|globe|\babs"
+    r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|wet ?bulb|bulbo [hu]|skin|grass|road|\bsea\b"
+    r"|feuchttemp|delta|diff|globe|\babs"
 )
 _NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
 _OUTDOOR_TEMP = r"(out|auss|buiten)\w* ?temp|temp\w* (out|auss|ext)"
-_DEW = r"dew|taupunkt|dauwpunt|rosee|rugiada|rocio|orvalho"
-_RAIN = r"rain|precip|pcpn|regen|niederschlag|neerslag|pluie|pioggia|lluvia|chuva"
+_DEW = r"dew|\bdwpt\b|taupunkt|dauwpunt|rosee|rugiada|rocio|orvalho"
+_RAIN = r"rain|precip(?!itable)|pcpn|prcp|regen|niederschlag|neerslag|pluie|pioggia|lluvia|chuva"
+_NOT_AN_AMOUNT = r"max|type|temp|flag|probab|chance|cover|durat|dauer|\bduur"
 _RUNNING = (
     r"cum|season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
     r"|week|woche|hebdo|sema[in]|settiman"
@@ -57,23 +63,27 @@ _RULES = (
     _Rule("leaf_temp_c", r"leaf ?temp|blatt ?temp", _NOT_THE_MEAN),
     _Rule("dew_point_c", _DEW, rf"{_NOT_AIR_MEAN}|depress"),
     _Rule("air_temp_c", rf"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|{_OUTDOOR_TEMP}", _NOT_AIR_MEAN),
-    _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)", _NOT_AIR_MEAN),
-    _Rule("rh_pct", r"\b(air)?rh\d*\b|\bhr\b|humid|\bhum\b|relhum|feucht|vochtig|umid|humedad",
+    _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)|\bt ?2 ?m\b|dry "
+                        r"bulb|^tavg\b", _NOT_AIR_MEAN),
+    _Rule("rh_pct", r"\b(air)?rh(\d*|2m)\b|humid|\br?hum\b|relh|feucht|vochtig|umid|humedad",
           rf"{_NOT_AIR_MEAN}|temp|humidex|specific"),
-    _Rule("vapor_pressure_kpa", r"vapou?r press|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
+    _Rule("rh_pct", r"^(hr|ur)\b", _NOT_AIR_MEAN),  # HR is also the hour
+    _Rule("vapor_pressure_kpa", r"vapou?r press|vap pres|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
     _Rule("rain_mm", _RAIN,
-          rf"{_RUNNING}|{_TODAY}|{_HOURLY}|max|rate|intensi|event|24|type|temp"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", r"max|24", unit="total"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", r"max", unit="total"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", r"max", unit="rate"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", r"max|[2-9] ?(h|stund|uur)", unit="rate"),
-    _Rule("wind_direction_deg", r"wind ?dir|richtung|direction|direzione|direccion", r"\bsd|std|gust|max"),
+          rf"{_RUNNING}|{_TODAY}|{_HOURLY}|{_NOT_AN_AMOUNT}|rate|intensi|event|24"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", rf"{_NOT_AN_AMOUNT}|24", unit="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", _NOT_AN_AMOUNT, unit="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", _NOT_AN_AMOUNT, unit="rate"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", rf"{_NOT_AN_AMOUNT}|[2-9] ?(h|stund|uur)",
+          unit="rate"),
+    _Rule("wind_direction_deg", r"wind ?dir|richtung|richting|direction|direzione"
+                                r"|direccion|direcao", r"\bsd|std|gust|max|flag"),
     _Rule("wind_ms", r"wind|^ws\b|\bvent[o]?\b|viento",
-          rf"{_NOT_THE_MEAN}|gust|\bboe|rafale|raffica|racha|run|chill|vector|dir|richtung"),
-    _Rule("solar_wm2", r"solar|^slr|^rs\b|radia[tzc]|strahlung|rayonnement|pyrano",
-          rf"{_NOT_THE_MEAN}|\bnet|\buv|\bpar\b|photo|long|reflect"),
+          rf"{_NOT_THE_MEAN}|gust|\bboe|rafale|raffica|racha|run|chill|vector|dir|richt|rajada"),
+    _Rule("solar_wm2", r"solar|^slr|^rs\b|sol rad|^ghi\b|radia[tznc]|stra[h]?l[ui]ng|rayonnement|pyrano",
+          rf"{_NOT_THE_MEAN}|\bnet|\buv|\bpar\b|photo|long|reflect|diffus|direct|clear|zenith"),
     _Rule("pressure_hpa", r"press|baro|^bp\b|luftdruck|presion",
-          rf"{_NOT_THE_MEAN}|vapo|referen|\brel\b|sea"),
+          rf"{_NOT_THE_MEAN}|vapo|referen|\brel\b|sea|msl"),
 )  # fmt: skip
 
 _SHORT_NAMES = {
@@ -91,7 +101,8 @@ def plain_name(heading: str) -> str:
 
 def heading_words(heading: str) -> str:
     """Lower case, without accents or punctuation."""
-    letters = unicodedata.normalize("NFKD", heading.casefold()).encode("ascii", "ignore").decode()
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})", " ", heading)  # as in "OutTemp"
+    letters = unicodedata.normalize("NFKD", spaced.casefold()).encode("ascii", "ignore").decode()
     return " ".join(re.findall(r"[a-z0-9]+", letters))
 
 
@@ -101,12 +112,15 @@ def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Col
         return Column(name, plain_name(name), own_unit(plain_name(name)))
     label, *asides = re.split(r"[(\[,\])]|(?<=mm) (?:or|ou|oder|o) ", heading or name)
     stated = next(filter(None, map(read_unit, [unit_text, *asides])), None)
-    words = heading_words(" ".join([label, *(aside for aside in asides if not read_unit(aside))]))
+    words = heading_words(
+        " ".join([label, *(aside for aside in asides if not stated or read_unit(aside) != stated)])
+    )
     for rank, rule in enumerate(_RULES, 1):
         if not re.search(rule.words, words) or re.search(rule.unless, words):
             continue
         in_name = [
-            read_unit(word) for word in reversed(re.split(r"[\s_]+|(?=°)|(?<=AirT)|(?<=Temp)|(?=mV)", label))
+            read_unit(word)
+            for word in reversed(re.split(r"[\s_]+|(?<=[a-z])\.|(?=°)|(?<=AirT)|(?<=Temp)|(?=mV)", label))
         ]
         fitting = (
             unit for unit in ([stated] if stated else in_name) if unit and converter(rule.quantity, unit)
@@ -120,7 +134,8 @@ def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Col
 def _refine(column: Column, rule: _Rule, words: str) -> Column:
     if rule.unit in ("total", "rate"):
         suffix = "-total" if rule.unit == "total" else "/h"
-        return replace(column, unit=column.unit + suffix) if column.unit in ("mm", "in") else column
+        unit = column.unit + suffix if column.unit in ("mm", "in") else column.unit
+        return replace(column, unit=unit, is_counter=rule.unit == "total")
     if (
         column.quantity == "leaf_wet_fraction"
         and column.unit == "%"

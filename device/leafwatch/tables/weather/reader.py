@@ -4,61 +4,63 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import tzinfo
-from pathlib import Path
 
 import numpy as np
 
 from leafwatch.base.errors import InputError
 from leafwatch.tables import Table
 from leafwatch.tables.dates import DateOrder
-from leafwatch.tables.sheets import read_sheets
+from leafwatch.tables.opening import Source, open_sheets, source_name
+from leafwatch.tables.weather.choosing import choose_columns, column_numbers
 from leafwatch.tables.weather.headings import Column
+from leafwatch.tables.weather.intervals import Slots, hour_by_hour, merge, rain_in_gaps
 from leafwatch.tables.weather.layouts import Layout, layouts
+from leafwatch.tables.weather.plausibility import doubts
 from leafwatch.tables.weather.record import WeatherRecord
-from leafwatch.tables.weather.timeline import HOUR_S, Timeline, intervals_s, read_timeline
-from leafwatch.tables.weather.units import Values
-from leafwatch.tables.weather.values import choose_columns, convert, derive, exported_series
-from leafwatch.tables.zones import Seconds
+from leafwatch.tables.weather.remarks import Remarks
+from leafwatch.tables.weather.timeline import Options, Timeline, intervals_s, read_timeline
+from leafwatch.tables.weather.values import add_humidity, convert, exported_series, wet_by_threshold
 
 _LOOKED_FOR = {"air_temp_c": "air temperature", "rh_pct": "humidity", "leaf_wet_fraction": "leaf wetness"}
 
 
 def read_weather(
-    path: Path,
+    source: Source,
     zone: tzinfo | None = None,
     columns: Sequence[Column] = (),
     date_order: DateOrder | None = None,
     site_zone: tzinfo | None = None,
 ) -> WeatherRecord:
-    """`zone` overrides one that a header names; a stamp with its own offset keeps its instant.
+    """`zone` overrides one that the file names; a stamp with its own offset keeps its instant.
 
     Without it, the record is shown in `site_zone`, and read in it only if the file names none.
     """
-    sheets = [
-        replace(layout, zone=zone or layout.zone or site_zone)
-        for layout in layouts(read_sheets(path))
-        if len(layout.table)
-    ]
-    if not sheets:
-        raise InputError(f"{path}: there are no rows under the header")
-    for column in columns:
-        if not any(_find(layout.table, column.name) for layout in sheets):
-            sheets[0].table.find(column.name)
-    notes: list[str] = []
-    parts = [part for layout in sheets if (part := _read_sheet(layout, columns, date_order, notes))]
-    found = {quantity for part in parts for quantity in part.series}
-    if not found & _LOOKED_FOR.keys():
-        raise InputError(
-            f"{path}: found no readings of air temperature, humidity or leaf wetness among "
-            f'{", ".join(sheets[0].table.columns)}. Name them, as in --column "NAME=air_temp_c:C"'
-        )
+    place, remarks, options = source_name(source), Remarks(), Options(zone, columns, date_order, site_zone)
+    with open_sheets(source) as sheets:
+        found = [layout for layout in layouts(sheets, remarks.notes) if len(layout.table)]
+        if not found:
+            raise InputError(f"{place}: there are no rows under the header")
+        for column in columns:
+            if not any(_find(layout.table, column.name) for layout in found):
+                found[0].table.find(column.name)
+        try:
+            parts = [part for layout in found for part in _read_sheet(layout, options, remarks)]
+        finally:  # a stand-in may be what went wrong
+            remarks.refuse_if_missing(place)
+        quantities = {quantity for part in parts for quantity in part.series}
+        if not quantities & _LOOKED_FOR.keys():
+            raise InputError(
+                f"{place}: found no readings of air temperature, humidity or leaf wetness among "
+                f'{", ".join(found[0].table.columns)}. Name them, as in --column "NAME=air_temp_c:C"'
+            )
+        record = merge(parts)
     for quantity, label in _LOOKED_FOR.items():
-        if quantity not in found:
-            notes.append(f'Found no {label}; if the file has it, give --column "NAME={quantity}:UNIT".')
+        if quantity not in quantities:
+            remarks.notes.append(
+                f'Found no {label}; if the file has it, give --column "NAME={quantity}:UNIT".'
+            )
     return replace(
-        _merge(parts),
-        zone=zone or site_zone or parts[0].zone,
-        notes=[f"{path}: {note}" for note in dict.fromkeys(notes)],
+        record, notes=[f"{place}: {note}" for note in dict.fromkeys(remarks.notes + doubts(record))]
     )
 
 
@@ -70,42 +72,51 @@ def _find(table: Table, name: str) -> str | None:
     return starting[0] if len(starting) == 1 else None
 
 
-def _read_sheet(
-    layout: Layout, columns: Sequence[Column], date_order: DateOrder | None, notes: list[str]
-) -> WeatherRecord | None:
+def _read_sheet(layout: Layout, options: Options, remarks: Remarks) -> list[WeatherRecord]:
+    """One column is in memory at a time, and is made small before the next."""
     table = layout.table
-    chosen = [replace(column, name=name) for column in columns if (name := _find(table, column.name))]
-    numbers = choose_columns(layout, chosen, notes)
-    if all(column.quantity == "rain_mm" for column in numbers):
-        return None
+    chosen = {
+        name: replace(column, name=name) for column in options.columns if (name := _find(table, column.name))
+    }
     # Loggers add rows for events, such as a download, which hold no reading and follow no interval.
-    has_reading = np.any([~np.isnan(values) for values in numbers.values()], axis=0)
-    rows = np.flatnonzero(has_reading).tolist()
-    timeline = read_timeline(table, rows, chosen, layout.zone, date_order, notes)
-    timeline = _without_repeats(table, timeline, list(numbers.values()), notes)
-    said = [column.unit for column in chosen if column.quantity in ("time", "date") and column.unit]
-    stamps_end = said[0] == "end" if said else layout.stamps_end
-    seconds = intervals_s(table.place, timeline.stamp_s, stamps_end)
+    columns, has_reading = choose_columns(layout, list(chosen.values()), remarks)
+    if all(column.quantity == "rain_mm" for column in columns):
+        return []
+    rows, names = np.flatnonzero(has_reading).astype(np.int32), {column.name for column in columns}
+    timeline = read_timeline(layout, rows, names, replace(options, columns=list(chosen.values())), remarks)
+    timeline = _without_repeats(layout, timeline, columns, remarks.notes)
+    rows, seconds, zone = timeline.rows, intervals_s(table.place, timeline), timeline.zone
+    start_s = timeline.stamp_s - seconds if timeline.stamps_end else timeline.stamp_s
+    del timeline
 
-    series = {name: values[timeline.rows] for name, values in exported_series(layout).items()}
-    for column, values in numbers.items():
-        values = convert(layout, column, values[timeline.rows], seconds.astype(np.float64), notes)
+    slots, parts = Slots(start_s, seconds), []
+    # Most files have all their rows in order, and need no copy.
+    order = slice(None) if len(rows) == len(table) and (np.diff(rows) == 1).all() else rows
+    del rows, has_reading
+    series = {name: slots.gather(name, values[order])[name] for name, values in exported_series(layout)}
+    for column in columns:
+        values = convert(column, column_numbers(layout, column)[order], seconds, remarks)
+        if np.isnan(values).all():
+            continue
         if column.unit and column.unit.endswith("-total"):
-            # Nobody knows when in a long gap the rain fell.
-            values[1:][np.diff(timeline.stamp_s) > np.maximum(2 * seconds[1:], HOUR_S)] = np.nan
-        if not np.isnan(values).all():
-            series[column.quantity] = values
-    derive(series, {column.quantity: column.name for column in numbers}, notes)
-    start_s = timeline.stamp_s - seconds if stamps_end else timeline.stamp_s
-    return _hour_by_hour(WeatherRecord(start_s, series, timeline.zone, notes), seconds)
+            parts += rain_in_gaps(values, start_s, seconds, zone, remarks.notes)
+        series = slots.gather(column.quantity, values) | series
+        if column.quantity == "leaf_wetness_pct" and all(
+            each.quantity != "leaf_wet_fraction" for each in columns
+        ):
+            series |= slots.gather("leaf_wet_fraction", wet_by_threshold(column, values, remarks.notes))
+        del values
+    add_humidity(series)
+    return [hour_by_hour(WeatherRecord(slots.start_s, series, zone, []), slots.seconds), *parts]
 
 
-def _without_repeats(table: Table, timeline: Timeline, numbers: list[Values], notes: list[str]) -> Timeline:
+def _without_repeats(layout: Layout, timeline: Timeline, columns: list[Column], notes: list[str]) -> Timeline:
     """Overlapping downloads repeat rows, whose rain must count once."""
-    is_repeat = np.append(False, np.diff(timeline.stamp_s) == 0)
+    table, is_repeat = layout.table, np.append(False, timeline.stamp_s[1:] == timeline.stamp_s[:-1])
     if not is_repeat.any():
         return timeline
     repeats, originals = timeline.rows[is_repeat], timeline.rows[np.flatnonzero(is_repeat) - 1]
+    numbers = (column_numbers(layout, column) for column in columns)
     differs = np.any([np.abs(values[repeats] - values[originals]) > 0 for values in numbers], axis=0)
     if differs.any():
         lines = (
@@ -120,29 +131,4 @@ def _without_repeats(table: Table, timeline: Timeline, numbers: list[Values], no
             f"Dropped {differs.sum()} rows that repeat a time with other readings ({lines}). "
             "If the clock went back for winter, give --timezone by name, such as Europe/Madrid."
         )
-    return Timeline(timeline.rows[~is_repeat], timeline.stamp_s[~is_repeat], timeline.zone)
-
-
-def _hour_by_hour(record: WeatherRecord, seconds: Seconds) -> WeatherRecord:
-    """A row that covers two or three hours speaks for each of them."""
-    copies = np.maximum(seconds // HOUR_S, 1)
-    if copies.max() == 1:
-        return record
-    later_h = np.arange(copies.sum()) - np.repeat(np.cumsum(copies) - copies, copies)
-    series = {
-        name: np.repeat(values / copies if name == "rain_mm" else values, copies)
-        for name, values in record.series.items()
-    }
-    return replace(record, start_s=np.repeat(record.start_s, copies) + later_h * HOUR_S, series=series)
-
-
-def _merge(parts: list[WeatherRecord]) -> WeatherRecord:
-    """In order of time. Where sheets overlap, the first that has a value gives it."""
-    start_s = np.unique(np.concatenate([part.start_s for part in parts]))
-    series: dict[str, Values] = {}
-    for part in reversed(parts):
-        rows = np.searchsorted(start_s, part.start_s)
-        for name, values in part.series.items():
-            known = ~np.isnan(values)
-            series.setdefault(name, np.full(len(start_s), np.nan))[rows[known]] = values[known]
-    return replace(parts[0], start_s=start_s, series=series)
+    return replace(timeline, rows=timeline.rows[~is_repeat], stamp_s=timeline.stamp_s[~is_repeat])

@@ -10,12 +10,12 @@ import numpy as np
 
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.records.hour import EXTREMES, Hour, Sample, hour_start, sum_up
-from leafwatch.tables.weather.timeline import HOUR_S
 from leafwatch.tables.weather.units import Values
-from leafwatch.tables.zones import Seconds, utc_time
+from leafwatch.tables.zones import HOUR_S, Seconds, utc_time
 
 # In the node's own export: 1 where the node believed its wetness sensor.
 TRUSTED = "trusted"
+_ROWS_AT_ONCE, _HOURS_AT_ONCE = 10_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,12 @@ class WeatherRecord:
 
     def samples(self) -> Iterator[Sample]:
         names = self.quantities
-        rows = zip(*(self.series[name].tolist() for name in names), strict=True)
-        for start_s, row in zip(self.start_s.tolist(), rows, strict=True):
-            values = {name: value for name, value in zip(names, row, strict=True) if value == value}
-            yield Sample(utc_time(start_s), "file", values)
+        for first in range(0, len(self.start_s), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            rows = zip(*(self.series[name][some].tolist() for name in names), strict=True)
+            for start_s, row in zip(self.start_s[some].tolist(), rows, strict=True):
+                values = {name: value for name, value in zip(names, row, strict=True) if value == value}
+                yield Sample(utc_time(start_s), "file", values)
 
     def hours(self, trusted_wetness_only: bool = False) -> list[Hour]:
         """Every hour from the first row to the last; in a gap, nothing is known about them."""
@@ -45,6 +47,13 @@ class WeatherRecord:
         series = dict(self.series)
         if trusted_wetness_only and {TRUSTED, "leaf_wet_fraction"} <= series.keys():
             series["leaf_wet_fraction"] = np.where(series[TRUSTED] == 1, series["leaf_wet_fraction"], np.nan)
+        parts = (
+            edges_s[first : first + _HOURS_AT_ONCE + 1]
+            for first in range(0, len(edges_s) - 1, _HOURS_AT_ONCE)
+        )
+        return [hour for part in parts for hour in self._hours_between(series, part)]
+
+    def _hours_between(self, series: dict[str, Values], edges_s: Seconds) -> list[Hour]:
         fields: dict[str, list[Any]] = {"start": list(map(utc_time, edges_s[:-1].tolist()))}
         for quantity in self.quantities:
             by_hour = self._by_hour(series[quantity], edges_s)
@@ -55,6 +64,9 @@ class WeatherRecord:
         return [Hour(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
 
     def _by_hour(self, values: Values, edges_s: Seconds) -> list[list[float]]:
-        known = ~np.isnan(values)
-        readings = values[known].tolist()
-        return [readings[a:b] for a, b in pairwise(np.searchsorted(self.start_s[known], edges_s).tolist())]
+        rows = slice(*np.searchsorted(self.start_s, edges_s[[0, -1]]).tolist())
+        known = ~np.isnan(values[rows])
+        readings = values[rows][known].tolist()
+        return [
+            readings[a:b] for a, b in pairwise(np.searchsorted(self.start_s[rows][known], edges_s).tolist())
+        ]

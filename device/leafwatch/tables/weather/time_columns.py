@@ -1,86 +1,179 @@
 """Which columns hold a row's time: one for all of it, or several that are put together."""
 
 import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
 
 from leafwatch.base.errors import InputError
 from leafwatch.tables import Table
-from leafwatch.tables.dates import from_serial, has_date
+from leafwatch.tables.cells import Coded
+from leafwatch.tables.dates import has_date, parse_clock
+from leafwatch.tables.stamps import is_compact_time, is_time_number, split_stamps
 from leafwatch.tables.weather.headings import Column, heading_words
 
 _CLOCK = re.compile(r"\s*\d\d?:\d\d")
-_TIME_WORDS = re.compile(r"time|dat[eua]|zeit|fecha|hora|heure|\bora\b")
-# Whole headings: "hours" and "hourly rain" are amounts, and HR is also relative humidity.
+_TIME_WORDS = re.compile(
+    r"time|dat[eua]|zeit|tijd|fecha|hora\b|heure|\bora\b|(yyyy|aaaa)mm|epoch|unix|^(dt|ts|valid)\b"
+)
+_ZONE_WORDS = r"( of day| of year| hhmm| utc| gmt| ut| local| ending| [a-z]{1,2}[sde]t| mez| mesz)*"
+# Whole headings: "hours" and "hourly rain" are amounts. HR is also relative humidity, and MM month or minute.
 _PARTS = {
-    "year": "year|yr|yyyy|jahr|jaar|annee|anno|ano",
-    "month": "month|mo|monat|maand|mois|mese?",
-    "day": "day|dy|tag|dag|jour|giorno|dia",
-    "hour": "(hour|hh|hhmm|time|stunde|uhrzeit|zeit|uur|heure|h?ora)( of day| hhmm| utc| local| [a-z]st)?",
-    "minute": "minute|minuut|minuto",
+    "year": ("year|yr|yyyy|jahr|jaar|annee|anno|ano", 2200),
+    "month": ("month|mo|mon|mm|m|monat|maand|mois|mese?", 12),
+    "day": ("day|dy|dd|d|tag|dag|jour|giorno|dia", 31),
+    "day of year": ("doy|day of (the )?year|jday|jul|julian( day)?|day", 366),
+    "hour": ("hour|hr|hh|h|hhmm|hrmn|hour ?min(ute)?|time|stunde|uhrzeit|zeit|uur|heure|h?ora", 2400),
+    "minute": ("minute|min|mi|mn|mm|mm 2|minuut|minuto", 59),
 }
+_WHOLE = re.compile(r"\s*([0-9]{1,4})(?:[.,]0)?\s*(?:UTC|Z|h)?\s*")
+_DOTTED_CLOCK = re.compile(r"(\d\d?)[.h](\d\d)")
 
 
-def time_cells(table: Table, row: int, chosen: list[Column]) -> tuple[str, list[str]]:
-    """The column to blame for a bad time, and each row's date and time. `row` is the first with a reading."""
+@dataclass(frozen=True)
+class TimeCells:
+    """The first of `columns` is blamed for a bad time. `reading` is how a bare number was read."""
+
+    columns: list[str]
+    days: Coded
+    clocks: Coded
+    reading: str | None = None
+
+
+def is_about_time(heading: str) -> bool:
+    words = heading_words(heading)
+    return bool(_TIME_WORDS.search(words) or re.fullmatch(f"{_PARTS['year'][0]}|{_PARTS['hour'][0]}", words))
+
+
+def counts_hours(table: Table, column: str) -> bool:
+    """No air stays under 25 % humidity, in whole numbers that go up or down by one."""
+    block = next(table.blocks(column))
+    hours = list(map(_whole, block.values))
+    if not all(hours) or max(map(int, hours)) > 24:
+        return False
+    steps = np.abs(np.diff(np.array(hours, int)[block.codes]))
+    return not len(steps) or bool(np.isin(steps, (0, 1, 3, 21, 23)).mean() > 0.8)
+
+
+def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str]) -> TimeCells:
+    """`row` is the first with a reading, and `readings` are the columns that hold those."""
     named = [column.name for column in chosen if column.quantity in ("date", "time")]
-    taken = {column.name for column in chosen} - set(named)
-    others = sorted(table.columns, key=lambda name: not _TIME_WORDS.search(heading_words(name)))
+    taken = ({column.name for column in chosen} | readings) - set(named)
+    # A time in UTC is better than a local one beside it, whose zone may not be given.
+    others = sorted(
+        table.columns, key=lambda name: (not is_about_time(name), "utc" not in heading_words(name).split())
+    )
     first = {name: table.cell(name, row) for name in [*named, *others] if name not in taken}
     likely = [name for name in first if name in named or _TIME_WORDS.search(heading_words(name))]
-    dated = [name for name, cell in first.items() if has_date(cell)]
-    parts = _parts(first, named)
-    clock = next((table.cells(name) for name, cell in first.items() if _CLOCK.match(cell)), None)
-    if clock is None and "hour" in parts:
-        clock = _as_clocks(table, parts["hour"], parts.get("minute"))
-
-    if clock and (day := next(iter(dated or [n for n in likely if has_date(from_serial(first[n]))]), None)):
+    dated = [
+        name
+        for name, cell in first.items()
+        if (has_date(cell) and (name in likely or not cell.isdigit()))
+        or is_compact_time(cell)
+        or (name in likely and is_time_number(cell))
+    ]
+    dated += [name for name, cell in first.items() if has_date(cell) and name not in dated]
+    parts = _parts(table, first, named)
+    clock = next((name for name, cell in first.items() if _CLOCK.match(cell)), None)
+    clock = clock or next(
+        (name for name in likely if _DOTTED_CLOCK.fullmatch(first[name]) and name not in parts.values()), None
+    )
+    if dated:
+        days, clocks, reading = split_stamps(table.blocks(dated[0]))
         # A workbook's date cell may bring a midnight along.
-        days = [from_serial(cell).removesuffix(" 00:00:00") for cell in table.cells(day)]
-        if not any(":" in cell for cell in days):
-            return day, _joined(" ", days, clock)
-    elif clock and {"year", "month", "day"} <= parts.keys() and len(_whole(first[parts["year"]])) == 4:
-        numbers = (list(map(_whole, table.cells(parts[part]))) for part in ("year", "month", "day"))
-        return parts["day"], _joined(" ", _joined("-", *numbers), clock)
-    # A spreadsheet shows midnight as a bare date. A time that cannot be read is refused with its line.
-    if not (dated or likely):
+        if not (clock or "hour" in parts) or not all(map(_is_midnight, clocks.values)):
+            return TimeCells(dated[:1], days, clocks, reading)
+        used = dated[:1]
+    elif (
+        (clock or "hour" in parts)
+        and "year" in parts
+        and ({"month", "day"} <= parts.keys() or "day of year" in parts)
+    ):
+        days, used = _days_of_parts(table, parts)
+    elif likely:  # a time that cannot be read is refused with its line
+        return TimeCells(likely[:1], *split_stamps(table.blocks(likely[0])))
+    else:
         raise InputError(
             f"{table.place}: no column holds dates and times; it has {', '.join(table.columns)}. "
             "Add a column `time`, written as 2024-05-31 14:30"
         )
-    column = (dated or likely)[0]
-    return column, table.cells(column)
+    if clock:
+        clocks = table.coded(clock).map(
+            lambda cell: ":".join(dots.groups()) if (dots := _DOTTED_CLOCK.fullmatch(cell)) else cell
+        )
+        return TimeCells([*used, clock], days, clocks)
+    return TimeCells(
+        [*used, parts["hour"]], days, _clocks_of_parts(table, parts["hour"], parts.get("minute"))
+    )
 
 
-def _parts(first: dict[str, str], named: list[str]) -> dict[str, str]:
+def _is_midnight(clock: str) -> bool:
+    try:
+        return parse_clock(clock)[0] == 0
+    except ValueError:
+        return False
+
+
+def _parts(table: Table, first: dict[str, str], named: list[str]) -> dict[str, str]:
     """The columns that count years, hours and so on. Any other that the user named counts hours."""
-    counted = [name for name, cell in first.items() if 0 < len(_whole(cell)) <= 4]
-    parts = {
-        part: name
-        for name in reversed(counted)
-        for part, words in _PARTS.items()
-        if re.fullmatch(words, heading_words(name))
-    }
+    counted = [name for name in table.columns if _whole(first.get(name, ""))]
+    parts: dict[str, str] = {}
+    for part, (words, highest) in _PARTS.items():
+        fitting = (
+            name
+            for name in counted
+            if re.fullmatch(f"({words}){_ZONE_WORDS}", heading_words(name))
+            and int(_whole(first[name])) <= highest
+            and name not in parts.values()
+            and (part != "year" or len(_whole(first[name])) == 4)
+            and (part not in ("month", "day") or ("year", "month")[part == "day"] in parts)
+            and (
+                part != "minute"
+                or ("hour" in parts and table.position(name) == table.position(parts["hour"]) + 1)
+                or len(name) > 3
+            )
+        )
+        if name := next(fitting, None):
+            parts[part] = name
     if own := [name for name in counted if name in named and name not in parts.values()]:
         parts["hour"] = own[0]
     return parts
 
 
 def _whole(cell: str) -> str:
-    """The digits of a whole number; none for anything else."""
-    match = re.fullmatch(r"\s*([0-9]+)([.,]0)?\s*", cell)
+    """The digits of a small whole number; none for anything else."""
+    match = _WHOLE.fullmatch(cell)
     return match[1] if match else ""
 
 
-def _as_clocks(table: Table, hour: str, minute: str | None) -> list[str]:
+def _days_of_parts(table: Table, parts: dict[str, str]) -> tuple[Coded, list[str]]:
+    numbers = {
+        part: table.coded(name).map(_whole) for part, name in parts.items() if part not in ("hour", "minute")
+    }
+    if "day" in parts:
+        return numbers["year"].beside(numbers["month"], "-").beside(numbers["day"], "-"), [parts["day"]]
+    return numbers["year"].beside(numbers["day of year"], " ").map(_from_day_of_year), [parts["day of year"]]
+
+
+def _from_day_of_year(text: str) -> str:
+    match = re.fullmatch(r"([12]\d{3}) (\d{1,3})", text)
+    if not match or not 1 <= int(match[2]) <= 366:
+        return ""
+    return str(date(int(match[1]), 1, 1) + timedelta(int(match[2]) - 1))
+
+
+def _clocks_of_parts(table: Table, hour: str, minute: str | None) -> Coded:
     """From 14 or 1430. Any other cell gives a time that cannot be read, and is refused with its line."""
-    hours = list(map(_whole, table.cells(hour)))
-    minutes = list(map(_whole, table.cells(minute))) if minute else ["0"] * len(hours)
-    if max(map(len, hours)) > 2:
-        hours, minutes = [cell.zfill(4)[:-2] for cell in hours], [cell[-2:] for cell in hours]
-    return [
-        f"{whole:0>2}:{past:0>2}" if whole and past else "??:??"
-        for whole, past in zip(hours, minutes, strict=True)
-    ]
-
-
-def _joined(between: str, *columns: list[str]) -> list[str]:
-    return [between.join(map(str.strip, cells)) for cells in zip(*columns, strict=True)]
+    cells = table.coded(hour)
+    suffix = "Z" if any(cell.endswith(("UTC", "Z")) for cell in cells.values) else ""
+    hours = cells.map(_whole)
+    if max(map(len, hours.values)) > 2:
+        clocks = hours.map(lambda cell: cell and f"{cell.zfill(4)[:-2]}:{cell.zfill(4)[-2:]}")
+    elif minute:
+        clocks = hours.beside(
+            table.coded(minute).map(lambda cell: _whole(cell) and _whole(cell).zfill(2)), ":"
+        )
+    else:
+        clocks = hours.map(lambda cell: f"{cell}:00")
+    return clocks.map(lambda clock: clock + suffix if _CLOCK.match(clock) else "??:??")

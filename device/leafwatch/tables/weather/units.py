@@ -8,23 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
+Durations = NDArray[np.int32]
 # From a column's values, and the length in seconds of each row's interval.
-Convert = Callable[[Values, Values], Values]
+Convert = Callable[[Values, Durations], Values]
 
 _SPELLINGS = {
-    "C": "c degc degreec degreesc celsius oc",
-    "F": "f degf degreef degreesf fahrenheit of",
+    "C": "c degc degreec degreesc celsius oc degreecelsius degreescelsius gradcelsius gradencelsius",
+    "F": "f degf degreef degreesf fahrenheit of degreefahrenheit degreesfahrenheit",
     "K": "k kelvin",
-    "%": "% pct percent %rh rh%",
+    "%": "% pct percent %rh rh% percents procenten prozent",
     "fraction": "fraction frac 0-1 0/1",
-    "m/s": "m/s ms mps ms-1 m/sec meters/second meter/second metres/second",
+    "m/s": "m/s ms mps ms-1 m/sec meters/second meter/second metres/second meterspersecond metrespersecond",
     "km/h": "km/h kmh kph km/hr kmph kilometers/hour",
-    "mph": "mph miles/hour mi/h",
+    "mph": "mph mp/h miles/hour mi/h",
     "kn": "kn kt kts knot knots",
-    "deg": "deg degree degrees grad",
-    "W/m2": "w/m2 wm2 wm-2 watts/m2 watts/meter2",
+    "deg": "deg degree degrees grad graden gr 0-360",
+    "W/m2": "w/m2 wm2 wm-2 watts/m2 watts/meter2 w/sq.m w/sqm",
     "kW/m2": "kw/m2",
     "Wh/m2": "wh/m2",
+    "J/cm2": "j/cm2",
     "kJ/m2": "kj/m2",
     "MJ/m2": "mj/m2",
     "lux": "lux lx",
@@ -34,16 +36,17 @@ _SPELLINGS = {
     "Pa": "pa",
     "inHg": "inhg",
     "mmHg": "mmhg",
-    "mm": "mm millimeters millimetres l/m2",
+    "mm": "mm millimeters millimetres millimeter millimetre l/m2 kg/m2",
     "cm": "cm",
     "in": "in inch inches",
     "mm/h": "mm/h mm/hr mm/hour mmh",
+    "mm/d": "mm/d mm/day",
     "in/h": "in/h in/hr in/hour",
     "mm-total": "mm-total",
     "in-total": "in-total",
     "min": "min mins minute minutes",
     "s": "s sec seconds",
-    "h": "h hours",
+    "h": "h hours hrs",
     "mV": "mv millivolts",
     "counts": "counts count",
     "kOhm": "kohm kohms kilohms",
@@ -51,6 +54,7 @@ _SPELLINGS = {
 }
 _UNIT_OF = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _THRESHOLD = re.compile(r"(>=|<=|>|<)(-?\d+(?:\.\d+)?)")
+_SCALED = re.compile(r"(0\.0?1|10)(\D.*)")  # as in "0.1 mm"
 _COMPARISONS = {">=": np.greater_equal, "<=": np.less_equal, ">": np.greater, "<": np.less}
 
 # Where a leaf sensor's raw reading turns wet, unless --column gives another threshold.
@@ -62,7 +66,14 @@ def read_unit(text: str) -> str | None:
     text = unicodedata.normalize("NFKC", text).lower().strip()
     if text in ("°", "ø", "º", "o"):
         return "deg"
-    text = re.sub(r"[\s°*^_]", "", text)
+    text = re.sub(r"[\s°*^_]", "", re.sub(r"^in (?=\S)|(?<=^10)s ", "", text))
+    text = re.sub(r"^(tenthsof|tenths|1/10)", "0.1", text).replace("0,1", "0.1")
+    if (
+        (scaled := _SCALED.fullmatch(text))
+        and scaled[2] in _UNIT_OF
+        and (scaled[1] != "10" or scaled[2] == "deg")
+    ):
+        return scaled[1] + _UNIT_OF[scaled[2]]
     return text if _THRESHOLD.fullmatch(text) else _UNIT_OF.get(text)
 
 
@@ -72,11 +83,14 @@ def converter(quantity: str, unit: str) -> Convert | None:
     if threshold and quantity == "leaf_wet_fraction":
         compare, limit = _COMPARISONS[threshold[1]], float(threshold[2])
         return lambda values, _: np.where(np.isnan(values), np.nan, compare(values, limit))
+    if (scaled := _SCALED.fullmatch(unit)) and (whole := UNITS[quantity].get(scaled[2])):
+        factor = float(scaled[1])
+        return lambda values, seconds: whole(values * factor, seconds)
     return UNITS[quantity].get(unit)
 
 
 def _times(factor: float, plus: float = 0) -> Convert:
-    return lambda values, _: values * factor + plus
+    return lambda values, _: values * factor + plus if plus else values * factor
 
 
 def _per_second(factor: float) -> Convert:
@@ -88,7 +102,7 @@ def _per_hour(factor: float) -> Convert:
 
 
 def _wet_from(unit: str) -> Convert:
-    def convert(values: Values, seconds: Values) -> Values:
+    def convert(values: Values, seconds: Durations) -> Values:
         by_threshold = converter("leaf_wet_fraction", WET_FROM[unit])
         assert by_threshold
         # No such sensor reads below zero: that is an error code, and not a dry leaf.
@@ -99,7 +113,7 @@ def _wet_from(unit: str) -> Convert:
 
 
 def _running_total(factor: float) -> Convert:
-    def convert(totals: Values, _: Values) -> Values:
+    def convert(totals: Values, _: Durations) -> Values:
         rain = np.full(len(totals), np.nan)
         rows = np.flatnonzero(totals >= 0)
         known = totals[rows]
@@ -135,6 +149,7 @@ UNITS: dict[str, dict[str, Convert]] = {
         "cm": _times(10),
         "in": _times(25.4),
         "mm/h": _per_hour(1),
+        "mm/d": _per_hour(1 / 24),
         "in/h": _per_hour(25.4),
         "mm-total": _running_total(1),
         "in-total": _running_total(25.4),
@@ -145,6 +160,7 @@ UNITS: dict[str, dict[str, Convert]] = {
         "W/m2": _times(1),
         "kW/m2": _times(1000),
         "Wh/m2": _per_second(3600),
+        "J/cm2": _per_second(1e4),
         "kJ/m2": _per_second(1e3),
         "MJ/m2": _per_second(1e6),
         "lux": _times(1 / _LUX_PER_WM2),
