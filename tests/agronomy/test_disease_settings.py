@@ -1,6 +1,7 @@
 import pytest
 
-from leafwatch.agronomy.catalog import known_crops, known_diseases
+from leafwatch.agronomy.catalog import known_diseases
+from leafwatch.agronomy.crops import known_crops
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.base.errors import InputError
 from leafwatch.base.settings import Settings, read_settings

@@ -129,7 +129,7 @@ def test_the_sum_after_a_spray_raises_its_own_alert():
 
 def test_alerts_within_a_sprays_protection_say_so():
     sprays = [Spray(NOON + DAY, None, 2, "captan"), Spray(NOON, "rice-blast", 30)]
-    high = Run("apple-scab", day(6) * 4, sprays=sprays).high
+    high = Run("apple-scab", day(6) * 4, sprays=sprays, parameters={"dry_gap_h": 8}).high
     assert ["protected_until" in alert.evidence for alert in high] == [False, True, True, False]
     assert high[1].message.endswith("The spray of 2 May (captan) should protect until 4 May.")
 

@@ -9,7 +9,7 @@ from leafwatch.agronomy.sprays import Spray
 from leafwatch.charts import STYLE, draw_season, trace_season
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
-SCAB = [DiseaseSettings(model="apple-scab")]
+SCAB = [DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 8})]
 
 
 def trace(hours, sprays=()):

@@ -1,6 +1,7 @@
 import json
 
-from leafwatch.agronomy.catalog import known_crops, known_diseases
+from leafwatch.agronomy.catalog import known_diseases
+from leafwatch.agronomy.crops import known_crops
 
 
 def test_lists_every_disease_and_crop(leafwatch):

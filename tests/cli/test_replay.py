@@ -27,7 +27,7 @@ def write(path, hours, every_min=60, spell=datetime.isoformat):
 
 @pytest.fixture
 def night(tmp_path):
-    return write(tmp_path / "night.csv", timed(dry(9) + wet(8, 13) + dry(7)))
+    return write(tmp_path / "night.csv", timed(dry(9) + wet(8, 13, rain_mm=0.2) + dry(7)))
 
 
 @pytest.fixture
@@ -66,12 +66,12 @@ def test_json_has_each_hour_followed_by_its_alerts_in_local_time(lines, night):
         "evidence",
         "valid_until",
     }
-    assert "since 23:00" in alert["message"]
+    assert "from 23:00" in alert["message"]
 
 
 def test_people_get_alerts_and_a_summary(leafwatch, night):
     result = leafwatch("replay", night, "--crop", "apple", "--disease", "Apple Scab", "--disease", "mills")
-    assert "2024-05-02 05:00  high      Apple scab: infection period." in result.stdout
+    assert "2024-05-02 05:00  high      Apple scab: infection at 05:00" in result.stdout
     assert "apple-scab: 1 high alert, 1 warning." in result.stdout
     assert "no model covers fire blight" in result.stderr
 
@@ -136,7 +136,7 @@ def test_the_report_is_one_page_with_users_text_escaped(leafwatch, night, tmp_pa
     )
     page = (tmp_path / "out/season.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;night.csv" in page
-    assert all(part in page for part in ("<svg", "Wet leaves", "8 h wet at 13 °C", "fire blight"))
+    assert all(part in page for part in ("<svg", "Wet leaves", "wet for 8 h at 13 °C", "fire blight"))
     assert not any(part in page for part in ("<b>night", "src=", "href=", "<script"))
 
 
@@ -165,24 +165,18 @@ def test_mistakes_get_one_message(leafwatch, night, options, message):
     assert message in result.stderr
 
 
-def test_a_real_season_raises_one_high_alert_for_each_infection_period(lines):
+def test_a_real_season_alerts_for_each_long_mild_rain(lines):
     printed = lines(needs.real_data("wetness/changins_ch_2024.csv"), "--disease", "apple-scab", of=None)
-    periods, dry_h = [], 8
+    valid_until, wet_h, sure = "", 0, 0
     for line in printed:
-        if line["type"] == "alert":
-            periods[-1]["high"] += line["level"] == "high" and line["kind"] == "infection"
-        elif line["wet"]:
-            periods += [{"temps": [], "high": 0}] * (dry_h >= 8)
-            periods[-1]["temps"].append(line["air_temp_c"])
-            dry_h = 0
-        else:
-            dry_h += 1
-    assert {period["high"] for period in periods} == {0, 1}
-    assert not any(period["high"] for period in periods if len(period["temps"]) < 6)
-    sure = [
-        each
-        for each in periods
-        if len(each["temps"]) >= 11 and 10 <= sum(each["temps"]) / len(each["temps"]) <= 26
-    ]
-    assert len(sure) > 20
-    assert all(period["high"] for period in sure)
+        if line["type"] == "alert" and (line["kind"], line["level"]) == ("infection", "high"):
+            valid_until = line["valid_until"]
+        elif line["type"] == "hour" and line["time"] > "2024-04":
+            is_mild_and_wet = line["wet"] and 10 <= line["air_temp_c"] <= 26
+            wet_h = wet_h + 1 if is_mild_and_wet and (wet_h or line["rain_mm"]) else 0
+            if wet_h == 12:
+                sure += 1
+                assert datetime.fromisoformat(line["time"]) - timedelta(hours=12) < datetime.fromisoformat(
+                    valid_until
+                )
+    assert sure > 10

@@ -55,20 +55,20 @@ def test_a_wet_night_leads_the_page_until_its_alert_runs_out(site):
         site.wait(hours=15)
         page = visitor.get("/")
         assert page.headline == "Apple scab: high risk"
-        assert "11 h wet" in page.text(HEADLINE)
+        assert "wet for 11 h" in page.text(HEADLINE)
         assert page.text(TILES).startswith("Leaves Wet")
 
-        site.wait(hours=24)
+        site.wait(hours=32)
         page = visitor.get("/")
         assert page.headline == "Apple scab: high risk"
         assert "Now none." in page.text()
-        assert "Infection period" in visitor.get("/alerts").text(CURRENT)
+        assert "Infection at" in visitor.get("/alerts").text(CURRENT)
 
         site.wait(hours=24)
         assert visitor.get("/").headline == "No warnings"
         alerts = visitor.get("/alerts")
         assert alerts.text(CURRENT) == "Current No alert stands now."
-        assert "Apple scab Expired Infection period" in alerts.text(PAST)
+        assert "Apple scab Expired Infection at" in alerts.text(PAST)
 
 
 def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
@@ -191,14 +191,14 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
     with visiting(site, sensors(site.bus.port, every_s=3600), SCAB) as (_, visitor):
         assert "No hours have been recorded" in visitor.get("/charts").text()
         site.wait(days=4)
-        assert "4 high" in visitor.get("/charts?span=season").text()
-        assert "2 high" in visitor.get("/charts?span=days").text()
+        assert "2 high" in visitor.get("/charts?span=season").text()
+        assert "1 high" in visitor.get("/charts?span=days").text()
         assert "Sulphur" not in visitor.get("/charts").html
         visitor.submit("/log", product="Sulphur", at="2026-05-07T07:30")
         assert "Sulphur" in visitor.get("/charts?span=nonsense").html
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
         assert "0 high" in visitor.get("/charts").text()
-        assert "4 high" in visitor.get("/charts?span=month").text()
+        assert "2 high" in visitor.get("/charts?span=month").text()
 
 
 def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):

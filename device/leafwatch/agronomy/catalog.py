@@ -1,14 +1,15 @@
-"""The diseases and crops that come with Leafwatch, read from the TOML files beside this one."""
+"""The diseases that come with Leafwatch, read from the TOML file beside this one."""
 
-import re
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-import tomli
 from pydantic import Field
 
+from leafwatch.agronomy.crops import GROWING, read_table
+from leafwatch.agronomy.crops import crop_name as crop_name
+from leafwatch.agronomy.crops import find_crop as find_crop
+from leafwatch.agronomy.crops import plain_spelling as plain_spelling
 from leafwatch.agronomy.infection.blastam import Blastam
 from leafwatch.agronomy.infection.blitecast import Blitecast
 from leafwatch.agronomy.infection.gubler_thomas import GublerThomas
@@ -20,6 +21,7 @@ from leafwatch.agronomy.infection.strawberry import Strawberry
 from leafwatch.agronomy.infection.tomcast import Tomcast
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.settings import Settings
+from leafwatch.records.stage import Stage
 
 OWN_MODEL = "magarey"
 METHODS: Mapping[str, type[Parameters]] = {
@@ -41,6 +43,7 @@ class Disease(Settings):
     crops: list[str] = Field([], description="The crops that its parameters were made for.")
     borrowed_for: list[str] = Field([], description="Other crops that use them.")
     field_only: bool = Field(False, description="A crop in a greenhouse does not select it.")
+    stages: tuple[Stage, ...] = Field(GROWING, description="The growth stages in which it can infect.")
     incubation_days: tuple[float, float] = Field(description="Fewest and most days until symptoms show.")
     symptom_labels: list[str] = Field(description="The classes of leaf models that show it.")
     source: str = Field(description="Where the model was published.")
@@ -48,25 +51,9 @@ class Disease(Settings):
     parameters: dict[str, Any] = Field(description="`method`, and that method's numbers.")
 
 
-def _read(name: str) -> dict[str, Any]:
-    return tomli.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
-
-
 @cache
 def known_diseases() -> Mapping[str, Disease]:
-    return {name: Disease.model_validate(table) for name, table in _read("diseases.toml").items()}
-
-
-@cache
-def known_crops() -> Mapping[str, list[str]]:
-    """Each crop, with its common diseases that no model covers."""
-    uncovered = _read("crops.toml")
-    crops = {crop for each in known_diseases().values() for crop in each.crops + each.borrowed_for}
-    return {crop: uncovered.get(crop, []) for crop in sorted(crops)}
-
-
-def plain_spelling(name: str) -> str:
-    return re.sub(r"[\s_-]+", "-", name.strip().lower())
+    return {name: Disease.model_validate(table) for name, table in read_table("diseases.toml").items()}
 
 
 def model_name(name: str) -> str | None:
@@ -81,19 +68,5 @@ def find_model(name: str) -> str:
         raise InputError(
             f'no model for a disease "{name}" (`leafwatch diseases` lists them); '
             + suggest(name, [*known_diseases(), OWN_MODEL])
-        )
-    return found
-
-
-def crop_name(name: str) -> str | None:
-    plain = plain_spelling(name)
-    return next((crop for crop in known_crops() if plain in (crop, f"{crop}s", f"{crop}es")), None)
-
-
-def find_crop(name: str) -> str:
-    found = crop_name(name)
-    if found is None:
-        raise InputError(
-            f'no crop "{name}" (`leafwatch diseases` lists them); {suggest(name, known_crops())}'
         )
     return found

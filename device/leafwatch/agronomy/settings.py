@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from leafwatch.agronomy.catalog import (
     METHODS,
     OWN_MODEL,
-    find_crop,
     find_model,
-    known_crops,
     known_diseases,
     model_name,
-    plain_spelling,
 )
+from leafwatch.agronomy.crops import GROWING, find_crop, find_stage, known_crops, plain_spelling
 from leafwatch.agronomy.infection.machine import Parameters
 from leafwatch.agronomy.season import SeasonSettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.settings import Cultivation, Name, plain_keys, problem_of
+from leafwatch.records.stage import Stage
 
 CONDENSATION = "condensation"
 _OWN_MODEL_HELP = '"magarey" takes your own numbers: give it a name and parameters in [[diseases]]'
@@ -34,6 +33,14 @@ class DiseaseSettings(SeasonSettings):
     symptom_labels: list[str] = Field(
         [], description="Leaf-model classes that show it; by default, the model's."
     )
+    crops: tuple[Annotated[str, AfterValidator(find_crop)], ...] = Field(
+        (), description="The crops whose growth stages it follows; by default, the model's or the block's."
+    )
+    stages: tuple[Annotated[Stage, BeforeValidator(lambda typed: find_stage(str(typed)))], ...] = Field(
+        GROWING,
+        min_length=1,
+        description="The growth stages in which it is watched; by default, the model's.",
+    )
     parameters: dict[str, Any] = Field({}, description="Numbers that replace the model's own.")
 
     @model_validator(mode="before")
@@ -44,7 +51,13 @@ class DiseaseSettings(SeasonSettings):
             return table
         model = find_model(table["model"])
         if model != OWN_MODEL:
-            defaults = known_diseases()[model].model_dump(include={"incubation_days", "symptom_labels"})
+            disease = known_diseases()[model]
+            defaults = disease.model_dump(include={"incubation_days", "symptom_labels"})
+            if not disease.borrowed_for:
+                defaults["crops"] = disease.crops[:1]
+            # Dates that are given for the disease itself say all about when to watch it.
+            if not table.get("season_start"):
+                defaults["stages"] = disease.stages
             return defaults | {"name": model} | table | {"model": model}
         if misplaced := sorted(table.keys() & METHODS[OWN_MODEL].model_fields):
             raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
@@ -118,18 +131,28 @@ def select_diseases(
             raise InputError(f'the name "{disease.name}" is taken; give each of [[diseases]] its own `name`')
         named[disease.name] = disease
     notes: list[str] = []
-    selected: dict[str, DiseaseSettings] = {}
+    hosts: dict[str, list[CropSettings]] = {}
     for crop in crops:
         models = [model for model in crop_models(crop.name, setting) if model not in crop.skip]
         notes += crop_notes(crop.name, models)
         for model in models:
-            disease = DiseaseSettings(model=model, season_start=crop.season_start, season_end=crop.season_end)
-            # Two crops with different seasons: neither may go unwatched.
-            selected[model] = (
-                disease if selected.get(model, disease) == disease else DiseaseSettings(model=model)
-            )
+            hosts.setdefault(model, []).append(crop)
+    selected = {model: _disease_of(model, its_crops) for model, its_crops in hosts.items()}
+    for name, disease in named.items():
+        if disease.model in selected and disease.crops == DiseaseSettings(model=disease.model).crops:
+            typed = disease.model_dump(exclude_unset=True)
+            named[name] = DiseaseSettings.model_validate(typed | {"crops": selected[disease.model].crops})
     watched = list((selected | named).values())
     return watched, notes + [note for disease in watched for note in _disease_notes(disease, setting)]
+
+
+def _disease_of(model: str, crops: Sequence[CropSettings]) -> DiseaseSettings:
+    disease = DiseaseSettings(model=model, crops=tuple(dict.fromkeys(crop.name for crop in crops)))
+    (start, end), *others = {(crop.season_start, crop.season_end) for crop in crops}
+    # Of two crops with different dates, neither may go unwatched.
+    if others:
+        return DiseaseSettings(model=model, crops=())
+    return disease.model_copy(update={"season_start": start, "season_end": end})
 
 
 def crop_models(crop: str, setting: Cultivation | None) -> list[str]:
@@ -148,7 +171,7 @@ def crop_notes(crop: str, models: Sequence[str]) -> list[str]:
         if crop in disease.borrowed_for:
             origin = " and ".join(disease.crops) or "another crop"
             notes.append(f"{crop}: the parameters of {model} are borrowed from {origin}.")
-    if uncovered := known_crops()[crop]:
+    if uncovered := known_crops()[crop].not_covered:
         notes.append(f"{crop}: no model covers {', '.join(uncovered)}; keep scouting for them.")
     return notes
 
@@ -157,10 +180,8 @@ def _disease_notes(disease: DiseaseSettings, setting: Cultivation | None) -> lis
     notes = []
     if disease.season_start:
         notes.append(f"{disease.name} is watched {disease.describe_season()}.")
-    elif disease.rules.accumulates:
-        notes.append(
-            f"{disease.name} adds up over a season: set season_start to the day that the crop emerges."
-        )
+    elif disease.rules.accumulates and all(known_crops()[crop].habit == "annual" for crop in disease.crops):
+        notes.append(f"{disease.name} adds up over a season: enter the day on which the crop was planted.")
     if setting == "greenhouse" and disease.model != OWN_MODEL and known_diseases()[disease.model].field_only:
         notes.append(f"{disease.name} was made for crops in the open, not under cover.")
     return notes

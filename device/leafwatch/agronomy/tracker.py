@@ -12,9 +12,10 @@ from datetime import date, datetime, tzinfo
 from pydantic import JsonValue
 
 from leafwatch.agronomy.infection.daily import next_local_hour
-from leafwatch.agronomy.infection.machine import DAY, Event, day_name
+from leafwatch.agronomy.infection.machine import DAY, Event
 from leafwatch.agronomy.season import midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.base.settings import Cultivation
 from leafwatch.base.times import EPOCH
@@ -97,7 +98,8 @@ class _Watch:
         self.disease = disease
         self._sprays = [spray for spray in sprays if is_against(spray, disease, block)]
         self.spray_times = [spray.time for spray in self._sprays] if disease.rules.accumulates else []
-        self.machine = disease.rules.machine(zone, setting)
+        self._site = Site(node_id, None, zone, setting, [disease])
+        self.machine = disease.rules.machine(self._site)
         self._node_id = node_id
         self._title = disease.title
         self._zone = zone
@@ -109,7 +111,7 @@ class _Watch:
         """Whether today is in season."""
         year = self.disease.season_year(today, self._midwinter)
         if year is not None and year != self._season_year:
-            self.machine = self.disease.rules.machine(self._zone, self._setting)
+            self.machine = self.disease.rules.machine(self._site)
             starts_a_sum = self.disease.season_start is not None and self.disease.rules.accumulates
             if self._season_year is not None and not starts_a_sum:
                 self._carry_over(recent)
@@ -183,8 +185,8 @@ class _Watch:
         evidence["protected_until"] = spray.protects_until.isoformat()
         product = f" ({spray.product})" if spray.product else ""
         return (
-            f" The spray of {day_name(spray.time, self._zone)}{product} "
-            f"should protect until {day_name(spray.protects_until, self._zone)}."
+            f" The spray of {self._site.words.day(spray.time)}{product} "
+            f"should protect until {self._site.words.day(spray.protects_until)}."
         )
 
 

@@ -14,7 +14,8 @@ from leafwatch.base.console import json_option, print_json
 @json_option
 def diseases(name: str | None, as_json: bool) -> None:
     """List the diseases that have a model, and the crops. With a NAME, tell all about that one."""
-    from leafwatch.agronomy.catalog import crop_name, known_crops, known_diseases
+    from leafwatch.agronomy.catalog import known_diseases
+    from leafwatch.agronomy.crops import crop_name, known_crops
     from leafwatch.agronomy.settings import disease_named
 
     if name is None:
@@ -37,7 +38,8 @@ def _disease(name: str) -> dict[str, Any]:
 
 
 def _crop(name: str) -> dict[str, Any]:
-    from leafwatch.agronomy.catalog import known_crops, known_diseases
+    from leafwatch.agronomy.catalog import known_diseases
+    from leafwatch.agronomy.crops import known_crops
     from leafwatch.agronomy.settings import crop_models
 
     models = crop_models(name, "field")
@@ -46,7 +48,7 @@ def _crop(name: str) -> dict[str, Any]:
         "name": name,
         "diseases": models,
         "borrowed": [model for model in models if name in known_diseases()[model].borrowed_for],
-        "not_covered": known_crops()[name],
+        "not_covered": known_crops()[name].not_covered,
     }
 
 

@@ -9,16 +9,16 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.records.hour import HOUR, Hour
 from tests import needs
-from tests.infection_weather import NOON, Run, day, dry, gap, timed, wet
+from tests.disease_run import Run, place
+from tests.infection_weather import NOON, day, dry, gap, timed, wet
 
 MIDNIGHT = NOON.replace(hour=0)
 
 
 def figure(model, hours, name, start=NOON):
-    machine = DiseaseSettings(model=model).rules.machine(timezone.utc, "field")
+    machine = DiseaseSettings(model=model).rules.machine(place())
     for hour in timed(hours, start):
         machine.step(hour)
     return machine.explain().evidence[name]
@@ -44,6 +44,32 @@ def test_tomcast_averages_the_wet_hours_which_need_not_be_in_a_row():
     assert figure("tomcast", wet(7, 22) + dry(11, 5) + wet(6, 22), "severity_sum") == 3
 
 
+def test_cold_hours_hide_no_severity_value():
+    assert figure("tomcast", wet(11, 2) + wet(13, 21), "severity_sum") == 3
+    assert figure("wallin", wet(8, -5) + wet(13, 16) + dry(1), "severity_sum") == 2
+    assert figure("wallin", wet(20, -20) + wet(10, 16) + dry(1), "severity_sum") == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "hours", "grade"),
+    [
+        ("tomcast", day(3, 22) * 20, "light"),
+        ("tomcast", day(6, 22) * 10, "moderate"),
+        ("tomcast", day(3, 22) * 17 + day(13, 22), "severe"),
+        ("blitecast", (day(10) + day(0)) * 18, "light"),
+        ("blitecast", (day(10) * 5 + day(0) * 2) * 4, "moderate"),
+        ("blitecast", day(19) * 5, "severe"),
+        ("hutton", day(11) + day(10), "moderate"),
+        ("hutton", day(11) * 2, "severe"),
+    ],
+)
+def test_daily_models_grade_their_infections(model, hours, grade):
+    run = Run(model, hours)
+    assert run.grades[0] == grade
+    assert "infection" in run.high[0].message
+    assert " May" in run.high[0].message
+
+
 @pytest.mark.parametrize(
     ("total", "levels"),
     [
@@ -65,7 +91,7 @@ def test_tomcast_thresholds(total, levels):
 def test_tomcast_and_gaps():
     assert figure("tomcast", wet(5, 22) + gap(3) + wet(5, 22) + dry(11), "severity_sum") == 3
     blind = Run("tomcast", day(13, 22) + gap(96) + day(0))
-    assert (blind.risk.level, blind.risk.progress) == ("unknown", None)
+    assert blind.risk.level == "unknown"
     assert Run("tomcast", day(13, 22) + gap(24) + day(0)).risk.level == "low"
 
 
@@ -75,7 +101,7 @@ def test_a_day_ends_at_local_noon_when_the_clocks_change():
         (datetime(2024, 3, 30, 12, tzinfo=zone), 23),
         (datetime(2024, 10, 26, 12, tzinfo=zone), 25),
     ]:
-        (alert,) = Run("hutton", wet(hours), first.astimezone(timezone.utc), zone).alerts
+        (alert,) = Run("hutton", wet(hours), first.astimezone(timezone.utc), place(zone)).alerts
         assert alert.time.astimezone(zone).hour == 12
         assert alert.evidence["humid_hours"] == hours
 
@@ -97,9 +123,7 @@ def test_tomcast_agrees_with_vips_under_its_conventions():
     for values, stamp, stored, mean_c in vips_days():
         start = stamp - 2 * HOUR
         conventions = {"bands": bands, "mean_temp_of": "day", "day_starts_at": start.hour}
-        machine = DiseaseSettings(model="tomcast", parameters=conventions).rules.machine(
-            timezone.utc, "field"
-        )
+        machine = DiseaseSettings(model="tomcast", parameters=conventions).rules.machine(place())
         for offset in range(24):
             time = start + offset * HOUR
             temp_c, wet_minutes = (values.get((name, f"{time:%Y-%m-%dT%H:%M:%SZ}")) for name in ("TM", "BT"))
@@ -164,7 +188,7 @@ def rainy_days(days, mm=30, temp_c=15, coldest_c=None):
 )
 def test_blitecast_first_spray_by_rain(hours, is_due):
     assert len(Run("blitecast", hours).high) == is_due
-    assert not Run("blitecast", hours, setting="greenhouse").alerts
+    assert not Run("blitecast", hours, site=place(setting="greenhouse")).alerts
 
 
 def test_blitecast_matrix():
@@ -190,7 +214,7 @@ def test_blitecast_follows_the_last_week_once_blight_is_due(values, level):
 
 
 def test_a_spray_resets_blitecast():
-    hours, sprays = day(19) * 8, [Spray(NOON + timedelta(days=4))]
+    hours, sprays = day(19) * 8, [NOON + timedelta(days=4)]
     assert Run("blitecast", hours).high
     assert not Run("blitecast", hours, sprays=sprays).high
 
@@ -214,8 +238,10 @@ def test_hutton_criteria(second_day, is_high):
     assert len(Run("hutton", day(6) + second_day).high) == is_high
 
 
-def test_hutton_alerts_once_a_run_of_days():
-    assert Run("hutton", day(6) * 5 + day(0) + day(6) * 2).levels == ["moderate", "high"] * 2
+def test_hutton_alerts_again_when_its_alert_has_expired():
+    run = Run("hutton", day(6) * 5 + day(0) + day(6) * 2)
+    assert run.levels == ["moderate", "high", "high", "moderate", "high"]
+    assert run.high[1].time == run.high[0].valid_until
 
 
 def test_hutton_after_a_blind_day():
@@ -254,10 +280,22 @@ def test_gubler_thomas_index(hours, index):
 
 
 @pytest.mark.parametrize(
-    ("cool_days", "level", "high_alerts"),
-    [(0, "high", 1), (1, "moderate", 1), (2, "moderate", 1), (3, "low", 2)],
+    ("hours", "level", "days"),
+    [
+        (mild() * 2, "moderate", None),
+        (STARTED, "high", 7),
+        (STARTED + COOL * 2, "moderate", 10),
+        (STARTED + COOL * 3, "low", 14),
+    ],
 )
-def test_gubler_thomas_alerts_again_only_after_a_low(cool_days, level, high_alerts):
-    hours = STARTED + COOL * cool_days
-    assert Run("gubler-thomas", hours, MIDNIGHT).risk.level == level
-    assert len(Run("gubler-thomas", hours + STARTED, MIDNIGHT).high) == high_alerts
+def test_gubler_thomas_spray_intervals(hours, level, days):
+    run = Run("gubler-thomas", hours, MIDNIGHT)
+    assert (run.risk.level, run.watch.spray_interval_days()) == (level, days)
+
+
+def test_gubler_thomas_calls_for_a_spray_each_interval_while_it_is_high():
+    run = Run("gubler-thomas", mild() * 20, MIDNIGHT)
+    assert [(alert.time - MIDNIGHT).days for alert in run.high] == [3, 10, 17]
+    assert run.grades == ["moderate", "severe", "severe"]
+    sprayed = Run("gubler-thomas", mild() * 14, MIDNIGHT, sprays=[MIDNIGHT + timedelta(days=5)])
+    assert [(alert.time - MIDNIGHT).days for alert in sprayed.high] == [3, 12]

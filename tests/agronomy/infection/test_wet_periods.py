@@ -1,12 +1,14 @@
 """Mills, Magarey, the strawberry models and BLASTAM, against their published and worked values."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
 from leafwatch.agronomy.infection.wet_period import NEVER
 from leafwatch.agronomy.settings import DiseaseSettings
-from tests.infection_weather import NOON, Run, day, dry, gap, wet
+from tests.disease_run import Run, place
+from tests.infection_weather import NOON, day, dry, gap, wet
 
 MILLS_BY_FAHRENHEIT = {
     34: 41, 36: 35, 37: 30, 39: 28, 41: 21, 43: 18, 45: 15, 46: 13, 48: 12, 50: 11, 52: 9,
@@ -33,13 +35,15 @@ def test_mills_table(fahrenheit, hours):
     assert_infects_after(hours, "apple-scab", (fahrenheit - 32) / 1.8)
 
 
-@pytest.mark.parametrize(("temp_c", "hours"), [(4.5, 24), (10.6, 10), (16, 6), (24.5, 7)])
-def test_mills_between_entries(temp_c, hours):
+@pytest.mark.parametrize(
+    ("temp_c", "hours"), [(4.5, 24), (10.6, 10), (16, 6), (24.5, 7), (26.2, 11), (30, 11), (33, 24)]
+)
+def test_mills_between_entries_and_magarey_beyond_them(temp_c, hours):
     assert_infects_after(hours, "apple-scab", temp_c)
 
 
-@pytest.mark.parametrize("temp_c", [-5, 1.0, 26.2])
-def test_mills_is_quiet_beyond_its_table(temp_c):
+@pytest.mark.parametrize("temp_c", [-5, 1.0, 35])
+def test_scab_does_not_infect_beyond_its_cardinal_temperatures(temp_c):
     run = Run("apple-scab", wet(100, temp_c))
     assert (run.alerts, run.risk.level) == ([], "none")
 
@@ -65,7 +69,7 @@ def test_grape_downy_mildew(temp_c, exact, hours):
         ("pear-scab", 1, 22, 35, 10, 25),
         ("cucumber-downy-mildew", 1, 20, 28, 2, 12),
         ("cucumber-anthracnose", 7, 24, 30, 2, 16),
-        ("grey-mould", 10, 20, 35, 4, 10),
+        ("grey-mould", 5, 20, 35, 4, 10),
         ("grape-downy-mildew", 1, 20, 30, 2, 14),
         ("olive-peacock-spot", 5, 20, 25, 12, 24),
         ("anthracnose", 7, 27.5, 35, 6, 36),
@@ -110,7 +114,7 @@ def test_strawberry_cubic_does_not_rise_again_in_the_cold():
 @pytest.mark.parametrize(
     ("model", "half_h", "dry_gap_h"),
     [
-        ("apple-scab", 3, 8),
+        ("apple-scab", 3, 24),
         ("grape-downy-mildew", 1, 2),
         ("strawberry-grey-mould", 9, 4),
         ("grey-mould", 2, 4),
@@ -128,9 +132,21 @@ def five_days(temp_c):
 
 @pytest.mark.parametrize(
     ("temp_c", "hours"),
-    [(14.5, 17), (16, 15), (17, 14), (18, 13), (19, 12), (20.4, 11), (20.5, 10), (25.4, 10)],
+    [
+        (14.5, 17),
+        (16, 15),
+        (17, 14),
+        (18, 13),
+        (19, 12),
+        (20.4, 11),
+        (20.5, 10),
+        (25.4, 10),
+        (26, 12),
+        (27.5, 15),
+        (30, 30),
+    ],
 )
-def test_blastam_table(temp_c, hours):
+def test_blastam_table_and_epirice_above_it(temp_c, hours):
     assert_infects_after(hours, "rice-blast", temp_c, before=five_days(22))
 
 
@@ -141,11 +157,11 @@ def test_blastam_table(temp_c, hours):
         (22, 17, 12, "moderate"),
         (22, 22, 9, "low"),
         (22, 14.4, 20, "moderate"),
-        (22, 25.5, 20, "moderate"),
+        (22, 25.5, 20, "high"),
+        (22, 31, 12, "moderate"),
         (19.7, 22, 10, "moderate"),
         (19.8, 22, 10, "high"),
-        (25.3, 22, 10, "high"),
-        (25.4, 22, 10, "moderate"),
+        (29, 24, 10, "high"),
     ],
 )
 def test_blastam_grades(five_day_c, temp_c, hours, level):
@@ -167,12 +183,20 @@ def test_what_breaks_a_blastam_period(middle, infects):
 
 
 def test_an_alert_explains_itself():
-    warning, high = Run("apple-scab", dry(9) + wet(11, 13)).alerts
-    assert high.message == "Apple scab: infection period. 8 h wet at 13 °C since 21:00; 8 h suffice."
-    assert (high.id, high.kind) == ("n1/apple-scab/20240501T210000Z/high", "infection")
-    assert high.time == NOON + timedelta(hours=17)
+    warning, high = Run("pear-scab", dry(9, 22) + wet(11, 22)).alerts
+    assert warning.message.startswith("infection at about 07:00 on 2 May if the leaves stay wet.")
+    assert high.message == (
+        "infection at 07:00 on 2 May. the leaves were wet for 10 h at 22 °C from 21:00 on 1 May. "
+        "Look for symptoms from 12 May"
+    )
+    assert high.time == NOON + timedelta(hours=19)
     assert high.valid_until == high.time + timedelta(days=2)
-    assert warning.time + timedelta(hours=2) == high.time < warning.valid_until
+    assert warning.time < high.time < warning.valid_until
+
+
+def test_sentences_are_in_the_growers_units():
+    (high,) = Run("pear-scab", wet(10, 22), site=place(units="us")).high
+    assert high.message.startswith("infection at 10 pm on May 1. the leaves were wet for 10 h at 72 °F")
 
 
 def test_risk_rises_through_the_levels():
@@ -180,24 +204,63 @@ def test_risk_rises_through_the_levels():
     assert [(risk.level, risk.progress) for risk in risks] == [
         ("none", 0), ("low", 0.5), ("moderate", 0.667), ("high", 1),
     ]  # fmt: skip
-    assert risks[-1].reason == "9 h wet at 20 °C since 13:00; 6 h suffice."
+    assert risks[-1].reason.startswith("light infection at 19:00 on 1 May: the leaves were wet for 9 h")
 
 
-def test_one_high_alert_a_period_whatever_the_temperature_does():
-    run = Run("apple-scab", wet(6) + wet(60, -2) + dry(7) + wet(90))
-    assert run.levels == ["moderate", "high"]
-    assert len(Run("apple-scab", (wet(6) + dry(8)) * 3).high) == 3
+@pytest.mark.parametrize("model", ["apple-scab", "grey-mould", "strawberry-anthracnose", "rice-blast"])
+@pytest.mark.parametrize("hostile_c", [-12, 50])
+def test_a_cold_or_hot_start_hides_no_mild_stretch(model, hostile_c):
+    (alone,) = Run(model, day(0, 27) * 5 + dry(12, hostile_c) + wet(24, 22)).high
+    (after,) = Run(model, day(0, 27) * 5 + wet(12, hostile_c) + wet(24, 22)).high
+    assert NOON + timedelta(days=5, hours=12) < after.time <= alone.time
+
+
+@pytest.mark.parametrize(
+    ("model", "night_h"),
+    [("pear-scab", 14), ("apple-scab", 9), ("onion-leaf-blight", 16), ("anthracnose", 24)],
+)
+def test_a_chain_of_wet_nights_alerts_again_once_an_alert_has_expired(model, night_h):
+    high = Run(model, day(night_h, 18, rain_mm=0.2) * 15).high
+    assert len({alert.id for alert in high}) == len(high) >= 5
+    for earlier, later in pairwise(high):
+        assert earlier.valid_until < later.time <= earlier.valid_until + timedelta(days=1)
+
+
+@pytest.mark.parametrize(
+    ("hours", "setting", "wet_h"),
+    [
+        (wet(1, rain_mm=0.2) + wet(2, rain_mm=0) + dry(23, rain_mm=0) + wet(3, rain_mm=0), "field", [6]),
+        (wet(12, rain_mm=0), "field", []),
+        (wet(5, rain_mm=0) + wet(5, rain_mm=1), "field", []),
+        (wet(12), "field", [12]),
+        (wet(12, rain_mm=0), "greenhouse", [12]),
+    ],
+)
+def test_rain_starts_a_scab_period_where_there_is_a_gauge(hours, setting, wet_h):
+    assert [each.wet_h for each in Run("apple-scab", hours, site=place(setting=setting)).infections] == wet_h
+
+
+@pytest.mark.parametrize(
+    ("temp_c", "hours", "grade"),
+    [(20, 11, "light"), (20, 12, "moderate"), (20, 17, "moderate"), (20, 18, "severe"), (10, 18, "light"),
+     (10, 19, "moderate"), (10, 29, "severe")],
+)  # fmt: skip
+def test_scab_is_graded_as_in_the_original_mills_table(temp_c, hours, grade):
+    assert Run("apple-scab", wet(hours, temp_c)).grades == [grade]
+
+
+def test_an_infection_keeps_its_times_rain_and_grade_when_it_turns_cold():
+    run = Run("apple-scab", wet(12, rain_mm=0.5) + dry(3) + wet(12, -20, rain_mm=0) + dry(2))
+    (infection,) = run.infections
+    times = [(time - NOON) / timedelta(hours=1) for time in (infection.start, infection.time, infection.end)]
+    assert (times, infection.rain_mm, infection.wet_h, infection.grade) == ([0, 6, 27], 6, 24, "moderate")
+    assert (run.levels, run.risk.level) == (["moderate", "high"], "high")
 
 
 def test_dry_leaves_recall_the_last_infection():
     risk = Run("apple-scab", wet(6) + dry(30)).risk
-    assert (risk.level, risk.reason) == ("none", "The leaves are dry; the last infection was on 1 May.")
-
-
-def test_an_infection_stands_when_the_mean_falls():
-    risk = Run("apple-scab", wet(6) + wet(6, 0)).risk
-    assert risk.level == "high"
-    assert "6 h sufficed while the mean was 20 °C" in risk.reason
+    assert risk.level == "none"
+    assert risk.reason == "the leaves were dry in the last full hour; the last infection was on 1 May"
 
 
 @pytest.mark.parametrize("gap_h", [1, 2, 3])
@@ -213,7 +276,7 @@ def test_a_short_gap_in_a_wet_spell_delays_nothing(gap_h):
 )
 def test_a_gap_that_may_hide_an_infection_warns_and_invents_none(hours):
     assert Run("apple-scab", hours).risk.level in ("unknown", "moderate")
-    run = Run("apple-scab", hours + dry(8))
+    run = Run("apple-scab", hours + dry(24))
     assert not run.high
     assert "a gap in the record may hide an infection" in run.alerts[-1].message
     assert run.risk.level == "none"
@@ -229,7 +292,7 @@ def test_a_gap_is_not_a_dry_break():
 
 def test_wet_leaves_without_a_temperature_are_unknown():
     run = Run("apple-scab", wet(12, None))
-    assert (run.risk.level, run.risk.progress, run.alerts) == ("unknown", None, [])
+    assert (run.risk.level, run.alerts) == ("unknown", [])
     assert Run("apple-scab", wet(6, None, leaf_temp_c=20)).high
     assert Run("apple-scab", wet(2) + wet(4, None)).high
 

@@ -1,39 +1,59 @@
-"""BLASTAM: an unbroken wet period favours rice blast when the past five days were neither cool nor hot."""
+"""BLASTAM: an unbroken wet period favours rice blast unless the past five days were cool.
+
+It was made for Japan, and ends at 25 °C. In hotter weather it gives way to EPIRICE, made for the tropics, in
+which blast slows with heat but goes on.
+"""
 
 import math
 from collections import deque
 from dataclasses import replace
-from datetime import tzinfo
 from typing import Literal
 
 from pydantic import Field
 
 from leafwatch.agronomy.infection.machine import Event, Explanation, Machine
-from leafwatch.agronomy.infection.wet_period import NEVER, Period, WetPeriodMachine, WetPeriodParameters
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.infection.wet_period import (
+    NEVER,
+    Period,
+    Thresholds,
+    WetPeriodMachine,
+    WetPeriodParameters,
+    interpolate,
+)
+from leafwatch.agronomy.place import Place
 from leafwatch.records.hour import Hour
 
 
 class Blastam(WetPeriodParameters):
     method: Literal["blastam"]
     table: dict[int, int] = Field(description="Wet hours needed, by whole degrees of their mean temperature.")
-    five_day_temp_c: tuple[float, float] = Field(description="The favourable range of the five-day mean.")
+    five_day_temp_c: tuple[float, float] = Field(
+        description="BLASTAM's range of the five-day mean. Only cooler weather holds blast back."
+    )
     semi_favourable_h: int = Field(ge=1, description="Wet hours that are semi-favourable at any temperature.")
     washing_rain_mm: float = Field(description="More rain than this in an hour ends the period.")
     drying_wind_ms: float = Field(description="More wind than this ends a period of estimated wetness.")
+    heat_response: list[tuple[float, float]] = Field(
+        min_length=2, description="Pairs of °C and the rate of infection, from the table's warm end."
+    )
 
     def hours_needed(self, temp_c: float) -> float:
-        return self.table.get(math.floor(temp_c + 0.5), NEVER)
+        degrees, warmest = math.floor(temp_c + 0.5), max(self.table)
+        if degrees <= warmest:
+            return self.table.get(degrees, NEVER)
+        rate = interpolate(self.heat_response, temp_c) / interpolate(self.heat_response, warmest)
+        return round(self.table[warmest] / rate, 2) if rate else NEVER
 
-    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
-        return BlastamMachine(self, zone, setting)
+    def machine(self, place: Place) -> Machine:
+        return BlastamMachine(self, place)
 
 
 class BlastamMachine(WetPeriodMachine):
-    def __init__(self, parameters: Blastam, zone: tzinfo, setting: Cultivation) -> None:
-        super().__init__(parameters, zone)
+    def __init__(self, parameters: Blastam, place: Place) -> None:
+        super().__init__(parameters, place)
         self._blastam = parameters
-        self._outdoors = setting == "field"
+        self._outdoors = place.setting == "field"
+        self._is_too_cool = False
         self._five_days: deque[float | None] = deque(maxlen=5 * 24)
 
     def step(self, hour: Hour) -> Event | None:
@@ -52,32 +72,30 @@ class BlastamMachine(WetPeriodMachine):
         known = [temp_c for temp_c in self._five_days if temp_c is not None]
         return round(sum(known) / len(known), 1) if len(known) >= 24 else None
 
-    def _five_days_favour(self) -> bool:
-        """Without a day of temperatures to judge by, the wet period decides alone."""
-        low, high = self._blastam.five_day_temp_c
-        temp_c = self._five_day_temp_c()
-        return temp_c is None or low <= temp_c <= high
+    def _thresholds(self, temp_c: float) -> Thresholds:
+        if self._is_too_cool:
+            return Thresholds(NEVER, NEVER, NEVER, NEVER)
+        return super()._thresholds(temp_c)._replace(warning=NEVER)
 
-    def _judge(self, period: Period, tenths_c: int) -> Event | None:
-        period.temp_c = tenths_c / 10
-        period.needed_h = self._blastam.hours_needed(period.temp_c)
-        if period.needed_h != NEVER and not self._five_days_favour():
-            period.needed_h = NEVER
-        if period.wet_h >= period.needed_h:
-            period.level = "high"
-            return self._raise(period, "high", "high", "infection period")
-        if period.wet_h >= self._blastam.semi_favourable_h:
+    def _judge(self, period: Period) -> Event | None:
+        # Without a day of temperatures to judge by, the wet period decides alone.
+        temp_c = self._five_day_temp_c()
+        is_too_cool = temp_c is not None and temp_c < self._blastam.five_day_temp_c[0]
+        if is_too_cool != self._is_too_cool:
+            self._is_too_cool = is_too_cool
+            self._known_thresholds.clear()
+        if event := super()._judge(period):
+            return event
+        if len(period.starts) >= self._blastam.semi_favourable_h:
             period.level = "moderate"
-            return self._raise(period, "moderate", "moderate", "semi-favourable weather")
-        period.level = "none" if period.needed_h == NEVER else "low"
-        if period.wet_h >= period.needed_h - 2:
-            return self._raise(period, "low", "low", "infection if the leaves stay wet")
-        return None
+            headline = f"some infection is possible on {self._words.day(period.last_wet)}"
+            return self._raise(period, "moderate", "moderate", headline)
+        return self._warn(period, "low") if period.stretch_h >= period.needed_h - 2 else None
 
     def _explain(self, period: Period) -> Explanation:
         explanation = super()._explain(period)
         explanation.evidence["five_day_temp_c"] = temp_c = self._five_day_temp_c()
-        low, high = self._blastam.five_day_temp_c
-        mean = "not known" if temp_c is None else f"{temp_c:g} °C"
-        explanation.sentence += f"; the five-day mean is {mean} ({low:g} to {high:g} °C favour blast)"
+        if self._is_too_cool and temp_c is not None:
+            mean = self._words.temp(temp_c)
+            explanation.sentence += f"; the last five days, at {mean}, were too cool to favour blast"
         return explanation

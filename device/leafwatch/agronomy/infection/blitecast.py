@@ -4,34 +4,37 @@ Until blight is first due, values add up. From then on, the last seven days set 
 """
 
 from collections import deque
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.infection.daily import (
     Band,
     DailyMachine,
     DailyParameters,
     Doubt,
+    best_severity_value,
     lowest_temp_c,
-    severity_value,
 )
 from leafwatch.agronomy.infection.machine import (
-    DAY,
     SHORT_GAP_H,
     Event,
     Explanation,
+    Grade,
     Machine,
     counted,
-    day_name,
 )
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.place import Place
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
 
 Advice = Literal["none", "alert", "7-day", "5-day"]
 WEEK = 7 * DAY
+_INTERVAL_DAYS: dict[Advice, int] = {"7-day": 7, "5-day": 5}
+_GRADE: dict[Advice, Grade] = {"7-day": "moderate", "5-day": "severe"}
 
 
 class Blitecast(DailyParameters):
@@ -59,18 +62,18 @@ class Blitecast(DailyParameters):
         row = self.rainy_week if rain_days >= self.rainy_week_days else self.dry_week
         return row[min(values, len(row) - 1)]
 
-    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
-        return BlitecastMachine(self, zone, setting)
+    def machine(self, place: Place) -> Machine:
+        return BlitecastMachine(self, place)
 
 
-class HumidSpell:
-    """Wallin's values. A spell is scored whole, across days, and in pieces once it outlasts the table."""
+class HumidSpell(Copyable):
+    """Wallin's values. A spell scores as its best stretch, and in pieces once it outlasts the table."""
 
     def __init__(self, parameters: Blitecast) -> None:
         self._parameters = parameters
         self._longest_h = max(hours for band in parameters.bands for hours in [1, *band.hours])
-        self._temps: list[float] = []
-        self._hours = self._gap_h = 0
+        self._temps: list[float | None] = []
+        self._gap_h = 0
 
     def step(self, hour: Hour) -> int:
         """The value of the spell that this hour ends, if it ends one."""
@@ -78,27 +81,29 @@ class HumidSpell:
             self._gap_h += 1
             return self._score() if self._gap_h > SHORT_GAP_H else 0
         if hour.rh_pct < self._parameters.humid_from_pct:
-            return self._score() if self._hours else 0
-        self._hours += 1 + (self._gap_h if self._hours else 0)
+            return self._score() if self._temps else 0
+        self._temps += [None] * (self._gap_h if self._temps else 0) + [hour.air_temp_c]
         self._gap_h = 0
-        if hour.air_temp_c is not None:
-            self._temps.append(hour.air_temp_c)
-        return self._score() if self._hours >= self._longest_h else 0
+        if len(self._temps) < self._longest_h:
+            return 0
+        temps = self._temps
+        value = self._score()
+        if not value:
+            # Its last hours may yet begin a stretch that scores.
+            self._temps = temps[1 - self._longest_h :]
+        return value
 
     def _score(self) -> int:
-        hours, temps = self._hours, self._temps
-        self._hours, self._temps = 0, []
+        temps, self._temps = self._temps, []
         # The table was published to a tenth of a degree.
-        return (
-            severity_value(self._parameters.bands, hours, round(sum(temps) / len(temps), 1)) if temps else 0
-        )
+        return best_severity_value(self._parameters.bands, temps, decimals=1) if temps else 0
 
 
 class BlitecastMachine(DailyMachine):
-    def __init__(self, parameters: Blitecast, zone: tzinfo, setting: Cultivation) -> None:
-        super().__init__(parameters, zone)
+    def __init__(self, parameters: Blitecast, place: Place) -> None:
+        super().__init__(parameters, place)
         self._blitecast = parameters
-        self._outdoors = setting == "field"
+        self._outdoors = place.setting == "field"
         self._rain_mm: deque[float] = deque(maxlen=10)
         self._mean_temps: deque[float | None] = deque(maxlen=5)
         self._blight_is_due = False
@@ -132,6 +137,9 @@ class BlitecastMachine(DailyMachine):
             return max(self._sum / blitecast.first_spray_at, self._rain_run / blitecast.first_spray_rain_days)
         more = next((more for more in range(1, 28) if self._advice(more).endswith("day")), 28)
         return self._week_sum / (self._week_sum + more)
+
+    def spray_interval_days(self) -> int | None:
+        return _INTERVAL_DAYS.get(self._advice()) if self._blight_is_due else None
 
     def _is_recorded(self, hour: Hour) -> bool:
         return hour.rh_pct is not None and hour.air_temp_c is not None
@@ -188,34 +196,33 @@ class BlitecastMachine(DailyMachine):
             return None
         start = self._period_start = self._period_start or now
         if self._advice().endswith("day") if self._blight_is_due else self.progress() >= 1:
-            headline = "a spray is due" if self._blight_is_due else "the first spray is due"
-            event = self._event(start, "high", headline)
+            event = self._infect(start, _GRADE.get(self._advice(), "light"))
             self._blight_is_due, self._high_until = True, now + WEEK
             self._period_start, self._warned = None, False
             return event
         if self._recorded_level() == "moderate" and not self._warned:
             self._warned = True
-            return self._event(start, "moderate", "a spray will soon be due")
+            return self._warn(start)
         return None
 
     def _explain(self) -> Explanation:
         blitecast = self._blitecast
         if not self._blight_is_due:
             return Explanation(
-                f"{counted(self._sum, 'severity value')} so far and "
-                f"{counted(self._rain_run, 'rain-favourable day')} in a row; "
-                f"{blitecast.first_spray_at} values or {blitecast.first_spray_rain_days} days "
-                "mean blight in 7 to 14 days",
+                f"long humid spells have added {counted(self._sum, 'infection point')}, "
+                "and mild, rainy weather "
+                f"has lasted {counted(self._rain_run, 'day')}; {blitecast.first_spray_at} points or "
+                f"{blitecast.first_spray_rain_days} days call for the first spray",
                 {"severity_sum": self._sum, "rain_favourable_days": self._rain_run},
             )
         advice, rain_days = self._advice(), sum(self._rain_days)
-        meaning = {"none": "no spray", "alert": "watchfulness"}.get(advice, f"a {advice} spray schedule")
+        meaning = {"none": "no spray", "alert": "watchfulness"}.get(advice, f"a spray every {advice[0]} days")
         sentence = (
-            f"{counted(self._week_sum, 'severity value')} and {counted(rain_days, 'rain-favourable day')} "
-            f"in the last week call for {meaning}"
+            f"the last week, with {counted(self._week_sum, 'infection point')} from humid spells and "
+            f"{counted(rain_days, 'day')} of mild, rainy weather, calls for {meaning}"
         )
         if self._high_until:
-            sentence += f"; a spray has been due since {day_name(self._high_until - WEEK, self._zone)}"
+            sentence += f"; a spray has been due since {self._words.day(self._high_until - WEEK)}"
         return Explanation(
             sentence,
             {"week_severity": self._week_sum, "rain_favourable_days": rain_days, "advice": advice},

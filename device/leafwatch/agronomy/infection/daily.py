@@ -2,22 +2,28 @@
 
 from abc import abstractmethod
 from bisect import bisect_right
-from collections.abc import Sequence
-from datetime import datetime, time, timedelta, timezone, tzinfo
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta, timezone
+from itertools import accumulate, groupby
 
 from pydantic import Field
 
+from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.infection.machine import (
-    DAY,
     HIGH_VALID_FOR,
     NEEDS_IN_WORDS,
     SHORT_GAP_H,
     Event,
     Explanation,
+    Grade,
+    InfectionKind,
+    InfectionPeriod,
     Machine,
     Parameters,
 )
+from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.local_time import next_local_hour as next_local_hour
+from leafwatch.agronomy.place import Place
 from leafwatch.base.settings import Settings
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
@@ -34,8 +40,36 @@ class Band(Settings):
 
 def severity_value(bands: Sequence[Band], hours: int, temp_c: float) -> int:
     """Bands leave no temperature between them; one without hours closes the table."""
-    reached = [band for band in bands if band.from_c <= round(temp_c, 6)]
+    reached = [band for band in bands if band.from_c <= temp_c]
     return bisect_right(max(reached, key=lambda band: band.from_c).hours, hours) if reached else 0
+
+
+def stretches(temps: Sequence[float | None], shortest_h: int = 1) -> Iterator[tuple[int, float]]:
+    """The length and mean temperature of every stretch of these hours, so that cold ones hide no mild ones.
+
+    An hour without a temperature takes the mean of the others.
+    """
+    known = [temp_c for temp_c in temps if temp_c is not None]
+    if not known or len(temps) < shortest_h:
+        return
+    mean_c = sum(known) / len(known)
+    sums = [0, *accumulate(mean_c if temp_c is None else temp_c for temp_c in temps)]
+    for hours in range(shortest_h, len(sums)):
+        for first in range(len(sums) - hours):
+            yield hours, (sums[first + hours] - sums[first]) / hours
+
+
+def best_severity_value(bands: Sequence[Band], temps: Sequence[float | None], decimals: int) -> int:
+    """The value of the stretch that scores most."""
+    in_order = sorted(bands, key=lambda band: band.from_c)
+    edges = [band.from_c - 0.5 / 10**decimals for band in in_order]
+    steps = [[], *(band.hours for band in in_order)]
+    shortest_h = min((hours for band in bands for hours in band.hours), default=1)
+    values = (
+        bisect_right(steps[bisect_right(edges, temp_c)], hours)
+        for hours, temp_c in stretches(temps, max(shortest_h, 1))
+    )
+    return max(values, default=0)
 
 
 def bridge_gaps(flags: list[bool | None]) -> list[bool | None]:
@@ -52,29 +86,25 @@ def bridge_gaps(flags: list[bool | None]) -> list[bool | None]:
     return bridged
 
 
+def wet_hour_temps(day: list[Hour]) -> list[float | None]:
+    flags = bridge_gaps([hour.wet for hour in day])
+    return [hour.air_temp_c for hour, is_wet in zip(day, flags, strict=True) if is_wet]
+
+
 def lowest_temp_c(day: list[Hour]) -> float | None:
     """Of the hourly means, so that one cold minute in a fine record cannot call off an infection."""
     return min((hour.air_temp_c for hour in day if hour.air_temp_c is not None), default=None)
 
 
-def next_local_hour(after: datetime, hour: int, zone: tzinfo) -> datetime:
-    """The first moment later than `after` at which the local clock shows `hour`, in UTC."""
-    today = after.astimezone(zone).date()
-    moment = datetime.combine(today, time(hour), zone).astimezone(timezone.utc)
-    if moment > after:
-        return moment
-    return datetime.combine(today + DAY, time(hour), zone).astimezone(timezone.utc)
-
-
 class DailyMachine(Machine):
     """Gathers each day's hours. Says `unknown` during a gap, or while one leaves a low score in doubt."""
 
-    def __init__(self, parameters: DailyParameters, zone: tzinfo) -> None:
-        self._zone = zone
+    def __init__(self, parameters: DailyParameters, place: Place) -> None:
+        self._zone, self._words = place.zone, place.words
         self._day_starts_at = parameters.day_starts_at
         self._needs = " or ".join(NEEDS_IN_WORDS[need] for need in parameters.needs)
         self._day: list[Hour] = []
-        self._last_hour_from = datetime.min.replace(tzinfo=timezone.utc)
+        self._last_start = self._last_hour_from = datetime.min.replace(tzinfo=timezone.utc)
         self._gap_h = 0
         self._in_doubt = False
 
@@ -94,6 +124,7 @@ class DailyMachine(Machine):
         if not self._day:
             self._last_hour_from = next_local_hour(hour.start, self._day_starts_at, self._zone) - HOUR
         self._day.append(hour)
+        self._last_start = hour.start
         self._gap_h = 0 if self._is_recorded(hour) else self._gap_h + 1
         if hour.start < self._last_hour_from:
             return None
@@ -116,12 +147,22 @@ class DailyMachine(Machine):
             explanation.sentence += "; gaps in the record may hide more"
         return explanation
 
-    def _event(self, start: datetime, level: Level, headline: str) -> Event:
-        valid_for = HIGH_VALID_FOR if level == "high" else DAY
-        return Event(start, level, level, headline, self.explain(), valid_for)
+    def _warn(
+        self, start: datetime, headline: str = "infection is building, and a spray will soon be due"
+    ) -> Event:
+        return Event(start, "moderate", "moderate", headline, self.explain(), DAY)
+
+    def _infect(self, start: datetime, grade: Grade, kind: InfectionKind | None = "spray-due") -> Event:
+        now = self._last_start + HOUR
+        self.infection = InfectionPeriod(start, now, now, grade, kind)
+        days = f"from {self._words.day(start)} to {self._words.day(self._last_start)}"
+        headline = (
+            f"infection has built up {days}, and a spray is due" if kind else f"infection weather {days}"
+        )
+        return Event(start, "high", "high", headline, self.explain(), HIGH_VALID_FOR)
 
 
-class Doubt:
+class Doubt(Copyable):
     """The most that days with long gaps could have added to a sum. It is forgotten after a month."""
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """The Gubler-Thomas index of grape powdery mildew, from 0 to 100, which needs temperature alone."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime
 from itertools import groupby
 from typing import ClassVar, Literal
 
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps
 from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.place import Place
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
 
@@ -28,26 +28,35 @@ class GublerThomas(DailyParameters):
     high_from: int = Field(
         ge=1, le=100, description="The index at which risk is high, and the epidemic starts."
     )
+    severe_from: int = Field(ge=1, le=100, description="The index at which infection is graded severe.")
+    interval_days: tuple[int, int, int] = Field(description="Between sprays, at low, moderate and high risk.")
 
-    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
-        return GublerThomasMachine(self, zone)
+    def machine(self, place: Place) -> Machine:
+        return GublerThomasMachine(self, place)
 
 
 class GublerThomasMachine(DailyMachine):
-    """A period lasts until the index is low again, so that a dip to 50 and back raises no second alert."""
+    """While the index is high, a spray falls due one interval after the last spray or alert."""
 
-    def __init__(self, parameters: GublerThomas, zone: tzinfo) -> None:
-        super().__init__(parameters, zone)
+    def __init__(self, parameters: GublerThomas, place: Place) -> None:
+        super().__init__(parameters, place)
         self._rules = parameters
         self._has_started = False
         self._run_h = 0
         self.spray()
+        self._days_to_wait = 0
 
     def spray(self) -> None:
         self._day = []
         self._index = 0
         self._period_start: datetime | None = None
-        self._raised: set[Level] = set()
+        self._has_warned = False
+        self._days_to_wait = self._rules.interval_days[-1]
+
+    def spray_interval_days(self) -> int | None:
+        low, moderate, high = self._rules.interval_days
+        by_level = {"moderate": moderate, "high": high}
+        return by_level.get(self._recorded_level(), low) if self._has_started else None
 
     def progress(self) -> float:
         return min(self._index / self._rules.high_from, 1)
@@ -67,6 +76,7 @@ class GublerThomasMachine(DailyMachine):
             [None if hour.air_temp_c is None else low <= round(hour.air_temp_c, 1) <= high for hour in day]
         )
         self._run_h = max((len(list(run)) for flag, run in groupby(flags) if flag), default=0)
+        self._days_to_wait -= 1
         qualifies = self._run_h >= rules.favourable_h
         # A day that was not seen is no evidence that the fungus has slowed.
         self._in_doubt = not qualifies and flags.count(None) > SHORT_GAP_H
@@ -76,13 +86,17 @@ class GublerThomasMachine(DailyMachine):
         self._has_started |= self._index >= rules.high_from
         level = self._recorded_level()
         if level in ("none", "low"):
-            self._period_start, self._raised = None, set()
+            self._period_start, self._has_warned = None, False
             return None
-        if level in self._raised:
-            return None
-        self._raised |= {level, "moderate"}
         start = self._period_start = self._period_start or day[0].start
-        return self._event(start, level, "infection period" if level == "high" else "pressure is building")
+        if level == "high" and self._days_to_wait <= 0:
+            self._period_start, self._has_warned = None, True
+            self._days_to_wait = rules.interval_days[-1]
+            return self._infect(start, "severe" if self._index >= rules.severe_from else "moderate")
+        if self._has_warned or self._days_to_wait > 1:
+            return None
+        self._has_warned = True
+        return self._warn(start)
 
     def _next_index(self, qualifies: bool, day: list[Hour]) -> int:
         rules = self._rules
@@ -94,9 +108,10 @@ class GublerThomasMachine(DailyMachine):
 
     def _explain(self) -> Explanation:
         rules = self._rules
-        low, high = rules.favourable_c
+        low, high = (self._words.temp(round(temp_c)) for temp_c in rules.favourable_c)
+        sentence = f"long spells at {low} to {high} put infection pressure at {self._index} of 100"
+        if days := self.spray_interval_days():
+            sentence += f", which calls for a spray every {days} days"
         return Explanation(
-            f"the index is {self._index}, and high from {rules.high_from}; the last day had "
-            f"{self._run_h} h in a row at {low:g} to {high:g} °C, and {rules.favourable_h} h raise it",
-            {"index": self._index, "favourable_hours": self._run_h},
+            sentence, {"index": self._index, "favourable_hours": self._run_h, "spray_interval_days": days}
         )

@@ -1,13 +1,13 @@
 """The Hutton criteria: two mild, humid days in a row favour late blight."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps, lowest_temp_c
 from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine, counted
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.place import Place
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
 
@@ -20,16 +20,17 @@ class Hutton(DailyParameters):
     humid_from_pct: float = Field(description="An hour is humid from this relative humidity.")
     humid_h: int = Field(ge=1, le=24, description="Its humid hours, which need not be in a row.")
     days: int = Field(ge=1, le=10, description="This many qualifying days in a row are an infection period.")
+    severe_h: int = Field(ge=1, le=24, description="It is severe if each of them had this many humid hours.")
 
-    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
-        return HuttonMachine(self, zone)
+    def machine(self, place: Place) -> Machine:
+        return HuttonMachine(self, place)
 
 
 class HuttonMachine(DailyMachine):
-    def __init__(self, parameters: Hutton, zone: tzinfo) -> None:
-        super().__init__(parameters, zone)
+    def __init__(self, parameters: Hutton, place: Place) -> None:
+        super().__init__(parameters, place)
         self._hutton = parameters
-        self._run = self._humid_h = 0
+        self._run = self._humid_h = self._fewest_humid_h = 0
         self._run_start: datetime | None = None
         self._lowest_c: float | None = None
 
@@ -55,19 +56,24 @@ class HuttonMachine(DailyMachine):
             return None
         self._in_doubt = False
         self._run += 1
+        self._fewest_humid_h = min(self._fewest_humid_h, self._humid_h) if self._run_start else self._humid_h
         start = self._run_start = self._run_start or day[0].start
-        if self._run == hutton.days:
-            return self._event(start, "high", "infection period")
-        return self._event(start, "moderate", "infection if this weather lasts") if self._run == 1 else None
+        if self._run % hutton.days == 0:
+            self._run_start = None
+            return self._infect(
+                start, "severe" if self._fewest_humid_h >= hutton.severe_h else "moderate", None
+            )
+        return self._warn(start, "infection by tomorrow if this weather lasts") if self._run == 1 else None
 
     def _explain(self) -> Explanation:
         hutton = self._hutton
         sentence = (
             f"{counted(self._run, 'day')} in a row with {hutton.humid_h} h at {hutton.humid_from_pct:g} % "
-            f"humidity and no colder than {hutton.temp_min_c:g} °C; {hutton.days} suffice"
+            f"humidity and no colder than {self._words.temp(hutton.temp_min_c)}; "
+            f"{hutton.days} are enough for infection"
         )
         if self._lowest_c is not None:
-            sentence += f"; the last day had {self._humid_h} h and {round(self._lowest_c, 1):g} °C"
+            sentence += f"; the last day had {self._humid_h} h and {self._words.temp(self._lowest_c)}"
         return Explanation(
             sentence, {"days": self._run, "humid_hours": self._humid_h, "min_temp_c": self._lowest_c}
         )

@@ -1,4 +1,4 @@
-"""The revised Mills table: wet hours by temperature."""
+"""A table of wet hours by temperature, such as Mills's for apple scab or Spotts's for black rot."""
 
 import math
 from itertools import pairwise
@@ -6,12 +6,17 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from leafwatch.agronomy.infection.wet_period import NEVER, WetPeriodParameters
+from leafwatch.agronomy.infection.magarey import Magarey
+from leafwatch.agronomy.infection.wet_period import NEVER, WetPeriodParameters, interpolate
 
 
 class Mills(WetPeriodParameters):
     method: Literal["mills"]
     table: list[tuple[float, int]] = Field(min_length=2, description="Pairs of °C and the wet hours needed.")
+    beyond_table: Magarey | None = Field(None, description="The curve that holds where the table ends.")
+    untested_c: tuple[float, float] | None = Field(
+        None, description="Beyond the table but within this range, a long wetting is of unknown risk."
+    )
 
     @field_validator("table")
     @classmethod
@@ -22,8 +27,15 @@ class Mills(WetPeriodParameters):
 
     def hours_needed(self, temp_c: float) -> float:
         """Between two entries, the nearest whole hour on the line that joins them; a tie takes the fewer."""
-        for (cold_c, cold_h), (warm_c, warm_h) in pairwise(self.table):
-            if cold_c <= temp_c <= warm_c:
-                hours = cold_h + (warm_h - cold_h) * (temp_c - cold_c) / (warm_c - cold_c)
-                return math.ceil(round(hours, 6) - 0.5)
-        return NEVER
+        hours = math.ceil(round(interpolate(self.table, temp_c), 6) - 0.5)
+        if self._covers(temp_c):
+            return hours
+        return max(hours, self.beyond_table.hours_needed(temp_c)) if self.beyond_table else NEVER
+
+    def is_untested(self, wet_h: int, temp_c: float) -> bool:
+        if self.untested_c is None or self._covers(temp_c):
+            return False
+        return self.untested_c[0] < temp_c < self.untested_c[1] and wet_h >= interpolate(self.table, temp_c)
+
+    def _covers(self, temp_c: float) -> bool:
+        return self.table[0][0] <= temp_c <= self.table[-1][0]

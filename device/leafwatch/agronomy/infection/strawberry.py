@@ -27,6 +27,10 @@ class Strawberry(WetPeriodParameters):
     def hours_to_warn(self, temp_c: float) -> float:
         return self._hours_to_reach(self.moderate_from, temp_c)
 
+    def hours_to_grade(self, temp_c: float) -> tuple[float, float]:
+        """The index is the share of flowers or fruit infected. Severe is half way from high to all."""
+        return self.hours_needed(temp_c), self._hours_to_reach((1 + self.high_from) / 2, temp_c)
+
     def evidence(self, wet_h: int, temp_c: float) -> dict[str, JsonValue]:
         return {"index": round(self.index(wet_h, temp_c), 2)}
 

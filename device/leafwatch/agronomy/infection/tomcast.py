@@ -1,6 +1,6 @@
 """TOMCAST: each day scores 0 to 4 disease severity values (DSV), and their sum times the sprays."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -10,11 +10,12 @@ from leafwatch.agronomy.infection.daily import (
     DailyMachine,
     DailyParameters,
     Doubt,
-    bridge_gaps,
+    best_severity_value,
     severity_value,
+    wet_hour_temps,
 )
-from leafwatch.agronomy.infection.machine import Event, Explanation, Machine, counted, day_name
-from leafwatch.base.settings import Cultivation
+from leafwatch.agronomy.infection.machine import GRADES, Event, Explanation, Machine, counted
+from leafwatch.agronomy.place import Place
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
 
@@ -28,22 +29,22 @@ class Tomcast(DailyParameters):
     warn_at: int = Field(ge=1, description="The sum of DSV that gives an early warning.")
     spray_at: int = Field(ge=5, description="The sum of DSV at which a spray is due.")
 
-    def machine(self, zone: tzinfo, setting: Cultivation) -> Machine:
-        return TomcastMachine(self, zone)
+    def machine(self, place: Place) -> Machine:
+        return TomcastMachine(self, place)
 
 
 class TomcastMachine(DailyMachine):
     """With no spray logged, every further `spray_at` values are a new period with its own alerts."""
 
-    def __init__(self, parameters: Tomcast, zone: tzinfo) -> None:
-        super().__init__(parameters, zone)
+    def __init__(self, parameters: Tomcast, place: Place) -> None:
+        super().__init__(parameters, place)
         self._tomcast = parameters
         self._last_value = self._last_wet_h = 0
         self.spray()
 
     def spray(self) -> None:
         self._day = []
-        self._sum = 0
+        self._sum = self._worst_value = 0
         self._sum_start: datetime | None = None
         self._period_start: datetime | None = None
         self._doubt = Doubt()
@@ -62,11 +63,10 @@ class TomcastMachine(DailyMachine):
 
     def _close_day(self, day: list[Hour]) -> Event | None:
         tomcast = self._tomcast
-        self._last_wet_h = bridge_gaps([hour.wet for hour in day]).count(True)
-        averaged = day if tomcast.mean_temp_of == "day" else [hour for hour in day if hour.wet]
-        temps = [hour.air_temp_c for hour in averaged if hour.air_temp_c is not None]
-        value = severity_value(tomcast.bands, self._last_wet_h, sum(temps) / len(temps)) if temps else 0
-        self._last_value = value
+        wet_temps = wet_hour_temps(day)
+        self._last_wet_h = len(wet_temps)
+        self._last_value = value = self._value(day, wet_temps)
+        self._worst_value = max(self._worst_value, value)
         before = self._sum % tomcast.spray_at
         self._sum += value
         hidden = self._doubt.most_hidden(day, sum(not self._is_recorded(hour) for hour in day))
@@ -76,15 +76,24 @@ class TomcastMachine(DailyMachine):
         self._sum_start = self._sum_start or day[0].start
         start = self._period_start = self._period_start or day[0].start
         if before + value >= tomcast.spray_at:
-            self._period_start = None
-            return self._event(start, "high", "a spray is due")
+            grade = GRADES[min(self._worst_value, len(GRADES)) - 1]
+            self._period_start, self._worst_value = None, 0
+            return self._infect(start, grade)
         if before < tomcast.warn_at <= before + value:
-            return self._event(start, "moderate", "a spray will soon be due")
+            return self._warn(start)
         return None
 
+    def _value(self, day: list[Hour], wet_temps: list[float | None]) -> int:
+        bands = self._tomcast.bands
+        if self._tomcast.mean_temp_of == "wet hours":
+            return best_severity_value(bands, wet_temps, decimals=6)
+        temps = [hour.air_temp_c for hour in day if hour.air_temp_c is not None]
+        return severity_value(bands, len(wet_temps), round(sum(temps) / len(temps), 6)) if temps else 0
+
     def _explain(self) -> Explanation:
-        since = f" since {day_name(self._sum_start, self._zone)}" if self._sum_start else ""
-        sentence = f"{counted(self._sum, 'severity value')}{since}; {self._tomcast.spray_at} call for a spray"
+        since = f" since {self._words.day(self._sum_start)}" if self._sum_start else ""
+        sentence = f"warm, wet weather has added {counted(self._sum, 'infection point')}{since}"
+        sentence += f", and {self._tomcast.spray_at} call for a spray"
         if self._sum:
             sentence += f"; the last day added {self._last_value}, with {self._last_wet_h} h wet"
         return Explanation(

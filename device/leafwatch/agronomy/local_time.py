@@ -1,0 +1,20 @@
+"""Local days, and how a sentence names an hour."""
+
+from datetime import datetime, time, timedelta, timezone, tzinfo
+
+from leafwatch.base.wording import Wording
+
+DAY = timedelta(days=1)
+
+
+def next_local_hour(after: datetime, hour: int, zone: tzinfo) -> datetime:
+    """The first moment later than `after` at which the local clock shows `hour`, in UTC."""
+    today = after.astimezone(zone).date()
+    moment = datetime.combine(today, time(hour), zone).astimezone(timezone.utc)
+    if moment > after:
+        return moment
+    return datetime.combine(today + DAY, time(hour), zone).astimezone(timezone.utc)
+
+
+def hour_name(moment: datetime, words: Wording) -> str:
+    return f"{words.clock(moment)} on {words.day(moment)}"

@@ -1,0 +1,49 @@
+"""Where a block is, as far as its seasons, its nights and its grower's units depend on that."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, tzinfo
+from functools import cache
+from importlib.resources import files
+from typing import Protocol
+
+from leafwatch.base.settings import Cultivation
+from leafwatch.base.wording import Wording
+
+TROPIC_DEG = 23.5
+
+
+class Place(Protocol):
+    """The part of a Site that the models read."""
+
+    @property
+    def zone(self) -> tzinfo: ...
+    @property
+    def setting(self) -> Cultivation: ...
+    @property
+    def latitude(self) -> float | None: ...
+    @property
+    def longitude(self) -> float | None: ...
+    @property
+    def date_known(self) -> bool: ...
+    @property
+    def words(self) -> Wording: ...
+
+
+def rough_latitude(place: Place) -> float | None:
+    """Its own, or else that of the city that names its time zone."""
+    return _zone_latitudes().get(str(place.zone)) if place.latitude is None else place.latitude
+
+
+def last_midwinter(place: Place, day: date) -> date:
+    """The last 1 January up to this day, or 1 July south of the equator."""
+    if (rough_latitude(place) or 0) >= 0:
+        return date(day.year, 1, 1)
+    return date(day.year - (day.month < 7), 7, 1)
+
+
+@cache
+def _zone_latitudes() -> Mapping[str, float]:
+    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
+    rows = re.findall(r"^\w\w\t([-+])(\d\d)(\d\d)\S+\t(\S+)", table, re.MULTILINE)
+    return {zone: float(f"{sign}1") * (int(deg) + int(minutes) / 60) for sign, deg, minutes, zone in rows}

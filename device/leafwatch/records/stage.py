@@ -1,0 +1,17 @@
+"""A growth stage that a grower has entered."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Stage = Literal["dormant", "planted", "bud-break", "bloom", "fruit-set", "ripening", "harvest"]
+
+
+@dataclass(frozen=True)
+class StageEntry:
+    """The stage began on the local day of `time`. Without a `crop`, it is for each one with that stage."""
+
+    time: datetime
+    stage: Stage
+    crop: str | None = None
+    block: str | None = None

@@ -1,0 +1,45 @@
+"""Runs one disease's model, within its crop's season, over some hours."""
+
+from collections import namedtuple
+from datetime import timezone
+
+from leafwatch.agronomy.growth import Stages
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.watch import Watch
+from leafwatch.records.hour import HOUR
+from tests.infection_weather import NOON, timed
+
+Raised = namedtuple("Raised", "id time level message evidence valid_until")
+State = namedtuple("State", "level progress reason")
+
+
+def place(zone=timezone.utc, setting="field", **more):
+    return Site("n1", None, zone, setting, [], **more)
+
+
+class Run:
+    """`sprays` are the hours at whose start one is made, and `stages` the grower's entries."""
+
+    def __init__(self, model, hours, start=NOON, site=None, sprays=(), stages=(), **settings):
+        disease, site = DiseaseSettings(model=model, **settings), site or place()
+        self.stages, self.watch = Stages([disease], site, stages), Watch(disease, site)
+        self.alerts, latest = [], {}
+        for hour in timed(hours, start) if start else hours:
+            if hour.start in sprays:
+                self.watch.spray()
+            if event := self.watch.step(hour, self.stages.step(hour)):
+                self.alerts.append(raised(event, hour.start + HOUR))
+            if self.watch.infection:
+                latest[self.watch.infection.start] = self.watch.infection
+        self.infections = list(latest.values())
+        self.grades = [infection.grade for infection in self.infections]
+        self.risk = State(self.watch.level(), round(self.watch.progress(), 3), self.watch.explain().sentence)
+        self.levels = [alert.level for alert in self.alerts]
+        self.high = [alert for alert in self.alerts if alert.level == "high"]
+
+
+def raised(event, time):
+    message = f"{event.headline}. {event.explanation.sentence}"
+    evidence = event.explanation.evidence
+    return Raised((event.start, event.stage), time, event.level, message, evidence, time + event.valid_for)
