@@ -139,6 +139,11 @@ LAYOUTS = {
         "Times are UTC-08:00\nUnits;imperial\ntime;temp;rh;rain",
         "{w.west:%F %R};{w.f};{w.rh};{w.inch}",
     ),
+    "a zone after each time": (f"Date/Time,{PLAIN}", "{w.west:%m/%d/%Y %R} PST," + VALUES),
+    "units in the cells": (
+        "All times are Pacific Standard Time\nDate,Time,Temperature,Humidity,Precip.",
+        "{w.west:%Y/%m/%d,%I:%M %p},{w.f} °F,{w.rh} %,{w.inch} in",
+    ),
     "milliseconds": (f"ts,{PLAIN}", "{w.ms}," + VALUES),
 }
 # These name none, and are in UTC.

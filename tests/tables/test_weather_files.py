@@ -178,8 +178,8 @@ def test_rows_of_station_and_sensor_names_may_stand_above_the_header(read):
     assert (hour.air_temp_c, hour.rh_pct) == (10, 90)
 
 
-@pytest.mark.parametrize("clock", ["14:00 CEST", "14:00 PDT", "2:00 PM AST"])
-def test_a_zones_abbreviation_leaves_the_zone_to_the_option(read, clock):
+@pytest.mark.parametrize("clock", ["14:00 CST", "14:00 IST", "2:00 PM AST"])
+def test_an_abbreviation_of_several_zones_leaves_the_zone_to_the_option(read, clock):
     text = f"time,air_temp_c\n2024-05-01 {clock},10"
     assert read(text, zone=ZURICH).hours()[0].start.hour == 12
     with pytest.raises(InputError, match="give --timezone"):

@@ -90,9 +90,9 @@ class Table:
         return 2 * sum(count for cell, count in counts.items() if numbers.is_number(cell)) > present
 
     def numbers(
-        self, column: str, words_are_missing: bool = False, words: Mapping[str, float] = {}
+        self, column: str, words_are_missing: bool = False, words: Mapping[str, float] = {}, unit: str = ""
     ) -> NDArray[np.float64]:
-        """NaN where the value is missing. `words`, in lower case, stand for numbers."""
+        """NaN where missing. `words`, in lower case, stand for numbers; `unit` may follow a number."""
         spellings = chain.from_iterable(block.values for block in self.blocks(column))
         mark = numbers.decimal_mark(dict.fromkeys(islice(spellings, _TELLING_CELLS))) or self._decimal_mark
 
@@ -103,6 +103,8 @@ class Table:
             value = numbers.parse_number(cell, mark or ".")
             if value is None:  # a cell typed by another hand, with the other mark
                 value = numbers.parse_number(cell, "." if mark == "," else ",")
+            if value is None and unit:
+                value = numbers.parse_number(cell.strip().removesuffix(unit), mark or ".")
             if value is None:
                 value = words.get(cell.strip().lower())
             if value is None and not (words_are_missing or numbers.lacks_number(cell)):

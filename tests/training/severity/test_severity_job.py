@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.inference.prediction.limits import input_limits
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.prediction.severity import forecast_risk
 from leafwatch.inference.prediction.tensors import interval
@@ -72,8 +73,12 @@ def test_the_node_forecasts_exactly_as_predict_does(joined, leafwatch):
 
 def test_wild_inputs_stay_in_range_and_are_flagged(joined):
     predictor = Predictor.load(joined / "blight.onnx")
-    for wild in (-1e300, 1e6, 1e300):
-        answer = predictor.predict({each.name: wild for each in predictor.manifest.inputs} | {"week": 30})
+    for end in ("lowest", "highest"):
+        wild = {
+            each.name: getattr(input_limits(predictor.manifest, each), end)
+            for each in predictor.manifest.inputs
+        }
+        answer = predictor.predict(wild | {"week": 30})
         assert 0 <= answer.low <= answer.value <= answer.high <= 100
         assert "outside the training range" in answer.flags[0]
 

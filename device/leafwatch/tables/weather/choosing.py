@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.tables.weather.headings import Column
-from leafwatch.tables.weather.layouts import Layout
+from leafwatch.tables.weather.layouts import Layout, unit_in_cells
 from leafwatch.tables.weather.remarks import Remarks
 from leafwatch.tables.weather.time_columns import counts_hours
 from leafwatch.tables.weather.units import UNITS, Values, own_unit
@@ -49,7 +49,10 @@ def choose_columns(
     """For each quantity the best column that holds any value; and which rows have a value in one of them."""
     named = {column.name for column in chosen}
     _say_contradictions(layout, chosen, remarks.notes)
-    found = sorted((each for each in layout.columns if each.name not in named), key=lambda each: each.rank)
+    found = sorted(
+        (each for each in layout.columns if each.name not in named),
+        key=lambda each: (_STANDS_IN_FOR.get(each.quantity) == "rh_pct", each.rank),
+    )
     picked: dict[str, Column] = {}
     has_reading = np.zeros(len(layout.table), bool)
     for column in [*(column for column in chosen if column.quantity in UNITS), *found]:
@@ -99,7 +102,8 @@ def _say_contradictions(layout: Layout, chosen: list[Column], notes: list[str]) 
 def column_numbers(layout: Layout, column: Column) -> Values:
     """As the file has them, with NaN for a failed reading."""
     is_lenient = layout.has_error_words or (column.rank > 0 and column.quantity not in NEEDED)
-    numbers = layout.table.numbers(column.name, is_lenient, {"m": np.nan, **_WORDS.get(column.quantity, {})})
+    words = {"m": np.nan, **_WORDS.get(column.quantity, {})}
+    numbers = layout.table.numbers(column.name, is_lenient, words, unit_in_cells(layout.table, column.name))
     for code in _ERROR_CODES:
         if code < 0 or column.quantity != "pressure_hpa":  # 9999 is a pressure, in tenths of a hectopascal
             numbers[numbers == code] = np.nan

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, zip_longest
 from leafwatch.tables import numbers
 from leafwatch.tables.dates import has_date
 from leafwatch.tables.sheets import Row, Sheet, filled
-from leafwatch.tables.stamps import is_time_number
+from leafwatch.tables.stamps import is_compact_time, is_time_number
 from leafwatch.tables.table import find_header
 from leafwatch.tables.weather.headings import heading_words, recognise
 from leafwatch.tables.weather.time_columns import is_about_time
@@ -92,10 +92,10 @@ def _is_data(row: Row) -> bool:
     if any(has_date(cell) and (count or (":" in "".join(row) and has_date(row[0]))) for cell in row):
         return True
     is_year = any(re.fullmatch(r"\s*(19|20)\d\d(\.0)?\s*", cell) for cell in row[:8])
-    is_mostly_numbers = 2 * count > filled(row)
-    return is_mostly_numbers and (
-        (is_year and count > 3) or (count > 1 and any(map(is_time_number, row[:8])))
-    )
+    is_mostly_numbers = 2 * count > sum(not numbers.lacks_number(cell) for cell in row)
+    if is_mostly_numbers and count > 1 and any(map(is_time_number, row[:8])):
+        return True
+    return (is_year and count > 3 and is_mostly_numbers) or (count > 1 and any(map(is_compact_time, row[:8])))
 
 
 def _extent(row: Row) -> int:

@@ -29,7 +29,8 @@ class _Rule:
 
 
 _NOT_THE_MEAN = (
-    r"flag|\bqc\b|quality|probab|max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
+    r"flag|source|\bqc\b|quality|probab|max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd"
+    r"|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
 )
 _NOT_THE_AIR = (
     r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
@@ -47,7 +48,7 @@ _RUNNING = (
     r"cum|season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
     r"|week|woche|hebdo|sema[in]|settiman"
 )
-_TODAY = r"daily|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
+_TODAY = r"daily|since|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
 _HOURLY = r"hour|stund|\buur|\bheure|\bh?ora(ri|ir|\b)"
 _WETNESS = (
     r"leaf ?(wet|moist|humid)|wetness|\bw[hn]35|nasse|blattfeucht|bladnat|humecta|bagnatura|mojad|molhament"

@@ -130,7 +130,7 @@ def _other(sheet: Sheet, notes: list[str]) -> Layout:
             column = (
                 None
                 if service and service.zone
-                else recognise(name, heading, units[name] or _unit_in(legend))
+                else recognise(name, heading, unit or _unit_in(legend) or unit_in_cells(table, name))
             )
         if column:
             said = None if column.unit else preamble.unit(column.quantity)
@@ -139,7 +139,15 @@ def _other(sheet: Sheet, notes: list[str]) -> Layout:
     if service and service.zone and not (zone and zone.is_certain):
         zone = StatedZone(f"{service.zone}, as all of {service.name}'s are", (service.zone,))
     stamps_end = bool(service and service.stamps_end)
-    return Layout(table, _with_shown_unit(table, columns), stamps_end, zone, bool(service), units)
+    return Layout(table, _with_shown_unit(table, columns), stamps_end, zone, units=units)
+
+
+def unit_in_cells(table: Table, name: str) -> str:
+    """Pages that are copied from a browser have "55.0 °F" in each cell."""
+    written = (
+        re.fullmatch(r"\s*-?[\d.,]+\s*([^\d\s%].*?)\s*", cell) for cell in next(table.blocks(name)).values[:5]
+    )
+    return next((each[1] for each in written if each and read_unit(each[1]) and len(each[1]) > 1), "")
 
 
 def _unit_in(legend: str) -> str:

@@ -37,6 +37,7 @@ _ABOUT_TIME = re.compile(r"time|\bdat[eua]|hour|zeit|tijd|heure|h?ora\b|zone", r
 _ABOUT_THE_EXPORT = re.compile(
     r"export|creat|generat|download|issue|retriev|updat|print|erstellt", re.IGNORECASE
 )
+_SPELLED_OUT = re.compile(r"(?<!ian )(eastern|mountain|pacific) (standard|daylight) time", re.IGNORECASE)
 _LOCAL_STANDARD = re.compile(r"\bLST\b|(?i:standard time)")
 _SYSTEMS = {
     "metric|si": {"air_temp_c": "C", "dew_point_c": "C", "rain_mm": "mm"},
@@ -56,6 +57,7 @@ class StatedZone:
 
 def zone_in(text: str) -> StatedZone | None:
     readings: list[tzinfo] = []
+    text = _SPELLED_OUT.sub(lambda name: f"{name[1][0]}{name[2][0]}T".upper(), text)
     if named := re.search(r"(?<![a-z])(?:gmt|utc)(?![a-z])(?:\s*[-+−]\s*[\d:]+)?", text.lower()):
         with suppress(ValueError):
             readings.append(fixed_zone(parse_offset(named[0].replace(" ", "").replace("−", "-"))))

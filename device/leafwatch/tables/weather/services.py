@@ -97,6 +97,13 @@ _SERVICES = (
         stamps_end=True,
     ),
     Service(
+        "GeoSphere Austria",
+        [{"time", "station", "tl", "rf"}],
+        _codes(
+            air_temp_c="C: tl", rh_pct="%: rf", rain_mm="mm: rr", wind_ms="m/s: ff", solar_wm2="W/m2: cglo"
+        ),
+    ),
+    Service(
         "NASA POWER",
         [{"year", "mo", "dy"}, {"t2m", "rh2m"}],
         _codes(

@@ -20,12 +20,12 @@ _TIME_WORDS = re.compile(
 _ZONE_WORDS = r"( of day| of year| hhmm| utc| gmt| ut| local| ending| [a-z]{1,2}[sde]t| mez| mesz)*"
 # Whole headings: "hours" and "hourly rain" are amounts. HR is also relative humidity, and MM month or minute.
 _PARTS = {
-    "year": ("year|yr|yyyy|jahr|jaar|annee|anno|ano", 2200),
+    "year": ("year|yr|yy|(.* in )?yyyy|jahr|jaar|annee|anno|ano", 2200),
     "month": ("month|mo|mon|mm|m|monat|maand|mois|mese?", 12),
     "day": ("day|dy|dd|d|tag|dag|jour|giorno|dia", 31),
     "day of year": ("doy|day of (the )?year|jday|jul|julian( day)?|day", 366),
-    "hour": ("hour|hr|hh|h|hhmm|hrmn|hour ?min(ute)?|time|stunde|uhrzeit|zeit|uur|heure|h?ora", 2400),
-    "minute": ("minute|min|mi|mn|mm|mm 2|minuut|minuto", 59),
+    "hour": ("hour|hr|hh|hh24|h|hhmm|hrmn|hour ?min(ute)?|time|stunde|uhrzeit|zeit|uur|heure|h?ora", 2400),
+    "minute": ("minute|min|mi|mi format.*|mn|mm|mm 2|minuut|minuto", 59),
 }
 _WHOLE = re.compile(r"\s*([0-9]{1,4})(?:[.,]0)?\s*(?:UTC|Z|h)?\s*")
 _DOTTED_CLOCK = re.compile(r"(\d\d?)[.h](\d\d)")

@@ -1,5 +1,6 @@
 """When each row's interval starts, and how long it is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timezone, tzinfo
@@ -112,7 +113,7 @@ def _stamps_end(layout: Layout, stamps: Stamps, options: Options, remarks: Remar
 
 
 def _stated_zone(layout: Layout, cells: TimeCells) -> StatedZone | None:
-    """In the time's own heading, in a column for it, or above the header."""
+    """After the times, in their heading, in a column for it, or above the header."""
     table = layout.table
     in_heading = zone_in(" ".join(f"{name} {layout.units.get(name, '')}" for name in cells.columns))
     zone_columns = (table.coded(name).values for name in table.columns if is_zone_heading(name))
@@ -121,7 +122,8 @@ def _stated_zone(layout: Layout, cells: TimeCells) -> StatedZone | None:
         for values in zone_columns
         if (names := list(filter(None, values))) and (len(names) == 1 or names[0].isalpha())
     )
-    stated = list(filter(None, [in_heading, *in_column, layout.zone]))
+    in_cells = zone_in(" ".join(dict.fromkeys(re.findall(r"\b[A-Z]{3,4}\b", " ".join(cells.clocks.values)))))
+    stated = list(filter(None, [in_cells, in_heading, *in_column, layout.zone]))
     found = next((each for each in stated if each.readings), next(iter(stated), None))
     if found and in_heading and in_heading.is_standard_time:
         return replace(found, is_standard_time=True)
