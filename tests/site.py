@@ -30,6 +30,10 @@ def folder_camera(model=DRAWN_MODEL, every_s=900):
     )
 
 
+def blocks(*names):
+    return "".join(f'[[blocks]]\nname = "{name}"\n' for name in names)
+
+
 def mqtt(port, more=""):
     return f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n{more}\n'
 

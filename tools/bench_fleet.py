@@ -1,6 +1,6 @@
 """A fleet on one Mosquitto on loopback, followed by `leafwatch watch`: python -m tools.bench_fleet
 
-Each simulated node is the real store, reporter, announcer and publisher, fed with synthetic alerts and risks;
+Each simulated node is the real store, journal and MQTT sink, fed with synthetic alerts and risks;
 it has no sensors or cameras. The broker restarts midway, and later so does the watcher.
 """
 
@@ -24,8 +24,8 @@ import click
 
 from leafwatch.base.clock import SystemClock
 from leafwatch.config.root import Config
-from leafwatch.node.announcing import Announcer
-from leafwatch.node.reporter import Reporter
+from leafwatch.node.services import Services
+from leafwatch.node.wiring import make_jobs
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.store.store import Store
 from tests.broker import Mosquitto, wait_until
@@ -51,7 +51,7 @@ def synthetic_alert(node: str, number: int) -> Alert:
     )
 
 
-def start_node(node: str, folder: Path, port: int) -> Reporter:
+def start_node(node: str, folder: Path, port: int) -> Services:
     config = Config.model_validate(
         {
             "node": {"id": node, "data_dir": folder / node, "setting": "field", "timezone": "UTC"},
@@ -59,31 +59,29 @@ def start_node(node: str, folder: Path, port: int) -> Reporter:
             "diseases": [{"model": "apple-scab"}],
         }
     )
-    reporter = Reporter(config, Store(config.node.data_dir), SystemClock())
-    publisher = reporter.publisher
-    assert publisher and config.mqtt
-    Announcer(reporter, publisher, config.mqtt, on_timer=False)
+    services = Services(config, Store(config.node.data_dir), SystemClock())
+    *_, sink = make_jobs(services)
 
     def send_forever() -> None:
         while True:
-            publisher.step()
+            sink.step()
 
     threading.Thread(target=send_forever, daemon=True).start()
-    return reporter
+    return services
 
 
 def run_nodes(names: list[str], folder: Path, port: int, alerts: int, seconds: float, start: Barrier) -> None:
     logging.disable()
-    reporters = [start_node(name, folder, port) for name in names]
+    nodes = [start_node(name, folder, port) for name in names]
     start.wait(2 * PATIENCE_S)
     began = time.monotonic()
     for turn in range(alerts * len(names)):
         time.sleep(max(0, began + seconds * turn / (alerts * len(names)) - time.monotonic()))
         number, index = divmod(turn, len(names))
         alert = synthetic_alert(names[index], number)
-        reporters[index].save(alerts=[alert])
+        nodes[index].journal.save(alerts=[alert])
         risk = Risk(time=alert.time, level="high", progress=1, reason=alert.message)
-        reporters[index].publish_risks({alert.subject: risk})
+        nodes[index].status.update_block(None, risks={alert.subject: risk})
     time.sleep(2 * PATIENCE_S)  # until the benchmark ends this process
 
 

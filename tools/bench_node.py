@@ -17,10 +17,11 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from leafwatch.records.record import Record
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.sources.cameras import folder
-from leafwatch.store.store import Record, Store
+from leafwatch.store.store import Store
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors
 from tools.processes import cpu_ms, megabytes, weigh
@@ -110,10 +111,9 @@ def backlog(site, options):
     """30 days of hours and verdicts, to a subscriber that takes 25 ms over each message."""
     with closing(Store(site.folder / "data")) as store:
         for number in range(3600):
-            kind, topic = ("hour", "hour") if number % 5 == 0 else ("photo", "photo/old")
-            store.add(
-                [Record(str(number), kind, "old", topic, json.dumps({"n": number, "padding": "x" * 450}))]
-            )
+            kind, subject = ("hour", "") if number % 5 == 0 else ("photo", "old")
+            payload = json.dumps({"n": number, "padding": "x" * 450})
+            store.add([Record(str(number), kind, subject, payload)], lambda _: ["mqtt"])
     with (
         Mosquitto(site.folder) as broker,
         Subscriber(broker.port, delay_s=0.025) as slow,
@@ -168,7 +168,7 @@ def latency(site, options):
                 known = set(arrivals)
                 began = time.perf_counter()
                 site.wait(seconds=1)
-                wait_until(lambda: not node.store.unsent(1))
+                wait_until(lambda: not node.store.unsent("mqtt", 1))
                 for kind, found in waits.items():
                     for fields in (record.fields for record in node.store.records(kind, last=1)):
                         if fields["id"] not in known and fields.get("kind", "infection") == "infection":

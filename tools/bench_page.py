@@ -31,18 +31,19 @@ from PIL import Image, ImageChops
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.sprays import Spray
-from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.config.root import Config, load_config
 from leafwatch.records.hour import HOUR, Sample, gather_hour, hour_start
 from leafwatch.records.messages import HourMessage, PhotoMessage
+from leafwatch.records.record import Record
 from leafwatch.sim.demo.broker import embedded_broker
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.history import log_entry
+from leafwatch.store.entries import log_entry
 from leafwatch.store.photos import PhotoArchive, archive_name
-from leafwatch.store.store import Record, Store
+from leafwatch.store.store import Store
 from leafwatch.web.chart_cache import LOOK_EVERY_S
 from tools.processes import cpu_ms, watching_peak, weigh
 
@@ -76,18 +77,18 @@ def camera_photo(label: str, seed: int, size: tuple[int, int]) -> bytes:
 
 
 def weather_records(config: Config, start: datetime, end: datetime) -> Iterator[Record]:
-    tracker, chance = RiskTracker("bench", config.watched, config.zone, config.setting), random.Random(0)
+    block, rng = Block(config.sites[0]), random.Random(0)
     for number in range((end - start) // HOUR):
         at = start + number * HOUR
         weather = synthetic_weather(at, wet_every_days=3)
-        air_c = round(weather["air_temp_c"] + 4 * math.sin(number / 150) + chance.gauss(0, 0.4), 2)
+        air_c = round(weather["air_temp_c"] + 4 * math.sin(number / 150) + rng.gauss(0, 0.4), 2)
         is_wet = weather["leaf_wetness_pct"] > 15
         hour = gather_hour(at, [Sample(at, "both", {**weather, "air_temp_c": air_c})])
         hour = hour.judged(is_wet, is_wet, "measured")
         message = HourMessage(id=f"hour/{number}", time_trusted=True, follows_previous=True, **hour.to_json())
-        yield Record(message.id, "hour", "", None, message.model_dump_json())
-        for alert in tracker.step(hour):
-            yield Record(alert.id, "alert", alert.subject, None, alert.model_dump_json())
+        yield Record(message.id, "hour", "", message.model_dump_json())
+        for alert in block.restore(hour).alerts:
+            yield Record(alert.id, "alert", alert.subject, alert.model_dump_json())
 
 
 def photo_records(config: Config, start: datetime, end: datetime) -> Iterator[Record]:
@@ -112,7 +113,7 @@ def photo_records(config: Config, start: datetime, end: datetime) -> Iterator[Re
             confidence=0.98,
             symptoms={label: 0.98} if label == "scab" else {},
         )
-        yield Record(message.id, "photo", "row-1", None, message.model_dump_json())
+        yield Record(message.id, "photo", "row-1", message.model_dump_json())
 
 
 def fill(config: Config, days: int) -> None:

@@ -17,7 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from leafwatch.records.scan import PHOTO_SUFFIXES
+from leafwatch.base.photo_paths import PHOTO_SUFFIXES
 
 PROJECT = Path(__file__).parents[1]
 # The board's system, its Python, its glibc, and what it asks for beyond the project's own needs.

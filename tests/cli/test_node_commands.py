@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
@@ -64,7 +65,7 @@ def test_doctor_names_every_fault(site, leafwatch):
     leaf_only = sensors(site.folder / "ttyUSB9").rpartition("[[sensors]]")[0]
     _, faults = doctor(leafwatch, site.configure(mqtt(free_port()), leaf_only, folder_camera(), SCAB))
     assert faults.keys() == {"sensor/leaf", "camera/row-3", "diseases", "broker"}
-    assert "ttyUSB9" in faults["sensor/leaf"] and "air_temp_c" in faults["diseases"]
+    assert "ttyUSB9" in faults["sensor/leaf"] and "needs air temperature" in faults["diseases"]
 
 
 def test_doctor_notices_a_refusing_broker_and_two_runtimes(site, tmp_path, leafwatch, monkeypatch):
@@ -147,7 +148,7 @@ def test_a_product_typed_in_another_encoding_does_not_stop_the_risks(site, leafw
     config = site.configure(sensors(site.bus.port), SCAB)
     refused = leafwatch("spray", "--product", "Cupr\udce9", "--config", config)
     with site.running() as node:
-        assert "apple-scab" in node.reporter.risks
+        assert "apple-scab" in node.status.current.block().risks
     assert refused.exit_code == 1 and "UTF-8" in refused.stderr
 
 
@@ -164,8 +165,8 @@ def test_doctor_goes_on_after_a_damaged_database(site, leafwatch):
     config = site.configure(sensors(site.bus.port), SCAB)
     with site.running() as node:
         site.wait(hours=1)
-    whole = node.store.path.read_bytes()
-    node.store.path.write_bytes(whole[:4096] + bytes(len(whole) - 4096))
+    whole = node.store.file.path.read_bytes()
+    node.store.file.path.write_bytes(whole[:4096] + bytes(len(whole) - 4096))
     findings = json_lines(leafwatch("doctor", "--json", "--config", config).stdout)
     statuses = {finding["part"]: finding["status"] for finding in findings}
     assert (statuses["storage"], statuses.get("sensor/leaf")) == ("fault", "ok")
@@ -178,10 +179,23 @@ def test_a_path_in_the_home_of_nobody_is_a_mistake(site, leafwatch):
 
 def test_an_export_never_overwrites_what_the_node_has_lost(site, leafwatch):
     config, stick = site.configure(sensors(site.bus.port, every_s=3600)), site.folder / "stick"
-    for hours in (5, 1):
-        (site.folder / "data" / "leafwatch.db").unlink(missing_ok=True)
+    for hours, is_new_card in [(5, True), (1, True), (7, True), (2, False)]:
+        if is_new_card:
+            shutil.rmtree(site.folder / "data", ignore_errors=True)
         with site.running():
             site.wait(hours=hours)
         assert leafwatch("export", stick, "--config", config).exit_code == 0
     lines = {path.name: len(path.read_bytes().splitlines()) for path in stick.glob("*.csv")}
-    assert lines == {"hours-earlier-1.csv": 6, "hours.csv": 2}
+    assert lines == {"hours-earlier-1.csv": 6, "hours-earlier-2.csv": 2, "hours.csv": 10}
+
+
+def test_a_model_can_be_installed_under_the_name_that_the_configuration_awaits(site, leafwatch):
+    config = site.configure(folder_camera("mine"))
+    assert "mine: no such model" in leafwatch("doctor", "--config", config).stderr
+    installed = leafwatch("models", "install", DRAWN_MODEL, "--as", "mine", "--config", config)
+    assert installed.stdout.endswith("It now serves camera row-3.\n")
+
+
+def test_a_node_that_watches_nothing_does_not_pass(site, leafwatch):
+    _, faults = doctor(leafwatch, site.configure(sensors(site.bus.port)))
+    assert "watches for no disease" in faults["crops"]

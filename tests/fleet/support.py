@@ -33,5 +33,5 @@ def send(broker, topic, message, retain=False):
 
 
 def run_once(site):
-    with Node(load_config(site.config_path), site.clock) as node:
+    with Node(load_config(site.config_path), site.clock, on_timer=True) as node:
         node.run_once(threading.Event())

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from leafwatch.config.root import Config
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.records.layout import Layout
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.sinks.mqtt import home_assistant
 from tests.broker import Mosquitto, Subscriber
@@ -130,9 +131,9 @@ def test_an_access_list_of_the_nodes_own_tree_costs_no_alert(site, tmp_path, ver
         with site.running() as node:
             wait_until(lambda: subscriber.json("alert"))
             wait_until(lambda: version != "5" or f"refused {IMAGE}" in caplog.text)
-            node.reporter.failed("later", "A later fault.")
+            node.faults.report("later", "A later fault.")
             wait_until(lambda: len(subscriber.json("alert")) == 2)
-            assert node.reporter.publisher.problem is None
+            assert node.journal.sinks[0].publisher.problem is None
 
 
 @contextmanager
@@ -167,9 +168,9 @@ def test_a_broker_that_hangs_up_on_discovery_costs_no_alert(site, broker, caplog
         wait_until(lambda: subscriber.json("alert") and subscriber.json("photo/row-3"))
         with site.running() as node:
             wait_until(lambda: "hangs up on" in caplog.text)
-            node.reporter.failed("later", "A later fault.")
+            node.faults.report("later", "A later fault.")
             wait_until(lambda: any(each["subject"] == "later" for each in subscriber.json("alert")))
-            assert node.reporter.publisher.problem is None
+            assert node.journal.sinks[0].publisher.problem is None
 
 
 names = st.from_regex(r"[aA2ñ][aA_\-. ñ25fe0]{0,4}", fullmatch=True)
@@ -182,7 +183,9 @@ def test_different_names_never_share_an_id(pairs):
     for node_id, camera in pairs | {("a", "b__photo__c")}:
         cameras = [{"name": camera, "type": "folder", "path": "inbox", "model": str(DRAWN_MODEL)}]
         config = Config.model_validate({"node": {"id": node_id}, "cameras": cameras})
-        found = home_assistant.components(config, on_timer=False).values()
+        found = home_assistant.components(
+            Layout(node_id, [config.all_blocks[0].layout], on_timer=False)
+        ).values()
         ids += [each["unique_id"] for each in found if each["platform"] == "image"]
         assert re.fullmatch(
             r"ha/device/[\w-]+/config", home_assistant.discovery_topic("ha", node_id), re.ASCII

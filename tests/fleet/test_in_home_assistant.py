@@ -80,12 +80,14 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
             home.wait_until(lambda: "starts" in home.entities["Photo (Fila ñ. 3)"])
             assert home.entities["Photo (Fila ñ. 3)"]["starts"] == "ffd8"
 
-            home.wait_for({"VPD (air)": "1.167", "Leaves (leaf)": "on"}, node.reporter.publisher.announce)
+            home.wait_for(
+                {"VPD (air)": "1.167", "Leaves (leaf)": "on"}, node.journal.sinks[0].publisher.announce
+            )
             site.wait(hours=2)
             site.drop_photo("other.jpg", "rust", seed=2)
             site.drop_photo("third.jpg", "rust", seed=3)
             site.wait(minutes=15)
-            risk = node.reporter.risks["items"]
+            risk = node.status.current.block().risks["items"]
             home.wait_for(
                 {
                     "Air temperature (air)": "20.0",
@@ -106,7 +108,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
             home.wait_until(lambda: any("test alert" in each for each in home.notifications))
             assert len(home.notifications) == len(node.store.records("alert"))
 
-            node.reporter.failed("camera/Fila ñ. 3", "It gives no verdicts.")
+            node.faults.report("camera/Fila ñ. 3", "It gives no verdicts.")
             home.wait_for({"Faults": "on", "Verdict (Fila ñ. 3)": "unknown"})
             assert home.entities["Faults"]["faults"] == {"camera/Fila ñ. 3": "It gives no verdicts."}
         home.wait_for({"Online": "off", "Apple scab (items) risk": "unavailable"})

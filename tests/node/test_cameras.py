@@ -182,7 +182,7 @@ def live_camera(site, label):
 
 
 def test_an_exception_with_every_photo_is_a_fault(site, monkeypatch):
-    monkeypatch.setattr("leafwatch.node.watching.CameraJob._take_up", lambda *_: 1 / 0)
+    monkeypatch.setattr("leafwatch.node.photos.CameraJudge.take", lambda *_: 1 / 0)
     site.configure(live_camera(site, "scab"))
     with site.running() as node:
         site.wait(minutes=40)
@@ -197,7 +197,7 @@ def test_a_live_photo_that_ends_the_child_is_kept(site, monkeypatch):
     site.configure(live_camera(site, "scab"))
     with site.running() as node:
         (photo,) = records(node, "photo")
-        assert photo["status"] == "unreadable" and node.reporter.photos.find(photo["kept_as"] or "none")
+        assert photo["status"] == "unreadable" and node.photos.find(photo["kept_as"] or "none")
 
 
 def test_a_photo_folder_that_cannot_be_read_costs_no_alert(site):
@@ -226,3 +226,12 @@ def test_a_folder_that_was_fed_daily_and_goes_quiet_is_a_fault(site):
         assert not records(node, "alert")
         site.wait(days=1)
         assert [alert["subject"] for alert in records(node, "alert")] == ["camera/row-3/folder"]
+
+
+def test_renaming_a_folder_camera_or_its_node_makes_no_photo_new(site):
+    site.drop_photo("old.jpg")
+    for old_name, name in [("", ""), ("row-3", "row-4"), ("house-1", "house-2")]:
+        config = site.configure(folder_camera())
+        config.write_text(config.read_text().replace(old_name, name))
+        with site.running(start=site.clock.now() + timedelta(days=20)) as node:
+            assert (len(records(node, "photo")), len(records(node, "alert"))) == (1, 1)

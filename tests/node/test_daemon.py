@@ -13,7 +13,7 @@ import pytest
 
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
-from leafwatch.node.upkeep import StorageJob
+from leafwatch.node.storage import StorageJob
 from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, folder_camera, mqtt, sensors
 from tests.waiting import wait_until

@@ -43,7 +43,7 @@ def test_the_node_alerts_as_replay_does(tmp_path, broker, leafwatch):
         )
         with site.running() as node:
             site.clock.run_until(playback.end)
-            wait_until(lambda: not node.store.unsent(1))
+            wait_until(lambda: not node.store.unsent("mqtt", 1))
             wait_until(lambda: len(subscriber.json("alert")) == len(records(node, "alert")))
             wait_until(lambda: len(subscriber.json("hour")) == len(records(node, "hour")))
 

@@ -41,7 +41,7 @@ def test_subscribers_get_the_risk_and_alert_of_a_survey_and_of_a_scouting(site, 
     survey_model(site.folder / "olive.onnx")
     site.configure(mqtt(broker.port), BLAST, ANTHRACNOSE)
     with Subscriber(broker.port) as subscriber, site.running(MONDAY) as node:
-        assert node.reporter.risks["blast"].level == "unknown"
+        assert node.status.current.block().risks["blast"].level == "unknown"
         scout(10)
         wait_until(lambda: len(subscriber.json("alert")) == 2 and subscriber.json("risk/anthracnose"))
         wait_until(lambda: any(risk["level"] == "moderate" for risk in subscriber.json("risk/blast")))
@@ -61,14 +61,17 @@ def test_a_forecast_follows_the_nodes_own_weather_and_is_announced_once_a_week(s
     site.configure(sensors(site.bus.port, every_s=1800), BLAST)
     with site.running(MONDAY) as node:
         site.wait(days=4, hours=23)
-        assert (node.reporter.risks["blast"].level, forecasts(node)) == ("unknown", [])
+        assert (node.status.current.block().risks["blast"].level, forecasts(node)) == ("unknown", [])
         site.wait(hours=2)
         (alert,) = records(node, "alert", kind="forecast")
         humidity = fmean(hour["rh_pct"] for hour in records(node, "hour")[:120])
         assert alert["evidence"]["value"] == pytest.approx(humidity / 2, abs=0.001)
     with site.running() as node:
         site.wait(days=1)
-        assert (node.reporter.risks["blast"].level, forecasts(node)) == ("high", [("blast", "high")])
+        assert (node.status.current.block().risks["blast"].level, forecasts(node)) == (
+            "high",
+            [("blast", "high")],
+        )
         site.wait(days=1)
         assert forecasts(node) == [("blast", "high")] * 2
 
@@ -81,15 +84,15 @@ def test_models_that_lose_to_their_baselines_raise_nothing(site, scout):
         scout(80)
         assert records(node, "alert") == []
         for name in ("blast", "anthracnose"):
-            assert node.reporter.risks[name].level == "unknown"
-            assert "does not beat its baseline" in node.reporter.risks[name].reason
+            assert node.status.current.block().risks[name].level == "unknown"
+            assert "does not beat its baseline" in node.status.current.block().risks[name].reason
 
 
 def test_a_broken_model_is_a_fault_until_it_is_replaced(site):
     (site.folder / "olive.onnx").write_bytes(b"cut off")
     site.configure(ANTHRACNOSE)
     with site.running(MONDAY) as node:
-        assert node.reporter.risks["anthracnose"].level == "unknown"
+        assert node.status.current.block().risks["anthracnose"].level == "unknown"
         assert [alert["kind"] for alert in records(node, "alert")] == ["fault"]
         survey_model(site.folder / "olive.onnx")
         site.wait(minutes=16)

@@ -60,7 +60,7 @@ def test_nothing_stored_is_lost_and_nothing_has_two_ids(tmp_path):
             if (site.folder / "data" / "leafwatch.db").exists():
                 assert ever_stored <= (ever_stored := stored_ids(site))
         with site.running(start=now) as node:
-            wait_until(lambda: not node.store.unsent(1))
+            wait_until(lambda: not node.store.unsent("mqtt", 1))
             hours, photos, alerts = (records(node, kind) for kind in ("hour", "photo", "alert"))
         assert_received_as_stored(subscriber, "hour", hours)
         assert_received_as_stored(subscriber, "photo/row-3", photos)

@@ -10,7 +10,7 @@ from leafwatch.agronomy.sprays import Spray
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
-from leafwatch.store.history import log_entry
+from leafwatch.store.entries import log_entry
 from leafwatch.store.store import Store
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
@@ -29,22 +29,22 @@ def test_with_a_full_disk_alerts_go_out_photos_make_way_and_nothing_is_lost(site
     site.configure(mqtt(broker.port), sensors(site.bus.port), folder_camera(), SCAB)
     site.drop_photo("old.jpg", "healthy")
     with Subscriber(broker.port) as subscriber, site.running() as node:
-        assert len(node.reporter.photos.all()) == 1
+        assert len(node.photos.all()) == 1
         with monkeypatch.context() as full:
             usage = shutil.disk_usage(site.folder)
             full.setattr("shutil.disk_usage", lambda _: usage._replace(free=0))
             full.setattr("os.fsync", no_space)
-            node.store._database.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
+            node.store.file._database.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
             site.drop_photo("new.jpg", "scab", seed=2)
             site.wait(hours=20)
             wait_until(lambda: len(subscriber.json("alert")) == 4)
         assert {alert["subject"] for alert in subscriber.json("alert")} == {"scab", "storage", "apple-scab"}
-        assert node.reporter.photos.all() == []
+        assert node.photos.all() == []
         assert on_disk(site, "hour") == 0
-        node.store._database.execute("PRAGMA max_page_count = 1000000")
+        node.store.file._database.execute("PRAGMA max_page_count = 1000000")
         site.wait(hours=1)
         assert (on_disk(site, "hour"), on_disk(site, "photo")) == (21, 2)
-        assert node.reporter.summary.faults == {}
+        assert node.status.current.faults == {}
 
 
 @pytest.mark.parametrize("damage", ["cut off", "overwritten", "a hole"])
@@ -73,7 +73,7 @@ def test_samples_are_committed_in_batches(site):
     site.configure(sensors(site.bus.port, every_s=60), SCAB)
     statements = []
     with site.running() as node:
-        node.store._database.set_trace_callback(statements.append)
+        node.store.file._database.set_trace_callback(statements.append)
         site.wait(hours=2)
         assert 12 <= statements.count("COMMIT") <= 14
         assert len(node.store.samples()) == 2
@@ -114,8 +114,8 @@ def test_a_database_that_another_program_locks_ends_no_worker_and_loses_nothing(
     with Subscriber(broker.port) as subscriber, site.running() as node:
         site.wait(hours=12)
         with node.store.lock:
-            node.store._database.execute("PRAGMA busy_timeout = 0")
-            other = sqlite3.connect(node.store.path)
+            node.store.file._database.execute("PRAGMA busy_timeout = 0")
+            other = sqlite3.connect(node.store.file.path)
             other.execute("BEGIN EXCLUSIVE")
         with closing(other):
             site.wait(hours=3)
@@ -127,8 +127,8 @@ def test_a_database_that_another_program_locks_ends_no_worker_and_loses_nothing(
 
 def test_a_round_that_could_store_nothing_says_so(site):
     site.configure(sensors(site.bus.port), SCAB)
-    with Node(load_config(site.config_path)) as node, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("leafwatch.store.database.create_tables", lambda each: each.execute("no room"))
+    with Node(load_config(site.config_path), on_timer=True) as node, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("leafwatch.store.schema.upgrade", lambda each: each.execute("no room"))
         with pytest.raises(LeafwatchError, match="cannot be written"):
             node.run_once(threading.Event())
 
@@ -139,8 +139,8 @@ def test_a_round_stores_its_readings_before_a_camera_can_outlast_the_battery(sit
             stored.append(len(beside.samples()))
 
     stored = []
-    monkeypatch.setattr("leafwatch.node.watching.CameraJob.step", count_samples)
+    monkeypatch.setattr("leafwatch.sources.cameras.source.CameraSource.step", count_samples)
     site.configure(sensors(site.bus.port), folder_camera(), SCAB)
-    with Node(load_config(site.config_path), site.clock) as node:
+    with Node(load_config(site.config_path), site.clock, on_timer=True) as node:
         node.run_once(threading.Event())
     assert stored == [2]

@@ -43,7 +43,7 @@ def test_after_days_switched_off_the_risk_is_unknown(orchard):
     with orchard.running():
         orchard.wait(hours=3)
     with orchard.running(start=NOON + timedelta(days=3)) as node:
-        assert node.reporter.risks["apple-scab"].level == "unknown"
+        assert node.status.current.block().risks["apple-scab"].level == "unknown"
         assert len(records(node, "hour")) == 4
 
 
@@ -109,14 +109,14 @@ def test_with_the_adapter_gone_the_risk_is_unknown_and_that_is_an_alert(orchard)
         orchard.wait(hours=2)
         orchard.bus.unplug()
         orchard.wait(hours=6)
-        assert node.reporter.risks["apple-scab"].level == "unknown"
+        assert node.status.current.block().risks["apple-scab"].level == "unknown"
         assert records(node, "hour")[-1]["wet"] is None
         subjects = [alert["subject"] for alert in records(node, "alert", kind="fault")]
         assert subjects == ["sensor/leaf", "sensor/air", "weather"]
         orchard.bus.plug_in()
         orchard.wait(hours=8)
-        assert node.reporter.risks["apple-scab"].level == "high"
-        assert node.reporter.summary.faults == {}
+        assert node.status.current.block().risks["apple-scab"].level == "high"
+        assert node.status.current.faults == {}
 
 
 def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
@@ -127,12 +127,12 @@ def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
         )
         assert logged.exit_code == 0, logged.stderr
         orchard.wait(minutes=1)
-        assert "should protect until" in node.reporter.risks["apple-scab"].reason
+        assert "should protect until" in node.status.current.block().risks["apple-scab"].reason
         orchard.wait(hours=20)
         assert "should protect until" in infections(node)[0]["message"]
         assert "product x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
         orchard.wait(minutes=1)
-        assert "should protect until" not in node.reporter.risks["apple-scab"].reason
+        assert "should protect until" not in node.status.current.block().risks["apple-scab"].reason
     assert "no spray has been logged" in leafwatch("undo", "spray", "--config", orchard.config_path).stderr
 
 

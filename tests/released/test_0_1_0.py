@@ -5,8 +5,6 @@ Its trainers made the models from synthetic data. Its node wrote the database un
 """
 
 import csv
-import shutil
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -20,9 +18,12 @@ from leafwatch.inference.wetness.model import load_estimator
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.history import stored_alerts, stored_hours, stored_scoutings, stored_sprays
+from leafwatch.store.entries import stored_entries
+from leafwatch.store.history import stored_alerts
+from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
 from tests.broker import Subscriber
+from tests.released.support import lay_out
 from tests.site import NOON, records
 from tests.waiting import wait_until
 
@@ -35,18 +36,7 @@ STORED_ALERTS = [
 
 @pytest.fixture
 def upgraded(site, broker):
-    """A site as the release left it."""
-
-    def read(name):
-        text = (RELEASED / name).read_text("utf-8")
-        return text.replace("SERIAL_PORT", site.bus.port).replace("BROKER_PORT", str(broker.port))
-
-    for model in RELEASED.glob("*.onnx"):
-        shutil.copy(model, site.folder)
-    site.config_path.write_text(read("node.toml"), "utf-8")
-    (site.folder / "data").mkdir()
-    with closing(sqlite3.connect(site.folder / "data" / "leafwatch.db")) as database:
-        database.executescript(read("leafwatch.sql"))
+    lay_out("0.1.0", site, broker)
     return site
 
 
@@ -56,8 +46,10 @@ def test_the_stored_values_come_back(upgraded):
         assert [hour.wet for hour in hours] == [False] * 7 + [True] * 4
         assert (hours[0].start, hours[0].air_temp_c, hours[0].rh_pct) == (NOON, 19.65, 53.2167)
         assert [alert.id for alert in stored_alerts(store)] == STORED_ALERTS
-        assert stored_sprays(store) == [Spray(NOON - 20 * 24 * HOUR, "apple-scab", 7, "Soufre mouillé")]
-        assert stored_scoutings(store) == [Scouting(NOON, "blight", 12.5)]
+        assert stored_entries(store, Spray) == [
+            Spray(NOON - 20 * 24 * HOUR, "apple-scab", 7, "Soufre mouillé")
+        ]
+        assert stored_entries(store, Scouting) == [Scouting(NOON, "blight", 12.5)]
 
 
 def test_the_records_are_exported(upgraded, leafwatch, tmp_path):

@@ -3,46 +3,59 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.state import StateKey
+from leafwatch.records.record import Record
 from leafwatch.store.photos import PhotoArchive
-from leafwatch.store.store import Record, Store
+from leafwatch.store.store import Store
+
+COUNT = StateKey("count", TypeAdapter(int), int)
 
 
 def record(name, kind="hour"):
-    return Record(name, kind, "", kind, "{}")
+    return Record(name, kind, "", "{}")
+
+
+def to_both(_record):
+    return ["mqtt", "push"]
+
+
+def unsent(store, sink="mqtt", skip=()):
+    return [each.id for each in store.unsent(sink, 9, skip)]
 
 
 def test_reads_see_what_waits_and_what_is_written_alike(tmp_path):
     with closing(Store(tmp_path)) as store:
-        store.add([record("a"), record("b", "alert")], {"key": 1})
+        store.add([record("a"), record("b", "alert")], to_both)
+        store.put(COUNT, 1)
         store.commit()
-        assert store.add([record("a"), record("c"), record("d", "alert")], {"key": 2}) == [
-            record("c"),
-            record("d", "alert"),
-        ]
-        store.mark_sent("b")
+        store.put(COUNT, 2)
+        new = store.add([record("a"), record("c"), record("d", "alert")], to_both)
+        assert new == [record("c"), record("d", "alert")]
+        store.mark_sent("mqtt", "b")
+        store.mark_sent("push", "c")
         for _ in range(2):
-            assert [each.id for each in store.unsent(9)] == ["d", "a", "c"]
-            assert [each.id for each in store.unsent(9, skip=["hour"])] == ["d"]
+            assert (unsent(store), unsent(store, "push")) == (["d", "a", "c"], ["b", "d", "a"])
+            assert unsent(store, skip=[record("a").series]) == ["d"]
             assert [each.id for each in store.records("hour", last=1)] == ["c"]
-            assert store.state("key") == 2
+            assert store.get(COUNT) == 2
             store.commit()
 
 
 def test_what_waits_is_bounded_and_alerts_are_kept(tmp_path, monkeypatch):
     monkeypatch.setattr("leafwatch.store.store.MOST_WAITING", 3)
     with closing(Store(tmp_path)) as store:
-        for each in [record("alert", "alert"), *(record(f"hour-{number}") for number in range(5))]:
-            store.add([each])
-        assert [each.id for each in store.unsent(9)] == ["alert", "hour-3", "hour-4"]
+        store.add([record("alert", "alert"), *(record(f"hour-{number}") for number in range(5))], to_both)
+        assert unsent(store) == ["alert", "hour-3", "hour-4"]
 
 
 def test_a_newer_database_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / "leafwatch.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer Leafwatch"):
-        Store(tmp_path, repair=True)
+        Store(tmp_path, role="node")
     assert [path.name for path in tmp_path.iterdir()] == ["leafwatch.db"]
 
 
@@ -77,10 +90,10 @@ def test_photos_that_a_user_deletes_free_their_share_of_the_quota(tmp_path):
 
 def test_a_failed_write_opens_the_file_afresh(tmp_path):
     """SQLite holds on to a file that has gone, as it does to one that it found on a read-only disk."""
-    with closing(Store(tmp_path, repair=True)) as store:
+    with closing(Store(tmp_path, role="node")) as store:
         store.add([record("a")])
         store.commit()
-        store.path.unlink()
+        store.file.path.unlink()
         store.add([record("b")])
         assert store.commit() or store.commit()
     with closing(Store(tmp_path)) as store:

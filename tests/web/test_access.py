@@ -9,10 +9,10 @@ import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
+from leafwatch.config.web import WebSettings
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.web.access import Access
 from leafwatch.web.server import serving
-from leafwatch.web.settings import WebSettings
 from tests.broker import free_port
 from tests.site import SCAB, folder_camera, mqtt, records
 from tests.web.visitor import TABS, WEB, Visitor, visiting

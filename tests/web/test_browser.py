@@ -11,7 +11,7 @@ from leafwatch.agronomy.sprays import Spray
 from leafwatch.config.root import load_config
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.history import log_entry
+from leafwatch.store.entries import log_entry
 from leafwatch.web.server import serving
 from tests import needs
 from tests.site import NOON, Site, folder_camera, records, sensors
@@ -158,7 +158,7 @@ def test_the_forms_work_without_scripts(signed_in, orchard):
     page.get_by_label("Or another class").fill("Fire blight")
     page.get_by_role("button", name="Keep with this class").click()
     page.get_by_text("Saved.").wait_for()
-    assert [path.parent.name for path in node.reporter.photos.corrected.glob("*/*")] == ["fire_blight"]
+    assert [path.parent.name for path in node.photos.corrected.glob("*/*")] == ["fire_blight"]
 
     page.goto("/models/grove")
     page.get_by_label("Ca").fill("4,5")

@@ -31,12 +31,10 @@ def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
         assert len(records(node, "spray")) == 1
         site.wait()
         assert "(Captan) should protect until 11 May" in visitor.get("/").text()
-        assert "Captan" not in node.reporter.risks["apple-scab"].reason
+        assert "Captan" not in node.status.current.block().risks["apple-scab"].reason
 
         visitor.submit("/log", disease=["apple-scab", "*"])
-        assert [each["time"] for each in records(node, "spray", disease=None)] == [
-            "2026-05-04T14:00:00+00:00"
-        ]
+        assert [each["time"] for each in records(node, "spray", disease=None)] == ["2026-05-04T14:00:00Z"]
 
 
 def test_a_wrong_spray_is_explained_and_what_was_typed_stays(site):

@@ -5,10 +5,10 @@ from pathlib import Path
 from threading import current_thread
 
 from leafwatch.records.alert import Alert
+from leafwatch.records.record import Record
 from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.store import Record
 from leafwatch.web import chart_cache as seasons
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
@@ -96,9 +96,11 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
 def test_a_risk_that_is_no_longer_worked_out_is_unknown(site):
     with visiting(site, sensors(site.bus.port), SCAB) as (node, visitor):
         site.wait(hours=2)
-        risk = node.reporter.risks["apple-scab"]
+        risk = node.status.current.block().risks["apple-scab"]
         assert risk.level == "none"
-        node.reporter.risks["apple-scab"] = risk.model_copy(update={"time": risk.time - timedelta(hours=3)})
+        node.status.current.block().risks["apple-scab"] = risk.model_copy(
+            update={"time": risk.time - timedelta(hours=3)}
+        )
         assert visitor.get("/").headline == "Apple scab: risk unknown"
 
 
@@ -116,8 +118,8 @@ def test_a_forecast_out_of_season_is_named_but_does_not_lead(site):
 def test_the_worst_comes_first_and_a_warning_does_not_cancel_an_infection(site):
     with visiting(site, SCAB, '[[diseases]]\nmodel = "pear-scab"') as (node, visitor):
         levels = enumerate(["moderate", "high", "low"])
-        node.reporter.save(alerts=[alert(number, "pear-scab", level) for number, level in levels])
-        node.reporter.save(alerts=[alert(3, "condensation", "moderate"), alert(4, hours=0)])
+        node.journal.save(alerts=[alert(number, "pear-scab", level) for number, level in levels])
+        node.journal.save(alerts=[alert(3, "condensation", "moderate"), alert(4, hours=0)])
         page, alerts = visitor.get("/"), visitor.get("/alerts")
     assert page.text(HEADLINE).startswith("Pear scab: high risk Number 1.")
     assert "vent or heat" in page.text(HEADLINE)
@@ -151,9 +153,9 @@ def test_one_weak_sighting_is_mentioned(site):
 
 def test_older_alerts_are_each_on_one_page(site):
     with visiting(site) as (node, visitor):
-        node.reporter.save(alerts=[alert(number, hours=0) for number in range(440)])
+        node.journal.save(alerts=[alert(number, hours=0) for number in range(440)])
         unwritten = [alert(number, hours=0) for number in range(440, 475)]
-        node.store.add(Record(each.id, "alert", "", None, each.model_dump_json()) for each in unwritten)
+        node.store.add(Record(each.id, "alert", "", each.model_dump_json()) for each in unwritten)
         seen, links = [], ["/alerts"]
         while links:
             page = visitor.get(links[0])
@@ -169,8 +171,8 @@ def test_a_test_alert_reaches_a_subscriber_and_a_lost_broker_is_told(site, broke
         assert "Working" in part(visitor, "Broker")
         assert visitor.get("/").headline == "No alerts"
         broker.stop()
-        wait_until(lambda: node.reporter.publisher.problem)
-        assert "Fault" in part(visitor, "Broker")
+        wait_until(lambda: "broker" in node.status.current.faults)
+        assert "was lost" in part(visitor, "Broker")
         assert visitor.get("/").headline == "Broker needs attention"
 
 
@@ -181,10 +183,10 @@ def test_a_clock_that_was_never_set_is_told_on_every_page(site):
 
 def test_times_are_in_the_nodes_zone(site):
     with visiting(site, SCAB, node='timezone = "Pacific/Auckland"\nsetting = "field"') as (node, visitor):
-        node.reporter.save(alerts=[alert(1)])
+        node.journal.save(alerts=[alert(1)])
         assert "Raised today 00:00, stands until Thu 7 May 00:00" in visitor.get("/").text()
         visitor.submit("/log", disease="apple-scab", at="2026-05-04T07:30")
-        assert records(node, "spray")[0]["time"] == "2026-05-03T19:30:00+00:00"
+        assert records(node, "spray")[0]["time"] == "2026-05-03T19:30:00Z"
 
 
 def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):

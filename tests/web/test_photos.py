@@ -26,7 +26,7 @@ def saved(photo, size, kind="JPEG"):
 
 
 def kept(node):
-    return {path.parent.name: path.read_bytes() for path in node.reporter.photos.corrected.glob("*/*")}
+    return {path.parent.name: path.read_bytes() for path in node.photos.corrected.glob("*/*")}
 
 
 def test_the_gallery_filters_and_pages_and_trusts_only_clear_verdicts(site):
@@ -58,7 +58,7 @@ def test_a_correction_moves_the_photo_and_exports_as_class_folders(site, leafwat
         assert kept(node) == {"rust": photo}
         assert "Scab You: Rust" in visitor.get("/photos").text()
 
-        node.reporter.photos.all()[0].unlink()  # as the quota does
+        node.photos.all()[0].unlink()  # as the quota does
         visitor.submit(link, other=" Fire  Blight")
         assert kept(node) == {"fire_blight": photo}
         assert visitor.get(visitor.get(link).links("/image")[0]).body == photo
@@ -74,7 +74,7 @@ def test_a_correction_moves_the_photo_and_exports_as_class_folders(site, leafwat
         assert visitor.submit(link, other="../../outside").status == 400
         assert kept(node) == {"fire_blight": photo}
         visitor.submit(link, withdraw="")
-        assert list(node.reporter.photos.corrected.iterdir()) == []
+        assert list(node.photos.corrected.iterdir()) == []
         assert "has not kept this photo" in visitor.get(link).text()
 
 
@@ -116,7 +116,7 @@ def test_a_tried_photo_is_judged_whole_raises_no_alert_and_can_be_kept(site):
     with visiting(site, corner_only) as (node, visitor):
         page = visitor.submit("/try", photo=("IMG_1.JPG", photo))
         assert page.headline == "Scab"
-        assert records(node, "alert") == records(node, "photo") == node.store.unsent(10) == []
+        assert records(node, "alert") == records(node, "photo") == node.store.unsent("mqtt", 10) == []
         original, large = (visitor.get(link).body for link in page.links("/image"))
         (small,) = visitor.get("/photos?show=tried").links("/image")
         sizes = [Image.open(io.BytesIO(each)).size for each in (large, visitor.get(small).body)]
@@ -137,7 +137,7 @@ def test_what_is_no_photo_gets_the_reason_and_is_not_kept(site):
         ]:
             page = visitor.submit("/try", photo=(name, content))
             assert page.status == 400 and reason in page.text()
-        assert node.reporter.photos.all() == records(node, "trial") == []
+        assert node.photos.all() == records(node, "trial") == []
         for path in ("/photo", "/photo?id=none", "/image?id=../leafwatch.db", "/image?id=%00"):
             assert visitor.get(path).status == 404
 

@@ -19,6 +19,7 @@ class Scouting:
     time: datetime
     name: str
     severity: float
+    block: str | None = None
 
 
 class ForecastSettings(InBlocks):

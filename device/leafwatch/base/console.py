@@ -2,6 +2,7 @@
 
 import json
 import pkgutil
+import shlex
 import signal
 import threading
 from _thread import start_new_thread
@@ -12,7 +13,8 @@ from typing import Any
 
 import click
 
-from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.credentials import without_credentials
+from leafwatch.base.errors import LeafwatchError, MissingOptionsError
 
 SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
 
@@ -50,16 +52,29 @@ class Commands(click.Group):
         command: click.Command = getattr(import_module(f"{self._package}.{cmd_name}"), cmd_name)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = [ctx.info_name, *args]
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has left
+        except MissingOptionsError as error:
+            command = shlex.join([*typed_command(), *error.options])
+            raise click.ClickException(f"{error.problems}\nCheck these, then run:\n  {command}") from None
         except LeafwatchError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(without_credentials(str(error))) from None
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise click.ClickException(message) from None
+            raise click.ClickException(without_credentials(message)) from None
+
+
+def typed_command() -> list[str]:
+    """Empty when the code was not called from a command line."""
+    context = click.get_current_context(silent=True)
+    return list(context.meta.get("command", [])) if context else []
 
 
 def stop_on(*signals: signal.Signals) -> threading.Event:

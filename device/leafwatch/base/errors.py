@@ -1,6 +1,7 @@
 """Errors whose message is meant for a user: it names the file or part, the place and the cure."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -10,6 +11,14 @@ class LeafwatchError(Exception):
 
 class InputError(LeafwatchError, ValueError):
     """A file or an option that the user gave is wrong."""
+
+
+class MissingOptionsError(InputError):
+    """The command can go on once `options` are added to it."""
+
+    def __init__(self, problems: str, options: Sequence[str]) -> None:
+        super().__init__(f"{problems}\nAdd to the command:\n  {shlex.join(options)}")
+        self.problems, self.options = problems, options
 
 
 class ModelError(LeafwatchError, ValueError):

@@ -5,7 +5,10 @@ import re
 from pathlib import Path
 
 from leafwatch.base.errors import InputError
-from leafwatch.records.scan import PHOTO_SUFFIXES
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".hif", ".avif"}
+)
 
 
 def is_clutter(name: str) -> bool:

@@ -1,7 +1,9 @@
-"""What `spray` and `scout` share."""
+"""What `spray`, `stage` and `scout` share."""
 
 import click
 
+block_option = click.option("--block", help='Where, on a node with several blocks; or "all".')
+crop_option = click.option("--crop", help='Which crop, where there are several; or "all".')
 at_option = click.option(
     "--at",
     type=click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"]),

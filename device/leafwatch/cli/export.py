@@ -17,28 +17,30 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
     from leafwatch.base.durable_files import write_durably
     from leafwatch.config.root import load_config
-    from leafwatch.store.export import FILE_NAMES, export_photos, export_records
+    from leafwatch.store.export import export_photos, tables, write_csv
+    from leafwatch.store.file import FILE_NAME
     from leafwatch.store.photos import PhotoArchive
-    from leafwatch.store.store import FILE_NAME, Store
+    from leafwatch.store.store import Store
 
-    config = load_config(config_path)
+    config = load_config(config_path, needs_models=False)
     data_dir = config.node.data_dir
     if not (data_dir / FILE_NAME).exists():
         raise InputError(f"{data_dir} holds no records; has the node run with this configuration?")
     if folder.resolve() == data_dir.resolve():
         raise InputError(f"{folder} is the node's own folder; export to another")
-    # One stick may go round several nodes.
-    owner = folder / "node.txt"
-    if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:
-        raise InputError(f"{folder} holds the export of {other}; give each node a folder of its own")
-    if not owner.exists():
-        if taken := [name for name in FILE_NAMES if (folder / name).exists()]:
-            raise InputError(f"{folder / taken[0]} is not from an export; export to a folder of its own")
-        write_durably(owner, f"{config.node.id}\n".encode())
-    with closing(Store(data_dir)) as store:
-        counts = export_records(store, folder, config.zone)
-        for name, count in counts.items():
-            click.echo(f"{folder / name}: {count} rows")
+    with closing(Store(data_dir, "reader")) as store:
+        files = tables(store, [block.name for block in config.all_blocks])
+        # One stick may go round several nodes.
+        owner = folder / "node.txt"
+        if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:
+            raise InputError(f"{folder} holds the export of {other}; give each node a folder of its own")
+        if not owner.exists():
+            if taken := [name for name in files if (folder / name).exists()]:
+                raise InputError(f"{folder / taken[0]} is not from an export; export to a folder of its own")
+            write_durably(owner, f"{config.node.id}\n".encode())
+        for name, rows in files.items():
+            if count := write_csv(folder / name, rows, config.zone):
+                click.echo(f"{folder / name}: {count} rows")
         if photos:
             count = export_photos(store, PhotoArchive(data_dir, config.node.photo_quota_mb), folder)
             click.echo(f"{folder}: {count} photos")

@@ -30,7 +30,7 @@ def list_models(config_path: Path, as_json: bool) -> None:
 
     paths = shipped_models()
     if config_path != SERVICE_CONFIG or config_path.exists():
-        config = load_config(config_path)
+        config = load_config(config_path, needs_models=False)
         paths |= {path.stem: path for path in sorted(config.models_dir.glob("*.onnx"))}
         paths |= {Path(use.model).stem: Path(use.model) for use in config.model_uses if "/" in use.model}
     for name, path in paths.items():
@@ -54,9 +54,9 @@ def list_models(config_path: Path, as_json: bool) -> None:
 def install(file: Path, config_path: Path, name: str | None) -> None:
     """Check FILE and put it in service. A running node needs no restart."""
     from leafwatch.config.root import load_config
-    from leafwatch.node.installing import install_model
+    from leafwatch.node.model_install import install_model
 
     name = name or file.stem
-    target, parts = install_model(load_config(config_path), file, name)
+    target, parts = install_model(load_config(config_path, needs_models=False), file, name)
     unused = f'Nothing uses it yet: set model = "{name}" in {config_path}, or install it --as a model in use.'
     click.echo(f"Installed as {target}. " + (f"It now serves {', '.join(parts)}." if parts else unused))

@@ -107,7 +107,7 @@ def _choose_site(
     from leafwatch.agronomy.site import Site
 
     node_id = config.node.id if config else "replay"
-    setting = setting or (config.setting if config else "field")
+    setting = setting or (config.sites[0].setting if config else "field")
     if names or crop_names:
         named = [disease_named(name, config.watched if config else []) for name in names]
         own_crops = {crop.name: crop for crop in config.crops} if config else {}

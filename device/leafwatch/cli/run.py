@@ -18,19 +18,20 @@ from leafwatch.base.console import config_option, stop_on
 @click.option("--verbose", "-v", is_flag=True, help="Log more.")
 def run(config_path: Path, once: bool, test_alert: bool, verbose: bool) -> None:
     """Run the node."""
+    from leafwatch.base.credentials import PublicFormatter
     from leafwatch.config.root import load_config
     from leafwatch.node.node import Node
-    from leafwatch.node.upkeep import send_test_alert
 
     config = load_config(config_path)
     # The journal adds a time of its own.
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
-    logging.basicConfig(format=f"{stamp}%(levelname)s %(message)s")
+    (handler := logging.StreamHandler()).setFormatter(PublicFormatter(f"{stamp}%(levelname)s %(message)s"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("leafwatch").setLevel(logging.DEBUG if verbose else logging.INFO)
     stop = stop_on(signal.SIGINT, signal.SIGTERM)
-    with Node(config) as node, ExitStack() as stack:
+    with Node(config, on_timer=once) as node, ExitStack() as stack:
         if test_alert:
-            send_test_alert(node.reporter)
+            node.journal.send_test_alert()
         if once:
             node.run_once(stop)
             return

@@ -12,9 +12,9 @@ from leafwatch.base.errors import InputError
 
 @click.command()
 @config_option
-@click.argument("kind", type=click.Choice(["spray", "scouting"], case_sensitive=False))
-def undo(config_path: Path, kind: Literal["spray", "scouting"]) -> None:
-    """Take back the spray or scouting that was logged last."""
+@click.argument("kind", type=click.Choice(["spray", "stage", "scouting"], case_sensitive=False))
+def undo(config_path: Path, kind: Literal["spray", "stage", "scouting"]) -> None:
+    """Take back the spray, growth stage or scouting that was logged last."""
     from leafwatch.config.root import load_config
     from leafwatch.store.store import Store
 

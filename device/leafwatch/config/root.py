@@ -9,14 +9,21 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator, model_validator
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
+from leafwatch.agronomy.site import Site
+from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.settings import ConfigPath, Cultivation, ModelName, Name, Settings, read_settings
 from leafwatch.base.times import named_zone, system_zone
+from leafwatch.base.wording import Units
+from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
+from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.sources.serial.settings import SensorSettings, check_sensors
-from leafwatch.web.settings import WebSettings
+
+_NO_BLOCKS: list[BlockSettings | None] = [None]
 
 
 class NodeSettings(Settings):
@@ -24,6 +31,9 @@ class NodeSettings(Settings):
     data_dir: ConfigPath = Field(Path("data"), validate_default=True, description="Database and photos.")
     timezone: str = Field(default_factory=system_zone, description="For days, daylight hours and display.")
     setting: Cultivation | None = Field(None, description="Required once a disease is configured.")
+    latitude: float | None = Field(None, ge=-90, le=90, description="For darkness, seasons and the forecast.")
+    longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
+    units: Units = Field("metric", description='Or "us", for what people read. Fields on MQTT stay SI.')
     wetness_model: ModelName | None = Field(None, description="Estimates wetness when no sensor can tell.")
     photo_quota_mb: float = Field(2000, ge=0, description="The most that kept photos may take.")
 
@@ -51,68 +61,78 @@ class Config(Settings):
     mqtt: MqttSettings | None = None
     web: WebSettings | None = None
     inference: InferenceSettings = InferenceSettings()
+    blocks: list[BlockSettings] = []
     sensors: list[SensorSettings] = []
     cameras: list[CameraSettings] = []
     crops: list[CropSettings] = []
     diseases: list[DiseaseSettings] = []
+    products: list[ProductSettings] = []
     forecasts: list[ForecastSettings] = []
     surveys: list[SurveySettings] = []
 
     @model_validator(mode="after")
-    def _diseases_have_setting(self) -> "Config":
-        if (self.diseases or self.crops) and self.node.setting is None:
-            raise ValueError('[node] needs setting = "field" or "greenhouse": leaves dry differently in each')
+    def _blocks_are_complete(self) -> "Config":
+        for section in ("sensors", "cameras", "crops", "diseases", "forecasts", "surveys"):
+            # A sensor in the wrong block gives wrong risks, so none is placed by default.
+            check_blocks_named(
+                self.blocks, section, getattr(self, section), section in ("sensors", "cameras")
+            )
+        for block in self.blocks or _NO_BLOCKS:
+            name, setting = (block.name, block.setting) if block else (None, None)
+            if in_block([*self.diseases, *self.crops], name) and not (setting or self.node.setting):
+                place = f'the block "{name}"' if name else "[node]"
+                raise ValueError(
+                    f'{place} needs setting = "field" or "greenhouse": leaves dry differently in each'
+                )
         return self
 
     @model_validator(mode="after")
     def _names_differ(self) -> "Config":
         check_sensors(self.sensors)
-        for what, names in [("cameras", [each.name for each in self.cameras]), ("risks", self.risk_names)]:
+        for what, names in [
+            ("blocks", [each.name for each in self.blocks]),
+            ("cameras", [each.name for each in self.cameras]),
+            ("products", [each.name for each in self.products]),
+            *(("risks", block.risk_names) for block in self.all_blocks),
+        ]:
             for name, count in Counter(map(str.casefold, names)).items():
                 if count > 1:
                     raise ValueError(f'two {what} are named "{name}"; give each a `name` of its own')
-        return self
-
-    @model_validator(mode="after")
-    def _model_names_exist(self) -> "Config":
-        """A file can come back with its disk; a misspelt name never will."""
-        for use in self.model_uses:
-            if "/" not in self.model_in_service(use.model):
-                find_model(use.model)
         return self
 
     @cached_property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.node.timezone)
 
-    @property
-    def setting(self) -> Cultivation:
-        return self.node.setting or "field"
-
     @cached_property
+    def all_blocks(self) -> list[BlockConfig]:
+        """Never empty: a node without [[blocks]] is one block."""
+        return [self._block_config(block) for block in self.blocks or _NO_BLOCKS]
+
+    @property
+    def sites(self) -> list[Site]:
+        return [block.site for block in self.all_blocks]
+
+    @property
     def watched(self) -> list[DiseaseSettings]:
-        """The diseases that are named, and those of the crops."""
-        return select_diseases(self.diseases, self.crops, self.setting)[0]
+        """The diseases of all blocks, each name once."""
+        return list({each.name: each for site in self.sites for each in site.diseases}.values())
 
     @property
     def predicted(self) -> list[ForecastSettings | SurveySettings]:
         return [*self.forecasts, *self.surveys]
 
     @property
-    def risk_names(self) -> list[str]:
-        return [each.name for each in self.watched] + [each.name for each in self.predicted]
-
-    @property
     def notes(self) -> list[str]:
         """What a grower should know about the choice of diseases."""
-        return select_diseases(self.diseases, self.crops, self.setting)[1]
+        return list(dict.fromkeys(note for block in self.all_blocks for note in block.notes))
 
     @property
     def model_uses(self) -> list[ModelUse]:
-        wetness = self.node.wetness_model
+        wetness = dict.fromkeys(block.wetness_model for block in self.all_blocks)
         return [
             *(ModelUse(f"camera {each.name}", "leaf", each.model) for each in self.cameras),
-            *([ModelUse("the wetness estimate", "wetness", wetness)] if wetness else []),
+            *(ModelUse("the wetness estimate", "wetness", model) for model in wetness if model),
             *(ModelUse(f"forecast {each.name}", "severity", each.model) for each in self.forecasts),
             *(ModelUse(f"survey {each.name}", "survey", each.model) for each in self.surveys),
         ]
@@ -126,6 +146,35 @@ class Config(Settings):
         installed = self.models_dir / f"{model}.onnx"
         return str(installed) if Path(model).name == model and installed.is_file() else model
 
+    def _block_config(self, block: BlockSettings | None) -> BlockConfig:
+        node, name = self.node, block.name if block else None
+        setting = (block.setting if block else None) or node.setting or "field"
+        crops = in_block(self.crops, name)
+        diseases, notes = select_diseases(in_block(self.diseases, name), crops, setting)
+        site = Site(
+            node.id,
+            name,
+            self.zone,
+            setting,
+            diseases,
+            crops,
+            node.latitude,
+            node.longitude,
+            units=node.units,
+            products=self.products,
+        )
+        wetness_model = (block.wetness_model if block else None) or node.wetness_model
+        sections = in_block(self.sensors, name), in_block(self.cameras, name), in_block(self.predicted, name)
+        return BlockConfig(site, wetness_model, *sections, notes)
 
-def load_config(path: Path) -> Config:
-    return read_settings(path, Config)
+
+def load_config(path: Path, needs_models: bool = True) -> Config:
+    config = read_settings(path, Config)
+    # A file can come back with its disk; a misspelt name never will.
+    for use in config.model_uses if needs_models else ():
+        try:
+            if "/" not in config.model_in_service(use.model):
+                find_model(use.model)
+        except ModelError as error:
+            raise InputError(f"{path}: {error}") from None
+    return config

@@ -1,7 +1,7 @@
 """The child process's side of `inference`. It imports only what is asked of it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,6 @@ from leafwatch.records.alert import Alert, Risk
 if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
     from leafwatch.inference.leaf.classifier import LeafClassifier
-    from leafwatch.inference.prediction.result import Prediction
     from leafwatch.records.hour import Hour
     from leafwatch.records.scan import ScanSettings
     from leafwatch.records.verdict import Verdict
@@ -74,12 +73,6 @@ def describe(model: str) -> dict[str, Any]:
     return check_model(model).model_dump(mode="json", exclude={"self_test"})
 
 
-def predict(model: str, typed: Mapping[str, str]) -> "Prediction":
-    from leafwatch.inference.prediction.predictor import Predictor
-
-    return Predictor.load(model).predict(typed)
-
-
 def predict_risk(
     settings: ForecastSettings | SurveySettings,
     node_id: str,
@@ -96,7 +89,7 @@ def predict_risk(
     return forecast_risk(settings, node_id, zone, now, hours, scoutings)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def _estimator(model: str, setting: Cultivation, _version: object) -> "Estimator":
     """Kept until its file changes."""
     from leafwatch.inference.wetness.model import load_estimator

@@ -1,23 +1,22 @@
 """Runs models in the child process, so that the daemon itself stays small and survives their crashes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
 from leafwatch.agronomy.wetness import rule_estimator
+from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
+from leafwatch.inference.prediction.form import check_scouted_severity
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.node import child
 from leafwatch.node.child import Judged
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.hour import Hour
 from leafwatch.sources.cameras.settings import CameraSettings
-
-if TYPE_CHECKING:
-    from leafwatch.inference.prediction.result import Prediction
 
 DEADLINE_S = 120
 # A GPU provider prepares its kernels when a model is loaded, which takes minutes on a Jetson.
@@ -44,12 +43,11 @@ class Inference:
     def shrink(self, photo: Path, longest_side: int) -> bytes:
         return self.child.call(partial(child.shrink, photo, longest_side), DEADLINE_S, "shrinking a photo")
 
-    def estimate_wetness(self, hours: Sequence[Hour]) -> list[bool | None]:
-        config = self._config
-        if config.node.wetness_model is None:
-            return rule_estimator(config.setting)(hours)
-        model = config.model_in_service(config.node.wetness_model)
-        work = partial(child.estimate_wetness, model, config.setting, hours)
+    def estimate_wetness(self, block: BlockConfig, hours: Sequence[Hour]) -> list[bool | None]:
+        if block.wetness_model is None:
+            return rule_estimator(block.site.setting)(hours)
+        model = self._config.model_in_service(block.wetness_model)
+        work = partial(child.estimate_wetness, model, block.site.setting, hours)
         return self.child.call(work, DEADLINE_S, "estimating wetness")
 
     def forecast(
@@ -69,9 +67,8 @@ class Inference:
         work = partial(child.describe, self._config.model_in_service(model))
         return self.child.call(work, DEADLINE_S, "loading a model")
 
-    def predict(self, model: str, typed: Mapping[str, str]) -> "Prediction":
-        work = partial(child.predict, self._config.model_in_service(model), typed)
-        return self.child.call(work, DEADLINE_S, "predicting")
+    def check_severity(self, model: str, severity: float) -> None:
+        self.child.call(partial(check_scouted_severity, model, severity), DEADLINE_S, "checking a severity")
 
     def _leaf_model(self, camera: CameraSettings) -> tuple[str, int, Sequence[str]]:
         config = self._config

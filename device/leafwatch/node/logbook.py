@@ -1,17 +1,23 @@
 """Checks and stores what a grower tells the node, from the command line or the page."""
 
 import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.agronomy.sprays import Spray, is_against
-from leafwatch.base.errors import InputError, suggest
+from leafwatch.agronomy.catalog import find_crop
+from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.agronomy.sprays import is_against
+from leafwatch.base.errors import InputError, ModelError, suggest
+from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
-from leafwatch.store.history import log_entry
+from leafwatch.records.spray import Spray
+from leafwatch.store.entries import log_entry
 from leafwatch.store.store import Store
 
 LONGEST_PROTECTION_DAYS = 90
+EVERY = "all"  # for a block or a crop
 
 
 def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetime:
@@ -25,7 +31,10 @@ def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetim
 
 
 def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
-    """Returns the watched diseases that it counts against."""
+    """Returns the watched diseases that it counts against.
+
+    A spray that is taken for more ground than it covered would hide an infection, so none is guessed.
+    """
     if not 0 <= (spray.protects_days or 0) <= LONGEST_PROTECTION_DAYS:
         raise InputError(f"a spray protects for 0 to {LONGEST_PROTECTION_DAYS} days")
     if len(spray.product or "") > 100:
@@ -34,21 +43,70 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
         (spray.product or "").encode()
     except UnicodeEncodeError:
         raise InputError("the product's name is not UTF-8 text; set the terminal to UTF-8") from None
-    against = [disease.name for disease in config.watched if is_against(spray, disease)]
-    if spray.disease and not against:
-        raise InputError(_not_watched(spray.disease, [disease.name for disease in config.watched]))
+    is_placed = bool(spray.block or spray.crop)
+    blocks = _blocks_named(config, spray.block)
+    crop = _crop_named(blocks, spray.crop)
+    spray = replace(spray, block=_as_stored(blocks, spray.block), crop=crop)
+    covered = [(block, each) for block in blocks for each in block.site.diseases if is_against(spray, each)]
+    if spray.disease and not covered:
+        raise InputError(_not_watched(spray.disease, [each.name for b in blocks for each in b.site.diseases]))
+    if not is_placed:
+        _require_one("block", [block.name for block, _ in covered])
+        _require_one("crop", [] if spray.disease else _crops(blocks))
     log_entry(store, spray)
-    return against
+    return list(dict.fromkeys(disease.name for _, disease in covered))
 
 
-def log_scouting(config: Config, store: Store, scouting: Scouting) -> None:
-    names = [forecast.name for forecast in config.forecasts]
-    name = next((each for each in names if each.casefold() == scouting.name.casefold()), None)
-    if name is None:
-        raise InputError(_not_watched(scouting.name, names))
+def log_scouting(
+    config: Config, store: Store, scouting: Scouting, check_severity: Callable[[str, float], None]
+) -> None:
+    """`check_severity` raises InputError for a number that is not on a model's scale."""
+    blocks = _blocks_named(config, scouting.block)
+    forecasts = [(b, each) for b in blocks for each in b.predicted if isinstance(each, ForecastSettings)]
+    named = [(block, each) for block, each in forecasts if each.name.casefold() == scouting.name.casefold()]
+    if not named:
+        raise InputError(_not_watched(scouting.name, [each.name for _, each in forecasts]))
+    if not scouting.block:
+        _require_one("block", [block.name for block, _ in named])
     if not 0 <= scouting.severity < math.inf:
         raise InputError("a severity is a number from 0 up, on the scale that the model was trained on")
-    log_entry(store, replace(scouting, name=name))
+    forecast = named[0][1]
+    with suppress(ModelError):  # what was seen is worth keeping until the model is mended
+        check_severity(config.model_in_service(forecast.model), scouting.severity)
+    log_entry(store, replace(scouting, name=forecast.name, block=_as_stored(blocks, scouting.block)))
+
+
+def _blocks_named(config: Config, typed: str | None) -> Sequence[BlockConfig]:
+    named = [
+        block for block in config.all_blocks if typed and (block.name or "").casefold() == typed.casefold()
+    ]
+    if typed and not named and typed.lower() != EVERY:
+        names = [block.name for block in config.blocks]
+        raise InputError(
+            f'no block is called "{typed}"; {suggest(typed, names) if names else "this node has none"}'
+        )
+    return named or config.all_blocks
+
+
+def _as_stored(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
+    return blocks[0].name if typed and len(blocks) == 1 else None
+
+
+def _crops(blocks: Sequence[BlockConfig]) -> list[str]:
+    return list(dict.fromkeys(crop.name for block in blocks for crop in block.site.crops))
+
+
+def _crop_named(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
+    if not typed or typed.lower() == EVERY:
+        return None
+    if (crop := find_crop(typed)) not in _crops(blocks):
+        raise InputError(f"{crop} is not watched there; choose from {', '.join(_crops(blocks)) or 'no crop'}")
+    return crop
+
+
+def _require_one(what: str, names: Sequence[str | None]) -> None:
+    if len(choices := list(dict.fromkeys(filter(None, names)))) > 1:
+        raise InputError(f'name the {what} (--{what}): {", ".join(choices)}, or "{EVERY}"')
 
 
 def _not_watched(name: str, known: list[str]) -> str:

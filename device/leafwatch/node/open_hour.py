@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
-from leafwatch.agronomy.condensation import CondensationWatch
-from leafwatch.agronomy.settings import CONDENSATION
-from leafwatch.agronomy.site import Site
-from leafwatch.node.reporter import Reporter
-from leafwatch.records.hour import HOUR, Hour, Sample, gather_hour, hour_start
-from leafwatch.store.history import pack_sample, stored_alerts, stored_samples
+from pydantic import TypeAdapter
+
+from leafwatch.base.state import StateKey
+from leafwatch.node.timeline import Timeline
+from leafwatch.records.hour import HOUR, Sample, hour_start
+from leafwatch.store.history import pack_sample, stored_samples
+from leafwatch.store.store import Store
+
+_TIME = TypeAdapter[datetime | None](datetime | None)
+_START = StateKey("open_hour", _TIME, lambda: None)
+_MOVED_AT = StateKey("clock_moved_at", _TIME, lambda: None)
+_MOVED_ALONG = StateKey[bool]("moved_along", TypeAdapter(bool), bool)
 
 
 class OpenHour:
@@ -19,42 +25,37 @@ class OpenHour:
     Samples from before the start stay behind when it is set forward, since the board was off meanwhile.
     """
 
-    def __init__(self, reporter: Reporter) -> None:
-        config = reporter.config
-        self._reporter = reporter
-        self._store = reporter.store
+    def __init__(self, store: Store, timeline: Timeline, zone: tzinfo) -> None:
+        self._store = store
+        self._timeline = timeline
+        self._zone = zone
         self._followed = timedelta()  # how much of the clock's jumps `start` has been moved by
-        self._samples = stored_samples(self._store)
+        self._samples = stored_samples(store)
         self._from_before_start = len(self._samples)
-        site = Site(config.node.id, None, config.zone, config.setting, config.watched)
-        self._condensation = CondensationWatch(site, *stored_alerts(self._store, 1, CONDENSATION))
-        current = hour_start(reporter.now(), config.zone)
-        stored_start = self._store.state("open_hour")
-        self.start = datetime.fromisoformat(stored_start) if stored_start else current
+        current, stored = hour_start(timeline.now(), zone), store.get(_START)
+        self.start = hour_start(stored, zone) if stored else current
         # Only the hours of one run follow the clock, but those that have followed it stay where they went.
-        self.follows_previous: bool = self._store.state("moved_along", False) and self.moved_at == self.start
+        self.follows_previous = store.get(_MOVED_ALONG) and self.moved_at == self.start
         if current < self.start:
             self._move(current - self.start)
-        self._store.add(state={"open_hour": self.start.isoformat()})
+        store.put(_START, self.start)
 
     @property
     def moved_at(self) -> datetime | None:
         """The start of the hour in which the clock was last set."""
-        stored = self._store.state("clock_moved_at")
-        return datetime.fromisoformat(stored) if stored else None
+        return self._store.get(_MOVED_AT)
 
-    def add(self, sensor: str, values: Mapping[str, float]) -> None:
+    def add(self, sensor: str, values: Mapping[str, float]) -> Sample:
         with self._store.lock:
             sample = Sample(max(self.start, self._now()), sensor, values)
             self._samples.append(sample)
             self._store.add_sample(pack_sample(sample))
-            if alert := self._condensation.see(sample):
-                self._reporter.save(alerts=[alert])
+            return sample
 
     def follow_clock(self) -> bool:
         """True if the clock has been set by an hour or more."""
         with self._store.lock:
-            shift = self._whole_hours(self._reporter.timeline.now_and_steps()[1]) - self._followed
+            shift = self._whole_hours(self._timeline.now_and_steps()[1]) - self._followed
             if shift:
                 self._followed += shift
                 self._move(shift)
@@ -63,9 +64,9 @@ class OpenHour:
     def remaining_s(self) -> float:
         return (self.start + HOUR - self._now()).total_seconds()
 
-    def gather(self) -> Hour:
+    def samples(self) -> list[Sample]:
         with self._store.lock:
-            return gather_hour(self.start, self._samples)
+            return [sample for sample in self._samples if self.start <= sample.time < self.start + HOUR]
 
     def open_next(self) -> None:
         """Belongs in the transaction that stores the gathered hour. Hours slept through are skipped."""
@@ -73,20 +74,20 @@ class OpenHour:
             end = self.start + HOUR
             self._samples = [sample for sample in self._samples if sample.time >= end]
             first = min([self._now(), *(sample.time for sample in self._samples)])
-            self.start = max(end, hour_start(first, self._reporter.config.zone))
+            self.start = max(end, hour_start(first, self._zone))
             self.follows_previous, self._from_before_start = self.start == end, 0
             self._rewrite()
 
     def _now(self) -> datetime:
-        now, steps = self._reporter.timeline.now_and_steps()
+        now, steps = self._timeline.now_and_steps()
         return now - (self._whole_hours(steps) - self._followed)
 
     def _move(self, shift: timedelta) -> None:
         staying = self._from_before_start if shift > timedelta() else 0
         if not staying:
             self.start += shift
-            state = {"clock_moved_at": self.start.isoformat(), "moved_along": self.follows_previous}
-            self._store.add(state=state)
+            self._store.put(_MOVED_AT, self.start)
+            self._store.put(_MOVED_ALONG, self.follows_previous)
         self._samples[staying:] = [replace(each, time=each.time + shift) for each in self._samples[staying:]]
         self._rewrite()
 
@@ -94,7 +95,7 @@ class OpenHour:
         self._store.drop_samples()
         for sample in self._samples:
             self._store.add_sample(pack_sample(sample))
-        self._store.add(state={"open_hour": self.start.isoformat()})
+        self._store.put(_START, self.start)
 
     @staticmethod
     def _whole_hours(steps: timedelta) -> timedelta:

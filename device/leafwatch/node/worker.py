@@ -3,62 +3,63 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import TypeVar
 
 from leafwatch.base.clock import Timer
-from leafwatch.node.reporter import Reporter
+from leafwatch.base.job import Job
+from leafwatch.node.faults import FaultList
+from leafwatch.records.fault import part_title
 
 RETRY_S = 60
+
+Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
 
-class Job(Protocol):
-    name: str
-    longest_step_s: float
-
-    def step(self) -> float:
-        """Does what is due, and returns the seconds until more is."""
-
-
 class Worker(threading.Thread):
-    def __init__(self, job: Job, timer: Timer, reporter: Reporter) -> None:
+    def __init__(self, job: Job, timer: Timer, faults: FaultList) -> None:
         super().__init__(name=job.name, daemon=True)
-        self.job = job
-        self.timer = timer
-        self._reporter = reporter
+        self._job = job
+        self._timer = job.timer = timer
+        self._faults = faults
         self._stopping = False
         self._busy_since: float | None = None
 
     def run(self) -> None:
         while not self._stopping:
             self._busy_since = time.monotonic()
-            wait_s = step_safely(self.job, self._reporter)
+            wait_s = safely(self._job, self._job.step, self._faults)
             self._busy_since = None
             if not self._stopping:
-                self.timer.sleep(wait_s)
+                self._timer.sleep(RETRY_S if wait_s is None else wait_s)
 
     def stop(self) -> None:
         self._stopping = True
-        self.timer.wake()
+        self._job.wake()
+        self._timer.wake()
 
     def makes_progress(self) -> bool:
         since = self._busy_since
-        return self.is_alive() and (since is None or time.monotonic() - since < self.job.longest_step_s)
+        return self.is_alive() and (since is None or time.monotonic() - since < self._job.longest_step_s)
 
 
-def step_safely(job: Job, reporter: Reporter) -> float:
+def safely(job: Job, work: Callable[[], Result], faults: FaultList) -> Result | None:
+    """An exception becomes a fault of the job."""
     part = f"{job.name}/software"
     try:
-        wait_s = job.step()
-        reporter.worked(part)
+        result = work()
+        faults.report(part, None)
     except Exception as error:
         log.exception("%s failed", job.name)
         # The error's own text could hold a password, and this message leaves the node.
-        message = f"{job.name} has failed with {type(error).__name__}; the node's log has the details."
-        # At once: a job whose every other step fails never fails for long, and may yet be blind.
+        problem = (
+            f"{part_title(part)}: Leafwatch has failed with {type(error).__name__}; its log has the details."
+        )
+        # At once: a job whose every other step fails never fails for long, and may yet miss a disease.
         with suppress(Exception):  # a garbled store can fail the report too, which must not end the worker
-            reporter.failed(part, message)
-        return RETRY_S
-    return wait_s
+            faults.report(part, problem)
+        return None
+    return result

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
 
+from leafwatch.base.credentials import PublicText
+
 Level = Literal["unknown", "none", "low", "moderate", "high"]
 Kind = Literal["infection", "symptom", "forecast", "fault"]
 
@@ -26,10 +28,17 @@ class Alert(BaseModel):
     kind: Kind
     subject: str = Field(description="The disease, or the part that is at fault.")
     level: Level
-    message: str = Field(description="A sentence for a grower.")
+    message: PublicText = Field(description="A sentence for a grower.")
     evidence: dict[str, JsonValue] = {}
     valid_until: AwareDatetime = Field(description="Delivered after this, the alert is history.")
     time_trusted: bool = Field(True, description="False while the node's clock has not been set.")
+
+    def in_block(self, block: str | None) -> "Alert":
+        """For an alert that was made without knowing of blocks."""
+        if block is None:
+            return self
+        in_block = f"{self.node}/{block}{self.id.removeprefix(self.node)}"
+        return self.model_copy(update={"id": in_block, "block": block})
 
 
 class Risk(BaseModel):
@@ -41,4 +50,4 @@ class Risk(BaseModel):
     block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
     level: Level
     progress: float | None = Field(description="Toward infection, which is 1; null when unknown.")
-    reason: str = Field(description="A sentence that explains the level.")
+    reason: PublicText = Field(description="A sentence that explains the level.")

@@ -1,6 +1,20 @@
 """A part of the node that does not work as it should."""
 
+from datetime import timedelta
+from typing import Protocol
+
 from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from leafwatch.base.credentials import PublicText
+
+_TITLES = {
+    "gap": "Weather record",
+    "hours": "Weather record",
+    "leaf-wetness": "Leaf wetness sensor",
+    "risk": "Forecast",
+    "sensors": "Sensors",
+    "weather": "Weather readings",
+}
 
 
 class Fault(BaseModel):
@@ -8,5 +22,26 @@ class Fault(BaseModel):
 
     since: AwareDatetime
     last_seen: AwareDatetime
-    message: str
+    message: PublicText
     alerted: bool = False  # it has lasted long enough for an alert
+    block: str | None = None
+
+
+class Report(Protocol):
+    def __call__(self, part: str, problem: str | None, patience: timedelta | None = ...) -> None:
+        """Says what is wrong with `part` now, or with None that it works.
+
+        A problem shows in the status at once, and raises an alert when it has lasted for `patience`.
+        """
+
+
+def fault_key(part: str, block: str | None) -> str:
+    """A fault's name in the node's list. `part` is the subject of its alerts."""
+    return f"{part}/{block}" if block else part
+
+
+def part_title(key: str, block: str | None = None) -> str:
+    """What a grower calls the part of "camera/row-3/photos", say. `key` may be an alert's subject."""
+    kind, *names = (key.removesuffix(f"/{block}") if block else key).removesuffix("/software").split("/")
+    title = " ".join([_TITLES.get(kind, kind.replace("-", " ").capitalize()), *names[:1]])
+    return f"{title} in {block}" if block else title

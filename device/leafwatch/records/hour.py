@@ -68,6 +68,8 @@ _AFTER_START = [field.name for field in fields(Hour)][1:]
 _measurements = attrgetter("start", *_AFTER_START[:-3])
 
 EXTREMES = {"air_temp_c": ("air_temp_min_c", "air_temp_max_c"), "rh_pct": ("rh_min_pct", "rh_max_pct")}
+# Several times what two sound sensors differ by.
+_TOO_FAR_APART = {"rh_pct": 15, "air_temp_c": 5}
 # Finer than any sensor, and coarse enough that the order of summing cannot tip a threshold.
 _SCALE = 10_000
 
@@ -81,12 +83,16 @@ def hour_start(time: datetime, zone: tzinfo = timezone.utc) -> datetime:
 
 
 def gather_hour(start: datetime, samples: Iterable[Sample]) -> Hour:
-    """Each sensor is summed up alone, so one that is polled often has no more say than the others."""
-    series: dict[str, dict[str, list[float]]] = {}
-    for sample in samples:
-        if start <= sample.time < start + HOUR:
-            for quantity in sample.values.keys() & QUANTITIES.keys():
-                series.setdefault(quantity, {}).setdefault(sample.sensor, []).append(sample.values[quantity])
+    """Each sensor is summed up alone, so one that is polled often has no more say than the others.
+
+    The most humid sensor decides, with its own temperature: a mean would hide the corner that is infected.
+    """
+    series = _by_quantity(sample for sample in samples if start <= sample.time < start + HOUR)
+    if len(humidities := series.get("rh_pct", {})) > 1:
+        deciding = max(humidities, key=lambda sensor: sum_up("rh_pct", humidities[sensor]))
+        for quantity in ("rh_pct", "air_temp_c"):
+            if deciding in series.get(quantity, ()):
+                series[quantity] = {deciding: series[quantity][deciding]}
     values: dict[str, Any] = {}
     for quantity, by_sensor in series.items():
         each = [sum_up(quantity, readings) for readings in by_sensor.values()]
@@ -101,6 +107,24 @@ def gather_hour(start: datetime, samples: Iterable[Sample]) -> Hour:
             values[lowest] = min(map(min, by_sensor.values()))
             values[highest] = max(map(max, by_sensor.values()))
     return Hour(start, **values)
+
+
+def disagreement(samples: Iterable[Sample]) -> tuple[str, str] | None:
+    """Two sensors whose means over these samples are too far apart for one climate."""
+    series = _by_quantity(samples)
+    for quantity, too_far in _TOO_FAR_APART.items():
+        means = sorted((sum_up(quantity, each), sensor) for sensor, each in series.get(quantity, {}).items())
+        if means and means[-1][0] - means[0][0] >= too_far:
+            return means[-1][1], means[0][1]
+    return None
+
+
+def _by_quantity(samples: Iterable[Sample]) -> dict[str, dict[str, list[float]]]:
+    series: dict[str, dict[str, list[float]]] = {}
+    for sample in samples:
+        for quantity in sample.values.keys() & QUANTITIES.keys():
+            series.setdefault(quantity, {}).setdefault(sample.sensor, []).append(sample.values[quantity])
+    return series
 
 
 def sum_up(quantity: str, readings: Sequence[float]) -> float:

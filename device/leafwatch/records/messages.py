@@ -55,12 +55,22 @@ class PhotoMessage(Verdict, Stored):
     model: str
     kept_as: str | None = Field(description="Its name in the node's archive, until the quota takes it.")
 
+    @property
+    def in_a_word(self) -> str:
+        return self.label if self.status == "ok" and self.label else self.status
 
-class Summary(Stamped):
-    """Where the node stands, for a subscriber that has just arrived."""
+
+class BlockSummary(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     wet: bool | None = Field(description="In the last whole hour.")
     wetness_source: WetnessSource
+
+
+class Summary(BlockSummary, Stamped):
+    """Where the node stands, for a subscriber that has just arrived. It is wet if any of its blocks is."""
+
+    blocks: dict[str, BlockSummary] = Field({}, description="By name, on a node that has blocks.")
     verdicts: dict[str, str] = Field(description="By camera: the last label, or the status if it was not ok.")
     faults: dict[str, str] = Field(description="By part: what is wrong with it.")
 

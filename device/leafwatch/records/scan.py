@@ -6,10 +6,6 @@ from pydantic import AfterValidator, Field
 
 from leafwatch.base.settings import Settings
 
-PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".hif", ".avif"}
-)
-
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as fractions of the upright photo."""
 

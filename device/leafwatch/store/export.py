@@ -1,46 +1,73 @@
 """A node's records as CSV files and photos, for a USB stick or a workstation."""
 
 import csv
-import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from leafwatch.base.durable_files import rename_aside, write_durably
+from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.spreadsheet import as_text
 from leafwatch.base.times import parse_time
-from leafwatch.store.history import stored_hours
+from leafwatch.records.record import RecordKind
+from leafwatch.store.hours import dated_hours
 from leafwatch.store.photos import PhotoArchive
-from leafwatch.store.store import RecordKind, Store
+from leafwatch.store.store import Store
 
 _FILES: dict[RecordKind, str] = {
     "photo": "verdicts.csv",
     "alert": "alerts.csv",
+    "notice": "notices.csv",
     "spray": "sprays.csv",
+    "stage": "stages.csv",
     "scouting": "scouting.csv",
     "correction": "corrections.csv",
 }
-FILE_NAMES = ("hours.csv", *_FILES.values())
+
+Rows = Callable[[], Iterable[Mapping[str, Any]]]
 
 
-def export_records(store: Store, folder: Path, zone: tzinfo) -> dict[str, int]:
-    """Returns the number of rows in each file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    counts = {"hours.csv": write_csv(folder / "hours.csv", _hours(store), zone)}
-    for kind, name in _FILES.items():
-        counts[name] = write_csv(folder / name, [record.fields for record in store.records(kind)], zone)
-    return {name: rows for name, rows in counts.items() if rows}
+def tables(store: Store, blocks: Sequence[str | None]) -> dict[str, Rows]:
+    """By file name. Rows are read as they are needed, since years of verdicts would not fit in memory."""
+    hours = {
+        f"hours-{block}.csv" if block else "hours.csv": partial(_hours, store, block) for block in blocks
+    }
+    return {**hours, **{name: partial(_fields, store, kind) for kind, name in _FILES.items()}}
+
+
+def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
+    """Returns the number of rows. Without any, no file is written."""
+    columns = list({"time": None, **{column: None for row in rows() for column in row}})
+    fresh, count = path.with_name(f"{path.name}.partial"), 0
+    try:
+        with fresh.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(columns)
+            for row in rows():
+                writer.writerow(_cells(row, columns, zone))
+                count += 1
+            file.flush()
+            os.fsync(file.fileno())
+        # After a damaged or a new card, an earlier export may be the only copy of what the node has lost.
+        if path.exists() and not _begins_with(fresh, path):
+            rename_aside(path, "earlier")
+        if count:
+            fresh.replace(path)
+    finally:
+        fresh.unlink(missing_ok=True)
+    return count
 
 
 def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
     """Corrected photos go into the class folders that the trainer reads. Returns the number of photos."""
+    corrected = folder / "corrected"
     copies = {folder / "photos" / path.name: path for path in archive.all()}
     copies |= {
-        folder / "corrected" / path.parent.name / path.name: path for path in archive.corrected.glob("*/*")
+        corrected / path.relative_to(archive.corrected): path for path in _files_under(archive.corrected)
     }
     for target, source in copies.items():
         try:
@@ -50,35 +77,31 @@ def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
         except FileNotFoundError:
             continue  # the quota took it meanwhile
     # An earlier export must not leave a photo in the class that it has since been taken out of.
-    corrected = {record.fields["kept_as"] for record in store.records("correction")}
-    for stale in (folder / "corrected").glob("*/*"):
-        if stale.name in corrected and stale not in copies:
-            stale.unlink()
+    labelled = {record.fields["kept_as"] for record in store.oldest_first("correction")}
+    for stale in _files_under(corrected):
+        if stale.name in labelled and stale not in copies:
+            (folder / "photos").mkdir(exist_ok=True)
+            stale.replace(folder / "photos" / stale.name)  # it may be the only copy
     os.sync()  # the stick may be pulled as soon as the command ends
     return len(copies)
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], zone: tzinfo) -> int:
-    text = io.StringIO()
-    columns = list(dict.fromkeys(["time", *(column for row in rows for column in row)]))
-    csv.writer(text).writerows([columns, *(_cells(row, columns, zone) for row in rows)])
-    content = text.getvalue().encode("utf-8-sig")
-    # After a damaged card, an earlier export may be the only copy of what the node has lost.
-    if path.exists() and path.stat().st_size > len(content):
-        rename_aside(path, "earlier")
-    if rows:
-        write_durably(path, content)
-    return len(rows)
+def _files_under(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
 
 
-def _hours(store: Store) -> list[dict[str, Any]]:
+def _begins_with(whole: Path, beginning: Path) -> bool:
+    with whole.open("rb") as new, beginning.open("rb") as old:
+        return all(line == new.readline() for line in old)
+
+
+def _fields(store: Store, kind: RecordKind) -> Iterator[dict[str, Any]]:
+    return (record.fields for record in store.oldest_first(kind))
+
+
+def _hours(store: Store, block: str | None) -> Iterator[dict[str, Any]]:
     """On the clock as it now stands, so that a replay of the file finds the node's own wet periods."""
-    with store.lock:
-        hours, records = stored_hours(store), store.records("hour")
-    return [
-        {**hour.to_json(), "time_trusted": record.fields["time_trusted"]}
-        for hour, record in zip(hours, records, strict=False)
-    ]
+    return ({**hour.to_json(), "time_trusted": is_trusted} for hour, is_trusted in dated_hours(store, block))
 
 
 def _cells(row: Mapping[str, Any], columns: Iterable[str], zone: tzinfo) -> Iterable[object]:

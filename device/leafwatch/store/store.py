@@ -1,4 +1,4 @@
-"""Records, their outbox and the node's working state.
+"""Records, their deliveries and the node's working state.
 
 Every change waits in memory until `commit` writes all that waits in one transaction. That batches writes to
 spare the SD card, and it is also all that a full disk needs: the changes go on waiting, and since every
@@ -9,93 +9,65 @@ import json
 import logging
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
+
+from pydantic import ValidationError
 
 from leafwatch.base.errors import InputError
-from leafwatch.store import database
+from leafwatch.base.state import StateKey, Value
+from leafwatch.records.record import Record, RecordKind
+from leafwatch.store.file import DatabaseFile, Role
 
-FILE_NAME = "leafwatch.db"
 MOST_WAITING = 20_000  # about half a year of hours and verdicts
 
-RecordKind = Literal["hour", "photo", "alert", "spray", "scouting", "correction", "trial"]
+_COLUMNS = ", ".join(Record._fields)
+_BATCH = 200
 
 log = logging.getLogger(__name__)
-
-
-class Record(NamedTuple):
-    id: str
-    kind: RecordKind
-    subject: str
-    topic: str | None  # under the node's own; None for what stays on the node
-    payload: str
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = json.loads(self.payload)
-        return fields
-
-
-_COLUMNS = ", ".join(Record._fields)
-
-
-def make_data_dir(data_dir: Path) -> None:
-    try:
-        data_dir.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cure = "run as the node's user, or " * isinstance(error, PermissionError) + "change `data_dir`"
-        raise InputError(f"{data_dir} cannot be made a folder ({error.strerror}); {cure}") from None
 
 
 @dataclass
 class _Waiting:
     records: dict[str, Record] = field(default_factory=dict)
-    sent: set[str] = field(default_factory=set)
+    deliveries: dict[tuple[str, str], Record] = field(default_factory=dict)  # by sink and id
+    sent: set[tuple[str, str]] = field(default_factory=set)
     state: dict[str, str] = field(default_factory=dict)
     samples: list[str] = field(default_factory=list)
     drop_samples: bool = False
 
 
 class Store:
-    """Safe to share between threads. Only the daemon passes `repair`, which sets a damaged file aside."""
+    """Safe to share between threads."""
 
-    def __init__(self, data_dir: Path, repair: bool = False) -> None:
-        self.path = data_dir / FILE_NAME
+    def __init__(self, data_dir: Path, role: Role = "command") -> None:
+        self.file = DatabaseFile(data_dir, role)
         self.write_error: str | None = None
-        self.set_aside: Path | None = None
         # Held around several changes, it keeps another thread's commit from parting them.
         self.lock = threading.RLock()
-        self._repair = repair
         self._waiting = _Waiting()
-        make_data_dir(data_dir)
-        try:
-            self._database = database.connect(self.path)
-        except sqlite3.Error as error:
-            self._recover(error)
-        if repair:
-            self.check()
+        self._read = self.file.read
 
     def check(self) -> None:
-        """Reads the whole file, for damage that a query would meet only later."""
         with self.lock:
-            try:
-                database.check(self._database)
-            except sqlite3.Error as error:
-                self._recover(error)
+            self.file.check()
 
-    def add(self, records: Iterable[Record] = (), state: Mapping[str, object] = {}) -> list[Record]:
+    def add(
+        self, records: Iterable[Record], sinks_of: Callable[[Record], Iterable[str]] = lambda _: ()
+    ) -> list[Record]:
         """Returns the records that are new; one whose id is known is dropped."""
         with self.lock:
             new = list(records)
             with suppress(InputError):  # if the file cannot be read, a repeat is better than a loss
                 new = [record for record in new if not self.has(record.id)]
-            self._waiting.records.update((record.id, record) for record in new)
-            self._waiting.state.update((key, json.dumps(value)) for key, value in state.items())
-            if len(self._waiting.records) > MOST_WAITING:
-                self._shed_oldest()
+            for record in new:
+                self._waiting.records[record.id] = record
+                self._waiting.deliveries.update({(sink, record.id): record for sink in sinks_of(record)})
+                if len(self._waiting.records) > MOST_WAITING:
+                    self._shed_oldest()
             return new
 
     def remove(self, record_id: str) -> None:
@@ -104,36 +76,19 @@ class Store:
             if self._waiting.records.pop(record_id, None) or not self.has(record_id):
                 return
             try:
-                with self._database as transaction:
-                    transaction.execute("DELETE FROM records WHERE id = ?", [record_id])
+                self.file.write([("DELETE FROM records WHERE id = ?", [[record_id]])])
             except sqlite3.Error as error:
-                raise InputError(f"{self.path} cannot be written: {error}") from None
-
-    def add_sample(self, sample: str) -> None:
-        with self.lock:
-            self._waiting.samples.append(sample)
-
-    def drop_samples(self) -> None:
-        with self.lock:
-            self._waiting.samples.clear()
-            self._waiting.drop_samples = True
-
-    def mark_sent(self, record_id: str) -> None:
-        with self.lock:
-            self._waiting.sent.add(record_id)
+                raise InputError(f"{self.file.path} cannot be written: {error}") from None
 
     def commit(self) -> bool:
         """False, with the cause in `write_error`, when the changes have to go on waiting."""
         with self.lock:
-            if self._waiting == _Waiting():
+            if self._waiting == _Waiting() or self.file.role == "reader":
                 return True
             try:
                 self._write()
             except sqlite3.Error as error:
-                self.write_error = f"{self.path} cannot be written: {error}"
-                if database.is_damage(error):
-                    self._recover(error)
-                self._reopen_after(error)
+                self.write_error = f"{self.file.path} cannot be written: {error}"
                 return False
             self._waiting, self.write_error = _Waiting(), None
             return True
@@ -142,7 +97,7 @@ class Store:
         with self.lock:
             if not self.commit():
                 log.error("%s", self.write_error)
-            self._database.close()
+            self.file.close()
 
     def has(self, record_id: str) -> bool:
         with self.lock:
@@ -157,9 +112,9 @@ class Store:
     def records(self, kind: RecordKind, last: int | None = None, subject: str | None = None) -> list[Record]:
         """In the order in which they were made, whatever the clock said."""
         with self.lock:
+            of_subject = "?2 IS NULL" if subject is None else "subject = ?2"
             rows = self._read(
-                f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND (?2 IS NULL OR subject = ?2) "
-                "ORDER BY seq DESC LIMIT ?3",
+                f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND {of_subject} ORDER BY seq DESC LIMIT ?3",
                 *(kind, subject, last or -1),
             )
             waiting = self._waiting.records.values()
@@ -167,19 +122,26 @@ class Store:
             found += [each for each in waiting if each.kind == kind and subject in (None, each.subject)]
             return found[-last:] if last else found
 
-    def newest_first(self, kind: RecordKind, before: str | None = None) -> Iterator[Record]:
+    def newest_first(
+        self, kind: RecordKind, before: str | None = None, subject: str | None = None
+    ) -> Iterator[Record]:
         """Those older than the record `before`. In batches, so that a long search keeps nobody waiting."""
+        of_subject = "?3 IS NULL" if subject is None else "subject = ?3"
         while True:
             with self.lock:
-                waiting = [each for each in self._waiting.records.values() if each.kind == kind]
+                waiting = [
+                    each
+                    for each in self._waiting.records.values()
+                    if each.kind == kind and subject in (None, each.subject)
+                ]
                 if before:
                     ids = [each.id for each in waiting]
                     waiting = waiting[: ids.index(before)] if before in ids else []
                 rows = self._read(
-                    f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 "
+                    f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND {of_subject} "
                     "AND seq < coalesce((SELECT seq FROM records WHERE id = ?2), 1 << 62) "
-                    "ORDER BY seq DESC LIMIT 200",
-                    *(kind, before),
+                    f"ORDER BY seq DESC LIMIT {_BATCH}",
+                    *(kind, before, subject),
                 )
             batch = [*reversed(waiting), *(Record(*row) for row in rows)]
             if not batch:
@@ -187,85 +149,91 @@ class Store:
             yield from batch
             before = batch[-1].id
 
-    def unsent(self, most: int, skip: Collection[str] = ()) -> list[Record]:
-        """Alerts first, and otherwise oldest first. `skip` holds ids and topics to pass over."""
+    def oldest_first(self, kind: RecordKind) -> Iterator[Record]:
+        """Of those that are committed, in batches."""
+        query = f"SELECT seq, {_COLUMNS} FROM records WHERE kind = ? AND seq > ? ORDER BY seq LIMIT {_BATCH}"
+        last = -1
+        while True:
+            with self.lock:
+                rows = self._read(query, kind, last)
+            if not rows:
+                return
+            yield from (Record(*row[1:]) for row in rows)
+            last = rows[-1][0]
+
+    def unsent(self, sink: str, most: int, skip: Collection[str] = ()) -> list[Record]:
+        """Urgent records first, and otherwise oldest first. `skip` holds ids and series to pass over."""
         with self.lock:
-            passed_over = {*skip, *self._waiting.sent}
+            passed_over = {*skip, *(record_id for to, record_id in self._waiting.sent if to == sink)}
             rows = []
             with suppress(InputError):  # what waits in memory can still go out
                 rows = self._read(
-                    f"SELECT {_COLUMNS} FROM records WHERE topic IS NOT NULL AND NOT sent "
-                    "AND id NOT IN (SELECT value FROM json_each(?1)) "
-                    "AND topic NOT IN (SELECT value FROM json_each(?1)) "
-                    "ORDER BY kind != 'alert', seq LIMIT ?2",
-                    *(json.dumps(list(passed_over)), most),
+                    f"SELECT {_COLUMNS} FROM deliveries CROSS JOIN records USING (id) WHERE sink = ?1 "
+                    "AND id NOT IN (SELECT value FROM json_each(?2)) "
+                    "AND kind || '/' || subject NOT IN (SELECT value FROM json_each(?2)) "
+                    "ORDER BY is_routine, deliveries.rowid LIMIT ?3",
+                    *(sink, json.dumps(list(passed_over)), most),
                 )
-            waiting = self._waiting.records.values()
-            found = [Record(*row) for row in rows]
-            found += [
-                each for each in waiting if each.topic and passed_over.isdisjoint((each.id, each.topic))
+            found = [Record(*row) for row in rows] + [
+                each
+                for (to, _), each in self._waiting.deliveries.items()
+                if to == sink and passed_over.isdisjoint((each.id, each.series))
             ]
-            return sorted(found, key=lambda record: record.kind != "alert")[:most]
+            return sorted(found, key=lambda record: not record.is_urgent)[:most]
 
-    def state(self, key: str, default: Any = None) -> Any:
+    def mark_sent(self, sink: str, record_id: str) -> None:
         with self.lock:
-            if key in self._waiting.state:
-                return json.loads(self._waiting.state[key])
-            rows = self._read("SELECT value FROM state WHERE key = ?", key)
-            return json.loads(rows[0][0]) if rows else default
+            if not self._waiting.deliveries.pop((sink, record_id), None):
+                self._waiting.sent.add((sink, record_id))
+
+    def get(self, key: StateKey[Value]) -> Value:
+        """A value that no longer fits its key is as good as none."""
+        with self.lock:
+            waiting = self._waiting.state.get(key.name)
+            rows = [(waiting,)] if waiting else self._read("SELECT value FROM state WHERE key = ?", key.name)
+        with suppress(ValidationError, IndexError):
+            return key.kind.validate_json(rows[0][0])
+        return key.default()
+
+    def put(self, key: StateKey[Value], value: Value) -> None:
+        with self.lock:
+            self._waiting.state[key.name] = key.kind.dump_json(value).decode()
 
     def samples(self) -> list[str]:
         with self.lock:
-            rows = (
-                [] if self._waiting.drop_samples else self._read("SELECT sample FROM samples ORDER BY rowid")
-            )
+            query = "SELECT sample FROM samples ORDER BY rowid"
+            rows = [] if self._waiting.drop_samples else self._read(query)
             return [sample for (sample,) in rows] + self._waiting.samples
+
+    def add_sample(self, sample: str) -> None:
+        with self.lock:
+            self._waiting.samples.append(sample)
+
+    def drop_samples(self) -> None:
+        with self.lock:
+            self._waiting.samples.clear()
+            self._waiting.drop_samples = True
 
     def _write(self) -> None:
         waiting = self._waiting
-        database.create_tables(self._database)
-        with self._database as transaction:
-            if waiting.drop_samples:
-                transaction.execute("DELETE FROM samples")
-            for statement, rows in [
-                (
-                    f"INSERT OR IGNORE INTO records ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)",
-                    waiting.records.values(),
-                ),
-                ("UPDATE records SET sent = 1 WHERE id = ?", zip(waiting.sent)),
-                ("INSERT OR REPLACE INTO state VALUES (?, ?)", waiting.state.items()),
-                ("INSERT INTO samples VALUES (?)", zip(waiting.samples)),
-            ]:
-                transaction.executemany(statement, rows)
-
-    def _read(self, query: str, *parameters: object) -> list[Any]:
-        try:
-            if database.version_of(self._database) == 0:
-                return []
-            return self._database.execute(query, parameters).fetchall()
-        except sqlite3.Error as error:
-            self._reopen_after(error)
-            self._recover(error)
-            return self._read(query, *parameters)
-
-    def _reopen_after(self, error: sqlite3.Error) -> None:
-        if database.needs_reopening(error):
-            with suppress(sqlite3.Error):
-                stale, self._database = self._database, database.connect(self.path)
-                stale.close()
-
-    def _recover(self, error: sqlite3.Error) -> None:
-        if not database.is_damage(error):
-            raise InputError(f"{self.path}: {error}; check `data_dir`, and who may write there") from None
-        if not self._repair:
-            raise InputError(f"{self.path}: {error}; `leafwatch run` sets it aside and saves what it can")
-        self.set_aside = database.set_aside(self.path)
-        self._database = database.connect(self.path)
+        deliveries = [(*key, not record.is_urgent) for key, record in waiting.deliveries.items()]
+        changes: list[tuple[str, Iterable[Any]]] = [
+            (f"INSERT OR IGNORE INTO records ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)", waiting.records.values()),
+            ("INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?)", deliveries),
+            ("DELETE FROM deliveries WHERE sink = ? AND id = ?", waiting.sent),
+            (
+                "INSERT INTO state VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2",
+                waiting.state.items(),
+            ),
+            ("DELETE FROM samples", [()] * waiting.drop_samples),
+            ("INSERT INTO samples VALUES (?)", zip(waiting.samples)),
+        ]
+        self.file.write(changes)
 
     def _shed_oldest(self) -> None:
         """Memory is the last resort, and running out of it would end the alerts too."""
-        for record in self._waiting.records.values():
-            if record.kind != "alert" or record.id in self._waiting.sent:
-                del self._waiting.records[record.id]
-                self._waiting.sent.discard(record.id)
-                return
+        waiting = self._waiting
+        unsent_urgent = {record.id for record in waiting.deliveries.values() if record.is_urgent}
+        if oldest := next((each for each in waiting.records if each not in unsent_urgent), None):
+            del waiting.records[oldest]
+            waiting.deliveries = {key: each for key, each in waiting.deliveries.items() if each.id != oldest}

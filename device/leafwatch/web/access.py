@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from leafwatch.base.durable_files import write_durably
-from leafwatch.web.settings import WebSettings
+from leafwatch.config.web import WebSettings
 
 FREE_GUESSES = 5
 GUESS_EVERY_S = 15

@@ -6,11 +6,13 @@ That runs the models through the whole season, so a thread does it before anyone
 import threading
 from datetime import datetime, timedelta
 
-from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.block import MEMORY
 from leafwatch.charts import draw_season, trace_season
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR, Hour, hour_start
-from leafwatch.store.history import stored_hours, stored_sprays
+from leafwatch.records.spray import Spray
+from leafwatch.store.entries import stored_entries
+from leafwatch.store.hours import stored_hours
 
 SPAN_DAYS = {"days": 2, "week": 7, "month": 30, "season": 365}
 LOOK_EVERY_S = 15
@@ -40,14 +42,14 @@ class ChartCache:
 
     def _draw_ahead(self) -> None:
         while not self._closing.wait(LOOK_EVERY_S):
-            self.drawing("week", self._node.reporter.now())
+            self.drawing("week", self._node.timeline.now())
 
     def _draw(self, end: datetime) -> dict[str, str]:
         """Even two days need all the hours that the node's own models remember."""
         config, store = self._node.config, self._node.store
-        hours = stored_hours(store, MEMORY.days, before=end)
+        hours = stored_hours(store, config.sites[0].block, MEMORY.days, before=end)
         if hours and hours[-1].start < end - HOUR:
             hours.append(Hour(end - HOUR))  # or a record that stopped days ago would seem to reach today
-        site = Site(config.node.id, None, config.zone, config.setting, config.watched)
-        season = trace_season(hours, site, stored_sprays(store))
+        site = config.sites[0]
+        season = trace_season(hours, site, stored_entries(store, Spray))
         return {span: draw_season(season.since(end - timedelta(days))) for span, days in SPAN_DAYS.items()}

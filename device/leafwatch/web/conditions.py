@@ -1,13 +1,11 @@
 """The weather at this moment, from the readings that are still fresh."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from statistics import fmean
 from typing import NamedTuple
 
 from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
-from leafwatch.node.reporter import Reporter
-from leafwatch.records.messages import Stamped
-from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.node.services import Services
 
 
 class Tile(NamedTuple):
@@ -16,24 +14,16 @@ class Tile(NamedTuple):
     note: str = ""
 
 
-def values_of(reading: Stamped) -> dict[str, float]:
-    return reading.model_dump(exclude=set(Stamped.model_fields), exclude_none=True)
-
-
-def is_fresh(reading: Stamped, sensor: SensorSettings, now: datetime) -> bool:
-    return abs(now - reading.time) <= timedelta(seconds=2 * sensor.every_s + 120)
-
-
-def conditions(reporter: Reporter, now: datetime) -> list[Tile]:
+def conditions(node: Services, now: datetime) -> list[Tile]:
     series: dict[str, list[float]] = {}
-    for sensor in reporter.config.sensors:
-        if (reading := reporter.readings.get(sensor.name)) and is_fresh(reading, sensor, now):
-            for name, value in values_of(reading).items():
+    for sensor in node.config.sensors:
+        if (reading := node.status.current.readings.get(sensor.name)) and reading.is_fresh(now):
+            for name, value in reading.values.items():
                 series.setdefault(name, []).append(value)
     mean = {name: fmean(values) for name, values in series.items()}
     air_c, rh_pct, leaf_c = mean.get("air_temp_c"), mean.get("rh_pct"), mean.get("leaf_temp_c")
     tiles = [
-        _wetness(reporter, mean.get("leaf_wet_fraction")),
+        _wetness(node, mean.get("leaf_wet_fraction")),
         Tile(
             "Air",
             "Unknown" if air_c is None else f"{air_c:.1f} °C",
@@ -52,10 +42,10 @@ def conditions(reporter: Reporter, now: datetime) -> list[Tile]:
     ]
 
 
-def _wetness(reporter: Reporter, wet_share: float | None) -> Tile:
+def _wetness(node: Services, wet_share: float | None) -> Tile:
     """While the node estimates wetness it has no sensor, or one that it does not believe."""
-    summary = reporter.summary
-    if summary.wetness_source == "estimated" and summary.wet is not None:
+    summary = node.status.current.blocks[0].hour
+    if summary and summary.wetness_source == "estimated" and summary.wet is not None:
         return Tile("Leaves", "Wet" if summary.wet else "Dry", "estimated, last hour")
     if wet_share is None:
         return Tile("Leaves", "Unknown")

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from flask import current_app
 
+from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
@@ -11,7 +12,6 @@ from leafwatch.web.corrections import Corrections
 from leafwatch.web.manifests import Manifests
 from leafwatch.web.model_calls import ModelCalls
 from leafwatch.web.pictures import Pictures
-from leafwatch.web.settings import WebSettings
 
 
 class Context:
@@ -23,11 +23,11 @@ class Context:
         self.manifests = Manifests(node, self.model_calls)
         self.pictures = Pictures(node.inference, self.model_calls)
         self.seasons = ChartCache(node)
-        self.corrections = Corrections(node.reporter)
+        self.corrections = Corrections(node)
 
     def time(self) -> tuple[datetime, bool]:
         """With whether anything has set the clock."""
-        return self.node.reporter.now(), self.node.reporter.timeline.is_trusted
+        return self.node.timeline.now(), self.node.timeline.is_trusted
 
     def close(self) -> None:
         self.seasons.close()

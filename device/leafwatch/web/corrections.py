@@ -10,18 +10,18 @@ from secrets import token_hex
 
 from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.node.reporter import Reporter
+from leafwatch.node.services import Services
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.store.store import Record
+from leafwatch.records.record import Record
 
 # The trainer takes these folders for parts of a data set.
 _NOT_CLASSES = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
 class Corrections:
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter = reporter
-        self._folder = reporter.photos.corrected
+    def __init__(self, node: Services) -> None:
+        self._node = node
+        self._folder = node.photos.corrected
         self._moving = threading.Lock()
 
     def classes(self) -> list[str]:
@@ -32,7 +32,7 @@ class Corrections:
 
     def file_of(self, photo: PhotoMessage) -> Path | None:
         """A corrected photo outlives the quota."""
-        original = self._reporter.photos.find(photo.kept_as) if photo.kept_as else None
+        original = self._node.photos.find(photo.kept_as) if photo.kept_as else None
         return original or next(iter(self._copies(photo)), None)
 
     def correct(self, photo: PhotoMessage, label: str | None) -> None:
@@ -57,7 +57,7 @@ class Corrections:
 
     def _record(self, photo: PhotoMessage, label: str | None) -> None:
         fields = {
-            "time": self._reporter.now().isoformat(),
+            "time": self._node.timeline.now().isoformat(),
             "photo_id": photo.id,
             "kept_as": photo.kept_as,
             "label": label,
@@ -65,9 +65,7 @@ class Corrections:
             "model_status": photo.status,
             "model_label": photo.label,
         }
-        self._reporter.save(
-            [Record(f"correction/{token_hex(8)}", "correction", "", None, json.dumps(fields))]
-        )
+        self._node.journal.save([Record(f"correction/{token_hex(8)}", "correction", "", json.dumps(fields))])
 
     def _copies(self, photo: PhotoMessage) -> list[Path]:
         if photo.kept_as is None:

@@ -9,11 +9,11 @@ from typing import Literal
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.sprays import Spray, is_against
 from leafwatch.agronomy.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
-from leafwatch.agronomy.symptoms import Symptoms
 from leafwatch.config.root import Config
-from leafwatch.node.reporter import Reporter
+from leafwatch.node.photos import SYMPTOMS
+from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert, Level, Risk
-from leafwatch.store.history import stored_sprays
+from leafwatch.store.entries import stored_entries
 from leafwatch.web.health import Part, open_faults, part_title
 from leafwatch.web.wording import capital, moment, plain_name
 
@@ -58,19 +58,19 @@ class Headlines:
     outlooks: list[Outlook]
 
 
-def gather_headlines(reporter: Reporter, parts: Sequence[Part], now: datetime) -> Headlines:
-    config = reporter.config
-    alerts = [alert for alert in current_alerts(reporter, now) if alert.kind != "fault"]
+def gather_headlines(node: Services, parts: Sequence[Part], now: datetime) -> Headlines:
+    config = node.config
+    alerts = [alert for alert in current_alerts(node, now) if alert.kind != "fault"]
     alerts.sort(key=lambda alert: -_URGENCY[alert.level])
     outlooks = sorted(
-        _outlooks(reporter, alerts, now), key=lambda each: (-_URGENCY[each.level], -(each.risk.progress or 0))
+        _outlooks(node, alerts, now), key=lambda each: (-_URGENCY[each.level], -(each.risk.progress or 0))
     )
     others = [
         Notice(alert.level, alert_title(alert, config), alert.message, alert)
         for alert in alerts
-        if alert.kind == "symptom" or alert.subject not in config.risk_names
+        if alert.kind == "symptom" or alert.subject not in config.all_blocks[0].risk_names
     ]
-    others += _sightings(reporter, alerts, now)
+    others += _sightings(node, alerts, now)
     others += [
         Notice("unknown", f"{part.title} needs attention", part.message, see="health")
         for part in parts
@@ -85,13 +85,14 @@ def gather_headlines(reporter: Reporter, parts: Sequence[Part], now: datetime) -
     return Headlines(headline, also, [notice for notice in others if notice is not headline], outlooks)
 
 
-def current_alerts(reporter: Reporter, now: datetime) -> list[Alert]:
+def current_alerts(node: Services, now: datetime) -> list[Alert]:
     """Newest first."""
-    records = islice(reporter.store.newest_first("alert"), RECENT_ALERTS)
-    faults, current = open_faults(reporter), list[Alert]()
+    records = islice(node.store.newest_first("alert"), RECENT_ALERTS)
+    faults, current = open_faults(node), list[Alert]()
     for alert in (Alert.model_validate_json(record.payload) for record in records):
         has_ended = alert.kind == "fault" and alert.subject != "test" and alert.subject not in faults
-        is_over = now >= alert.valid_until or alert.level == "none" or has_ended
+        has_expired = now >= alert.valid_until and alert.subject not in faults
+        is_over = has_expired or alert.level == "none" or has_ended
         if not is_over and not any(_replaces(later, alert) for later in current):
             current.append(alert)
     return current
@@ -121,11 +122,11 @@ def _replaces(later: Alert, earlier: Alert) -> bool:
     return one == other and _URGENCY[later.level] >= _URGENCY[earlier.level]
 
 
-def _outlooks(reporter: Reporter, alerts: Sequence[Alert], now: datetime) -> Iterator[Outlook]:
-    config, sprays = reporter.config, stored_sprays(reporter.store)
+def _outlooks(node: Services, alerts: Sequence[Alert], now: datetime) -> Iterator[Outlook]:
+    config, sprays = node.config, stored_entries(node.store, Spray)
     hourly = {disease.name: disease for disease in config.watched}
-    for name in config.risk_names:
-        risk, disease = reporter.risks.get(name), hourly.get(name)
+    for name in config.all_blocks[0].risk_names:
+        risk, disease = node.status.current.blocks[0].risks.get(name), hourly.get(name)
         if risk is None or now - risk.time > (HOURLY_RISK_LASTS if disease else DAILY_RISK_LASTS):
             reason = "It has not been worked out " + ("lately; see the node's health." if risk else "yet.")
             risk = Risk(time=now, level="unknown", progress=None, reason=reason)
@@ -150,15 +151,15 @@ def _notice(outlook: Outlook) -> Notice:
     return Notice(level, title, outlook.risk.reason)
 
 
-def _sightings(reporter: Reporter, alerts: Sequence[Alert], now: datetime) -> Iterator[Notice]:
+def _sightings(node: Services, alerts: Sequence[Alert], now: datetime) -> Iterator[Notice]:
     """An outbreak is alerted once, and may outlast its alert; one weak sighting raises none."""
     told = [(alert.evidence.get("camera"), alert.subject) for alert in alerts if alert.kind == "symptom"]
-    for camera in reporter.config.cameras:
-        symptoms = Symptoms.model_validate(reporter.store.state(f"camera/{camera.name}/symptoms", {}))
+    for camera in node.config.cameras:
+        symptoms = node.store.get(SYMPTOMS.of(camera.name))
         for label, outbreak in symptoms.outbreaks.items():
             if (camera.name, label) in told or now - outbreak.last_seen >= SYMPTOMS_STAND_FOR:
                 continue
-            name, seen = plain_name(label), moment(outbreak.last_seen, now, reporter.config.zone)
+            name, seen = plain_name(label), moment(outbreak.last_seen, now, node.config.zone)
             message = f"Camera {camera.name} last saw it {seen}."
             if outbreak.alerted:
                 yield Notice("moderate", f"{name} is still on the leaves", message, see="photos")

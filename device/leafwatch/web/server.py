@@ -14,11 +14,11 @@ from cheroot.wsgi import Server
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.memory import share_one_heap
+from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
 from leafwatch.web.app import create_app
 from leafwatch.web.context import Context
 from leafwatch.web.model_calls import MOST_WAITING
-from leafwatch.web.settings import WebSettings
 
 # Beside those that wait for the child: browsers open connections ahead, and each holds a thread a while.
 THREADS = MOST_WAITING + 18

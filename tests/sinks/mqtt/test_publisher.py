@@ -9,9 +9,10 @@ import pytest
 from leafwatch.base.errors import DeviceError
 from leafwatch.mqtt.connection import Connection, connect
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.records.record import Record
 from leafwatch.sim.demo.broker import embedded_broker
 from leafwatch.sinks.mqtt.publisher import Publisher
-from leafwatch.store.store import Record, Store
+from leafwatch.store.store import Store
 from tests import needs
 from tests.broker import Mosquitto, Subscriber
 from tests.waiting import wait_until
@@ -24,7 +25,8 @@ def store(tmp_path):
 
 
 def add(store, kind, *numbers, **fields):
-    store.add(Record(f"{kind}-{n}", kind, "", kind, json.dumps({"n": n, **fields})) for n in numbers)
+    records = [Record(f"{kind}-{n}", kind, "", json.dumps({"n": n, **fields})) for n in numbers]
+    store.add(records, lambda _: ["mqtt"])
     assert store.commit()
 
 
@@ -78,11 +80,11 @@ def test_a_refused_message_stays_in_the_outbox_and_holds_up_no_other(store, tmp_
         Subscriber(broker.port) as subscriber,
         publishing(store, broker.port),
     ):
-        wait_until(lambda: [record.id for record in store.unsent(9)] == ["alert-0"])
+        wait_until(lambda: [record.id for record in store.unsent("mqtt", 9)] == ["alert-0"])
         assert "refused leafwatch/house-1/alert (Not authorized)" in caplog.text
         access.write_text("topic readwrite #\n")
         broker.restart()
-        wait_until(lambda: numbers(subscriber, "alert") == [0] and not store.unsent(1))
+        wait_until(lambda: numbers(subscriber, "alert") == [0] and not store.unsent("mqtt", 1))
 
 
 @pytest.mark.parametrize("limit", ["message_size_limit", "max_packet_size"])
@@ -99,14 +101,14 @@ def test_an_alert_that_is_too_large_sheds_its_photo_or_lets_the_next_pass(
         publishing(store, broker.port),
     ):
         wait_until(lambda: set(numbers(subscriber, "alert")) == {0, 2})
-        wait_until(lambda: [record.id for record in store.unsent(9)] == ["alert-1"])
+        wait_until(lambda: [record.id for record in store.unsent("mqtt", 9)] == ["alert-1"])
 
 
 def test_status_and_retained_messages_return_after_a_broker_lost_them(store, broker):
     with publishing(store, broker.port) as publisher:
         publisher.retain({"leafwatch/house-1/risk/scab": "high"})
         add(store, "hour", 0)
-        wait_until(lambda: not store.unsent(1))
+        wait_until(lambda: not store.unsent("mqtt", 1))
         broker.restart()
         with Subscriber(broker.port) as subscriber:
             wait_until(lambda: subscriber.payloads("status") and subscriber.payloads("risk/scab"))
@@ -121,9 +123,9 @@ def test_a_link_that_drops_right_after_the_greeting_loses_nothing(store, tmp_pat
             link.recv(999)
             link.sendall(bytes([0x20, 3, 0, 0, 0]))
         rude.close()
-        assert store.unsent(1)
+        assert store.unsent("mqtt", 1)
         with broker:
-            wait_until(lambda: not store.unsent(1))
+            wait_until(lambda: not store.unsent("mqtt", 1))
 
 
 def test_an_exception_on_the_network_thread_loses_nothing(store, broker, monkeypatch):
@@ -138,14 +140,14 @@ def test_an_exception_on_the_network_thread_loses_nothing(store, broker, monkeyp
     monkeypatch.setattr(Connection, "_handle_pubackcomp", fail_once)
     add(store, "alert", 0)
     with publishing(store, broker.port):
-        wait_until(lambda: not store.unsent(1))
+        wait_until(lambda: not store.unsent("mqtt", 1))
     assert not faults
 
 
 def test_a_broker_without_mqtt_5_is_accepted(store):
     add(store, "alert", 0)
     with embedded_broker() as port, Subscriber(port) as subscriber, publishing(store, port):
-        wait_until(lambda: numbers(subscriber, "alert") == [0] and not store.unsent(1))
+        wait_until(lambda: numbers(subscriber, "alert") == [0] and not store.unsent("mqtt", 1))
 
 
 def test_user_name_and_password(tmp_path):

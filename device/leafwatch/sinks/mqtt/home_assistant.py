@@ -8,12 +8,10 @@ from importlib.metadata import version
 from typing import Any, get_args
 
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.config.root import Config
 from leafwatch.mqtt.topics import BUTTON_PRESS, button_topic, image_topic, node_topic
 from leafwatch.records.alert import Kind, Level
-from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.records.layout import Layout, SensorLayout
 
-MISSED_POLLS = 3
 # A node on a timer is offline between its rounds, so only silence can tell that it has died.
 TIMER_SILENCE_S = 3 * 3600
 
@@ -47,10 +45,10 @@ def birth_topics(prefix: str) -> set[str]:
     return {f"{prefix}/status", "homeassistant/status"}
 
 
-def components(config: Config, on_timer: bool) -> dict[str, Component]:
+def components(layout: Layout) -> dict[str, Component]:
     found = {}
-    device = _identifier("leafwatch", config.node.id)
-    for key, component in _Device(config, on_timer).entities():
+    device = _identifier("leafwatch", layout.node_id)
+    for key, component in _Device(layout).entities():
         name = _identifier(*key)
         found[name] = {**component, "unique_id": f"{device}__{name}"}
     return found
@@ -93,28 +91,29 @@ def _on_or_off(name: str) -> str:
 
 
 class _Device:
-    def __init__(self, config: Config, on_timer: bool) -> None:
-        self._config = config
-        self._node_id = config.node.id
-        self._on_timer = on_timer
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._node_id = layout.node_id
+        self._on_timer = on_timer = layout.on_timer
         self._status = node_topic(self._node_id, "status")
         self._while_online: Component = {} if on_timer else {"availability_topic": self._status}
         self._while_current = {"expire_after": TIMER_SILENCE_S} if on_timer else self._while_online
 
     def entities(self) -> _Entities:
-        config = self._config
-        for sensor in config.sensors:
-            yield from self._readings(sensor)
-        for disease in config.watched:
-            yield ("risk", disease.name), self._risk(disease.name, disease.title)
-            yield ("progress", disease.name), self._progress(disease.name, disease.title)
-        for each in config.predicted:
-            yield ("risk", each.name), self._risk(each.name, each.name)
-        for camera in config.cameras:
-            yield ("verdict", camera.name), self._verdict(camera.name)
-            yield ("photo", camera.name), self._photo(camera.name)
-        if config.sensors or config.watched:
-            yield ("wet",), self._wet()
+        for block in self._layout.blocks:
+            place = f"{block.name}/" if block.name else ""
+            for sensor in block.sensors:
+                yield from self._readings(sensor)
+            for name, title in block.diseases.items():
+                yield ("risk", place + name), self._risk(place + name, title)
+                yield ("progress", place + name), self._progress(place + name, title)
+            for name in block.predictions:
+                yield ("risk", place + name), self._risk(place + name, name)
+            for camera in block.cameras:
+                yield ("verdict", camera), self._verdict(camera)
+                yield ("photo", camera), self._photo(camera)
+            if block.sensors or block.diseases:
+                yield ("wet",), self._wet()
         yield ("faults",), self._faults()
         yield ("alert",), self._alert()
         yield ("last-report",), self._last_report()
@@ -128,9 +127,9 @@ class _Device:
             more["json_attributes_topic"] = topic
         return {"platform": platform, "name": name, "state_topic": topic, "value_template": template, **more}
 
-    def _readings(self, sensor: SensorSettings) -> _Entities:
+    def _readings(self, sensor: SensorLayout) -> _Entities:
         has_air = {"air_temp_c", "rh_pct"} <= set(sensor.quantities)
-        silence_s = math.ceil(MISSED_POLLS * sensor.every_s + sensor.longest_read_s + 60)
+        silence_s = math.ceil(sensor.silence_s)
         for quantity in [*sensor.quantities, *(_DERIVED if has_air else ())]:
             label, unit = _LABELS[quantity]
             if quantity == "leaf_wet_fraction":

@@ -12,9 +12,10 @@ from queue import Empty, SimpleQueue
 from leafwatch.base.errors import DeviceError
 from leafwatch.mqtt.connection import Answered, Connection, Ended, Event, Received, connect
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.mqtt.topics import node_topic
+from leafwatch.mqtt.topics import OUTBOX, node_topic, record_topic
+from leafwatch.records.record import Record
 from leafwatch.sinks.mqtt.extras import Extras, is_extra
-from leafwatch.store.store import Record, Store
+from leafwatch.store.store import Store
 
 IN_FLIGHT = 10
 BURST = 100  # messages that may go out at once, before pacing sets in
@@ -45,7 +46,7 @@ class Publisher:
         self._retained_lock = threading.RLock()
         self._extras = Extras()
         self._in_flight: dict[int, tuple[Record, float]] = {}
-        self._refused: dict[str, float] = {}  # an alert's id or another record's topic, and when to retry
+        self._refused: dict[str, float] = {}  # an alert's id or another record's series, and when to retry
         self._setbacks: Counter[str] = Counter()  # by id
         self._unsaved_marks = 0
         self._paced_until = 0.0
@@ -84,12 +85,12 @@ class Publisher:
             while True:
                 self._handle(self._events.get_nowait())
 
-    def drain(self, timeout_s: float, stop: threading.Event) -> None:
+    def drain(self, timeout_s: float, is_stopping: Callable[[], bool]) -> None:
         """Sends what it can, and gives up at once on a broker that is away."""
         deadline = time.monotonic() + timeout_s
         self.step(0)
-        while self._connection and self._store.unsent(1, self._refused):
-            if stop.is_set() or time.monotonic() > deadline:
+        while self._connection and self._store.unsent(OUTBOX, 1, self._refused):
+            if is_stopping() or time.monotonic() > deadline:
                 return
             self.step(0.1)
         if self._connection:
@@ -131,11 +132,11 @@ class Publisher:
         self._refused = {key: retry_at for key, retry_at in self._refused.items() if retry_at > now}
         skip = [*self._refused, *(record.id for record, _ in self._in_flight.values())]
         interval_s = 1 / self._settings.backlog_per_s
-        for record in self._store.unsent(IN_FLIGHT - len(self._in_flight), skip):
+        for record in self._store.unsent(OUTBOX, IN_FLIGHT - len(self._in_flight), skip):
             if self._paced_until > now:
                 return self._paced_until - now
             self._paced_until = max(self._paced_until, now - BURST * interval_s) + interval_s
-            topic = node_topic(self._node_id, str(record.topic))
+            topic = record_topic(self._node_id, record)
             sheds_photo = self._setbacks[record.id] >= SETBACKS_TO_SHED_PHOTO
             payload = _without_photo(record) if sheds_photo else record.payload
             self._in_flight[connection.publish(topic, payload, qos=1).mid] = record, now
@@ -178,18 +179,18 @@ class Publisher:
         del self._setbacks[record.id]
         if not self._refused:
             self.problem = None
-        self._store.mark_sent(record.id)
+        self._store.mark_sent(OUTBOX, record.id)
         # Other marks ride with the next commit: losing them costs only a repeat under the same id.
         self._unsaved_marks += 1
-        if record.kind == "alert" or self._unsaved_marks >= 200:
+        if record.is_urgent or self._unsaved_marks >= 200:
             self._unsaved_marks = 0
             self._store.commit()
 
     def _hold_back(self, record: Record, refusal: str) -> None:
         # One refused alert, too large perhaps, must not hold up the next.
-        key = record.id if record.kind == "alert" else str(record.topic)
+        key = record.id if record.is_urgent else record.series
         self._refused[key] = time.monotonic() + RETRY_REFUSED_S
-        topic = node_topic(self._node_id, str(record.topic))
+        topic = record_topic(self._node_id, record)
         self._report(f"The broker refused {topic} ({refusal}); check its access list. It waits on the node.")
 
     def _report(self, problem: str) -> None:

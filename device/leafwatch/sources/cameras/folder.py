@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.base.photo_paths import is_clutter
-from leafwatch.records.scan import PHOTO_SUFFIXES
+from leafwatch.base.photo_paths import PHOTO_SUFFIXES, is_clutter
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE, is_cut_off
 from leafwatch.sources.cameras.settings import FolderCamera
 

@@ -13,9 +13,9 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from leafwatch.config.web import is_loopback
 from leafwatch.web.context import context
 from leafwatch.web.sessions import csrf
-from leafwatch.web.settings import is_loopback
 
 FORM_BYTES = 16_384  # room for a password, or for what a form adds to its photo
 DISCARD_FOR_S = 60

@@ -9,7 +9,7 @@ from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.sprays import Spray
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.node.logbook import LONGEST_PROTECTION_DAYS, entry_time, log_scouting, log_spray
-from leafwatch.store.history import entry_record, stored_scoutings, stored_sprays
+from leafwatch.store.entries import entries_by_id, stored_entries
 from leafwatch.web.context import context
 from leafwatch.web.headlines import risk_title
 
@@ -35,10 +35,12 @@ def logbook() -> ResponseReturnValue:
         "logbook.html",
         error=error,
         posted=entry if error else None,
-        titles={name: risk_title(name, node.config) for name in node.config.risk_names},
-        sprays=stored_sprays(node.store)[::-1][:ENTRIES_SHOWN],
-        scoutings=stored_scoutings(node.store)[::-1][:ENTRIES_SHOWN],
-        entry_record=entry_record,
+        titles={name: risk_title(name, node.config) for name in node.config.all_blocks[0].risk_names},
+        sprays=stored_entries(node.store, Spray)[::-1][:ENTRIES_SHOWN],
+        scoutings=stored_entries(node.store, Scouting)[::-1][:ENTRIES_SHOWN],
+        ids={
+            entry: key for kind in (Spray, Scouting) for key, entry in entries_by_id(node.store, kind).items()
+        },
         every_disease=EVERY_DISEASE,
         longest_days=LONGEST_PROTECTION_DAYS,
     )
@@ -69,7 +71,7 @@ def _log_spray() -> None:
 def _log_scouting() -> None:
     node = context().node
     scouting = Scouting(_time(), request.form.get("name", ""), _number("severity", "the severity"))
-    log_scouting(node.config, node.store, scouting)
+    log_scouting(node.config, node.store, scouting, node.inference.check_severity)
 
 
 def _time() -> datetime:

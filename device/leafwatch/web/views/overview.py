@@ -5,7 +5,6 @@ from itertools import islice
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.node.upkeep import send_test_alert
 from leafwatch.records.alert import Alert
 from leafwatch.web.conditions import conditions
 from leafwatch.web.context import context
@@ -22,13 +21,13 @@ routes = Blueprint("overview", __name__)
 
 @routes.get("/")
 def now() -> str:
-    reporter = context().node.reporter
-    parts = health(reporter, g.now)
+    node = context().node
+    parts = health(node, g.now)
     return render_template(
         "now.html",
-        news=gather_headlines(reporter, parts, g.now),
-        tiles=conditions(reporter, g.now) if reporter.config.sensors else [],
-        photos=[as_shown(record) for record in reversed(reporter.store.records("photo", LATEST_PHOTOS))],
+        news=gather_headlines(node, parts, g.now),
+        tiles=conditions(node, g.now) if node.config.sensors else [],
+        photos=[as_shown(record) for record in reversed(node.store.records("photo", LATEST_PHOTOS))],
         doubts=[part for part in parts if part.state == "doubt"],
         has_forms=has_forms(),
     )
@@ -36,11 +35,9 @@ def now() -> str:
 
 @routes.get("/alerts")
 def alerts() -> str:
-    reporter, before = context().node.reporter, request.args.get("before")
-    current = current_alerts(reporter, g.now)
-    stored = (
-        Alert.model_validate_json(each.payload) for each in reporter.store.newest_first("alert", before)
-    )
+    node, before = context().node, request.args.get("before")
+    current = current_alerts(node, g.now)
+    stored = (Alert.model_validate_json(each.payload) for each in node.store.newest_first("alert", before))
     judged = ((alert, standing(alert, current, g.now)) for alert in stored)
     past = list(islice((pair for pair in judged if pair[1] != "current"), ALERTS_A_PAGE + 1))
     return render_template(
@@ -51,12 +48,12 @@ def alerts() -> str:
     )
 
 
-@routes.get("/node")
-def node() -> str:
-    return render_template("node.html", parts=health(context().node.reporter, g.now))
+@routes.get("/node", endpoint="node")
+def node_health() -> str:
+    return render_template("node.html", parts=health(context().node, g.now))
 
 
 @routes.post("/test-alert")
 def test_alert() -> ResponseReturnValue:
-    send_test_alert(context().node.reporter)
+    context().node.journal.send_test_alert()
     return redirect(url_for(".node", done="test"), 303)

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.store.store import Record
+from leafwatch.records.record import Record
 from leafwatch.web.context import context
 from leafwatch.web.corrections import class_name
 from leafwatch.web.pictures import SHOWN_BY_BROWSERS

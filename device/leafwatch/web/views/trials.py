@@ -9,12 +9,12 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.photo_paths import PHOTO_SUFFIXES
 from leafwatch.node.node import Node
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.records.scan import PHOTO_SUFFIXES
+from leafwatch.records.record import Record
 from leafwatch.sources.cameras.settings import FolderCamera
 from leafwatch.store.photos import archive_name
-from leafwatch.store.store import Record
 from leafwatch.web.context import context
 
 CAMERA = "phone"
@@ -51,7 +51,6 @@ def _leaf_models() -> dict[str, str]:
 
 def _judge(node: Node, model: str, upload: FileStorage) -> str:
     """Returns the record's id. As an call, it has one upload in memory at a time."""
-    reporter = node.reporter
     # Not one of the node's cameras, whose regions and tiles fit another view.
     phone = FolderCamera(name=CAMERA, type="folder", model=model, path=Path())
     with TemporaryDirectory() as folder:
@@ -60,18 +59,18 @@ def _judge(node: Node, model: str, upload: FileStorage) -> str:
         photo = path.read_bytes()
     if judged.verdict.status == "unreadable":
         raise InputError(judged.verdict.reason)
-    now, key = reporter.now(), sha256(photo).hexdigest()
+    now, key = node.timeline.now(), sha256(photo).hexdigest()
     file = upload.filename or ""
     name = archive_name(now, CAMERA, key, file if Path(file).suffix.lower() in PHOTO_SUFFIXES else "")
     message = PhotoMessage(
         id=f"trial/{name}/{sha256(model.encode()).hexdigest()[:8]}",
         time=now,
-        time_trusted=reporter.timeline.is_trusted,
+        time_trusted=node.timeline.is_trusted,
         camera=CAMERA,
         file=file[-100:],
         model=judged.model,
-        kept_as=name if reporter.photos.save(name, photo, is_evidence=False) else None,
+        kept_as=name if node.photos.save(name, photo, is_evidence=False) else None,
         **dict(judged.verdict),
     )
-    reporter.save([Record(message.id, "trial", model, None, message.model_dump_json())])
+    node.journal.save([Record(message.id, "trial", model, message.model_dump_json())])
     return message.id

@@ -4,7 +4,6 @@ import pytest
 
 from leafwatch.agronomy.camera_checks import photo_problem
 from leafwatch.agronomy.symptoms import Symptoms
-from leafwatch.node.faults import Faults
 from tests.site import NOON
 
 
@@ -32,25 +31,7 @@ def test_a_symptom_needs_strong_or_repeated_evidence_and_is_alerted_once(confide
     assert alerted_at(confidences) == expected
 
 
-def fault_alerts(pattern):
-    faults, patience = Faults("n", {}), timedelta(minutes=15)
-    times = (NOON + timedelta(minutes=5 * number) for number in range(len(pattern)))
-    alerts = [
-        faults.failed("part", time, "broken", patience) if mark == "x" else faults.worked("part", time)
-        for mark, time in zip(pattern, times, strict=True)
-    ]
-    return [alert.level for alert in alerts if alert]
-
-
-@pytest.mark.parametrize(
-    ("pattern", "expected"),
-    [("xxx.xxx.xxx", []), ("xxxxxxxxx", ["moderate"]), ("xxxx.xxxx.xxxx......", ["moderate", "none"])],
-)
-def test_a_fault_is_alerted_when_it_lasts_and_when_it_has_ended(pattern, expected):
-    assert fault_alerts(pattern) == expected
-
-
-def test_blindness_names_the_commonest_cause_and_its_cure():
+def test_a_camera_that_cannot_judge_gets_the_commonest_cause_and_its_cure():
     assert photo_problem("c", ["unfamiliar"] * 7) is None
     assert photo_problem("c", ["ok"] * 5 + ["uncertain"] * 15) is None
     assert "leafwatch-train leaf" in photo_problem("c", ["ok"] * 9 + ["unfamiliar"] * 11)

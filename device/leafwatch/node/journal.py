@@ -1,0 +1,84 @@
+"""The jobs' one way to keep a record: it is stored with a delivery for each sink, and then sent."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from leafwatch.base.errors import InputError
+from leafwatch.mqtt import topics
+from leafwatch.node.status import StatusBoard
+from leafwatch.node.timeline import LAST_STAMP, Timeline
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.record import Record
+from leafwatch.sinks.sink import Sink
+from leafwatch.store.history import stored_alerts
+from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.store import Store
+
+RECENT_ALERTS = 20
+
+log = logging.getLogger(__name__)
+
+
+class Journal:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, node_id: str, store: Store, photos: PhotoArchive, timeline: Timeline, status: StatusBoard
+    ) -> None:
+        self.sinks: Sequence[Sink] = ()
+        self._node_id = node_id
+        self._store = store
+        self._photos = photos
+        self._timeline = timeline
+        self._status = status
+        self._show_recent_alerts()
+
+    def save(self, records: Iterable[Record] = (), alerts: Iterable[Alert] = ()) -> None:
+        """In one transaction with all else that waits. Records and alerts whose id is known are dropped."""
+        store = self._store
+        with store.lock:
+            new = store.add([*records, *map(self._as_record, alerts)], self._outboxes)
+            store.put(LAST_STAMP, self._timeline.now())
+            # Photos are what fills a card, and the first thing to give up.
+            if not store.commit():
+                self._photos.make_room()
+                store.commit()
+        for sink in self.sinks if new else ():
+            sink.wake()
+        for record in new:
+            if record.is_urgent:
+                log.warning("%s: %s", record.kind.capitalize(), record.fields["message"])
+        if any(record.kind == "alert" for record in new):
+            self._show_recent_alerts()
+
+    def send_test_alert(self) -> None:
+        now, node_id = self._timeline.now(), self._node_id
+        alert = Alert(
+            id=record_id(node_id, "test", now),
+            time=now,
+            node=node_id,
+            kind="fault",
+            subject="test",
+            level="moderate",
+            message=f"This is a test alert from {node_id}. Nothing is wrong.",
+            valid_until=now + timedelta(hours=1),
+        )
+        self.save(alerts=[alert])
+
+    def _outboxes(self, record: Record) -> set[str]:
+        # Even with no [mqtt]: an offline node sends its backlog once it has a broker.
+        waiting_for_broker = {topics.OUTBOX} if topics.is_published(record) else set()
+        return waiting_for_broker | {sink.outbox for sink in self.sinks if sink.takes(record)}
+
+    def _show_recent_alerts(self) -> None:
+        with self._store.lock, suppress(InputError):
+            alerts = stored_alerts(self._store, RECENT_ALERTS)
+            self._status.update(
+                recent_alerts=tuple(each.model_copy(update={"evidence": {}}) for each in alerts)
+            )
+
+    def _as_record(self, alert: Alert) -> Record:
+        marked = alert.model_copy(update={"time_trusted": self._timeline.is_trusted})
+        return Record(alert.id, "alert", alert.subject, marked.model_dump_json(), alert.block)

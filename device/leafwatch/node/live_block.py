@@ -1,0 +1,170 @@
+"""One block on the running node: its `Block`, stepped as hours close, and its part of the status."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from leafwatch.agronomy.block import MEMORY, Block
+from leafwatch.agronomy.condensation import CondensationWatch
+from leafwatch.agronomy.settings import CONDENSATION
+from leafwatch.agronomy.wetness import rule_estimator
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.job import Health
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.config.blocks import BlockConfig
+from leafwatch.node.open_hour import OpenHour
+from leafwatch.node.services import Services
+from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.fault import fault_key
+from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
+from leafwatch.records.messages import HourMessage
+from leafwatch.records.record import Record
+from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
+from leafwatch.store.history import last_alerts
+from leafwatch.store.hours import stored_hours
+
+PATIENCE = timedelta(hours=3)
+# Compartments differ by night and may agree by day, which must not end the fault every morning.
+AGREEMENT_TAKES = timedelta(days=3)
+
+
+class LiveBlock:
+    """Any thread may call `see` and `show`; the rest belongs to the one that closes hours."""
+
+    def __init__(self, config: BlockConfig, node: Services) -> None:
+        self.name = name = config.name
+        self.sensors = {sensor.name for sensor in config.sensors}
+        self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model")]
+        self._config = config
+        self._node = node
+        self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
+        self._hour: Hour | None = None
+        self._risks: dict[str, Risk] = {}
+
+    def recompute(self, open_hour: OpenHour, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
+        node = self._node
+        hours = stored_hours(node.store, self.name, MEMORY.days, open_hour.start, open_hour.follows_previous)
+        site = replace(self._config.site, date_known=node.timeline.is_trusted)
+        self._block = Block(site, self._estimate, sprays, stages)
+        self._hour = hours[-1] if hours else None
+        # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
+        # by id. Those from before the clock was set went out under the ids of the old time.
+        moved_at = open_hour.moved_at
+        alerts = (alert for hour in hours for alert in self._block.restore(hour).alerts)
+        self._save_current(each for each in alerts if not (moved_at and each.time <= moved_at))
+
+    def close_hour(self, open_hour: OpenHour) -> tuple[Record, list[Alert]]:
+        samples = [sample for sample in open_hour.samples() if sample.sensor in self.sensors]
+        step = self._block.step(gather_hour(open_hour.start, samples))
+        self._hour = step.hour
+        self._report_disagreement(samples)
+        return self._as_record(step.hour, open_hour.follows_previous), step.alerts
+
+    def catch_up(self, open_start: datetime) -> None:
+        """Brings the risks to the start of the open hour."""
+        if self._hour is None or self._hour.start < open_start - HOUR:
+            # The node was off, and the risk of back then is not today's.
+            self._hour = Hour(open_start - HOUR)
+            self._save_current(self._block.restore(self._hour).alerts)
+        risks = self._block.risks()
+        with self._node.store.lock:
+            self._risks = risks
+            self._node.faults.follow(self.name, self._block.faults())
+            self._node.status.update_block(self.name, hour=self._hour)
+
+    def see(self, sample: Sample) -> None:
+        if alert := self._condensation.see(sample):
+            self._node.journal.save(alerts=[alert])
+        self.show()
+
+    def show(self) -> None:
+        """The models know the last whole hour. "None" and "low" also need evidence that holds right now."""
+        node, watch = self._node, self._condensation
+        with node.store.lock:
+            now, readings = node.timeline.now(), node.status.current.readings
+            fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
+            measured = {quantity for reading in fresh for quantity in reading.values}
+            time_is_lost = node.timeline.has_lost_time(node.on_timer)
+            risks = dict(self._risks)
+            for disease in self._config.site.diseases if risks else ():
+                risk, lacking = risks[disease.name], _lacking(disease.needs, measured)
+                if risk.level in ("none", "low") and (lacking or time_is_lost):
+                    reason = (
+                        f"There is no current reading of {' or '.join(lacking)}; check the sensors."
+                        if lacking
+                        else "The node's clock is not set, so it cannot tell how long it was off."
+                    )
+                    risks[disease.name] = risk.model_copy(
+                        update={"level": "unknown", "progress": None, "reason": reason}
+                    )
+            node.status.update_block(
+                self.name, risks=risks, condensation=watch.state(now) if watch.is_watched else None
+            )
+
+    def report_missing_weather(self) -> None:
+        hour, titles = self._hour, {each.name: each.title for each in self._config.site.diseases}
+        unknown = [titles[name] for name, risk in self._risks.items() if risk.level == "unknown"]
+        lacks_weather = hour is None or None in (hour.wet, hour.air_temp_c, hour.rh_pct)
+        problem = (
+            f"{', '.join(unknown)}: the risk is unknown, for want of weather readings; check the sensors."
+        )
+        self._node.faults.report(
+            "weather", problem if unknown and lacks_weather else None, PATIENCE, block=self.name
+        )
+
+    def check(self) -> tuple[Health, str]:
+        config, diseases = self._config, self._config.site.diseases
+        self._node.inference.estimate_wetness(config, [Hour(self._node.timeline.now())])
+        measured = {quantity for sensor in config.sensors for quantity in sensor.quantities}
+        for disease in diseases:
+            if lacking := _lacking(disease.needs, measured):
+                return "fault", f"{disease.name} needs {', '.join(lacking)}, which no sensor gives; add one."
+        estimated = (
+            [] if "leaf_wet_fraction" in measured else ["No sensor measures wetness; it is estimated."]
+        )
+        watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
+        return "ok", " ".join([watching, *config.notes, *estimated])
+
+    def _save_current(self, alerts: Iterable[Alert]) -> None:
+        now = self._node.timeline.now()
+        if current := [alert for alert in alerts if alert.valid_until > now]:
+            self._node.journal.save(alerts=current)
+
+    def _report_disagreement(self, samples: Sequence[Sample]) -> None:
+        apart = disagreement(samples)
+        problem = apart and (
+            f"The sensors {apart[0]} and {apart[1]} disagree, and the more humid one decides. "
+            "If they are in different places, give each a block of its own; if not, check them."
+        )
+        self._node.faults.report("sensors", problem, PATIENCE, block=self.name, steady_for=AGREEMENT_TAKES)
+
+    def _estimate(self, hours: Sequence[Hour]) -> list[bool | None]:
+        problem = None
+        try:
+            estimates = self._node.inference.estimate_wetness(self._config, hours)
+        except LeafwatchError as error:
+            problem = f"The humidity rule stands in for the wetness model: {error}"
+            estimates = rule_estimator(self._config.site.setting)(hours)
+        self._node.faults.report("wetness-model", problem, block=self.name)
+        return estimates
+
+    def _as_record(self, hour: Hour, follows_previous: bool) -> Record:
+        hour_id = self._config.site.record_id("hour", hour.start)
+        while self._node.store.has(hour_id):  # the clock has gone back
+            hour_id += "/again"
+        message = HourMessage(
+            id=hour_id,
+            block=self.name,
+            time_trusted=self._node.timeline.is_trusted,
+            follows_previous=follows_previous,
+            **hour.to_json(),
+        )
+        return Record(hour_id, "hour", self.name or "", message.model_dump_json(), self.name)
+
+
+def _lacking(needs: Iterable[str], measured: set[str]) -> list[str]:
+    """In a grower's words. Humidity can stand in for a wetness sensor."""
+    available = measured | ({"wet"} if measured & {"leaf_wet_fraction", "rh_pct"} else set())
+    lacking = [need for need in needs if need not in available]
+    return [QUANTITIES[need].label.lower() if need in QUANTITIES else "leaf wetness" for need in lacking]

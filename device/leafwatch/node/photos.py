@@ -1,0 +1,160 @@
+"""Has one camera's photos judged, and turns the verdicts into records and alerts."""
+
+import logging
+from base64 import b64encode
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import islice
+
+from pydantic import TypeAdapter
+
+from leafwatch.agronomy.camera_checks import CURES, RECENT_PHOTOS, photo_problem
+from leafwatch.agronomy.symptoms import Infection, Symptoms, probable_cause, symptom_alert
+from leafwatch.base.errors import DeviceError, LeafwatchError
+from leafwatch.base.job import Health
+from leafwatch.base.state import StateKey
+from leafwatch.node.child import Judged
+from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S
+from leafwatch.node.services import Services
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.records.record import Record
+from leafwatch.records.verdict import Verdict
+from leafwatch.sources.cameras.folder import NewPhoto
+from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
+from leafwatch.store.history import recent_infections, recent_statuses
+from leafwatch.store.photos import archive_name
+
+# A dark morning or a fogged lens passes by itself.
+POOR_PHOTOS_PATIENCE = timedelta(hours=3)
+
+SYMPTOMS = StateKey[Symptoms]("camera/{}/symptoms", TypeAdapter(Symptoms), Symptoms)
+# How the ids of every folder camera's photos have begun, so that a new name does not make them new.
+_ID_PREFIXES = StateKey[set[str]]("photo-id-prefixes", TypeAdapter(set[str]), set)
+
+log = logging.getLogger(__name__)
+
+
+class CameraJudge:
+    """The node's `PhotoJudge`."""
+
+    def __init__(self, camera: CameraSettings, node: Services) -> None:
+        config, store = node.config, node.store
+        # Every camera may be ahead of this one in the queue for the child process.
+        self.longest_s = sum(LOAD_DEADLINE_S + 3 * DEADLINE_S + each.deadline_s for each in config.cameras)
+        self._camera = camera
+        self._node = node
+        self._blocks = [block for block in config.all_blocks if camera in block.cameras]
+        self._is_folder = isinstance(camera, FolderCamera)
+        self._shows_photos = bool(config.mqtt and config.mqtt.home_assistant)
+        prefixes = {each.name: f"{config.node.id}/photo/{each.name}/" for each in config.cameras}
+        self._id_prefix, ever_used = prefixes[camera.name], store.get(_ID_PREFIXES)
+        self._own_prefixes = [self._id_prefix, *(ever_used - set(prefixes.values()))]
+        if self._is_folder:
+            store.put(_ID_PREFIXES, ever_used | {self._id_prefix})
+        for record in store.records("photo", last=1, subject=camera.name):
+            self._show(PhotoMessage.model_validate_json(record.payload), None)
+
+    def load_model(self) -> None:
+        self._node.inference.load(self._camera)
+
+    def has_seen(self, key: str) -> bool:
+        return any(self._node.store.has(prefix + key) for prefix in self._own_prefixes)
+
+    def are_symptoms_due(self) -> bool:
+        now = self._node.timeline.now()
+        return any(infection.is_due(now) for infection in self._infections())
+
+    def take(self, new: NewPhoto) -> None:
+        camera, node = self._camera, self._node
+        now = node.timeline.now()
+        name = archive_name(now, camera.name, new.key, new.name)
+        try:
+            judged = self._judge(new)
+        except LeafwatchError:
+            if not self._is_folder:
+                node.photos.save(name, new.photo, is_evidence=False)  # there is no other copy
+            raise
+        symptoms = node.store.get(SYMPTOMS.of(camera.name))
+        confirmed = symptoms.see(now, judged.verdict.symptoms)
+        is_worth_keeping = judged.verdict.status != "unreadable" or not self._is_folder
+        is_kept = is_worth_keeping and node.photos.save(name, new.photo, is_evidence=bool(confirmed))
+        taken_at = judged.taken_at if self._is_folder else None
+        live_id = record_id(node.config.node.id, f"photo/{camera.name}", now, new.key[:8])
+        photo = PhotoMessage(
+            id=self._id_prefix + new.key if self._is_folder else live_id,
+            time=taken_at or now,
+            time_trusted=taken_at is not None or node.timeline.is_trusted,
+            block=self._blocks[0].name,
+            camera=camera.name,
+            file=new.name or name,
+            model=judged.model,
+            kept_as=name if is_kept else None,
+            **dict(judged.verdict),
+        )
+        log.info("Camera %s: %r is %s", camera.name, photo.file, photo.in_a_word)
+        alerts = [self._alert(label, symptoms, photo, judged.thumbnail) for label in confirmed]
+        with node.store.lock:
+            node.store.put(SYMPTOMS.of(camera.name), symptoms)
+            node.journal.save(
+                [Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)], alerts
+            )
+        self._show(photo, judged.thumbnail)
+        problem = photo_problem(camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS))
+        patience = timedelta() if self._is_folder else POOR_PHOTOS_PATIENCE
+        node.faults.report(f"camera/{camera.name}/photos", problem, patience)
+
+    def check(self, photos: Iterable[NewPhoto]) -> tuple[Health, str]:
+        camera, node = self._camera, self._node
+        self.load_model()  # it refuses unless every provider has started
+        model = f"Model {camera.model} runs on {node.config.inference.providers[0]}"
+        verdicts = [node.inference.judge(camera, new.photo).verdict for new in islice(photos, RECENT_PHOTOS)]
+        stored = recent_statuses(node.store, camera.name, RECENT_PHOTOS)
+        if problem := photo_problem(camera.name, stored or [verdict.status for verdict in verdicts]):
+            return "fault", problem
+        if not verdicts:
+            return "ok", f"{model}. The folder has no photos yet."
+        if trusted := [verdict for verdict in verdicts if verdict.status == "ok"]:
+            return "ok", f"{model}, and sees {trusted[-1].label}."
+        status = verdicts[-1].status
+        return "warning", f"{model}, but the photo is {status}: {verdicts[-1].reason}. {CURES[status]}"
+
+    def _judge(self, new: NewPhoto) -> Judged:
+        camera, problem = self._camera, new.problem
+        for _ in range(0 if problem else 2):
+            # If the model loads and the child still dies, the photo is to blame; it must not block the rest.
+            self.load_model()
+            try:
+                return self._node.inference.judge(camera, new.photo, self._shows_photos)
+            except DeviceError as error:
+                problem = str(error)
+        self.load_model()
+        return Judged(Verdict(status="unreadable", reason=problem), camera.model, None, None)
+
+    def _alert(self, label: str, symptoms: Symptoms, photo: PhotoMessage, thumbnail: bytes | None) -> Alert:
+        evidence = {
+            "photo_id": photo.id,
+            "file": photo.file,
+            "kept_as": photo.kept_as,
+            "taken": photo.time.isoformat(),
+            "jpeg_base64": b64encode(thumbnail or b"").decode(),
+        }
+        cause = probable_cause(label, photo.time, self._infections())
+        confidence, outbreak, config = photo.symptoms[label], symptoms.outbreaks[label], self._node.config
+        return symptom_alert(
+            config.node.id, photo.camera, label, confidence, outbreak, cause, evidence, config.zone
+        ).in_block(photo.block)
+
+    def _infections(self) -> list[Infection]:
+        store = self._node.store
+        return [
+            each
+            for block in self._blocks
+            for each in recent_infections(store, block.site.diseases, block.name)
+        ]
+
+    def _show(self, photo: PhotoMessage, thumbnail: bytes | None) -> None:
+        status, name = self._node.status, self._camera.name
+        with self._node.store.lock:
+            thumbnails = {**status.current.thumbnails, **({name: thumbnail} if thumbnail else {})}
+            status.update(photos={**status.current.photos, name: photo}, thumbnails=thumbnails)

@@ -1,0 +1,26 @@
+"""What the node's jobs and the page share."""
+
+from leafwatch.base.clock import Clock
+from leafwatch.config.root import Config
+from leafwatch.node.faults import FaultList
+from leafwatch.node.inference import Inference
+from leafwatch.node.journal import Journal
+from leafwatch.node.status import StatusBoard
+from leafwatch.node.timeline import LAST_STAMP, Timeline
+from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.store import Store
+
+
+class Services:
+    def __init__(self, config: Config, store: Store, clock: Clock, on_timer: bool = False) -> None:
+        node_id = config.node.id
+        self.config = config
+        self.store = store
+        self.clock = clock
+        self.on_timer = on_timer
+        self.timeline = Timeline(clock, store.get(LAST_STAMP))
+        self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
+        self.inference = Inference(config)
+        self.status = StatusBoard(config, store, self.timeline)
+        self.journal = Journal(node_id, store, self.photos, self.timeline, self.status)
+        self.faults = FaultList(node_id, store, self.timeline, self.journal, self.status)

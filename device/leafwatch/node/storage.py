@@ -1,0 +1,52 @@
+"""Writes what waits, and reports a disk that is full or a database that was damaged."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from leafwatch.base.errors import InputError
+from leafwatch.base.job import Job
+from leafwatch.base.times import EPOCH, parse_time
+from leafwatch.node.services import Services
+from leafwatch.store.status import store_status
+
+# A power cut loses at most this much of the open hour's samples. Every commit wears the card.
+COMMIT_EVERY_S = 600
+
+
+class StorageJob(Job):
+    name = "storage"
+    faults = ("storage", "database")
+
+    def __init__(self, node: Services) -> None:
+        self._node = node
+        self._repairs_told = 0
+
+    def step(self) -> float:
+        node, store = self._node, self._node.store
+        with store.lock:
+            node.status.update()
+            store_status(store, node.status.current)
+            node.journal.save()
+        if error := store.write_error:
+            problem = f"{error}. Records wait in memory; free some space, or change the card."
+            node.faults.report("storage", problem, since=self._last_stored())
+        else:
+            node.faults.report("storage", None)
+        if any(key.endswith("/software") for key in node.status.current.faults):
+            store.check()  # a garbled record shows as an exception in whoever reads it
+        untold = store.file.set_aside[self._repairs_told :]
+        self._repairs_told += len(untold)
+        damage = untold and (
+            f"The database was damaged, and is kept as {untold[-1].name}. What could be read was saved; "
+            "check that the log has your last sprays. The card may be wearing out."
+        )
+        node.faults.report("database", damage or None)
+        return COMMIT_EVERY_S
+
+    def _last_stored(self) -> datetime | None:
+        """A full disk cannot remember the fault, but after a restart this gives its alert the same id."""
+        query = "SELECT json_extract(payload, '$.time') FROM records ORDER BY seq DESC LIMIT 1"
+        with self._node.store.lock, suppress(InputError):
+            rows = self._node.store.file.read(query)
+            return min(parse_time(rows[0][0]), self._node.timeline.now()) if rows else EPOCH
+        return None

@@ -1,0 +1,68 @@
+"""Makes the jobs that a configuration asks for. A new source or sink is one line here."""
+
+from collections.abc import Iterator
+
+from leafwatch.base.job import Job
+from leafwatch.node.hourly import HourJob
+from leafwatch.node.intake import NodeIntake
+from leafwatch.node.live_block import LiveBlock
+from leafwatch.node.open_hour import OpenHour
+from leafwatch.node.photos import CameraJudge
+from leafwatch.node.predictions import PredictionJob
+from leafwatch.node.services import Services
+from leafwatch.node.storage import StorageJob
+from leafwatch.records.layout import Layout
+from leafwatch.sinks.sink import Sink, SinkContext
+from leafwatch.sources.cameras.source import CameraSource
+from leafwatch.sources.serial.bus import group_by_port
+from leafwatch.sources.serial.source import SerialSource
+from leafwatch.sources.source import Intake, Source
+
+
+def make_jobs(node: Services) -> list[Job]:
+    """In the order of a round: what reads comes before what needs its readings, and the sinks come last."""
+    config = node.config
+    blocks = [LiveBlock(block, node) for block in config.all_blocks if block.sensors or block.site.diseases]
+    open_hour = OpenHour(node.store, node.timeline, config.zone)
+    intake = NodeIntake(node, open_hour, blocks)
+    node.journal.sinks = list(_sinks(node))
+    jobs: list[Job] = [
+        *_weather_sources(node, intake),
+        *([HourJob(node, open_hour, blocks)] if blocks else []),
+        *_cameras(node, intake),
+        *(PredictionJob(each, block, node) for block in config.all_blocks for each in block.predicted),
+        StorageJob(node),
+        *node.journal.sinks,
+    ]
+    node.faults.keep_only([key for job in jobs for key in (*job.faults, f"{job.name}/software")])
+    for sink in node.journal.sinks:
+        node.status.listen(sink.show)
+    return jobs
+
+
+def _weather_sources(node: Services, intake: Intake) -> Iterator[Source]:
+    yield from (SerialSource(sensors, intake) for sensors in group_by_port(node.config.sensors))
+
+
+def _cameras(node: Services, intake: Intake) -> Iterator[Source]:
+    config = node.config
+    for camera in config.cameras:
+        judge = CameraJudge(camera, node)
+        yield CameraSource(camera, intake, judge, node.inference.child, config.zone, config.node.data_dir)
+
+
+def _sinks(node: Services) -> Iterator[Sink]:
+    """Each is imported only if it is used."""
+    config = node.config
+    context = SinkContext(
+        Layout(config.node.id, [block.layout for block in config.all_blocks], node.on_timer),
+        node.store,
+        node.timeline.now,
+        node.faults.report,
+        node.photos.find,
+        node.journal.send_test_alert,
+    )
+    if config.mqtt:
+        from leafwatch.sinks.mqtt.sink import MqttSink
+
+        yield MqttSink(config.mqtt, context)

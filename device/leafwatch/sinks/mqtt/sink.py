@@ -1,0 +1,144 @@
+"""MQTT as a sink: records through the outbox, and the status as retained and live messages."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
+from queue import Empty, SimpleQueue
+
+from pydantic import BaseModel
+
+from leafwatch.base.errors import DeviceError
+from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
+from leafwatch.mqtt.connection import CONNECT_TIMEOUT_S, Answered, Event, connect
+from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.mqtt.topics import OUTBOX, block_topic, image_topic, is_published, node_topic
+from leafwatch.records.messages import BlockSummary, RecentAlerts, SensorMessage, Summary
+from leafwatch.records.record import Record
+from leafwatch.records.status import BlockStatus, Reading, Status
+from leafwatch.sinks.mqtt.announcer import Announcer
+from leafwatch.sinks.mqtt.publisher import Publisher
+from leafwatch.sinks.sink import Sink, SinkContext
+
+DRAIN_WITHIN_S = 300
+# Others hear of it only through another sink, and on this one it is old news by the time that it arrives.
+PATIENCE: timedelta | None = None
+
+
+class MqttSink(Sink):
+    name = "broker"
+    outbox = OUTBOX
+    faults = (name,)
+    longest_step_s = 300.0
+
+    def __init__(self, settings: MqttSettings, context: SinkContext) -> None:
+        self._settings = settings
+        self._context = context
+        self._node_id = context.layout.node_id
+        self._shown: Status | None = None
+        self._summary_basis: object = None
+        self.publisher = Publisher(self._node_id, settings, context.store)
+        self._announcer = Announcer(self.publisher, settings, context)
+        self.publisher.after_announcing = self._after_announcing
+
+    def takes(self, record: Record) -> bool:
+        return is_published(record)
+
+    def step(self) -> float:
+        self.publisher.step()  # it waits by itself
+        self._context.report(self.name, self.publisher.problem, PATIENCE)
+        return 0
+
+    def run_once(self, is_stopping: Callable[[], bool]) -> None:
+        self.publisher.drain(DRAIN_WITHIN_S, is_stopping)
+        self._context.report(self.name, self.publisher.problem, PATIENCE)
+
+    def wake(self) -> None:
+        self.publisher.wake()
+
+    def close(self) -> None:
+        self.publisher.close()
+
+    def check(self) -> Iterator[Check]:
+        yield attempt(self.name, self._try_broker)
+
+    def show(self, status: Status) -> None:
+        node_id, old = self._node_id, self._shown
+        self._shown = status
+        for sensor, reading in status.readings.items() if old else ():
+            if old and reading is not old.readings.get(sensor):
+                self._send_reading(sensor, reading)
+        for block in status.blocks:
+            self._show_block(block, old.block(block.name) if old else BlockStatus(block.name))
+        if old is None or status.recent_alerts is not old.recent_alerts:
+            self._retain(node_topic(node_id, "recent"), RecentAlerts(alerts=list(status.recent_alerts)))
+        for camera, jpeg in status.thumbnails.items() if self._settings.home_assistant else ():
+            if old is None or jpeg is not old.thumbnails.get(camera):
+                self.publisher.retain({image_topic(node_id, camera): jpeg})
+        faults = {key: fault.message for key, fault in status.faults.items() if key != self.name}
+        basis = faults, status.photos, status.time_trusted, [block.hour for block in status.blocks]
+        if basis != self._summary_basis or self._context.layout.on_timer:
+            self._summary_basis = basis
+            self._retain(node_topic(node_id, "summary"), _summary(status, faults))
+
+    def _show_block(self, block: BlockStatus, old: BlockStatus) -> None:
+        for name, risk in block.risks.items():
+            if risk != old.risks.get(name):
+                self._retain(block_topic(self._node_id, "risk", block.name, name), risk)
+
+    def _retain(self, topic: str, message: BaseModel) -> None:
+        self.publisher.retain({topic: message.model_dump_json()})
+
+    def _send_reading(self, sensor: str, reading: Reading) -> None:
+        values = dict(reading.values)
+        if (temp_c := values.get("air_temp_c")) is not None and (rh_pct := values.get("rh_pct")):
+            values["dew_point_c"] = round(dew_point_c(temp_c, rh_pct), 2)
+            values["vpd_kpa"] = round(vpd_kpa(temp_c, rh_pct), 3)
+        message = SensorMessage(time=reading.time, time_trusted=reading.time_trusted, **values)
+        topic = node_topic(self._node_id, f"sensor/{sensor}")
+        self.publisher.send_live(topic, message.model_dump_json(exclude_none=True))
+
+    def _after_announcing(self) -> None:
+        # Readings are not retained, and a node on a timer takes them before it connects.
+        now = self._context.now()
+        for sensor, reading in self._shown.readings.items() if self._shown else ():
+            if reading.is_fresh(now):
+                self._send_reading(sensor, reading)
+        self._announcer.note_removals()
+
+    def _try_broker(self) -> tuple[Health, str]:
+        node_id, events = self._node_id, SimpleQueue[Event]()
+        # Not the node's own client id, which would throw a running node off the broker.
+        with closing(connect(self._settings, f"leafwatch-{node_id}-doctor", events.put)) as connection:
+            connection.publish(node_topic(node_id, "doctor"), "{}", qos=1)
+            answer = None
+            with suppress(Empty):
+                answer = events.get(timeout=CONNECT_TIMEOUT_S)
+        if not isinstance(answer, Answered) or answer.refusal:
+            raise DeviceError(
+                f"The broker takes no message under {node_topic(node_id, '')}; check its access list"
+            )
+        if not connection.hears_of_refusals:
+            return (
+                "warning",
+                "The broker speaks only MQTT 3.1.1, so a message that it refuses is lost unnoticed.",
+            )
+        return "ok", "{}:{} takes messages.".format(*self._settings.address)
+
+
+def _summary(status: Status, faults: dict[str, str]) -> Summary:
+    blocks = {
+        block.name: BlockSummary(wet=block.hour.wet, wetness_source=block.hour.wetness_source)
+        if block.hour
+        else BlockSummary(wet=None, wetness_source="unknown")
+        for block in status.blocks
+    }
+    wettest = max(blocks.values(), key=lambda each: [False, None, True].index(each.wet))
+    return Summary(
+        time=status.time,
+        time_trusted=status.time_trusted,
+        **dict(wettest),
+        blocks={name: each for name, each in blocks.items() if name},
+        verdicts={camera: photo.in_a_word for camera, photo in status.photos.items()},
+        faults=faults,
+    )

@@ -1,0 +1,42 @@
+"""What a grower has logged: sprays, growth stages and scouting."""
+
+from functools import cache
+from hashlib import sha256
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.base.errors import LeafwatchError
+from leafwatch.records.record import Record, RecordKind
+from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
+from leafwatch.store.store import Store
+
+Entry = Spray | StageEntry | Scouting
+EntryT = TypeVar("EntryT", bound=Entry)
+
+KINDS: dict[type, RecordKind] = {Spray: "spray", StageEntry: "stage", Scouting: "scouting"}
+
+
+def log_entry(store: Store, entry: Entry) -> None:
+    """The same entry twice is stored once."""
+    kind, payload = KINDS[type(entry)], _adapter(type(entry)).dump_json(entry)
+    store.add([Record(f"{kind}/{sha256(payload).hexdigest()[:16]}", kind, "", payload.decode(), entry.block)])
+    if not store.commit():
+        raise LeafwatchError(store.write_error)
+
+
+def entries_by_id(store: Store, kind: type[EntryT]) -> dict[str, EntryT]:
+    """In order of their time."""
+    entries = {each.id: _adapter(kind).validate_json(each.payload) for each in store.records(KINDS[kind])}
+    return dict(sorted(entries.items(), key=lambda item: item[1].time))
+
+
+def stored_entries(store: Store, kind: type[EntryT]) -> list[EntryT]:
+    return list(entries_by_id(store, kind).values())
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,113 @@
+"""The open database: migrated, opened again after a failure, and salvaged when it is damaged."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from leafwatch.base.errors import InputError
+from leafwatch.base.times import parse_time
+from leafwatch.store import database, schema
+from leafwatch.store.folder import make_data_dir, sole_use_of
+from leafwatch.store.salvage import salvage
+
+FILE_NAME = "leafwatch.db"
+
+# Only the node salvages a damaged file. A command may add to it, and a reader stores nothing.
+Role = Literal["node", "command", "reader"]
+
+
+class DatabaseFile:
+    def __init__(self, data_dir: Path, role: Role) -> None:
+        self.path = data_dir / FILE_NAME
+        self.role = role
+        self.set_aside: list[Path] = []
+        # An emptied database looks like a new one. This file tells them apart, and when the hours began.
+        self._marker = data_dir / "leafwatch.since"
+        self._has_marked_hour = False
+        if role != "reader":
+            make_data_dir(data_dir)
+        try:
+            self._open()
+        except sqlite3.Error as error:
+            self._recover(error)
+
+    def check(self) -> None:
+        """Reads the whole file, for damage that a query would meet only later."""
+        try:
+            database.check(self._database)
+        except sqlite3.Error as error:
+            self._recover(error)
+
+    def read(self, query: str, *parameters: object) -> list[Any]:
+        try:
+            if schema.version_of(self._database) == 0:
+                return []
+            return self._database.execute(query, parameters).fetchall()
+        except sqlite3.Error as error:
+            self._reopen_after(error)
+            self._recover(error)
+            return self.read(query, *parameters)
+
+    def write(self, changes: Iterable[tuple[str, Iterable[Any]]]) -> None:
+        """Each statement with each of its rows, all in one transaction."""
+        try:
+            schema.upgrade(self._database)
+            with self._database as transaction:
+                for statement, rows in changes:
+                    transaction.executemany(statement, rows)
+        except sqlite3.Error as error:
+            if database.is_damage(error):
+                self._recover(error)
+            self._reopen_after(error)
+            raise
+        self._mark()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _open(self) -> None:
+        is_absent = self.role == "reader" and not self.path.exists()
+        self._database = database.connect(":memory:" if is_absent else self.path)
+        version = schema.version_of(self._database)
+        if version == 0 and self._marker.exists():
+            raise sqlite3.DatabaseError("it is empty, though records were stored in it")
+        if self.role == "node":
+            database.check(self._database)
+        if 0 < version < schema.VERSION:
+            # A node of the old release may still be writing to it.
+            cure = "restart it, so that it upgrades its database"
+            with nullcontext() if self.role == "node" else sole_use_of(self.path.parent, cure):
+                schema.upgrade(self._database)
+
+    def _mark(self) -> None:
+        if self.role != "node" or self._has_marked_hour:
+            return
+        with suppress(OSError):
+            self._marker.touch()
+            query = (
+                "SELECT json_extract(payload, '$.time') FROM records WHERE kind = 'hour' ORDER BY seq LIMIT 1"
+            )
+            for (first_hour,) in self.read(query):
+                self._marker.write_text(str(first_hour), "ascii")
+                self._has_marked_hour = True
+
+    def _reopen_after(self, error: sqlite3.Error) -> None:
+        if database.needs_reopening(error):
+            with suppress(sqlite3.Error):
+                stale, self._database = self._database, database.connect(self.path)
+                stale.close()
+
+    def _recover(self, error: sqlite3.Error) -> None:
+        if not database.is_damage(error):
+            raise InputError(
+                f"{self.path}: {error}; check `data_dir`, its space, and who may write there"
+            ) from None
+        if self.role != "node":
+            raise InputError(f"{self.path}: {error}; `leafwatch run` sets it aside and saves what it can")
+        first_hour = None
+        with suppress(OSError, ValueError):
+            first_hour = parse_time(self._marker.read_text("ascii"))
+        self.set_aside.append(salvage(self.path, first_hour))
+        self._database = database.connect(self.path)

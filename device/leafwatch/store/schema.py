@@ -1,0 +1,65 @@
+"""The database's tables, and the migration from each released format."""
+
+import sqlite3
+
+VERSION = 2
+
+# A delivery is a record that one sink has yet to send. It commits with its record, and the sink deletes it.
+_TABLES = """
+CREATE TABLE records (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    block TEXT
+);
+CREATE INDEX records_by_kind ON records (kind);
+CREATE INDEX records_by_subject ON records (kind, subject);
+CREATE TABLE deliveries (
+    sink TEXT NOT NULL,
+    id TEXT NOT NULL,
+    is_routine INTEGER NOT NULL,
+    UNIQUE (sink, id)
+);
+CREATE INDEX deliveries_in_order ON deliveries (sink, is_routine);
+CREATE TABLE state (key TEXT NOT NULL UNIQUE, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS samples (sample TEXT NOT NULL)
+"""
+
+_FROM_FORMAT_1 = f"""
+DROP INDEX records_by_kind;
+ALTER TABLE records RENAME TO records_1;
+ALTER TABLE state RENAME TO state_1;
+{_TABLES};
+INSERT INTO records SELECT seq, id, kind, subject, payload, NULL FROM records_1;
+INSERT INTO deliveries
+    SELECT 'mqtt', id, kind != 'alert' FROM records_1 WHERE topic IS NOT NULL AND NOT sent ORDER BY seq;
+INSERT INTO state SELECT key, value FROM state_1;
+INSERT INTO state
+    SELECT 'photo-id-prefixes', json_group_array(DISTINCT substr(id, 1, length(id) - 24)) FROM records_1
+    WHERE kind = 'photo' AND substr(id, -25, 1) = '/' AND substr(id, -24) NOT LIKE '%/%';
+DROP TABLE records_1;
+DROP TABLE state_1
+"""
+_UPGRADES = {0: _TABLES, 1: _FROM_FORMAT_1}
+
+JSON_COLUMNS = {"records": "payload", "state": "value", "samples": "sample"}
+
+
+def version_of(database: sqlite3.Connection) -> int:
+    """0 until the tables exist."""
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    return version
+
+
+def upgrade(database: sqlite3.Connection) -> None:
+    """Creates or migrates the tables, in one transaction."""
+    if version_of(database) == VERSION:
+        return
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if script := _UPGRADES.get(version_of(database)):  # another process may have been first
+            for statement in script.split(";"):
+                database.execute(statement)
+            database.execute(f"PRAGMA user_version = {VERSION}")
