@@ -1,11 +1,9 @@
-"""Made-up weather for the infection models, and a tracker to run it through."""
+"""Made-up weather for the infection models."""
 
 import random
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.records.hour import HOUR, Hour
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=timezone.utc)
@@ -40,13 +38,3 @@ def changeable(days, seed):
         spells = [wet(length, temp_c, rain_mm=dice.choice([0, 0.5])), dry(length, temp_c), gap(length // 3)]
         hours += dice.choices(spells, [5, 5, 1])[0]
     return hours[: days * 24]
-
-
-class Run:
-    def __init__(self, model, hours, start=NOON, zone=timezone.utc, setting="field", sprays=(), **settings):
-        disease = DiseaseSettings(model=model, **settings)
-        self.tracker = RiskTracker("n1", [disease], zone, setting, sprays)
-        self.alerts = [alert for hour in timed(hours, start) for alert in self.tracker.step(hour)]
-        self.risk = self.tracker.risks()[disease.name]
-        self.levels = [alert.level for alert in self.alerts]
-        self.high = [alert for alert in self.alerts if alert.level == "high"]

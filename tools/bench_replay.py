@@ -14,10 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from leafwatch.agronomy.block import Site
+from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
 from leafwatch.charts import draw_season, trace_season
 from leafwatch.tables.weather import read_weather
@@ -80,15 +79,18 @@ def best_cpu_ms(work: Callable[[], object]) -> float:
 
 def time_node_work(path: Path) -> None:
     zone = timezone.utc
-    hours, _ = WetnessJudge("bench", "field", rule_estimator("field")).judge(read_weather(path, zone).hours())
+    hours = [
+        hour
+        for hour, _ in WetnessJudge("field", rule_estimator("field")).judge(read_weather(path, zone).hours())
+    ]
     every = [DiseaseSettings(model=name) for name in known_diseases()]
     for diseases in (every[:1], every[-4:], every):
         season = trace_season(hours[-180 * 24 :], Site("bench", None, zone, "field", diseases))
 
         def recompute(diseases: list[DiseaseSettings] = diseases) -> None:
-            tracker = RiskTracker("bench", diseases, zone, "field")
+            block = Block(Site("bench", None, zone, "field", diseases))
             for hour in hours:
-                tracker.step(hour)
+                block.restore(hour)
 
         print(
             f"{len(diseases):2} diseases: recompute 400 days {best_cpu_ms(recompute):4.0f} ms, "

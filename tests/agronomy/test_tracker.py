@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leafwatch.agronomy.block import MEMORY, Block
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.sprays import Spray
-from leafwatch.agronomy.tracker import MEMORY, RiskTracker
 from leafwatch.records.hour import HOUR, Hour
-from tests.infection_weather import NOON, Run, changeable, day, dry, gap, timed, wet
+from leafwatch.records.spray import Spray
+from tests.blocks import site
+from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
 EVERY = [DiseaseSettings(model=name) for name in known_diseases()]
 DAY = timedelta(days=1)
@@ -21,8 +22,19 @@ def utc(*fields):
 
 
 def track(hours, diseases=EVERY, zone=timezone.utc, sprays=()):
-    tracker = RiskTracker("n1", diseases, zone, "field", sprays)
-    return tracker, [alert for hour in hours for alert in tracker.step(hour)]
+    block = Block(site(*diseases, zone=zone), sprays=sprays)
+    return block, [
+        alert for hour in hours for alert in block.restore(hour).alerts if alert.kind == "infection"
+    ]
+
+
+class Run:
+    def __init__(self, model, hours, start=NOON, zone=timezone.utc, sprays=(), **settings):
+        disease = DiseaseSettings(model=model, **settings)
+        block, self.alerts = track(timed(hours, start), [disease], zone, sprays)
+        self.risk = block.risks()[disease.name]
+        self.levels = [alert.level for alert in self.alerts]
+        self.high = [alert for alert in self.alerts if alert.level == "high"]
 
 
 @given(st.integers(0, 10_000))
@@ -74,7 +86,7 @@ def test_no_state_is_older_than_the_hours_that_a_restart_replays(zone, end, weat
     lasting, _ = track(past, diseases, ZoneInfo(zone), sprays)
     restarted, _ = track(past[-(MEMORY // HOUR) :], diseases, ZoneInfo(zone), sprays)
     assert lasting.risks() == restarted.risks()
-    assert [lasting.step(hour) for hour in future] == [restarted.step(hour) for hour in future]
+    assert [lasting.restore(hour) for hour in future] == [restarted.restore(hour) for hour in future]
 
 
 @pytest.mark.parametrize("season", [{}, {"season_start": "01-01"}])
@@ -131,7 +143,7 @@ def test_alerts_within_a_sprays_protection_say_so():
     sprays = [Spray(NOON + DAY, None, 2, "captan"), Spray(NOON, "rice-blast", 30)]
     high = Run("apple-scab", day(6) * 4, sprays=sprays, parameters={"dry_gap_h": 8}).high
     assert ["protected_until" in alert.evidence for alert in high] == [False, True, True, False]
-    assert high[1].message.endswith("The spray of 2 May (captan) should protect until 4 May.")
+    assert high[1].evidence["protected_until"] == "2024-05-04T12:00:00+00:00"
 
 
 def test_a_day_begins_at_local_midnight_in_a_half_hour_zone():

@@ -26,12 +26,27 @@ def weather(*spells):
     ]
 
 
-def new_judge(setting="field"):
-    return WetnessJudge("node", setting, rule_estimator(setting))
+class Judge:
+    """Gives the judged hours, and each doubt once."""
+
+    def __init__(self, setting="field", estimator=None):
+        self._judge, self._doubt = WetnessJudge(setting, estimator or rule_estimator(setting)), None
+
+    def judge(self, hours):
+        judged, arisen = self._judge.judge(hours), []
+        for hour, doubt in judged:
+            if doubt and doubt != self._doubt:
+                arisen.append((doubt.fault, hour.start + HOUR))
+            self._doubt = doubt
+        return [hour for hour, _ in judged], arisen
+
+    def restore(self, hours):
+        for hour in hours:
+            _, self._doubt = self._judge.restore(hour)
 
 
-def faults(alerts):
-    return [alert.evidence["fault"] for alert in alerts]
+def faults(doubts):
+    return [fault for fault, _ in doubts]
 
 
 def calls(hours):
@@ -39,17 +54,19 @@ def calls(hours):
 
 
 def test_the_sensor_speaks_first_then_the_rule_and_then_nobody():
-    hours, alerts = new_judge().judge(
+    hours, doubts = Judge().judge(
         weather((1, 95, 0, 0), (1, 90, None, 0), (1, 89, None, 0), (1, None, None, 0))
     )
     assert calls(hours) == [(False, "measured"), (True, "estimated"), (False, "estimated"), (None, "unknown")]
-    assert not alerts
+    assert not doubts
 
 
-def test_the_sensor_can_be_ignored():
-    hours, alerts = new_judge().judge(weather((99, 95, 0, 0)), ignore_sensor=True)
-    assert set(calls(hours)) == {(True, "estimated")}
-    assert not alerts
+@pytest.mark.parametrize(("setting", "wet"), [("field", True), ("greenhouse", False)])
+def test_rain_wets_leaves_in_the_open_whatever_the_sensor_or_the_humidity(setting, wet):
+    hours, _ = Judge(setting).judge(weather((1, 70, 0, 0.2), (1, 70, None, 0.2), (1, None, None, 0.2)))
+    assert [hour.wet for hour in hours] == [wet, wet, wet or None]
+    as_stored_by_0_2_0 = hours[0].judged(False, False, "measured")
+    assert WetnessJudge(setting, rule_estimator(setting)).restore(as_stored_by_0_2_0) == (hours[0], None)
 
 
 @pytest.mark.parametrize("model", [None, "wetness"])
@@ -58,48 +75,48 @@ def test_a_greenhouse_uses_the_indoor_threshold_and_never_the_outdoor_model(mode
 
 
 def test_a_sensor_that_stays_dry_in_rain_is_set_aside_until_it_wets():
-    hours, alerts = new_judge().judge(weather((4, 85, 0, 1), (1, 95, 0, 0), (1, 60, 0, 0), (1, 95, 1, 0)))
+    hours, doubts = Judge().judge(weather((4, 85, 0, 1), (1, 95, 0, 0), (1, 60, 0, 0), (1, 95, 1, 0)))
     assert calls(hours) == [
-        *[(False, "measured")] * 2,
+        *[(True, "measured")] * 2,
         *[(True, "estimated")] * 3,
         (False, "estimated"),
         (True, "measured"),
     ]
-    assert [(alert.kind, alert.time) for alert in alerts] == [("fault", START + 3 * HOUR)]
+    assert doubts == [("stuck-dry", START + 3 * HOUR)]
 
 
 def test_rain_on_a_roof_or_snow_says_nothing_of_the_sensor():
     rainy = weather((30, 70, 0, 2))
-    assert not new_judge("greenhouse").judge(rainy)[1]
-    assert not new_judge().judge([replace(hour, air_temp_c=0) for hour in rainy])[1]
+    assert not Judge("greenhouse").judge(rainy)[1]
+    assert not Judge().judge([replace(hour, air_temp_c=0) for hour in rainy])[1]
 
 
 @pytest.mark.parametrize("setting", ["field", "greenhouse"])
 def test_a_sensor_that_stays_dry_through_humid_nights_is_set_aside(setting):
-    hours, alerts = new_judge(setting).judge(weather(*[(12, 60, 0, 0), (12, 96, 0, 0)] * 30))
-    assert faults(alerts) == ["stuck-dry"]
+    hours, doubts = Judge(setting).judge(weather(*[(12, 60, 0, 0), (12, 96, 0, 0)] * 30))
+    assert faults(doubts) == ["stuck-dry"]
     assert calls(hours[4 * 24 - 2 : 4 * 24]) == [(False, "measured"), (True, "estimated")]
 
 
 def test_a_dry_sensor_in_a_merely_damp_greenhouse_is_doubted_but_believed():
-    hours, alerts = new_judge("greenhouse").judge(weather(*[(12, 60, 0, 0), (12, 87, 0, 0)] * 30))
-    assert faults(alerts) == ["estimate-too-wet"]
+    hours, doubts = Judge("greenhouse").judge(weather(*[(12, 60, 0, 0), (12, 87, 0, 0)] * 30))
+    assert faults(doubts) == ["estimate-too-wet"]
     assert set(calls(hours)) == {(False, "measured")}
 
 
 def test_a_sensor_that_stays_wet_in_dry_air_is_set_aside_after_a_day():
-    hours, alerts = new_judge().judge(weather((30, 50, 1, 0), (1, 50, 0, 0)))
+    hours, doubts = Judge().judge(weather((30, 50, 1, 0), (1, 50, 0, 0)))
     assert calls(hours) == [*[(True, "measured")] * 23, *[(False, "estimated")] * 7, (False, "measured")]
-    assert faults(alerts) == ["stuck-wet"]
+    assert faults(doubts) == ["stuck-wet"]
 
 
 def test_days_of_rain_do_not_make_a_wet_sensor_suspect():
-    assert not new_judge().judge(weather((200, 97, 1, 1)))[1]
+    assert not Judge().judge(weather((200, 97, 1, 1)))[1]
 
 
 def test_dew_still_counts_when_the_humidity_sensor_reads_low():
-    hours, alerts = new_judge().judge(weather(*[(10, 45, 0, 0), (14, 65, 1, 0)] * 30))
-    assert faults(alerts) == ["estimate-too-dry"]
+    hours, doubts = Judge().judge(weather(*[(10, 45, 0, 0), (14, 65, 1, 0)] * 30))
+    assert faults(doubts) == ["estimate-too-dry"]
     assert all(hour.wet == hour.sensor_wet for hour in hours)
 
 
@@ -114,21 +131,21 @@ spells = st.tuples(
 @given(st.lists(spells, min_size=1, max_size=10), st.integers(0, MONTH_H))
 def test_batches_and_restarts_change_nothing(spells, cut):
     hours = weather(*spells)
-    judged, alerts = new_judge().judge(hours)
-    running, restarted = new_judge(), new_judge()
-    before, early_alerts = running.judge(hours[:cut])
+    judged, doubts = Judge().judge(hours)
+    running, restarted = Judge(), Judge()
+    before, early_doubts = running.judge(hours[:cut])
     restarted.restore(before)
     for judge in (running, restarted):
-        after, late_alerts = judge.judge(hours[cut:])
-        assert (before + after, early_alerts + late_alerts) == (judged, alerts)
+        after, late_doubts = judge.judge(hours[cut:])
+        assert (before + after, early_doubts + late_doubts) == (judged, doubts)
 
 
 def test_a_sensor_stuck_for_months_stays_set_aside_after_a_restart():
     hours = weather((3, 85, 0, 1), (2 * MONTH_H, 60, 0, 0), (1, 95, 0, 0))
-    judge = new_judge()
-    judge.restore(new_judge().judge(hours[:-1])[0][-MONTH_H:])
-    judged, alerts = judge.judge(hours[-1:])
-    assert (calls(judged), alerts) == ([(True, "estimated")], [])
+    judge = Judge()
+    judge.restore(Judge().judge(hours[:-1])[0][-MONTH_H:])
+    judged, doubts = judge.judge(hours[-1:])
+    assert (calls(judged), doubts) == ([(True, "estimated")], [])
 
 
 @pytest.mark.parametrize(
@@ -142,8 +159,8 @@ def test_a_sensor_stuck_for_months_stays_set_aside_after_a_restart():
 )
 def test_real_faults_are_found_and_sound_sites_stay_quiet(site, expected):
     record = read_weather(needs.real_data(f"wetness/{site}.csv"), timezone.utc)
-    _, alerts = new_judge().judge(record.hours())
-    assert {(alert.evidence["fault"], alert.time.month) for alert in alerts} == expected
+    _, doubts = Judge().judge(record.hours())
+    assert {(fault, time.month) for fault, time in doubts} == expected
 
 
 def random_hours(count):
@@ -172,8 +189,8 @@ def test_an_input_knows_only_the_recent_past():
 
 def test_the_shipped_model_answers_live_as_in_a_replay():
     hours, estimator = random_hours(100), load_estimator("wetness", "field")
-    live = WetnessJudge("node", "field", estimator)
-    replayed, _ = WetnessJudge("node", "field", estimator).judge(hours)
+    live = Judge("field", estimator)
+    replayed, _ = Judge("field", estimator).judge(hours)
     assert [live.judge([hour])[0][0] for hour in hours] == replayed
     assert {hour.wet for hour in replayed} == {True, False, None}
     assert estimator([]) == []

@@ -1,19 +1,19 @@
-from datetime import timedelta, timezone
+from datetime import timedelta
 from xml.etree import ElementTree
 
 import pytest
 
-from leafwatch.agronomy.block import Site
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.records.spray import Spray
+from tests.blocks import forecast, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
 SCAB = [DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 8})]
 
 
-def trace(hours, sprays=()):
-    return trace_season(hours, Site("n1", None, timezone.utc, "field", SCAB), sprays)
+def trace(hours, sprays=(), forecasts=(), **fields):
+    return trace_season(hours, site(*SCAB, **fields), sprays, forecasts=forecasts)
 
 
 def panels(season):
@@ -31,7 +31,7 @@ def test_wet_hours_gaps_and_alerts_are_drawn_where_they_were():
     assert outline(drawn["Wet leaves"], "measured") == "M0,0V0.0h2V-100.0h4V0.0h14V0Z"
     assert outline(drawn["Wet leaves"], "estimated") == "M0,0V0.0h2V-100.0h6V0.0h12V0Z"
     assert {outline(panel, "gap") for panel in drawn.values()} == {"M0,0V0.0h16V-100.0h3V0.0h1V0Z"}
-    (marker,) = drawn["Apple scab"].findall(".//circle[@class='lw-high']")
+    (marker,) = drawn["Apple scab"].findall(".//circle[@class='lw-unprotected']")
     assert marker.get("cx") == "40.0%"
     assert draw_season(trace([hour for hour in hours if hour.wet is not None])) == draw_season(trace(hours))
 
@@ -52,15 +52,14 @@ def test_part_of_a_day_unrecorded_does_not_look_dry():
 def test_a_week_keeps_the_risk_that_came_before_it():
     week = trace(timed(day(6) * 3)).since(NOON + timedelta(days=2, hours=3))
     assert week.progress["apple-scab"][0] == pytest.approx(4 / 6, abs=0.001)
-    assert "1 high" in draw_season(week)
+    assert "1 unprotected" in draw_season(week)
 
 
 def test_users_text_stays_text():
     product = '<script>"&</script>'
     panel = panels(trace(timed(day(6)), [Spray(NOON, product=product)]))["Apple scab"]
     assert panel.find(".//script") is None
-    assert all(product in title.text for title in panel.iter("title"))
-    assert panel.find(".//rect/title") is not None
+    assert [product in text.text for text in panel.iter("p")] == [True, True]
 
 
 def test_little_or_nothing_to_draw():
@@ -69,6 +68,38 @@ def test_little_or_nothing_to_draw():
 
 
 def test_every_class_has_a_style():
-    drawn = ElementTree.fromstring(draw_season(trace(timed(changeable(30, 0)), [Spray(NOON)])))
+    drawn = ElementTree.fromstring(
+        draw_season(
+            trace(
+                timed(changeable(30, 0)), [Spray(NOON)], [forecast(wet(60, rain_mm=1), NOON + timedelta(30))]
+            )
+        )
+    )
     names = {name for element in drawn.iter() for name in element.get("class", "").split()}
     assert [name for name in names if f".{name}" not in STYLE] == []
+
+
+def labels_of(panel):
+    return [text.text for text in panel.iter("text") if not text.get("class")]
+
+
+def test_two_days_have_clock_times_and_run_on_into_the_forecast():
+    hours, ahead = timed(dry(48)), [forecast(dry(10) + wet(70, rain_mm=1), NOON + timedelta(2))]
+    assert labels_of(panels(trace(hours))["Apple scab"])[:4] == ["12:00", "18:00", "Thu", "06:00"]
+    panel = panels(trace(hours, forecasts=ahead).since(NOON))["Apple scab"]
+    assert panel.find(".//rect[@class='lw-forecast']").get("x") == "50.0%"
+    assert labels_of(panel)[:3] == ["12:00", "Thu", "12:00"]
+    assert panel.find(".//circle[@class='lw-expected']") is not None
+    assert panel.findtext(".//p").startswith("Expected: ")
+
+
+def test_a_spray_in_the_open_hour_is_drawn():
+    panel = panels(trace(timed(dry(48)), [Spray(NOON + timedelta(hours=48.5))]))["Apple scab"]
+    assert panel.find(".//rect[@class='lw-spray']").get("x") == "99%"
+
+
+def test_us_units():
+    drawn = panels(trace(timed(wet(12, 20, rain_mm=5)), units="us"))
+    captions = ["".join(drawn[name].find("figcaption").itertext()) for name in ("Air temperature", "Rain")]
+    assert captions == ["Air temperature °F", "Rain in per hour"]
+    assert [text.text for text in drawn["Air temperature"].iter("text")][:4] == ["65", "70", "75", "12 pm"]

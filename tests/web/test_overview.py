@@ -193,14 +193,14 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
     with visiting(site, sensors(site.bus.port, every_s=3600), SCAB) as (_, visitor):
         assert "No hours have been recorded" in visitor.get("/charts").text()
         site.wait(days=4)
-        assert "2 high" in visitor.get("/charts?span=season").text()
+        assert "2 unprotected" in visitor.get("/charts?span=season").text()
         assert "1 high" in visitor.get("/charts?span=days").text()
         assert "Sulphur" not in visitor.get("/charts").html
         visitor.submit("/log", product="Sulphur", at="2026-05-07T07:30")
         assert "Sulphur" in visitor.get("/charts?span=nonsense").html
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
         assert "0 high" in visitor.get("/charts").text()
-        assert "2 high" in visitor.get("/charts?span=month").text()
+        assert "2 unprotected" in visitor.get("/charts?span=month").text()
 
 
 def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):

@@ -1,21 +1,47 @@
-"""One field or compartment: hours go in; wetness, alerts, risks and faults come out.
+"""One field or compartment: hours go in; wetness, alerts, risks, faults, an outlook and advice come out.
 
 The live node, a restart, a replay and the charts all step a `Block`, so they cannot disagree.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import get_args
 
+from leafwatch.agronomy.advice import advise
+from leafwatch.agronomy.block_faults import BlockFaults
+from leafwatch.agronomy.correction import LEARNT_FROM
+from leafwatch.agronomy.cover import Protection
+from leafwatch.agronomy.growth import Growth
+from leafwatch.agronomy.hidden import DryPlate, Gaps
+from leafwatch.agronomy.infection.machine import Event
+from leafwatch.agronomy.outlook import look_ahead
+from leafwatch.agronomy.sensor_checks import Doubt
+from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
-from leafwatch.agronomy.tracker import MEMORY, RiskTracker
+from leafwatch.agronomy.tracker import MEMORY, SPRAY_DUE, RiskTracker
+from leafwatch.agronomy.watch import Watch
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge, rule_estimator
+from leafwatch.base.times import EPOCH
+from leafwatch.base.wording import as_sentence
+from leafwatch.records.advice import Action, Advice
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.fault import Fault
+from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Infection
+from leafwatch.records.notice import GAP_FAULT, PLATE_FAULT
+from leafwatch.records.outlook import Outlook
 from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 
 __all__ = ["MEMORY", "Block", "Site", "Step"]
+
+# By then the next hour should have been stepped.
+STALE_AFTER = HOUR + timedelta(minutes=10)
+# An alert outlives its two days while its infection goes on, and by this much.
+STANDS_AFTER_WETTING = 12 * HOUR
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,51 +53,187 @@ class Step:
 
 
 class Block:
-    """Takes hours in order. Absent ones count as unrecorded. Without an estimator, humidity decides."""
+    """Takes hours in order. Absent ones count as unrecorded, and one that is not later is passed over.
+
+    `sprays` and `stages` may be the whole node's. Without an estimator, humidity decides.
+    """
 
     def __init__(
         self,
         site: Site,
         estimator: Estimator | None = None,
         sprays: Iterable[Spray] = (),
-        stages: Iterable[object] = (),
+        stages: Iterable[StageEntry] = (),
     ) -> None:
         self.site = site
-        self._judge = WetnessJudge(site.node_id, site.setting, estimator or rule_estimator(site.setting))
-        self._tracker = RiskTracker(site.node_id, site.diseases, site.zone, site.setting, sprays, site.block)
+        self._judge = WetnessJudge(site.setting, estimator or rule_estimator(site.setting))
+        self._tracker = RiskTracker(site, sprays, stages)
+        self._gaps, self._dry_plate = self._hidden = Gaps(site), DryPlate(site)
+        self._faults = BlockFaults(site)
+        self._recent: deque[Hour] = deque(maxlen=LEARNT_FROM // HOUR)
+        self._last_alerts: dict[tuple[str, bool], Alert] = {}  # by disease, and whether it was high
 
     def step(self, hour: Hour) -> Step:
-        return self.step_all([hour])[0]
+        return next(self.steps([hour]))
 
-    def step_all(self, hours: Sequence[Hour], ignore_sensor: bool = False) -> list[Step]:
-        """The same as `step` for each, with one call of the estimator."""
-        judged, faults = self._judge.judge(hours, ignore_sensor)
-        steps = [Step(hour, self._tracker.step(hour)) for hour in judged]
-        by_start = {step.hour.start: step for step in steps}
-        for fault in faults:
-            by_start[fault.time - HOUR].alerts.append(self._in_block(fault))
-        return steps
+    def step_all(self, hours: Sequence[Hour]) -> list[Step]:
+        return list(self.steps(hours))
+
+    def steps(self, hours: Sequence[Hour]) -> Iterator[Step]:
+        """As `step` for each, with one call of the estimator. The block moves on as each step is taken."""
+        return (self._step(*judged) for judged in self._judge.judge(hours))
 
     def restore(self, hour: Hour) -> Step:
         """Steps an hour that was judged before, as a stored one was. The estimator is not called."""
-        self._judge.restore([hour])
-        return Step(hour, self._tracker.step(hour))
+        return self._step(*self._judge.restore(hour))
 
     def risks(self, now: datetime | None = None) -> dict[str, Risk]:
         """By disease, as of the last hour's end. Given `now`, a record that lags gives `unknown`."""
-        return self._tracker.risks(now)
+        self._apply_latest_sprays()
+        return {watch.disease.name: self._risk(watch, now) for watch in self._tracker.watches}
 
     def progress(self) -> dict[str, float | None]:
-        """The `progress` of each risk, cheap enough to ask for after every hour."""
+        """Each model's way toward infection, cheap enough to ask for after every hour."""
         return self._tracker.progress()
 
     def faults(self) -> dict[str, Fault]:
         """Those that stand after the last hour, by subject."""
-        return self._judge.faults()
+        return self._faults.standing(self._tracker.end or EPOCH)
 
-    def _in_block(self, alert: Alert) -> Alert:
-        site = self.site
-        if not site.block:
-            return alert
-        in_block = f"{site.node_id}/{site.block}{alert.id.removeprefix(site.node_id)}"
-        return alert.model_copy(update={"id": in_block, "block": site.block})
+    @property
+    def growth(self) -> Mapping[str, Growth]:
+        return self._tracker.stages.growth
+
+    def protections(self, disease: DiseaseSettings) -> list[Protection]:
+        return self._tracker.cover.against(disease)
+
+    def infections(self, now: datetime | None = None) -> list[Infection]:
+        """Oldest first, with the grade that each has reached and what the sprays have done about it."""
+        return self._tracker.infections(now or (self._tracker.end or EPOCH) + HOUR)
+
+    def standing_alerts(self, now: datetime) -> list[Alert]:
+        """Each disease's alert that still holds, if one does: an infection, or else a warning of one."""
+        self._apply_latest_sprays()
+        return list(filter(None, (self._standing_alert(watch, now) for watch in self._tracker.watches)))
+
+    def outlook(self, forecasts: Iterable[Forecast], now: datetime) -> Outlook:
+        """By the newest run that was issued by `now`. The earlier runs show how far it is to be corrected."""
+        return look_ahead(self._tracker, self._recent, forecasts, now)
+
+    def advice(
+        self, now: datetime, outlook: Outlook | None = None, to_tell: bool = False
+    ) -> dict[str, Advice]:
+        """By disease, the most pressing first. With `to_tell`, only such as a notice might tell."""
+        self._apply_latest_sprays()
+        every = (
+            advise(
+                self._tracker, watch, now, outlook, None if to_tell else self._blindness(watch, now), to_tell
+            )
+            for watch in self._tracker.watches
+        )
+        in_order = sorted(filter(None, every), key=lambda advice: get_args(Action).index(advice.action))
+        return {advice.disease: advice for advice in in_order}
+
+    def _step(self, hour: Hour, doubt: Doubt | None) -> Step:
+        alerts: list[Alert] = []
+        end = self._tracker.end
+        if end is not None and hour.start != end:
+            if hour.start < end:
+                return Step(hour, alerts)
+            for hours_ago in range(min(hour.start - end, MEMORY) // HOUR, 0, -1):
+                self._advance(Hour(hour.start - hours_ago * HOUR), alerts)
+        self._advance(hour, alerts)
+        alerts += self._faults.follow(
+            PLATE_FAULT, _weightier(doubt, self._dry_plate.doubt), hour.start + HOUR
+        )
+        return Step(hour, alerts)
+
+    def _advance(self, hour: Hour, alerts: list[Alert]) -> None:
+        tracker, end = self._tracker, hour.start + HOUR
+        for hidden in self._hidden:
+            hidden.before(hour, tracker)
+        for disease, event in tracker.step(hour):
+            alerts.append(self._alert(disease, event, end))
+            self._last_alerts[disease.name, event.level == "high"] = alerts[-1]
+        for hidden in self._hidden:
+            hidden.after(hour, tracker)
+        alerts += self._faults.follow(GAP_FAULT, self._gaps.doubt, end)
+        self._recent.append(hour)
+
+    def _apply_latest_sprays(self) -> None:
+        """A spray logged in the open hour shows at once; the next step begins by applying it anyway."""
+        if self._tracker.end:
+            self._tracker.apply_sprays(self._tracker.end)
+
+    def _alert(self, disease: DiseaseSettings, event: Event, time: datetime) -> Alert:
+        """Its message is of the weather alone, which no spray logged or taken back later can outdate."""
+        site, evidence = self.site, event.explanation.evidence
+        evidence |= {"model": disease.model, "since": event.start.isoformat()}
+        if event.infection:
+            evidence["grade"] = event.infection.grade
+        if protection := self._tracker.cover.protecting(disease, time):
+            evidence["sprayed"] = protection.spray.time.isoformat()
+            evidence["protected_until"] = protection.until.isoformat()
+        return Alert(
+            id=site.record_id(disease.name, event.start, event.stage),
+            time=time,
+            node=site.node_id,
+            block=site.block,
+            kind="infection",
+            subject=disease.name,
+            level=event.level,
+            message=f"{disease.title}: {event.headline}. {as_sentence(event.explanation.sentence)}",
+            evidence=evidence,
+            valid_until=time + event.valid_for,
+        )
+
+    def _standing_alert(self, watch: Watch, now: datetime) -> Alert | None:
+        name, level = watch.disease.name, watch.level()
+        high, warning = self._last_alerts.get((name, True)), self._last_alerts.get((name, False))
+        if high:
+            period, sprayed = self._tracker.periods[name][-1], self._tracker.cover.last(watch.disease, now)
+            if period.kind == SPRAY_DUE:
+                is_answered = sprayed and sprayed.spray.time >= high.time
+                if not is_answered and (level == "high" or now < high.valid_until):
+                    return high
+            elif now < max(high.valid_until, period.end + STANDS_AFTER_WETTING):
+                return high
+        is_live = warning and now < warning.valid_until and level in ("moderate", "unknown")
+        return warning if is_live else None
+
+    def _risk(self, watch: Watch, now: datetime | None) -> Risk:
+        time, block = self._tracker.end or now or EPOCH, self.site.block
+        if reason := self._why_unknown(watch, now):
+            return Risk(time=now or time, block=block, level="unknown", progress=None, reason=reason)
+        level = watch.level()
+        progress = None if level == "unknown" else round(watch.progress(), 3)
+        reason = as_sentence(watch.explain().sentence)
+        # A spray in the open hour counts already.
+        if protection := self._tracker.cover.protecting(watch.disease, now or time + HOUR):
+            reason += f" {protection.describe(self.site.words)}"
+        return Risk(time=time, block=block, level=level, progress=progress, reason=reason)
+
+    def _why_unknown(self, watch: Watch, now: datetime | None) -> str | None:
+        """Whatever the model itself says."""
+        end = self._tracker.end
+        if end is None or (now and now - end > STALE_AFTER and (watch.in_season or now - end > 24 * HOUR)):
+            return "The last hour was not recorded."
+        if watch.level() not in ("none", "low"):
+            return None
+        if not self.site.date_known and watch.rests_on_date:
+            return "The node does not know the date, on which this risk depends."
+        return next((each.reason for each in self._hidden if watch.disease.name in each.suspected), None)
+
+    def _blindness(self, watch: Watch, now: datetime) -> str | None:
+        """Why "nothing to do" cannot be said, if it cannot."""
+        if reason := self._why_unknown(watch, now):
+            return reason
+        if watch.level() == "unknown":
+            return as_sentence(watch.explain().sentence)
+        doubts = (each.doubt for each in self._hidden if each.may_hide(watch.disease.name, now))
+        return next((doubt.message for doubt in doubts if doubt), None)
+
+
+def _weightier(doubt: Doubt | None, dry_night: Doubt | None) -> Doubt | None:
+    """While the sensor is still believed, a night that it may have missed says more than a lasting doubt."""
+    return doubt if doubt and doubt.fault.startswith("stuck") else dry_night or doubt

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from leafwatch.agronomy.infection.daily import next_local_hour
-from leafwatch.agronomy.infection.machine import DAY
+from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.site import Site
 from leafwatch.base.psychrometrics import dew_point_c

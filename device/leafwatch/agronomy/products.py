@@ -5,8 +5,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from leafwatch.agronomy.catalog import plain_spelling
+from leafwatch.agronomy.crops import plain_spelling
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.sprays import names_disease
 from leafwatch.base.settings import Settings
+
+LONGEST_CURE_H = 240
 
 
 class ProductSettings(Settings):
@@ -18,8 +22,12 @@ class ProductSettings(Settings):
         25, gt=0, description="This much rain ends its cover. Give a large number if rain does not."
     )
     curative_hours: float = Field(
-        0, ge=0, le=240, description="It stops an infection whose wetting began this long before."
+        0, ge=0, le=LONGEST_CURE_H, description="It stops an infection whose wetting began this long before."
     )
+    diseases: list[str] = Field([], description="The diseases that it works against; by default, all.")
+
+    def works_against(self, disease: DiseaseSettings) -> bool:
+        return not self.diseases or any(names_disease(name, disease) for name in self.diseases)
 
 
 def product_named(name: str | None, products: Sequence[ProductSettings]) -> ProductSettings:

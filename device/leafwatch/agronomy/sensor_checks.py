@@ -2,13 +2,15 @@
 
 A sensor that never changes its word while the weather contradicts it is stuck, and is set aside until it
 does change. One that still wets and dries is believed, however the estimate disagrees: then the humidity
-sensor or the calibration is the likelier fault, and the grower is told.
+sensor or the calibration is the likelier fault, and the grower is told. With no humidity to go by, one that
+never changes is believed too, and the grower is asked to test it.
 """
 
 from collections import Counter, deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+
+from pydantic import JsonValue
 
 from leafwatch.base.settings import Cultivation
 from leafwatch.records.hour import HOUR, Hour
@@ -24,6 +26,8 @@ WETTING_RAIN_MM = 0.5
 THAWED_C = 2  # below this a gauge may count snow, which leaves a sensor dry
 HUMID_RH_PCT = 90
 
+UNCHANGING_HOURS = {True: 48, False: 72}  # by whether it reads wet
+
 COMPARED_HOURS = 14 * 24
 LEAST_SENSOR_WET_HOURS = 36
 LEAST_ESTIMATED_WET_HOURS = 60
@@ -32,10 +36,12 @@ APART_BELOW, TOGETHER_FROM = 0.05, 0.3
 
 @dataclass(frozen=True)
 class Doubt:
-    fault: Literal["stuck-wet", "stuck-dry", "estimate-too-dry", "estimate-too-wet"]
+    """A reason not to trust the record. `fault` is a short name for programs."""
+
+    fault: str
     since: datetime
     message: str
-    evidence: dict[str, int]
+    evidence: dict[str, JsonValue]
 
 
 @dataclass
@@ -48,7 +54,9 @@ class _Spell:
     dry_air_hours: int = 0
     rain_hours: int = 0
     humid_hours: int = 0
+    unchecked_hours: int = 0
     is_stuck: bool = False
+    doubt: Doubt | None = None
 
 
 class SensorTrust:
@@ -59,43 +67,43 @@ class SensorTrust:
         self._compared: deque[tuple[datetime, tuple[bool, bool]]] = deque()
         self._tally: Counter[tuple[bool, bool]] = Counter()
         self._are_apart = False
-        self.doubt: Doubt | None = None
+        self._disagreement: Doubt | None = None
 
     @property
     def is_stuck(self) -> bool:
         return self._spell is not None and self._spell.is_stuck
 
-    def see(self, hour: Hour, estimate: bool | None, known_stuck: bool = False) -> Doubt | None:
-        """A doubt is returned once, in the hour that it arises."""
-        arisen = self._see(hour, estimate, known_stuck)
-        if arisen:
-            self.doubt = arisen
-        elif self.doubt and not (self.is_stuck if "stuck" in self.doubt.fault else self._are_apart):
-            self.doubt = None
-        return arisen
+    @property
+    def doubt(self) -> Doubt | None:
+        """The same object for as long as it stands."""
+        return (self._spell and self._spell.doubt) or self._disagreement
 
-    def _see(self, hour: Hour, estimate: bool | None, known_stuck: bool) -> Doubt | None:
+    def see(self, hour: Hour, estimate: bool | None, known_stuck: bool = False) -> None:
+        """`known_stuck` is for stored hours, whose spell may have begun before the first of them."""
         if self._rain_reaches_leaves and hour.rain_mm:
             self._rain_ended = hour.start + HOUR
         wet = hour.sensor_wet
         if wet is None:
-            return None
+            return
         if self._spell is None or self._spell.wet != wet:
             self._spell = _Spell(wet, hour.start)
         spell = self._spell
-        spell.is_stuck |= known_stuck
         if spell.is_stuck:
-            return None
+            return
         after_rain = self._rain_ended is not None and hour.start < self._rain_ended + RAIN_LINGERS
         spell.hours += 1
         doubt = _stuck_wet(spell, hour, after_rain) if wet else self._stuck_dry(spell, hour, estimate)
-        if doubt:
+        if doubt or known_stuck:
+            spell.doubt, self._disagreement = doubt or _long_stuck(spell), None
             spell.is_stuck = self._are_apart = True
-            return doubt
-        if estimate is None or hour.rh_pct is None:
-            return None
-        # A model that follows the rain gauge would hide a humidity sensor that reads low even in rain.
-        return self._compare(hour.start, wet, hour.rh_pct >= HUMID_RH_PCT if after_rain else estimate)
+        elif estimate is None or hour.rh_pct is None:
+            spell.unchecked_hours += not after_rain
+            if spell.unchecked_hours >= UNCHANGING_HOURS[wet]:
+                spell.doubt = spell.doubt or _unchanging(spell)
+        else:
+            # A model that follows the rain gauge would hide a humidity sensor that reads low even in rain.
+            doubt = self._compare(hour.start, wet, hour.rh_pct >= HUMID_RH_PCT if after_rain else estimate)
+            self._disagreement = (doubt or self._disagreement) if self._are_apart else None
 
     def _stuck_dry(self, spell: _Spell, hour: Hour, estimate: bool | None) -> Doubt | None:
         is_thawed = hour.air_temp_c is None or hour.air_temp_c >= THAWED_C
@@ -128,7 +136,11 @@ class SensorTrust:
         if self._are_apart:
             self._are_apart = not both or both < TOGETHER_FROM * max(sensor, estimated)
             return None
-        evidence = {"sensor_wet_hours": sensor, "estimated_wet_hours": estimated, "both_wet_hours": both}
+        evidence: dict[str, JsonValue] = {
+            "sensor_wet_hours": sensor,
+            "estimated_wet_hours": estimated,
+            "both_wet_hours": both,
+        }
         if sensor >= LEAST_SENSOR_WET_HOURS and both < APART_BELOW * sensor:
             self._are_apart = True
             message = (
@@ -161,3 +173,21 @@ def _stuck_wet(spell: _Spell, hour: Hour, after_rain: bool) -> Doubt | None:
         "Clean it, and check its wet threshold.",
         {"wet_hours": spell.hours, "dry_air_hours": spell.dry_air_hours},
     )
+
+
+def _long_stuck(spell: _Spell) -> Doubt:
+    word = "wet" if spell.wet else "dry"
+    message = (
+        f"The leaf wetness sensor is stuck at {word}. Wetness is estimated from the weather until it "
+        "changes. Clean it, and check its cable and its wet threshold."
+    )
+    return Doubt(f"stuck-{word}", spell.since, message, {})
+
+
+def _unchanging(spell: _Spell) -> Doubt:
+    word, test = ("wet", "Wipe it dry") if spell.wet else ("dry", "Spray it with water")
+    message = (
+        f"The leaf wetness sensor has read {word} for {spell.hours} h on end, and there is no humidity "
+        f"reading to check it against. {test} to see whether it answers."
+    )
+    return Doubt("unchanging", spell.since, message, {f"{word}_hours": spell.hours})

@@ -1,10 +1,11 @@
 """Which sprays count against which disease."""
 
-from leafwatch.agronomy.catalog import crop_name, known_diseases, model_name, plain_spelling
+from leafwatch.agronomy.catalog import known_diseases, model_name
+from leafwatch.agronomy.crops import crop_name, plain_spelling
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.spray import Spray
 
-__all__ = ["Spray", "is_against"]
+__all__ = ["Spray", "is_against", "names_disease"]
 
 
 def is_against(spray: Spray, disease: DiseaseSettings, block: str | None = None) -> bool:
@@ -13,8 +14,8 @@ def is_against(spray: Spray, disease: DiseaseSettings, block: str | None = None)
     known = known_diseases().get(disease.model)
     if spray.crop and known and crop_name(spray.crop) not in known.crops + known.borrowed_for:
         return False
-    return (
-        spray.disease is None
-        or plain_spelling(spray.disease) == plain_spelling(disease.name)
-        or model_name(spray.disease) == disease.model
-    )
+    return spray.disease is None or names_disease(spray.disease, disease)
+
+
+def names_disease(typed: str, disease: DiseaseSettings) -> bool:
+    return plain_spelling(typed) == plain_spelling(disease.name) or model_name(typed) == disease.model

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 Units = Literal["metric", "us"]
@@ -14,6 +14,7 @@ _US = {
     "m/s": ("mph", 2.23694, 0, 0),
     "hPa": ("inHg", 0.02953, 0, 2),
 }
+_NEAREST_DAYS = ("yesterday", "today", "tomorrow")
 _WEEKDAY_WITHIN_DAYS = 5
 
 
@@ -61,17 +62,42 @@ class Wording:
         local = time.astimezone(self.zone)
         ahead = (local.date() - now.astimezone(self.zone).date()).days
         if abs(ahead) <= 1:
-            return ("yesterday", "today", "tomorrow")[ahead + 1]
+            return _NEAREST_DAYS[ahead + 1]
         return f"{local:%A}" if 0 < ahead <= _WEEKDAY_WITHIN_DAYS else self.day(time)
 
     def moment(self, time: datetime, now: datetime) -> str:
         """As "today at 02:00", "Thursday at 18:00" or "14 May at 06:00"."""
         return f"{self.near_day(time, now)} at {self.clock(time)}"
 
+    def on(self, time: datetime, now: datetime | None = None) -> str:
+        """As "today at 02:00" or "on 14 May at 06:00". Without `now`, always with the date."""
+        day = self.near_day(time, now) if now else self.day(time)
+        return f"{_on(day)} at {self.clock(time)}"
+
+    def before(self, time: datetime, now: datetime) -> str:
+        """As "before 18:00 tomorrow" or "before midnight on Thursday"."""
+        local = time.astimezone(self.zone)
+        is_midnight = local.hour == local.minute == 0
+        day = self.near_day(time - timedelta(minutes=is_midnight), now)
+        return f"before {'midnight' if is_midnight else self.clock(time)} {_on(day)}"
+
     def _converts(self, metric_unit: str) -> bool:
         return self.units == "us" and metric_unit in _US
 
 
-def listed(names: Sequence[str]) -> str:
+def _on(day: str) -> str:
+    return day if day in _NEAREST_DAYS else f"on {day}"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
     """As "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def in_sentence(title: str) -> str:
+    """Without its first capital, unless the word is all capitals."""
+    return title if title[:2].isupper() else f"{title[0].lower()}{title[1:]}"

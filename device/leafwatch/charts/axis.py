@@ -3,18 +3,22 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
+from leafwatch.base.wording import Wording
 from leafwatch.records.hour import HOUR, Hour
 
 MOST_COLUMNS = 400
+CLOCK_TIMES_UP_TO_H = 100
 PHONE_WIDTH_LETTERS = 42
 
 
 class TimeAxis:
-    def __init__(self, hours: Sequence[Hour], zone: tzinfo) -> None:
-        self.zone = zone
+    def __init__(self, hours: Sequence[Hour], words: Wording, forecast_from: datetime | None = None) -> None:
+        self.words = words
+        self.zone = words.zone
+        self.forecast_from = forecast_from and max(forecast_from, hours[0].start)
         self.start = hours[0].start
         offsets = [(hour.start - self.start) // HOUR for hour in hours]
         span_h = offsets[-1] + 1
@@ -42,27 +46,29 @@ class TimeAxis:
         return round(100 * ((moment - self.start) / (self.end - self.start)), 2)
 
     def _labels(self) -> Iterator[tuple[datetime, str]]:
-        if self.end - self.start <= 36 * HOUR:
+        if self.end - self.start <= CLOCK_TIMES_UP_TO_H * HOUR:
             moments = (self.start + offset * HOUR for offset in range(self.columns))
             local = (moment.astimezone(self.zone) for moment in moments)
-            step = 6 if self.columns > 7 else 1
-            yield from ((moment, f"{moment:%H:%M}") for moment in local if moment.hour % step == 0)
+            step = 12 if self.columns > 50 else 6 if self.columns > 7 else 1
+            for moment in local:
+                if moment.hour % step == 0:
+                    yield moment, self.words.clock(moment) if moment.hour else f"{moment:%a}"
             return
         first, last = self.start.astimezone(self.zone).date(), self.end.astimezone(self.zone).date()
         days = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
-        for day, text in _thinned(days):
+        for day, text in _thinned(days, self.words):
             if self.start <= (midnight := datetime.combine(day, time(), self.zone)) < self.end:
                 yield midnight, text
 
 
-def _thinned(days: list[date]) -> list[tuple[date, str]]:
+def _thinned(days: list[date], words: Wording) -> list[tuple[date, str]]:
     if len(days) > 3 * 365:
         labels = [(day, str(day.year)) for day in days if (day.month, day.day) == (1, 1)]
     elif len(days) > 90:
         spelling = "%b ’%y" if len(days) > 370 else "%b"
         labels = [(day, day.strftime(spelling)) for day in days if day.day == 1]
     elif len(days) > 9:
-        labels = [(day, f"{day.day} {day:%b}") for day in days[1:]]
+        labels = [(day, words.day(datetime.combine(day, time(), words.zone))) for day in days[1:]]
     else:
         labels = [(day, f"{day:%a}") for day in days]
     widest = max((len(text) for _, text in labels), default=0)

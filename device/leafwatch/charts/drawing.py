@@ -1,21 +1,28 @@
 """The panels. Shapes stretch to any width while text keeps its size, so one drawing suits phone and desk."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from leafwatch.agronomy.sprays import Spray
+from leafwatch.agronomy.advice import describe_infection
+from leafwatch.agronomy.cover import Protection
+from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.charts.axis import TimeAxis
 from leafwatch.charts.season import Season
-from leafwatch.records.alert import Alert
+from leafwatch.records.hour import HOUR
+from leafwatch.records.infection import Infection
 
 STYLE = Path(__file__).with_name("charts.css").read_text(encoding="utf-8")
 
 _MARKER_ROW = 14
 _LABEL_ROW = 20
+_RISK_HEIGHT = 55
+_RADII = {"light": 3, "moderate": 4, "severe": 5.5}
+_TOUCH_RADIUS = 14
 
 Heights = Sequence[float | None]  # of each column, from 0 to 100
 
@@ -24,19 +31,20 @@ def draw_season(season: Season) -> str:
     """HTML that is safe to put into a page which includes `STYLE`."""
     if not season.hours:
         return '<p class="lw-charts">No hours have been recorded yet.</p>'
-    axis = TimeAxis(season.hours, season.zone)
+    axis = TimeAxis(season.hours, season.site.words, season.forecast_from)
     panels = [
         _weather(season, axis, "air_temp_c"),
         _weather(season, axis, "rh_pct"),
         _rain(season, axis),
         _wetness(season, axis),
-        *(_risk(season, axis, name) for name in season.progress),
+        *(_risk(season, axis, disease) for disease in season.site.diseases),
     ]
     return f'<div class="lw-charts">{"".join(panels)}</div>'
 
 
 def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
-    columns = axis.gather([getattr(hour, quantity) for hour in season.hours])
+    about = QUANTITIES[quantity]
+    columns = axis.gather(_in_units(season, quantity))
     if not any(columns):
         return ""
     bottom = 5 * math.floor(min(map(min, filter(None, columns))) / 5)
@@ -50,22 +58,28 @@ def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     shapes = _path(f"lw-band lw-{quantity}", _band(lows, highs)) + _path(
         f"lw-line lw-{quantity}", _line(means)
     )
-    about = QUANTITIES[quantity]
-    note = about.unit + (f", mean and range per {axis.column_name}" if axis.column_h > 1 else "")
+    note = axis.words.unit(about.unit) + (
+        f", mean and range per {axis.column_name}" if axis.column_h > 1 else ""
+    )
     scale = [f"{value:g}" for value in (bottom, (bottom + top) / 2, top)]
     return _panel(axis, about.label, note, 90, scale, _gaps(means) + shapes)
 
 
+def _in_units(season: Season, quantity: str) -> list[float | None]:
+    words, unit = season.site.words, QUANTITIES[quantity].unit
+    values = (getattr(hour, quantity) for hour in season.hours)
+    return [None if value is None else words.convert(value, unit) for value in values]
+
+
 def _rain(season: Season, axis: TimeAxis) -> str:
-    sums = [
-        sum(column) if column else None for column in axis.gather([hour.rain_mm for hour in season.hours])
-    ]
+    sums = [sum(column) if column else None for column in axis.gather(_in_units(season, "rain_mm"))]
     if not any(sums):
         return ""
-    top = math.ceil(max(filter(None, sums)))
+    unit, most = axis.words.unit("mm"), max(filter(None, sums))
+    top = math.ceil(most) if unit == "mm" else math.ceil(10 * most) / 10
     heights = [None if mm is None else 100 * mm / top for mm in sums]
     shapes = _gaps(heights) + _path("lw-rain", _bars(heights))
-    return _panel(axis, "Rain", f"mm per {axis.column_name}", 45, ["0", str(top)], shapes)
+    return _panel(axis, "Rain", f"{unit} per {axis.column_name}", 45, ["0", f"{top:g}"], shapes)
 
 
 def _wetness(season: Season, axis: TimeAxis) -> str:
@@ -88,36 +102,64 @@ def _wetness(season: Season, axis: TimeAxis) -> str:
     return _panel(axis, "Wet leaves", note, 45, scale, shapes)
 
 
-def _risk(season: Season, axis: TimeAxis, name: str) -> str:
-    peaks = [100 * max(column) if column else None for column in axis.gather(season.progress[name])]
-    alerts = [each for each in season.alerts if each.subject == name and axis.start < each.time <= axis.end]
-    sprays = [
-        each for each in season.sprays[name] if each.time < axis.end and each.protects_until > axis.start
+def _risk(season: Season, axis: TimeAxis, disease: DiseaseSettings) -> str:
+    peaks = [100 * max(column) if column else None for column in axis.gather(season.progress[disease.name])]
+    infections = [
+        each
+        for each in season.infections
+        if each.disease == disease.name and axis.start < each.time <= axis.end
     ]
-    keys = {"progress": "progress, %", "high": f"{sum(each.level == 'high' for each in alerts)} high"}
-    keys |= {"warning": "warning"} | ({"spray": "protected"} if sprays else {})
+    # A spray in the hour that is still open lies just past the last column.
+    covers = [
+        each
+        for each in season.covers[disease.name]
+        if each.spray.time < axis.end + HOUR and each.until >= axis.start
+    ]
+    kinds = Counter(_kind(each, axis) for each in infections)
+    keys = {"progress": "progress, %"} | ({"spray": "spray cover"} if covers else {})
+    keys |= {kind: f"{kinds[kind]} {kind}" for kind in ("unprotected", "covered", "expected") if kinds[kind]}
     shapes = _gaps(peaks) + _path("lw-progress", _bars(peaks))
-    markers = "".join([*_protection(axis, sprays), *_markers(axis, alerts)])
-    return _panel(axis, season.titles[name], _keys(keys), 55, ["0", "100"], shapes, markers)
+    markers = "".join([*_covers(axis, covers), *_markers(axis, infections)])
+    return _panel(axis, disease.title, _keys(keys), _RISK_HEIGHT, ["0", "100"], shapes, markers)
 
 
-def _markers(axis: TimeAxis, alerts: Iterable[Alert]) -> Iterator[str]:
-    """One marker of a kind per place, with high alerts on top."""
-    places = {(alert.level == "high", round(axis.percent(alert.time) * 4) / 4): alert for alert in alerts}
-    for (is_high, percent), alert in sorted(places.items(), key=lambda item: item[0]):
-        kind, radius = ("high", 4) if is_high else ("warning", 2.5)
-        tip = f"{alert.time.astimezone(axis.zone):%Y-%m-%d %H:%M} {escape(alert.message)}"
-        yield f'<circle class="lw-{kind}" cx="{percent}%" cy="6" r="{radius}"><title>{tip}</title></circle>'
+def _kind(infection: Infection, axis: TimeAxis) -> str:
+    if axis.forecast_from and infection.time > axis.forecast_from:
+        return "expected"
+    return "unprotected" if infection.cover == "unprotected" else "covered"
 
 
-def _protection(axis: TimeAxis, sprays: Iterable[Spray]) -> Iterator[str]:
-    for spray in sprays:
-        left, right = max(axis.percent(spray.time), 0), min(axis.percent(spray.protects_until), 100)
-        tip = f"{spray.time.astimezone(axis.zone):%Y-%m-%d %H:%M} {escape(spray.product or 'spray')}"
-        yield (
-            f'<rect class="lw-spray" x="{left}%" width="{max(right - left, 0.3):.2f}%" y="0" height="12">'
-            f"<title>{tip}</title></rect>"
+def _markers(axis: TimeAxis, infections: Iterable[Infection]) -> Iterator[str]:
+    """Of the infections at one place, the worst is drawn."""
+    worst_last = sorted(infections, key=lambda each: (each.cover == "unprotected", _RADII[each.grade]))
+    for infection in {round(axis.percent(each.time)): each for each in worst_last}.values():
+        kind, place = _kind(infection, axis), f'cx="{axis.percent(infection.time)}%" cy="6"'
+        text = ("Expected: " if kind == "expected" else "") + describe_infection(infection, axis.words)
+        yield _readable(
+            f'<circle class="lw-touch" {place} r="{_TOUCH_RADIUS}"/>'
+            f'<circle class="lw-{kind}" {place} r="{_RADII[infection.grade]}"/>',
+            text,
         )
+
+
+def _covers(axis: TimeAxis, covers: Iterable[Protection]) -> Iterator[str]:
+    words = axis.words
+    for cover in covers:
+        left = min(max(axis.percent(cover.spray.time), 0), 99)
+        width = max(min(axis.percent(cover.until), 100) - left, 1)
+        product = f" with {cover.spray.product}" if cover.spray.product else ""
+        end = "washed off" if cover.is_washed_off else "its cover ends"
+        text = f"Sprayed{product} {words.on(cover.spray.time)}; {end} {words.on(cover.until)}."
+        yield _readable(f'<rect class="lw-spray" x="{left}%" width="{width:.2f}%" y="0" height="12"/>', text)
+
+
+def _readable(shapes: str, text: str) -> str:
+    """A tap, the mouse or the Tab key shows the text over the panel, with no script."""
+    return (
+        f'<g class="lw-mark" tabindex="0" role="img" aria-label="{escape(text)}">{shapes}'
+        f'<foreignObject y="{_MARKER_ROW}" width="100%" height="{_RISK_HEIGHT + _LABEL_ROW}">'
+        f"<p>{escape(text)}</p></foreignObject></g>"
+    )
 
 
 def _panel(
@@ -126,6 +168,13 @@ def _panel(
     """`scale` labels the heights evenly from the bottom up. Of the texts, only `title` may be a user's."""
     floor = _MARKER_ROW + height
     parts = []
+    if axis.forecast_from:
+        left = axis.percent(axis.forecast_from)
+        parts.append(
+            f'<rect class="lw-forecast" x="{left}%" width="{100 - left:.2f}%" y="{_MARKER_ROW}" '
+            f'height="{height}"/>'
+        )
+        note += _keys({"forecast": "forecast"})
     for step, label in enumerate(scale):
         y = floor - height * step / (len(scale) - 1)
         parts.append(
@@ -136,7 +185,7 @@ def _panel(
         parts.append(f'<text x="{percent}%" y="{floor + 16}">{label}</text>')
     return (
         f"<figure><figcaption><b>{escape(title)}</b> {note}</figcaption>"
-        f'<svg width="100%" height="{floor + _LABEL_ROW}" role="img" aria-label="{escape(title)}">'
+        f'<svg width="100%" height="{floor + _LABEL_ROW}" role="group" aria-label="{escape(title)}">'
         f'{"".join(parts)}<svg y="{_MARKER_ROW}" height="{height}" viewBox="0 -100 {axis.columns} 100" '
         f'preserveAspectRatio="none">{shapes}</svg>{markers}</svg></figure>'
     )

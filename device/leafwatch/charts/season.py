@@ -2,50 +2,64 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 
 from leafwatch.agronomy.block import Block, Site
-from leafwatch.agronomy.sprays import Spray, is_against
-from leafwatch.records.alert import Alert
-from leafwatch.records.hour import Hour
+from leafwatch.agronomy.cover import Protection
+from leafwatch.records.forecast import Forecast
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Infection
+from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 
 
 @dataclass(frozen=True)
 class Season:
     """`hours` are in order and may have gaps. `progress` has a value for each of them, by disease name."""
 
-    zone: tzinfo
+    site: Site
     hours: Sequence[Hour]
     progress: Mapping[str, Sequence[float | None]]
-    titles: Mapping[str, str]
-    alerts: Sequence[Alert]
-    sprays: Mapping[str, Sequence[Spray]]
+    infections: Sequence[Infection]
+    covers: Mapping[str, Sequence[Protection]]
+    forecast_from: datetime | None = None  # the hours and infections after this are expected ones
 
     def since(self, start: datetime) -> "Season":
-        first = sum(hour.start < start for hour in self.hours)
-        progress = {name: values[first:] for name, values in self.progress.items()}
-        return replace(self, hours=self.hours[first:], progress=progress)
+        """The forecast takes half of the width at most."""
+        first, last = sum(hour.start < start for hour in self.hours), None
+        if self.forecast_from:
+            end = self.forecast_from + max(self.forecast_from - start, HOUR)
+            last = sum(hour.start < end for hour in self.hours)
+        progress = {name: values[first:last] for name, values in self.progress.items()}
+        return replace(self, hours=self.hours[first:last], progress=progress)
 
 
-def trace_season(hours: Iterable[Hour], site: Site, sprays: Sequence[Spray] = ()) -> Season:
-    """Runs the models over judged `hours`. To draw a week, trace all the hours and then take `since`."""
-    block, diseases = Block(site, sprays=sprays), site.diseases
+def trace_season(
+    hours: Iterable[Hour],
+    site: Site,
+    sprays: Iterable[Spray] = (),
+    stages: Iterable[StageEntry] = (),
+    forecasts: Sequence[Forecast] = (),
+    now: datetime | None = None,
+) -> Season:
+    """Runs the models over judged `hours`, and on over the forecast that stands at `now` or at their end.
+
+    To draw a week, trace all the hours and then take `since`.
+    """
+    block = Block(site, None, sprays, stages)
     in_order: list[Hour] = []
-    alerts: list[Alert] = []
-    progress: dict[str, list[float | None]] = {disease.name: [] for disease in diseases}
+    progress: dict[str, list[float | None]] = {disease.name: [] for disease in site.diseases}
     for hour in hours:
         if not in_order or hour.start > in_order[-1].start:
-            in_order.append(hour)
-            alerts += block.restore(hour).alerts
+            in_order.append(block.restore(hour).hour)
             for name, value in block.progress().items():
                 progress[name].append(value)
-    return Season(
-        site.zone,
-        in_order,
-        progress,
-        titles={disease.name: disease.title for disease in diseases},
-        alerts=alerts,
-        sprays={
-            each.name: [spray for spray in sprays if is_against(spray, each, site.block)] for each in diseases
-        },
-    )
+    infections, forecast_from = block.infections(now), None
+    if in_order and (outlook := block.outlook(forecasts, now or in_order[-1].start + HOUR)).hours:
+        forecast_from = outlook.hours[0].start
+        in_order += outlook.hours
+        infections += outlook.infections
+        for name, values in outlook.progress.items():
+            progress[name] += values
+    covers = {disease.name: block.protections(disease) for disease in site.diseases}
+    return Season(site, in_order, progress, infections, covers, forecast_from)

@@ -2,10 +2,9 @@
 
 import gc
 import sys
-from dataclasses import replace
-from datetime import timezone, tzinfo
+from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,9 +12,6 @@ from leafwatch.base.console import json_option
 from leafwatch.cli._weather_options import read_weather_aloud, weather_options
 
 if TYPE_CHECKING:
-    from leafwatch.agronomy.site import Site
-    from leafwatch.base.settings import Cultivation
-    from leafwatch.config.root import Config
     from leafwatch.tables.weather import Column
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -41,81 +37,63 @@ def _check_report(ctx: click.Context, param: click.Parameter, report: Path | Non
     "--config",
     "config_path",
     type=_FILE,
-    help="Take diseases, zone, setting, wetness model and node id from a node's file. Options overrule it.",
+    help="Take blocks, diseases, products, place and wetness model from a node's file. Options overrule it.",
+)
+@click.option("--block", metavar="NAME", help="Only this one of the configuration's blocks.")
+@click.option("--latitude", type=click.FloatRange(-90, 90), metavar="DEGREES", help="South is negative.")
+@click.option("--longitude", type=click.FloatRange(-180, 180), metavar="DEGREES", help="West is negative.")
+@click.option(
+    "--units", type=click.Choice(["metric", "us"], case_sensitive=False), help="For sentences and charts."
+)
+@click.option(
+    "--sprays", type=_FILE, metavar="TABLE", help="A diary: time, and disease, protects_days or product."
+)
+@click.option(
+    "--stages", type=_FILE, metavar="TABLE", help="Growth stages that were seen: time, stage, crop."
+)
+@click.option(
+    "--forecast", type=_FILE, metavar="TABLE", help="Past runs: issued, time, air_temp_c, rh_pct, rain_mm."
 )
 @click.option("--wetness-model", metavar="MODEL", help="Estimates wetness where no sensor gives it.")
 @click.option("--estimate-wetness", is_flag=True, help="Ignore the file's measured wetness.")
 @weather_options
 @click.option("--report", type=_FILE, callback=_check_report, metavar="FILE.html", help="Draw the season.")
+@click.option("--notices", is_flag=True, help="Print what would reach a phone, in place of every alert.")
 @json_option
 def replay(
     file: Path,
-    diseases: tuple[str, ...],
-    crops: tuple[str, ...],
-    setting: "Cultivation | None",
     config_path: Path | None,
-    wetness_model: str | None,
-    estimate_wetness: bool,
     zone: tzinfo | None,
     columns: "list[Column]",
-    date_order: str | None,
     report: Path | None,
+    notices: bool,
     as_json: bool,
+    **choices: Any,
 ) -> None:
     """Run a weather file through the node's own logic, and print the alerts that it would have sent.
 
     --disease and --crop may be repeated. With neither, and no --config, every model runs.
     """
-    from leafwatch.inference.wetness.model import load_estimator
     from leafwatch.replay import lines
-    from leafwatch.replay.run import replay_record
+    from leafwatch.replay.setup import Choices, replay_weather
 
     config = None
     if config_path:
         from leafwatch.config.root import load_config
 
         config = load_config(config_path)
-        if not wetness_model and config.node.wetness_model:
-            wetness_model = config.model_in_service(config.node.wetness_model)
-    site, notes = _choose_site(diseases, crops, setting, config)
     # Hours and alerts hold no cycles, and searching years of them for some takes a fifth of the time.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    record = read_weather_aloud(file, zone, columns, date_order, config.zone if config else None)
-    site = replace(site, zone=record.zone)
-    result = replay_record(record, site, load_estimator(wetness_model, site.setting), estimate_wetness)
-    notes += lines.blind_spots(result)
-    for note in notes:
+    record = read_weather_aloud(file, zone, columns, choices["date_order"], config.zone if config else None)
+    result = replay_weather(record, Choices(config=config, **choices))
+    for note in result.notes:
         click.echo(note, err=True)
     if report:
         from leafwatch.replay.report import write_report
 
-        write_report(report, result, file.name, record.notes + notes)
-    sys.stdout.writelines(f"{line}\n" for line in (lines.json_lines if as_json else lines.text_lines)(result))
+        write_report(report, result, file.name, record.notes + result.notes)
+    printed = lines.json_lines(result) if as_json else lines.text_lines(result, notices)
+    sys.stdout.writelines(f"{line}\n" for line in printed)
     if report:
         click.echo(f"Wrote {report}", err=True)
-
-
-def _choose_site(
-    names: tuple[str, ...],
-    crop_names: tuple[str, ...],
-    setting: "Cultivation | None",
-    config: "Config | None",
-) -> "tuple[Site, list[str]]":
-    from leafwatch.agronomy.catalog import find_crop, known_diseases
-    from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
-    from leafwatch.agronomy.site import Site
-
-    node_id = config.node.id if config else "replay"
-    setting = setting or (config.sites[0].setting if config else "field")
-    if names or crop_names:
-        named = [disease_named(name, config.watched if config else []) for name in names]
-        own_crops = {crop.name: crop for crop in config.crops} if config else {}
-        crops = [own_crops.get(name) or CropSettings(name=name) for name in map(find_crop, crop_names)]
-        diseases, notes = select_diseases(list({each.name: each for each in named}.values()), crops, setting)
-    elif config:
-        diseases, notes = select_diseases(config.diseases, config.crops, setting)
-    else:
-        diseases = [disease_named(name) for name in known_diseases()]
-        notes = ["Running every model; choose among them with --disease or --crop."]
-    return Site(node_id, None, timezone.utc, setting, diseases), notes

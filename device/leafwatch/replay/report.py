@@ -2,29 +2,48 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from leafwatch.charts import STYLE, draw_season, trace_season
-from leafwatch.replay.lines import count_alerts, describe_hours, local_time
-from leafwatch.replay.run import Replay
+from leafwatch.replay.lines import count_infections, describe_hours, local_time
+from leafwatch.replay.run import BlockReplay, Diary, Replay
 
 
 def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -> None:
-    site = replay.site
-    season = trace_season(replay.hours, site)
-    alerts = [(local_time(replay, alert), alert) for alert in replay.alerts]
+    words = replay.blocks[0].site.words
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    pages.filters["time"] = lambda time: local_time(time, words.zone)
     page = pages.get_template("report.html").render(
         title=title,
-        summary=describe_hours(replay),
         notes=notes,
-        counts=count_alerts(replay),
-        risks=replay.risks,
         style=STYLE,
-        charts=draw_season(season),
-        high=[(time, alert) for time, alert in alerts if alert.level == "high" or alert.kind == "fault"],
-        warnings=[(time, alert) for time, alert in alerts if alert.level != "high" and alert.kind != "fault"],
+        words=words,
+        blocks=[_section(each, replay.diary) for each in replay.blocks],
+        notices=replay.notices,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")
+
+
+def _section(replay: BlockReplay, diary: Diary) -> dict[str, Any]:
+    site, infections, risks = replay.site, replay.block.infections(), replay.block.risks()
+    season = trace_season(replay.hours, site, diary.sprays, diary.stages, diary.forecasts)
+    return {
+        "name": site.block,
+        "summary": describe_hours(replay),
+        "titles": {disease.name: disease.title for disease in site.diseases},
+        "counts": [
+            (
+                each.title,
+                *count_infections(infections, each.name),
+                len(season.covers[each.name]),
+                risks[each.name].level,
+            )
+            for each in site.diseases
+        ],
+        "charts": draw_season(season),
+        "infections": infections,
+        "faults": [alert for alert in replay.alerts if alert.kind == "fault" and alert.level != "none"],
+    }

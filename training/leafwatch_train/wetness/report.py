@@ -123,11 +123,11 @@ def _warnings(comparison: Comparison, options: Options, seasons: Sequence[Season
     if comparison.stuck_hours:
         warnings.append(f"Left out {comparison.stuck_hours} hours in which the wetness sensor was stuck.")
     for season in seasons:
-        _, alerts = WetnessJudge("", options.place, rule_estimator(options.place)).judge(season.hours)
-        if alerts:
-            faults = ", ".join(dict.fromkeys(str(alert.evidence["fault"]) for alert in alerts))
+        judged = WetnessJudge(options.place, rule_estimator(options.place)).judge(season.hours)
+        if faults := ", ".join(dict.fromkeys(doubt.fault for _, doubt in judged if doubt)):
+            first = next(hour.start for hour, doubt in judged if doubt)
             warnings.append(
-                f"In {season.name} a node would have doubted its sensors from {alerts[0].time:%Y-%m-%d} "
+                f"In {season.name} a node would have doubted its sensors from {first:%Y-%m-%d} "
                 f"({faults}). A model learns such a fault as if it were the weather."
             )
     return warnings

@@ -1,0 +1,367 @@
+"""One piece of advice for a disease in a block, from its infections, its cover and the outlook.
+
+In order: cure an infection that no spray met; protect, before one that is expected or because a spray is due;
+admit that nothing is known; look for symptoms; do nothing. It is worded afresh whenever it is shown.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby, takewhile
+from typing import get_args
+
+from leafwatch.agronomy.cover import Protection
+from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
+from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
+from leafwatch.agronomy.watch import Watch
+from leafwatch.base.times import EPOCH
+from leafwatch.base.wording import Wording, as_sentence
+from leafwatch.records.advice import Action, Advice
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Grade, Infection
+from leafwatch.records.outlook import Outlook
+
+GRADES = get_args(Grade)
+# An infection is news for this long after its last wet hour.
+RECENT_FOR = 2 * DAY
+SCOUT_FOR = 7 * DAY
+# A spray is worth a notice from this long before its deadline.
+NOTICE_AHEAD = 2 * DAY
+SPRAYING_HOURS = range(6, 21)
+MOST_WIND_MS = 5
+SHORTEST_WINDOW_H = 2  # to spray, and for the spray to dry
+# Apple scab after the primary season, which comes from lesions that are already there.
+SUMMER = "summer"
+UNKNOWN_REACH = "The deadline is for a curative that reaches back two days; check your product's label."
+
+Window = tuple[datetime, datetime]
+
+
+@dataclass
+class _Choice:
+    action: Action
+    headline: str
+    sentences: list[str]
+    deadline: datetime | None = None
+    window: Window | None = None
+    topics: list[str] = field(default_factory=list)
+
+
+def advise(
+    tracker: RiskTracker,
+    watch: Watch,
+    now: datetime,
+    outlook: Outlook | None,
+    blindness: str | None,
+    to_tell: bool,
+) -> Advice | None:
+    """`blindness` says why the risk is not known. With `to_tell`, advice that has no topic gives None."""
+    case = _Case(tracker, watch, now, outlook)
+    cure, protect = case.cure(), case.protect()
+    choice = cure or protect or case.infected()
+    if cure and protect:
+        cure.sentences += protect.sentences[:1]
+        cure.topics += protect.topics
+    elif protect and case.worst:
+        protect.sentences.append(case.describe(case.worst))
+    if choice:
+        choice.topics += case.infection_topics()
+    if to_tell and not (choice and choice.topics):
+        return None
+    if choice is None:
+        choice = (
+            _Choice("unknown", "The risk is not known", [blindness])
+            if blindness
+            else case.scout() or case.rest()
+        )
+    elif blindness:
+        choice.sentences.append(blindness)
+    disease, cover = watch.disease, tracker.cover.protecting(watch.disease, now)
+    questions = (
+        tracker.stages.growth[crop].question for crop in disease.crops if crop in tracker.stages.growth
+    )
+    return Advice(
+        time=now,
+        block=tracker.site.block,
+        disease=disease.name,
+        title=disease.title,
+        action=choice.action,
+        headline=choice.headline,
+        reason=" ".join(filter(None, choice.sentences)),
+        deadline=choice.deadline,
+        window_start=choice.window and choice.window[0],
+        window_end=choice.window and choice.window[1],
+        protected_until=cover.until if cover else None,
+        question=next(filter(None, questions), None),
+        topics=choice.topics,
+    )
+
+
+class _Case:
+    """The facts about one disease at one time, and each kind of advice that they may support."""
+
+    def __init__(self, tracker: RiskTracker, watch: Watch, now: datetime, outlook: Outlook | None) -> None:
+        self._tracker, self._watch, self._now, self._outlook = tracker, watch, now, outlook
+        self._disease, self._site, self._words = watch.disease, tracker.site, tracker.site.words
+        self._last = tracker.cover.last(watch.disease, now)
+        periods = takewhile(
+            lambda period: now - period.end < RECENT_FOR, reversed(tracker.periods[watch.disease.name])
+        )
+        self._recent = [
+            tracker.infection(watch.disease, period, now) for period in periods if period.kind != SPRAY_DUE
+        ]
+        self._unmet = [each for each in self._recent if each.cover == "unprotected"]
+        self.worst = _worst(self._unmet)
+
+    def cure(self) -> _Choice | None:
+        """A spray made since an infection has answered it, even if it is not known to cure."""
+        unanswered = [each for each in self._unmet if not self._sprayed_since(each.time) and _matters(each)]
+        if not unanswered:
+            return None
+        products = [each for each in self._site.products if each.works_against(self._disease)]
+        reach = max((each.curative_hours for each in products), default=0) * HOUR
+        deadlines = {
+            each.id: each.start + reach if products else each.time + HIGH_VALID_FOR for each in unanswered
+        }
+        infection = _worst([each for each in unanswered if deadlines[each.id] > self._now])
+        if infection is None:
+            return None
+        deadline = deadlines[infection.id]
+        windows = self._windows(deadline)
+        sentences = [self.describe(infection)]
+        if self.worst and self.worst.grade != infection.grade:
+            sentences.append(self.describe(self.worst))
+        sentences += [self._describe_window(windows[:1]), "" if products else UNKNOWN_REACH]
+        headline = f"Spray a curative {self._words.before(deadline, self._now)}"
+        return _Choice("cure", headline, sentences, deadline, windows[0] if windows else None)
+
+    def protect(self) -> _Choice | None:
+        choices = filter(None, [self._spray_due(), self._before_expected()])
+        return min(choices, key=lambda choice: choice.deadline or self._now, default=None)
+
+    def infected(self) -> _Choice | None:
+        if self.worst is None:
+            return None
+        sentences = [self.describe(self.worst)]
+        if self._last and self._sprayed_since(self.worst.time):
+            sentences.append(
+                f"The {self._last.name(self._words)} came after it, and is not known to cure it."
+            )
+        elif _matters(self.worst):
+            sentences.append("It is too late for a spray to stop it: protect before the next wet spell.")
+        return _Choice("scout", self._look_from(self.worst), [*sentences, self._describe_outlook()])
+
+    def scout(self) -> _Choice | None:
+        periods = reversed(self._tracker.periods[self._disease.name])
+        showing = takewhile(lambda period: self._now < period.symptoms_from + SCOUT_FOR, periods)
+        past = [
+            self._tracker.infection(self._disease, each, self._now)
+            for each in showing
+            if each.kind != SPRAY_DUE
+        ]
+        unmet = [each for each in past if each.cover == "unprotected"]
+        if not unmet:
+            return None
+        sentences = [self.describe(unmet[-1]), self._describe_cover(), self._describe_outlook()]
+        return _Choice("scout", self._look_from(unmet[-1]), sentences)
+
+    def rest(self) -> _Choice:
+        watch = self._watch
+        if not watch.in_season:
+            return _Choice("none", "Nothing to do", [as_sentence(watch.explain().sentence)])
+        sentences = [self.describe(each) for each in self._recent[:1]]
+        if not sentences and watch.level() != "none":
+            sentences.append(as_sentence(watch.explain().sentence))
+        sentences = sentences or ["There was no infection in the last two days."]
+        is_close = watch.level() == "moderate" and not self._tracker.cover.protecting(
+            self._disease, self._now
+        )
+        headline = "Nothing to do yet" if is_close else "Nothing to do"
+        return _Choice("none", headline, [*sentences, self._describe_cover(), self._describe_outlook()])
+
+    def infection_topics(self) -> list[str]:
+        """Each severe infection is told; milder ones once until the next spray, unless they worsen."""
+        severe = [f"{each.id}/severe" for each in self._unmet if each.grade == "severe"]
+        worst = _worst(
+            [each for each in self._unmet if _matters(each) and not self._sprayed_since(each.time)]
+        )
+        grades = GRADES[: GRADES.index(worst.grade) + 1] if worst else ()
+        return severe + [self._topic("infected", grade) for grade in grades]
+
+    def describe(self, infection: Infection) -> str:
+        return describe_infection(infection, self._words, self._now)
+
+    def _before_expected(self) -> _Choice | None:
+        expected = [each for each in self._expected() if each.cover == "unprotected" and _matters(each)]
+        if not expected:
+            return None
+        infection = expected[0]
+        # A protectant belongs on the leaf before it gets wet. Failing that, before the infection is complete.
+        is_late = infection.start <= self._now or (
+            self._windows(infection.time) and not self._windows(infection.start)
+        )
+        deadline = infection.time if is_late else infection.start
+        windows = self._windows(deadline)[-1:]
+        what = (
+            "A spray falls due"
+            if infection.kind == SPRAY_DUE
+            else f"A {infection.grade} {_noun(infection)} is expected"
+        )
+        sentences = [
+            f"{what} {self._on(infection.time)}.{_caveat(infection)}",
+            self._describe_cover(infection.time),
+            self._describe_window(windows),
+            self._describe_staleness(),
+        ]
+        day = (windows[0][0] if windows else self._now).astimezone(self._site.zone).date()
+        topics = [self._topic("protect", str(day))] if deadline - self._now <= NOTICE_AHEAD else []
+        headline = f"Protect {self._words.before(deadline, self._now)}"
+        return _Choice("protect", headline, sentences, deadline, windows[0] if windows else None, topics)
+
+    def _spray_due(self) -> _Choice | None:
+        """By a sum at its threshold, or by the interval between sprays that a model asks for."""
+        watch, last, now = self._watch, self._last, self._now
+        interval_days, periods = watch.spray_interval_days(), self._tracker.periods[self._disease.name]
+        latest = periods[-1] if periods and periods[-1].kind == SPRAY_DUE and watch.in_season else None
+        is_reached = latest and watch.level() == "high" and not self._sprayed_since(latest.time)
+        if not interval_days and not is_reached:
+            return None
+        cover = self._tracker.cover.protecting(self._disease, now)
+        due = [_next_spray(last, interval_days) if last else now] if interval_days else []
+        due += [cover.until if cover else now] if is_reached else []
+        deadline = min(due)
+        if deadline - now > NOTICE_AHEAD:
+            return None
+        sentences = [as_sentence(watch.explain().sentence)]
+        is_overdue = deadline <= now
+        windows = self._windows(now + NOTICE_AHEAD)[:1] if is_overdue else self._windows(deadline)[-1:]
+        sentences += [self._describe_cover(), self._describe_window(windows)]
+        headline = "Protect now" if is_overdue else f"Protect {self._words.before(deadline, self._now)}"
+        topics = [self._topic("due")]
+        if latest and latest.grade == "severe" and is_reached and not cover and now - latest.end < RECENT_FOR:
+            topics.append(self._site.record_id(self._disease.name, latest.start, "severe"))
+        window = windows[0] if windows else None
+        return _Choice("protect", headline, sentences, None if is_overdue else deadline, window, topics)
+
+    def _expected(self) -> list[Infection]:
+        ahead = self._outlook.infections if self._outlook else []
+        return [each for each in ahead if each.disease == self._disease.name and each.time > self._now]
+
+    def _windows(self, deadline: datetime) -> list[Window]:
+        """The dry, calm spells of daytime between now and the deadline."""
+        ahead = self._outlook.hours if self._outlook else []
+        hours = [hour for hour in ahead if self._now < hour.start + HOUR <= deadline]
+        spells = [list(run) for can_spray, run in groupby(hours, self._can_spray) if can_spray]
+        return [(run[0].start, run[-1].start + HOUR) for run in spells if len(run) >= SHORTEST_WINDOW_H]
+
+    def _can_spray(self, hour: Hour) -> bool:
+        is_day = hour.start.astimezone(self._site.zone).hour in SPRAYING_HOURS
+        return is_day and hour.wet is False and (hour.wind_ms or 0) <= MOST_WIND_MS
+
+    def _sprayed_since(self, time: datetime) -> bool:
+        return self._last is not None and self._last.spray.time >= time
+
+    def _topic(self, *details: str) -> str:
+        """A spray makes every topic new again."""
+        sprayed = self._last.spray.time if self._last else EPOCH
+        return self._site.record_id(self._disease.name, sprayed, *details)
+
+    def _describe_window(self, windows: Sequence[Window]) -> str:
+        if not (self._outlook and self._outlook.hours):
+            return ""
+        if not windows:
+            return "No dry, calm spell is forecast in time."
+        start, end = windows[0]
+        since = "until" if start <= self._now else f"from {self._words.clock(start)} to"
+        return f"It should be dry {self._near_day(start)} {since} {self._words.clock(end)}."
+
+    def _describe_cover(self, expected: datetime | None = None) -> str:
+        """`expected` is when an infection would find the crop without cover."""
+        words, last = self._words, self._last
+        cover = self._tracker.cover.protecting(self._disease, self._now)
+        if cover and expected and cover.until > expected:
+            return f"By then rain will have washed off the {cover.name(words)}."
+        if cover:
+            return cover.describe(words)
+        if last and last.is_washed_off:
+            return f"{words.rain(last.rain_mm)} of rain washed off the {last.name(words)}."
+        return f"The {last.name(words)} no longer protects." if last else ""
+
+    def _describe_outlook(self) -> str:
+        outlook = self._outlook
+        if outlook is None or self._site.setting == "greenhouse":
+            return ""
+        if outlook.until is None:
+            return outlook.summary
+        if expected := self._expected():
+            first = expected[0]
+            remark = (
+                "the spray should hold" if first.cover == "protected" else "it is too slight to spray for"
+            )
+            sentence = f"An infection is expected {self._on(first.time)}, but {remark}."
+        else:
+            sentence = f"No infection is expected {self._words.before(outlook.until, self._now)}."
+        return f"{sentence} {self._describe_staleness()}".strip()
+
+    def _describe_staleness(self) -> str:
+        outlook = self._outlook
+        is_stale = outlook and outlook.state == "stale"
+        return (
+            f"The forecast is old, from {self._moment(outlook.issued)}."
+            if outlook and is_stale and outlook.issued
+            else ""
+        )
+
+    def _look_from(self, infection: Infection) -> str:
+        if infection.symptoms_from <= self._now:
+            return "Look for symptoms"
+        return f"Look for symptoms from {self._near_day(infection.symptoms_from)}"
+
+    def _near_day(self, time: datetime) -> str:
+        return self._words.near_day(time, self._now)
+
+    def _moment(self, time: datetime) -> str:
+        return self._words.moment(time, self._now)
+
+    def _on(self, time: datetime) -> str:
+        return self._words.on(time, self._now)
+
+
+def describe_infection(infection: Infection, words: Wording, now: datetime | None = None) -> str:
+    """Without `now`, days are given as dates."""
+    facts = []
+    if infection.wet_hours and infection.mean_temp_c is not None:
+        facts.append(f"{infection.wet_hours:g} h wet at {words.temp(infection.mean_temp_c)}")
+    if infection.rain_mm:
+        facts.append(f"{words.rain(infection.rain_mm)} of rain")
+    what = "a spray fell due" if infection.kind == SPRAY_DUE else f"{infection.grade} {_noun(infection)}"
+    sentence = f"{what} {words.on(infection.time, now)}" + (f" ({', '.join(facts)})" if facts else "")
+    if infection.sprayed:
+        product = f" ({infection.product})" if infection.product else ""
+        sentence += f", {infection.cover} by the spray of {words.day(infection.sprayed)}{product}"
+    else:
+        sentence += ", unprotected"
+    return as_sentence(sentence) + _caveat(infection)
+
+
+def _next_spray(last: Protection, interval_days: int) -> datetime:
+    """A model's intervals are for a product that lasts a week. One that lasts longer adds its extra days."""
+    return last.until if last.is_washed_off else last.until + (interval_days - 7) * DAY
+
+
+def _worst(infections: Sequence[Infection]) -> Infection | None:
+    """Of the highest grade, the earliest: its deadline comes first."""
+    return min(infections, key=lambda each: (-GRADES.index(each.grade), each.time), default=None)
+
+
+def _matters(infection: Infection) -> bool:
+    return infection.kind != SUMMER or infection.grade != "light"
+
+
+def _noun(infection: Infection) -> str:
+    return f"{infection.kind} infection" if infection.kind else "infection"
+
+
+def _caveat(infection: Infection) -> str:
+    return " It matters only where there are lesions already." if infection.kind == SUMMER else ""

@@ -1,0 +1,54 @@
+"""A block's own faults, as a function of its hours, with an alert when each begins and when it ends."""
+
+from datetime import datetime
+
+from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
+from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.sensor_checks import Doubt
+from leafwatch.agronomy.site import Site
+from leafwatch.records.alert import Alert, Level
+from leafwatch.records.fault import Fault
+from leafwatch.records.notice import GAP_FAULT, PLATE_FAULT
+
+_VALID_FOR = {PLATE_FAULT: 7 * DAY, GAP_FAULT: HIGH_VALID_FOR}
+_ENDED = {
+    PLATE_FAULT: "The leaf wetness sensor is trusted again.",
+    GAP_FAULT: "The gap in the weather record is now two days past.",
+}
+
+
+class BlockFaults:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._doubts: dict[str, Doubt | None] = {PLATE_FAULT: None, GAP_FAULT: None}
+
+    def follow(self, subject: str, doubt: Doubt | None, time: datetime) -> list[Alert]:
+        before = self._doubts[subject]
+        if doubt is before:
+            return []
+        self._doubts[subject] = doubt
+        if doubt:
+            return [self._alert(subject, doubt, time, "moderate", doubt.message)]
+        return [self._alert(subject, before, time, "none", _ENDED[subject])] if before else []
+
+    def standing(self, time: datetime) -> dict[str, Fault]:
+        return {
+            subject: Fault(since=doubt.since, last_seen=time, message=doubt.message, alerted=True)
+            for subject, doubt in self._doubts.items()
+            if doubt
+        }
+
+    def _alert(self, subject: str, doubt: Doubt, time: datetime, level: Level, message: str) -> Alert:
+        site, has_ended = self._site, level == "none"
+        return Alert(
+            id=site.record_id(subject, doubt.since, doubt.fault, *["ended"] * has_ended),
+            time=time,
+            node=site.node_id,
+            block=site.block,
+            kind="fault",
+            subject=subject,
+            level=level,
+            message=message,
+            evidence={"fault": doubt.fault, "since": doubt.since.isoformat(), **doubt.evidence},
+            valid_until=time + (DAY if has_ended else _VALID_FOR[subject]),
+        )

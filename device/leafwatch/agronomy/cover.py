@@ -1,0 +1,110 @@
+"""What the logged sprays protect against, until their days are up or rain has washed them off."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from leafwatch.agronomy.products import LONGEST_CURE_H, ProductSettings, product_named
+from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.sprays import is_against
+from leafwatch.base.wording import Wording
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.spray import Spray
+
+
+@dataclass(slots=True)
+class Protection:
+    """One spray's cover. `until` comes forward when the rain since the spray reaches the product's limit."""
+
+    spray: Spray
+    product: ProductSettings
+    diseases: frozenset[str]
+    until: datetime
+    rain_mm: float = 0
+    is_washed_off: bool = False
+    lacks_rain_record: bool = False
+
+    def name(self, words: Wording) -> str:
+        product = f" ({self.spray.product})" if self.spray.product else ""
+        return f"spray of {words.day(self.spray.time)}{product}"
+
+    def describe(self, words: Wording) -> str:
+        """While it lasts."""
+        unless = ", unless rain that was not measured washes it off" if self.lacks_rain_record else ""
+        return f"The {self.name(words)} should protect until {words.day(self.until)}{unless}."
+
+
+class Cover:
+    def __init__(self, site: Site, sprays: Iterable[Spray]) -> None:
+        self._rain_reaches_leaves = site.setting == "field"
+        in_order = (_protection(spray, site) for spray in sorted(sprays, key=lambda spray: spray.time))
+        self._all = [each for each in in_order if each.diseases]
+        self._times = [each.spray.time for each in self._all]
+        self._longest = max((each.until - each.spray.time for each in self._all), default=timedelta())
+
+    def copy(self, now: datetime | None) -> "Cover":
+        """One that can be stepped on its own. Given `now`, without the sprays that a diary has after it."""
+        twin, count = copy(self), bisect_right(self._times, now) if now else None
+        twin._all, twin._times = [replace(each) for each in self._all[:count]], self._times[:count]
+        return twin
+
+    def step(self, hour: Hour) -> None:
+        if not self._all or not self._rain_reaches_leaves or hour.rain_mm == 0:
+            return
+        end = hour.start + HOUR
+        for each in self._between(hour.start - self._longest, end):
+            if each.until > end and each.spray.time < end:
+                each.lacks_rain_record |= hour.rain_mm is None
+                each.rain_mm += hour.rain_mm or 0
+                if each.rain_mm >= each.product.washed_off_by_mm:
+                    each.until, each.is_washed_off = end, True
+
+    def against(self, disease: DiseaseSettings) -> list[Protection]:
+        return [each for each in self._all if disease.name in each.diseases]
+
+    def sprayed_in(self, hour_start: datetime) -> set[str]:
+        """The diseases that were sprayed against in that hour."""
+        if not self._all:
+            return set()
+        made = self._all[bisect_left(self._times, hour_start) : bisect_left(self._times, hour_start + HOUR)]
+        return {name for each in made for name in each.diseases}
+
+    def last(self, disease: DiseaseSettings, now: datetime) -> Protection | None:
+        earlier = (self._all[at] for at in reversed(range(bisect_right(self._times, now))))
+        return next((each for each in earlier if disease.name in each.diseases), None)
+
+    def protecting(self, disease: DiseaseSettings, time: datetime) -> Protection | None:
+        """Of the sprays that protect at `time`, the one that lasts longest."""
+        recent = self._between(time - self._longest, time)
+        standing = (each for each in recent if disease.name in each.diseases and time < each.until)
+        return max(standing, key=lambda each: each.until, default=None)
+
+    def curing(
+        self, disease: DiseaseSettings, start: datetime, time: datetime, now: datetime
+    ) -> Protection | None:
+        """The first spray between an infection's `time` and `now` that reaches back to its `start`."""
+        for each in self._between(time, min(now, start + LONGEST_CURE_H * HOUR)):
+            if (
+                disease.name in each.diseases
+                and each.spray.time <= start + each.product.curative_hours * HOUR
+            ):
+                return each
+        return None
+
+    def _between(self, first: datetime, last: datetime) -> list[Protection]:
+        return self._all[bisect_left(self._times, first) : bisect_right(self._times, last)]
+
+
+def _protection(spray: Spray, site: Site) -> Protection:
+    product = product_named(spray.product, site.products)
+    # A spray that names its disease is taken at its word, whatever the product lists.
+    names = frozenset(
+        disease.name
+        for disease in site.diseases
+        if is_against(spray, disease, site.block) and (spray.disease or product.works_against(disease))
+    )
+    days = product.protects_days if spray.protects_days is None else spray.protects_days
+    return Protection(spray, product, names, spray.time + timedelta(days=days))

@@ -1,0 +1,133 @@
+"""What a person is told, for the whole node: one message in the morning, if there is something to do.
+
+Only what cannot wait for the next morning interrupts. The notices of the last week are the only memory, so a
+restart repeats nothing and forgets nothing.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from leafwatch.agronomy.advice import UNKNOWN_REACH
+from leafwatch.agronomy.local_time import DAY, next_local_hour
+from leafwatch.agronomy.settings import CONDENSATION
+from leafwatch.base.wording import Wording, in_sentence, listed
+from leafwatch.records.advice import Advice
+from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.fault import part_title
+from leafwatch.records.notice import Notice, waits_for_notice
+
+MORNING = range(7, 12)
+# Nobody is woken to spray in the dark.
+WAKING_HOURS = range(7, 21)
+# What the morning's notice leaves less time for than this cannot wait for it.
+TIME_TO_ACT = timedelta(hours=3)
+REMEMBERED_DAYS = 7
+
+
+@dataclass(frozen=True)
+class _Item:
+    topics: Sequence[str]
+    subject: str  # for the title
+    headline: str
+    reason: str
+    deadline: datetime | None = None
+    footnotes: Sequence[str] = ()
+    is_spray: bool = False
+    at_any_hour: bool = False
+
+
+def due_notice(
+    node_id: str,
+    words: Wording,
+    now: datetime,
+    advice: Iterable[Advice],
+    alerts: Iterable[Alert],
+    told: Iterable[Notice],
+) -> Notice | None:
+    """`advice` and `alerts` are those of all blocks. Add the result to `told` before the next call."""
+    local = now.astimezone(words.zone)
+    days_ago = [((local.date() - each.time.astimezone(words.zone).date()).days, each) for each in told]
+    recent = [(days, notice) for days, notice in days_ago if 0 <= days < REMEMBERED_DAYS]
+    known = {topic for _, notice in recent for topic in notice.topics}
+    items = [_from_advice(each) for each in advice if each.topics] + _from_alerts(alerts, now, known)
+    new = [item for item in items if not known.issuperset(item.topics)]
+    if not new:
+        return None
+    next_morning = next_local_hour(now, MORNING.start, words.zone)
+    is_first_today = not any(days == 0 and not notice.urgent for days, notice in recent)
+    if local.hour in MORNING and is_first_today and not all(item.at_any_hour for item in new):
+        still = [item for item in items if item not in new and item.is_spray]
+        footnotes = [note for item in new for note in item.footnotes if note not in known]
+        title, message, topics = _compose(new, still, list(dict.fromkeys(footnotes)), words, now)
+        notice_id, valid_until, urgent = record_id(node_id, "notice", next_morning - DAY), next_morning, False
+    elif pressing := [item for item in new if _cannot_wait(item, local, next_morning)]:
+        title, message, topics = _compose(pressing, [], [], words, now)
+        digest = sha256(" ".join(topics).encode()).hexdigest()[:8]
+        notice_id, urgent = record_id(node_id, "notice", next_morning - DAY, digest), True
+        valid_until = max(item.deadline or next_morning for item in pressing)
+    else:
+        return None
+    return Notice(
+        id=notice_id,
+        time=now,
+        node=node_id,
+        urgent=urgent,
+        title=title,
+        message=message,
+        valid_until=valid_until,
+        topics=topics,
+    )
+
+
+def _cannot_wait(item: _Item, local: datetime, next_morning: datetime) -> bool:
+    is_close = item.deadline is not None and item.deadline < next_morning + TIME_TO_ACT
+    return item.at_any_hour or (is_close and local.hour in WAKING_HOURS)
+
+
+def _from_advice(advice: Advice) -> _Item:
+    subject = f"{advice.title} in {advice.block}" if advice.block else advice.title
+    headline = f"{subject}: {in_sentence(advice.headline)}."
+    is_spray = advice.action in ("cure", "protect")
+    reason = advice.reason.replace(f" {UNKNOWN_REACH}", "")
+    footnotes = list(filter(None, [UNKNOWN_REACH if reason != advice.reason else None, advice.question]))
+    return _Item(advice.topics, subject, headline, reason, advice.deadline, footnotes, is_spray)
+
+
+def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> list[_Item]:
+    """Of each subject the latest, unless that is its end. Infections come as advice instead."""
+    own = (alert for alert in alerts if alert.kind != "infection" and waits_for_notice(alert))
+    latest = {
+        (alert.block, alert.kind, alert.subject): alert for alert in sorted(own, key=lambda alert: alert.time)
+    }
+    return [
+        _Item(
+            [alert.id],
+            part_title(alert.subject.replace("_", "-"), alert.block),
+            f"{alert.block}: {alert.message}" if alert.block else alert.message,
+            "",
+            alert.valid_until if alert.subject == CONDENSATION else None,
+            at_any_hour=alert.subject == CONDENSATION,
+        )
+        for alert in latest.values()
+        if alert.level in ("moderate", "high") and now < alert.valid_until and alert.id not in known
+    ]
+
+
+def _compose(
+    new: list[_Item], still: list[_Item], footnotes: list[str], words: Wording, now: datetime
+) -> tuple[str, str, list[str]]:
+    """Title, message and topics. Sprays lead, and those that were advised before share one line."""
+    new = sorted(new, key=lambda item: (not item.is_spray, item.deadline or now))
+    paragraphs = [f"{item.headline} {item.reason}".strip() for item in new]
+    if still:
+        sprays = [
+            f"{in_sentence(item.subject)} {words.before(item.deadline, now) if item.deadline else 'now'}"
+            for item in still
+        ]
+        paragraphs.append(f"Still to spray: {listed(sprays)}.")
+    subjects = [in_sentence(item.subject) for item in new if item.is_spray or not new[0].is_spray]
+    title = f"Spray for {listed(subjects)}" if new[0].is_spray else listed([new[0].subject, *subjects[1:]])
+    topics = [topic for item in new + still for topic in item.topics]
+    return title, "\n\n".join(paragraphs + footnotes), topics + footnotes

@@ -1,0 +1,149 @@
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from leafwatch.agronomy.products import ProductSettings
+from leafwatch.records.hour import HOUR
+from leafwatch.records.spray import Spray
+from tests.blocks import Stepped, site
+from tests.infection_weather import NOON, day, dry, gap, wet
+
+DAY = timedelta(days=1)
+SHIELD = ProductSettings(name="Shield", protects_days=10, washed_off_by_mm=20)
+BACK = ProductSettings(name="Reach back", curative_hours=72, diseases=["pear scab"])
+PEAR = site("pear-scab", products=[SHIELD, BACK])
+# Wednesday noon; wet from 16:00, which infects at 02:00; Thursday 07:00.
+NIGHT = dry(4, rain_mm=0) + wet(12, 22, rain_mm=0.5) + dry(3, rain_mm=0)
+
+
+def covers(hours, *sprays, where=PEAR):
+    return [each.cover for each in Stepped(where, hours, sprays).block.infections()]
+
+
+def test_the_morning_after_names_the_infection_and_the_last_hour_to_cure_it():
+    advice = Stepped(PEAR, NIGHT).advice()
+    assert (advice.action, advice.deadline) == ("cure", NOON + 76 * HOUR)
+    assert advice.headline == "Spray a curative before 16:00 on Saturday"
+    assert advice.reason.startswith(
+        "Light infection today at 02:00 (12 h wet at 22 °C, 6 mm of rain), unprotected."
+    )
+
+
+def test_us_units_reach_the_advice():
+    advice = Stepped(site("pear-scab", units="us", zone=ZoneInfo("America/New_York")), NIGHT).advice()
+    assert "yesterday at 10 pm (12 h wet at 72 °F, 0.24 in of rain)" in advice.reason
+
+
+def test_with_protectants_only_there_is_no_cure_to_advise():
+    advice = Stepped(site("pear-scab", products=[SHIELD]), NIGHT).advice()
+    assert (advice.action, advice.headline) == ("scout", "Look for symptoms from 12 May")
+    assert advice.topics
+
+
+@pytest.mark.parametrize(
+    ("spray", "cover"),
+    [
+        (Spray(NOON - 6 * DAY), "protected"),
+        (Spray(NOON - 7 * DAY), "unprotected"),
+        (Spray(NOON - 9 * DAY, product="shield"), "protected"),
+        (Spray(NOON - 9 * DAY, None, 7, "shield"), "unprotected"),
+        (Spray(NOON, "apple-scab"), "unprotected"),
+        (Spray(NOON, crop="grape"), "unprotected"),
+        (Spray(NOON, crop="Pears"), "protected"),
+        (Spray(NOON + 75 * HOUR, product="reach-back"), "cured"),
+        (Spray(NOON + 77 * HOUR, product="reach-back"), "unprotected"),
+        (Spray(NOON + 20 * HOUR, product="Shield"), "unprotected"),
+    ],
+)
+def test_what_a_spray_covers(spray, cover):
+    assert covers(NIGHT + dry(72), spray) == [cover]
+
+
+def test_a_spray_counts_in_its_own_block_and_against_its_products_diseases():
+    east = site("pear-scab", name="east")
+    assert [covers(NIGHT, Spray(NOON, block=name), where=east)[0] for name in ("east", None, "west")] == [
+        "protected",
+        "protected",
+        "unprotected",
+    ]
+    assert covers(NIGHT, Spray(NOON, product=BACK.name), where=site("apple-scab", products=[BACK])) == [
+        "unprotected"
+    ]
+
+
+@pytest.mark.parametrize(("setting", "cover"), [("field", "unprotected"), ("greenhouse", "protected")])
+def test_rain_washes_a_spray_off_in_the_open(setting, cover):
+    hours = wet(2, rain_mm=10) + dry(22, rain_mm=0) + NIGHT
+    where = site("pear-scab", products=[SHIELD], setting=setting)
+    assert covers(hours, Spray(NOON, product="Shield"), where=where) == [cover]
+    assert covers(hours, Spray(NOON + 2 * HOUR, product="Shield"), where=where) == ["protected"]
+
+
+def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
+    sprayed = Stepped(PEAR, NIGHT, [Spray(NOON, product="Shield")])
+    assert (sprayed.advice().action, sprayed.advice().topics) == ("none", [])
+    assert "should protect until 11 May" in sprayed.advice().reason
+    assert [each.message for each in sprayed.alerts] == [each.message for each in Stepped(PEAR, NIGHT).alerts]
+
+
+def test_a_late_protectant_is_not_called_a_cure():
+    advice = Stepped(PEAR, NIGHT, [Spray(NOON + 18 * HOUR, product="Shield")]).advice()
+    assert advice.action == "scout"
+    assert "came after it" in advice.reason
+
+
+def test_a_diarys_later_spray_is_not_known_yet():
+    run = Stepped(PEAR, NIGHT, [Spray(NOON + DAY, product=BACK.name)])
+    assert run.advice().action == "cure"
+    assert run.outlook(dry(30) + wet(20)).infections[0].cover == "unprotected"
+
+
+def test_an_expected_infection_gets_the_last_dry_calm_window_before_the_rain():
+    ahead = dry(26) + dry(4, wind_ms=9) + wet(20, rain_mm=1) + dry(10)
+    advice = Stepped(PEAR, dry(24)).advice(ahead)
+    assert advice.headline == "Protect before 18:00 tomorrow"
+    assert (advice.window_start, advice.window_end) == (NOON + 42 * HOUR, NOON + 50 * HOUR)
+    assert "It should be dry tomorrow from 06:00 to 14:00." in advice.reason
+
+
+def test_cover_that_the_forecast_rain_would_wash_off_is_renewed():
+    run = Stepped(PEAR, dry(24, rain_mm=0), [Spray(NOON, product="Shield")])
+    assert "the spray should hold" in run.advice(dry(24) + wet(20, rain_mm=0.5)).reason
+    advice = run.advice(dry(24) + wet(20, rain_mm=3))
+    assert advice.action == "protect"
+    assert "rain will have washed off" in advice.reason
+
+
+def test_a_spray_that_is_due_stays_due_until_it_is_made():
+    blight, hours = site("early-blight"), day(21, 22) * 5 + dry(72)
+    due = Stepped(blight, hours)
+    assert due.advice().headline == "Protect now"
+    assert [each.level for each in due.block.standing_alerts(due.now)] == ["high"]
+    done = Stepped(blight, hours[:121], [Spray(NOON + 121 * HOUR)])
+    assert (done.advice().action, done.block.standing_alerts(done.now)) == ("none", [])
+
+
+def test_grape_powdery_mildew_is_sprayed_at_its_interval():
+    mildew, sprays = site("grape-powdery-mildew"), [Spray(NOON + 5 * DAY, protects_days=14)]
+    actions = [Stepped(mildew, dry(24 * days, 25), sprays).advice() for days in (4, 12, 18, 20)]
+    assert [each.action for each in actions] == ["protect", "none", "protect", "protect"]
+    assert (actions[2].deadline, actions[3].headline) == (NOON + 19 * DAY, "Protect now")
+
+
+def test_an_infection_that_goes_on_outlives_its_alerts_two_days():
+    for hours, stands in [(wet(10 + 53, 22), True), (wet(10, 22) + dry(53), False)]:
+        run = Stepped(PEAR, hours)
+        assert [each.level for each in run.block.standing_alerts(run.now)] == ["high"] * stands
+
+
+def test_nothing_to_do_is_not_said_without_weather():
+    assert Stepped(PEAR, dry(5)).advice().headline == "Nothing to do"
+    assert Stepped(PEAR, dry(5) + gap(2)).advice().action == "unknown"
+    run = Stepped(PEAR, dry(5))
+    assert run.block.advice(run.now + 2 * HOUR)["pear-scab"].action == "unknown"
+
+
+def test_symptoms_are_looked_for_when_due_and_then_no_more():
+    headlines = [Stepped(PEAR, NIGHT + dry(24 * days)).advice().headline for days in (4, 12, 18)]
+    assert headlines == ["Look for symptoms from 12 May", "Look for symptoms", "Nothing to do"]
