@@ -129,7 +129,7 @@ def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
         orchard.wait(minutes=1)
         assert "should protect until" in node.status.current.block().risks["apple-scab"].reason
         orchard.wait(hours=20)
-        assert "should protect until" in infections(node)[0]["message"]
+        assert "protected_until" in infections(node)[0]["evidence"]
         assert "product x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
         orchard.wait(minutes=1)
         assert "should protect until" not in node.status.current.block().risks["apple-scab"].reason
