@@ -148,23 +148,24 @@ def test_the_forms_work_without_scripts(signed_in, orchard):
     page.get_by_role("button", name="Log the spray").click()
     page.get_by_text("The spray is logged").wait_for()
     (spray,) = records(node, "spray", product="Captan")
-    assert (spray["time"], spray["disease"]) == ("2026-05-06T07:30:00+00:00", "apple-scab")
+    assert (spray["time"], spray["disease"]) == ("2026-05-06T07:30:00Z", "apple-scab")
 
     page.goto("/try")
     photo = {"name": "IMG_1.JPG", "mimeType": "image/jpeg", "buffer": draw_leaf("rust", 2)}
     page.locator("[type=file]").set_input_files(photo)
     page.get_by_role("button", name="Get a verdict").click()
     page.get_by_role("heading", name="Rust").wait_for()
-    page.get_by_label("Or another class").fill("Fire blight")
-    page.get_by_role("button", name="Keep with this class").click()
-    page.get_by_text("Saved.").wait_for()
-    assert [path.parent.name for path in node.photos.corrected.glob("*/*")] == ["fire_blight"]
+    page.get_by_text("Another class").click()
+    page.get_by_label("Its name").fill("Fire blight")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_text("Saved as fire blight").wait_for()
+    assert [path.parent.name for path in node.photos.corrected.glob("drawn/*/*")] == ["fire_blight"]
 
     page.goto("/models/grove")
     page.get_by_label("Ca").fill("4,5")
     page.get_by_label("Cultivar").select_option("Manaki")
     page.get_by_role("button", name="Score the site").click()
-    assert "above 0 is 45 %" in page.get_by_role("status").inner_text()
+    assert "above 0 with a probability of 45" in page.get_by_role("status").inner_text()
 
 
 def test_a_large_photo_is_stopped_before_it_is_sent(signed_in):

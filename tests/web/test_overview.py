@@ -226,7 +226,8 @@ from tests.web.visitor import TABS, Visitor, serving
 
 with Node(load_config(Path(sys.argv[1], "node.toml"))) as node, serving(node) as url:
     visitor = Visitor(url)
-    pages = [*map(visitor.get, TABS), visitor.submit("/models/blast")]
+    typed = {"input.week": 25, "input.rain_1w_before": 9}
+    pages = [*map(visitor.get, TABS), visitor.submit("/models/blast", **typed)]
     pages.append(visitor.submit("/try", photo=("leaf.jpg", Path(sys.argv[1], "leaf.jpg").read_bytes())))
 print({page.status for page in pages}, {"numpy", "cv2", "onnxruntime", "PIL"} & set(sys.modules))
 """

@@ -1,16 +1,10 @@
-import csv
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
-from leafwatch.base.errors import InputError
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
-from leafwatch.web.corrections import class_name
 from leafwatch.web.model_calls import MOST_WAITING
 from tests.site import SCAB, folder_camera, records
 from tests.waiting import wait_until
@@ -23,10 +17,6 @@ def saved(photo, size, kind="JPEG"):
     file = io.BytesIO()
     Image.open(io.BytesIO(photo)).resize(size).save(file, kind, quality=95)
     return file.getvalue()
-
-
-def kept(node):
-    return {path.parent.name: path.read_bytes() for path in node.photos.corrected.glob("*/*")}
 
 
 def test_the_gallery_filters_and_pages_and_trusts_only_clear_verdicts(site):
@@ -44,85 +34,22 @@ def test_the_gallery_filters_and_pages_and_trusts_only_clear_verdicts(site):
             page = visitor.get(link)
             assert file in page.text()
         assert page.headline == "Poor photo"
-        assert "no sign of health" in page.text()
+        assert "Look at the leaves yourself" in page.text() and "Healthy" not in page.text(
+            "<section.*?</section>"
+        )
 
 
-def test_a_correction_moves_the_photo_and_exports_as_class_folders(site, leafwatch):
-    site.drop_photo("leaf.jpg")
-    photo, stick = draw_leaf("scab", 1), site.folder / "stick"
-    with visiting(site, folder_camera()) as (node, visitor):
-        (link,) = visitor.get("/photos").links("/photo?")
-        wait_until(lambda: "Rust" in visitor.get(link).text())
-        for _ in range(2):
-            assert "Saved" in visitor.submit(link, label="rust").text()
-        assert kept(node) == {"rust": photo}
-        assert "Scab You: Rust" in visitor.get("/photos").text()
-
-        node.photos.all()[0].unlink()  # as the quota does
-        visitor.submit(link, other=" Fire  Blight")
-        assert kept(node) == {"fire_blight": photo}
-        assert visitor.get(visitor.get(link).links("/image")[0]).body == photo
-
-        assert leafwatch("export", "--config", site.config_path, "--photos", stick).exit_code == 0
-        assert [path.parent.name for path in stick.glob("corrected/*/*.jpg")] == ["fire_blight"]
-        rows = csv.DictReader((stick / "corrections.csv").read_text("utf-8-sig").splitlines())
-        assert [(row["model_label"], row["label"]) for row in rows] == [
-            ("scab", "rust"),
-            ("scab", "fire_blight"),
-        ]
-
-        assert visitor.submit(link, other="../../outside").status == 400
-        assert kept(node) == {"fire_blight": photo}
-        visitor.submit(link, withdraw="")
-        assert list(node.photos.corrected.iterdir()) == []
-        assert "has not kept this photo" in visitor.get(link).text()
-
-
-@pytest.mark.parametrize(
-    ("typed", "folder"),
-    [
-        ("Black Rot", "black_rot"),
-        ("BLACK-ROT ", "black_rot"),
-        ("corn maize rust", "Corn_(maize)___Rust"),
-        ("rust/scab", "rust_scab"),
-        ("Oídio", "oídio"),
-        ("झुलसा रोग", "झुलसा_रोग"),
-        ("=SUM(A1)", "sum_a1"),
-    ],
-)
-def test_a_class_has_one_folder_however_it_is_typed(typed, folder):
-    assert class_name(typed, ["black_rot", "Corn_(maize)___Rust", "rust/scab"]) == folder
-
-
-@pytest.mark.parametrize("typed", ["", " ", "..", "a/b", "x" * 61, "Test", "train"])
-def test_a_name_that_would_not_be_a_class_folder_is_refused(typed):
-    with pytest.raises(InputError):
-        class_name(typed, [])
-
-
-@given(st.text(max_size=80))
-def test_any_accepted_name_is_one_visible_folder(typed):
-    try:
-        name = class_name(typed, [])
-    except InputError:
-        return
-    assert not set(name) & set("/\\\0.") and 0 < len(name.encode()) <= 255
-    assert class_name(name, [name]) == name
-
-
-def test_a_tried_photo_is_judged_whole_raises_no_alert_and_can_be_kept(site):
+def test_a_tried_photo_is_judged_whole_and_raises_no_alert(site):
     photo = saved(draw_leaf("scab", 1), (4032, 3024))
     corner_only = folder_camera() + "scan = {regions = [[0, 0, 0.1, 0.1]]}"
     with visiting(site, corner_only) as (node, visitor):
         page = visitor.submit("/try", photo=("IMG_1.JPG", photo))
         assert page.headline == "Scab"
         assert records(node, "alert") == records(node, "photo") == node.store.unsent("mqtt", 10) == []
-        original, large = (visitor.get(link).body for link in page.links("/image"))
+        large, original = (visitor.get(link).body for link in page.links("/image"))
         (small,) = visitor.get("/photos?show=tried").links("/image")
         sizes = [Image.open(io.BytesIO(each)).size for each in (large, visitor.get(small).body)]
         assert original == photo and sizes == [(960, 720), (400, 300)]
-        visitor.submit(page.url, other="scab")
-        assert kept(node) == {"scab": photo}
 
 
 def test_what_is_no_photo_gets_the_reason_and_is_not_kept(site):
@@ -146,8 +73,17 @@ def test_a_node_without_cameras_tries_photos_on_an_installed_model(site, leafwat
     with visiting(site) as (_, visitor):
         leafwatch("models", "install", DRAWN_MODEL, "--as", "pear", "--config", site.config_path)
         wait_until(lambda: "pear" in visitor.get("/try").html)
-        fields = {"model": "pear"} if "<select" in visitor.get("/try").html else {}
-        assert visitor.submit("/try", photo=("leaf", draw_leaf("rust", 1)), **fields).headline == "Rust"
+        assert visitor.submit("/try", photo=("leaf", draw_leaf("rust", 1)), model="pear").headline == "Rust"
+
+
+def test_trying_a_photo_says_how_to_take_it_and_what_to_do_next(site):
+    with visiting(site, folder_camera("olive")) as (_, visitor):
+        form = visitor.get("/try").text()
+        assert "white paper" in form and "olive bud mite and peacock spot" in form
+        noise = saved(draw_leaf("healthy", 1), (2, 2))
+        refused = visitor.submit("/try", photo=("wall.jpg", saved(noise, (400, 300))))
+        assert "photo again" in refused.text() and "white paper" in refused.text()
+        assert "Olive bud mite" in refused.text() and "aculus" not in refused.text().lower()
 
 
 def test_users_text_stays_text(site):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
     from leafwatch.inference.leaf.classifier import LeafClassifier
     from leafwatch.records.hour import Hour
-    from leafwatch.records.scan import ScanSettings
+    from leafwatch.records.scan import Box, ScanSettings
     from leafwatch.records.verdict import Verdict
 
 THUMBNAIL_PX = 480
@@ -61,6 +61,12 @@ def shrink(photo: Path, longest_side: int) -> bytes:
     from leafwatch.inference.leaf.decode import read_photo, shrunk_jpeg
 
     return shrunk_jpeg(read_photo(photo), longest_side)
+
+
+def crop_leaf(photo: Path, box: "Box") -> bytes:
+    from leafwatch.inference.leaf import crop
+
+    return crop.crop_leaf(photo, box)
 
 
 def estimate_wetness(model: str, setting: Cultivation, hours: Sequence["Hour"]) -> list[bool | None]:

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
@@ -77,9 +78,9 @@ def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
         except FileNotFoundError:
             continue  # the quota took it meanwhile
     # An earlier export must not leave a photo in the class that it has since been taken out of.
-    labelled = {record.fields["kept_as"] for record in store.oldest_first("correction")}
+    labelled = {Path(record.fields["kept_as"]).stem for record in store.oldest_first("correction")}
     for stale in _files_under(corrected):
-        if stale.name in labelled and stale not in copies:
+        if re.sub(r"-leaf-\d+$", "", stale.stem) in labelled and stale not in copies:
             (folder / "photos").mkdir(exist_ok=True)
             stale.replace(folder / "photos" / stale.name)  # it may be the only copy
     os.sync()  # the stick may be pulled as soon as the command ends

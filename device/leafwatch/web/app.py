@@ -7,19 +7,21 @@ from flask import Flask, g, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
+from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.wording import listed
 from leafwatch.web import wording
 from leafwatch.web.context import Context
 from leafwatch.web.headlines import alert_title
 from leafwatch.web.sessions import use_sessions
-from leafwatch.web.views import assets, charts, guards, logbook, models, overview, photos, trials
+from leafwatch.web.views import assets, charts, guards, labelled, logbook, models, overview, photos, trials
 
 
 def create_app(context: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["leafwatch"] = context
     use_sessions(app, context.access)
-    for view in (guards, assets, overview, charts, photos, trials, logbook, models):
+    for view in (guards, assets, overview, charts, photos, labelled, trials, logbook, models):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)
@@ -53,9 +55,12 @@ def _prepare_templates(app: Flask, context: Context) -> None:
                 wording.plain_name,
                 wording.prose,
                 wording.sentence,
+                wording.tells,
                 wording.verdict,
             )
         },
+        class_name=everyday_name,
+        listed=listed,
         day=on_node_clock(wording.day),
         moment=on_node_clock(wording.moment),
         clock=lambda time: f"{time.astimezone(config.zone):%H:%M}",

@@ -8,7 +8,7 @@ from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
-from leafwatch.web.corrections import Corrections
+from leafwatch.web.labels import Labels
 from leafwatch.web.manifests import Manifests
 from leafwatch.web.model_calls import ModelCalls
 from leafwatch.web.pictures import Pictures
@@ -23,7 +23,12 @@ class Context:
         self.manifests = Manifests(node, self.model_calls)
         self.pictures = Pictures(node.inference, self.model_calls)
         self.seasons = ChartCache(node)
-        self.corrections = Corrections(node)
+        self.labels = Labels(node.photos, self.pictures.cut_out)
+        self.labels.sort_by_model(
+            lambda: {
+                each.fields["kept_as"]: each.fields["model"] for each in node.store.records("correction")
+            }
+        )
 
     def time(self) -> tuple[datetime, bool]:
         """With whether anything has set the clock."""

@@ -30,6 +30,15 @@ class Manifests:
             for number, (stem, model) in enumerate(zip(stems, models, strict=True), start=1)
         }
 
+    def named(self, name: str, others: Iterable[str] = ()) -> Manifest | None:
+        """Of the leaf model that calls itself `name`, whatever its file is called."""
+        spare = [name] if name in self.spare_models() else []
+        for model in dict.fromkeys([*others, *self.leaf_models().values(), *spare]):
+            manifest = self.ready([model], wait_s=1).get(model)
+            if manifest and (manifest["name"], manifest["task"]) == (name, "leaf"):
+                return manifest
+        return None
+
     def spare_models(self) -> list[str]:
         """The installed and the shipped, of any task."""
         return list(dict.fromkeys([*self._installed(), *shipped_models()]))

@@ -1,9 +1,13 @@
 """Times, numbers and names as a grower reads them."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime, timedelta, tzinfo
+from typing import Any
 
+from leafwatch.base.class_names import everyday_name
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.wording import listed
 from leafwatch.records.verdict import Finding
 
 _DOUBTS = {
@@ -64,7 +68,14 @@ def percent(share: float) -> str:
 
 def verdict(finding: Finding) -> str:
     """A label that is not to be trusted is never the headline."""
-    return plain_name(finding.label or "") if finding.status == "ok" else _DOUBTS[finding.status]
+    return capital(everyday_name(finding.label or "")) if finding.status == "ok" else _DOUBTS[finding.status]
+
+
+def tells(manifest: Mapping[str, Any]) -> str:
+    diseases = [everyday_name(label) for label in manifest["classes"] if label != manifest["healthy"]]
+    if diseases == ["diseased"]:
+        return "It tells diseased leaves from healthy ones, on any crop."
+    return f"It knows {listed(diseases)}."
 
 
 def quantity(name: str, value: float) -> tuple[str, str]:

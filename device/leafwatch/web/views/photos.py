@@ -1,21 +1,26 @@
-"""Photos with their verdicts, and a grower's corrections."""
+"""Photos with their verdicts, and labelling their leaves one after another."""
 
+import json
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
+from secrets import token_hex
 from typing import Any, NamedTuple
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, Response, abort, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.web.context import context
-from leafwatch.web.corrections import class_name
+from leafwatch.web.labels import WHOLE, LabelledSet, class_name
+from leafwatch.web.leaves import Leaf, first_to_label, how_to_take, leaves_of, next_step
+from leafwatch.web.manifests import Manifest
 from leafwatch.web.pictures import SHOWN_BY_BROWSERS
 
 PHOTOS_A_PAGE = 24
+SEARCHED_FOR_NEXT = 2000
 _KEEP = "private, max-age=86400"
 _FILTERS: dict[str, Callable[[dict[str, Any]], object]] = {
     "symptoms": lambda fields: fields["symptoms"],
@@ -28,23 +33,19 @@ routes = Blueprint("photos", __name__)
 class Shown(NamedTuple):
     photo: PhotoMessage
     is_kept: bool
-    corrected: str | None
+    labels: dict[int, str]  # by the leaf's number
 
 
 def as_shown(record: Record) -> Shown:
-    photo, corrections = PhotoMessage.model_validate_json(record.payload), context().corrections
-    return Shown(photo, corrections.file_of(photo) is not None, corrections.label_of(photo))
+    photo = PhotoMessage.model_validate_json(record.payload)
+    labels = {leaf: file.parent.name for leaf, file in _labelled(photo).of(photo).items()}
+    return Shown(photo, context().labels.file_of(photo) is not None, labels)
 
 
 @routes.get("/photos")
 def gallery() -> str:
     show = request.args.get("show", "all")
-    records = context().node.store.newest_first(
-        "trial" if show == "tried" else "photo", request.args.get("before")
-    )
-    if wanted := _FILTERS.get(show):
-        records = (record for record in records if wanted(record.fields))
-    found = list(islice(records, PHOTOS_A_PAGE + 1))
+    found = list(islice(_photos(show, request.args.get("before")), PHOTOS_A_PAGE + 1))
     return render_template(
         "photos.html",
         show=show,
@@ -56,35 +57,146 @@ def gallery() -> str:
 @routes.route("/photo", methods=["GET", "POST"])
 def photo() -> ResponseReturnValue:
     record = _asked_for("photo", "trial")
-    shown, form = as_shown(record), request.form
-    classes, error = _classes(record, shown.photo), None
+    shown, is_tried = as_shown(record), record.kind == "trial"
+    show = "tried" if is_tried else request.args.get("show", "all")
+    manifest = _manifest(record, shown.photo)
+    leaves, error = _leaves(record, shown.photo, manifest), None
+    asked = (leaf for leaf in leaves if leaf.number == request.args.get("leaf", type=int))
+    leaf = next(asked, None) or first_to_label(leaves) or leaves[0]
+    known = [*(manifest["classes"] if manifest else ["healthy"]), shown.photo.label]
+    classes = list(dict.fromkeys(filter(None, [*known, *sorted(_labelled(shown.photo).counts)])))
     if request.method == "POST":
         try:
-            typed = form.get("other", "").strip() or form.get("label", "")
-            label = None if "withdraw" in form else class_name(typed, classes)
-            context().corrections.correct(shown.photo, label)
-            return redirect(url_for(".photo", id=record.id, done="kept" if label else "withdrawn"), 303)
+            if "withdraw" in request.form:
+                _change(shown.photo, leaf, None)
+                here = url_for(".photo", id=record.id, leaf=leaf.number, show=show, done="withdrawn")
+                return redirect(f"{here}#leaf", 303)
+            _change(shown.photo, leaf, class_name(_typed_class(), classes))
+            return redirect(_following(record, shown.photo, manifest, leaf, show), 303)
         except LeafwatchError as refusal:
             error = refusal
-    page = render_template("photo.html", shown=shown, classes=classes, error=error)
+    page = render_template(
+        "photo.html",
+        shown=shown,
+        show=show,
+        leaves=leaves,
+        chosen=leaf,
+        whole_label=shown.labels.get(WHOLE) if leaf.number != WHOLE else None,
+        classes=classes,
+        counts=_labelled(shown.photo).counts,
+        next_step=next_step(shown.photo, is_tried),
+        how_to_take=how_to_take(manifest) if manifest and is_tried and shown.photo.status != "ok" else None,
+        saved=just_saved(),
+        error=error,
+    )
     return page, 400 if error else 200
+
+
+@routes.get("/photo/next")
+def following() -> ResponseReturnValue:
+    """Without an id, the newest photo that has no label."""
+    show = request.args.get("show", "all")
+    return redirect(_next_photo(show, request.args.get("id")))
 
 
 @routes.get("/image")
 def image() -> Response:
     record, size = _asked_for("photo", "trial", "alert"), request.args.get("size")
     if record.kind == "alert":
-        jpeg = b64decode(record.fields["evidence"].get("jpeg_base64", "")) or abort(404)
-        return Response(jpeg, mimetype="image/jpeg", headers={"Cache-Control": _KEEP})
-    path = context().corrections.file_of(PhotoMessage.model_validate_json(record.payload)) or abort(404)
+        return _jpeg(b64decode(record.fields["evidence"].get("jpeg_base64", "")) or abort(404))
+    photo, pictures = PhotoMessage.model_validate_json(record.payload), context().pictures
+    path = context().labels.file_of(photo) or abort(404)
     try:
-        if size != "original" and (shrunk := context().pictures.shrunk(path, is_large=size == "large")):
-            return Response(shrunk, mimetype="image/jpeg", headers={"Cache-Control": _KEEP})
+        if number := request.args.get("leaf", type=int):
+            boxes = dict(enumerate((each.box for each in photo.leaves or [photo]), start=1))
+            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404)))
+        if size != "original" and (shrunk := pictures.shrunk(path, is_large=size == "large")):
+            return _jpeg(shrunk)
         response = send_file(path, SHOWN_BY_BROWSERS.get(path.suffix, "application/octet-stream"))
     except FileNotFoundError:
         abort(404)  # the quota took it meanwhile
     response.headers["Cache-Control"] = _KEEP
     return response
+
+
+def just_saved() -> tuple[str, str] | None:
+    """The class that the last tap gave, and the way back to that leaf."""
+    record = context().node.store.record(request.args.get("saved", ""))
+    if record is None or record.kind not in ("photo", "trial"):
+        return None
+    leaf = request.args.get("saved_leaf", WHOLE, int)
+    back = url_for("photos.photo", id=record.id, leaf=leaf, show=request.args.get("show"), _anchor="leaf")
+    label = as_shown(record).labels.get(leaf)
+    return (label, back) if label else None
+
+
+def _photos(show: str, before: str | None, searched: int | None = None) -> Iterator[Record]:
+    records = context().node.store.newest_first("trial" if show == "tried" else "photo", before)
+    wanted = _FILTERS.get(show)
+    return (record for record in islice(records, searched) if wanted is None or wanted(record.fields))
+
+
+def _typed_class() -> str:
+    typed = {request.form.get(field, "").strip() for field in ("label", "other")} - {""}
+    if len(typed) > 1:
+        raise InputError("one class was tapped and another typed; give only one")
+    return "".join(typed)
+
+
+def _change(photo: PhotoMessage, leaf: Leaf, label: str | None) -> None:
+    labels = context().labels
+    if (
+        labels.label(photo, leaf.number, leaf.cut_out, label)
+        if label
+        else labels.withdraw(photo, leaf.number)
+    ):
+        g.pop("labelled")
+        fields = {
+            "time": g.now.isoformat(),
+            "photo_id": photo.id,
+            "kept_as": photo.kept_as,
+            "leaf": leaf.number or None,
+            "label": label,
+            "model": photo.model,
+            "model_status": leaf.finding.status,
+            "model_label": leaf.finding.label,
+        }
+        record = Record(f"correction/{token_hex(8)}", "correction", "", json.dumps(fields))
+        context().node.journal.save([record])
+
+
+def _following(record: Record, photo: PhotoMessage, manifest: Manifest | None, done: Leaf, show: str) -> str:
+    saved: dict[str, Any] = {"saved": record.id, "saved_leaf": done.number}
+    if leaf := first_to_label(_leaves(record, photo, manifest)):
+        return url_for(".photo", id=record.id, leaf=leaf.number, show=show, **saved, _anchor="leaf")
+    return _next_photo(show, record.id, **saved)
+
+
+def _next_photo(show: str, before: str | None, **saved: Any) -> str:
+    for each in map(as_shown, _photos(show, before, SEARCHED_FOR_NEXT)):
+        if each.is_kept and not each.labels and each.photo.status != "unreadable":
+            return url_for(".photo", id=each.photo.id, show=show, **saved, _anchor="leaf")
+    return url_for("labelled.counts", done="last", show=show, **saved)
+
+
+def _leaves(record: Record, photo: PhotoMessage, manifest: Manifest | None) -> list[Leaf]:
+    cameras = context().node.config.cameras if record.kind == "photo" else []
+    is_region = any(camera.scan.regions for camera in cameras if camera.name == photo.camera)
+    healthy = manifest["healthy"] if manifest else "healthy"
+    return leaves_of(photo, healthy, _labelled(photo).of(photo), is_region)
+
+
+def _labelled(photo: PhotoMessage) -> LabelledSet:
+    """Read once for a request."""
+    sets: dict[str, LabelledSet] = g.setdefault("labelled", {})
+    if photo.model not in sets:
+        sets[photo.model] = context().labels.set_of(photo.model)
+    return sets[photo.model]
+
+
+def _manifest(record: Record, photo: PhotoMessage) -> Manifest | None:
+    """Of the model that judged the photo, if the node still has it. A tried photo's subject is its model."""
+    return context().manifests.named(photo.model, [record.subject] if record.kind == "trial" else [])
 
 
 def _asked_for(*kinds: str) -> Record:
@@ -94,10 +206,5 @@ def _asked_for(*kinds: str) -> Record:
     return record
 
 
-def _classes(record: Record, photo: PhotoMessage) -> list[str]:
-    """The model's, then those that the grower has added. A tried photo's subject is its model."""
-    cameras = {camera.name: camera.model for camera in context().node.config.cameras}
-    model = record.subject if record.kind == "trial" else cameras.get(record.subject)
-    manifests = context().manifests.ready([model] if model else [], wait_s=0.1)
-    known = [label for manifest in manifests.values() for label in manifest.get("classes", [])]
-    return list(dict.fromkeys(filter(None, [*known, photo.label, *context().corrections.classes()])))
+def _jpeg(content: bytes) -> Response:
+    return Response(content, mimetype="image/jpeg", headers={"Cache-Control": _KEEP})

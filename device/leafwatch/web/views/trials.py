@@ -1,4 +1,4 @@
-"""Trying a photo from the phone. It gets a verdict and may be corrected, but raises no alert."""
+"""Trying a photo from the phone. It gets a verdict and may be labelled, but raises no alert."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -16,9 +16,10 @@ from leafwatch.records.record import Record
 from leafwatch.sources.cameras.settings import FolderCamera
 from leafwatch.store.photos import archive_name
 from leafwatch.web.context import context
+from leafwatch.web.leaves import how_to_take
 
 CAMERA = "phone"
-READ_SPARES_S = 20
+READ_MODELS_S = 20
 
 routes = Blueprint("trials", __name__)
 
@@ -26,31 +27,38 @@ routes = Blueprint("trials", __name__)
 @routes.route("/try", methods=["GET", "POST"])
 def trial() -> ResponseReturnValue:
     models, error = _leaf_models(), None
+    manifests = context().manifests.ready(models.values(), READ_MODELS_S)
+    offered = {
+        name: manifests[model]
+        for name, model in models.items()
+        if manifests.get(model, {}).get("task") == "leaf"
+    }
     if request.method == "POST":
         node, upload = context().node, request.files.get("photo")
         try:
-            model = models.get(request.form.get("model", next(iter(models), "")))
-            if not upload or model is None:
+            name = request.form.get("model", next(iter(offered), ""))
+            if not upload or name not in offered:
                 raise InputError("choose a model" if upload else "choose a photo first")
-            photo_id = context().model_calls.run(lambda: _judge(node, model, upload))
+            photo_id = context().model_calls.run(lambda: _judge(node, models[name], upload))
             return redirect(url_for("photos.photo", id=photo_id), 303)
         except LeafwatchError as refusal:
             error = refusal
-    return render_template("try.html", models=list(models), error=error), 400 if error else 200
+    ways: dict[str, list[str]] = {}
+    for name, manifest in offered.items():
+        ways.setdefault(how_to_take(manifest), []).append(name)
+    return render_template("try.html", models=offered, ways=ways, error=error), 400 if error else 200
 
 
 def _leaf_models() -> dict[str, str]:
-    """Every model that is tried stays in memory, so a node with cameras offers only theirs."""
-    manifests = context().manifests
-    return manifests.leaf_models() or {
-        model: model
-        for model, manifest in manifests.ready(manifests.spare_models(), READ_SPARES_S).items()
-        if manifest["task"] == "leaf"
-    }
+    """Every model that is tried stays in memory, so a node with cameras offers only theirs and its crops'."""
+    manifests, crops = context().manifests, {crop.name for crop in context().node.config.crops}
+    of_cameras = manifests.leaf_models()
+    spare = [name for name in manifests.spare_models() if name in crops or not of_cameras]
+    return of_cameras | {name: name for name in spare if name not in of_cameras}
 
 
 def _judge(node: Node, model: str, upload: FileStorage) -> str:
-    """Returns the record's id. As an call, it has one upload in memory at a time."""
+    """Returns the record's id. As a model call, it has one upload in memory at a time."""
     # Not one of the node's cameras, whose regions and tiles fit another view.
     phone = FolderCamera(name=CAMERA, type="folder", model=model, path=Path())
     with TemporaryDirectory() as folder:
