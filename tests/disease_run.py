@@ -2,12 +2,18 @@
 
 from collections import namedtuple
 from datetime import timezone
+from functools import cache
+from zoneinfo import ZoneInfo
 
 from leafwatch.agronomy.growth import Stages
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.watch import Watch
+from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
 from leafwatch.records.hour import HOUR
+from leafwatch.records.stage import StageEntry
+from leafwatch.tables.weather import read_weather
+from tests import needs
 from tests.infection_weather import NOON, timed
 
 Raised = namedtuple("Raised", "id time level message evidence valid_until")
@@ -19,11 +25,11 @@ def place(zone=timezone.utc, setting="field", **more):
 
 
 class Run:
-    """`sprays` are the hours at whose start one is made, and `stages` the grower's entries."""
+    """`sprays` are the hours at whose start one is made, and `entries` the grower's stages."""
 
-    def __init__(self, model, hours, start=NOON, site=None, sprays=(), stages=(), **settings):
+    def __init__(self, model, hours, start=NOON, site=None, sprays=(), entries=(), **settings):
         disease, site = DiseaseSettings(model=model, **settings), site or place()
-        self.stages, self.watch = Stages([disease], site, stages), Watch(disease, site)
+        self.stages, self.watch = Stages([disease], site, entries), Watch(disease, site)
         self.alerts, latest = [], {}
         for hour in timed(hours, start) if start else hours:
             if hour.start in sprays:
@@ -43,3 +49,21 @@ def raised(event, time):
     message = f"{event.headline}. {event.explanation.sentence}"
     evidence = event.explanation.evidence
     return Raised((event.start, event.stage), time, event.level, message, evidence, time + event.valid_for)
+
+
+ZURICH = ZoneInfo("Europe/Zurich")
+CHANGINS = place(ZURICH, latitude=46.4, longitude=6.23)
+
+
+def entered(stage, time, crop=None):
+    return StageEntry(time, stage, crop)
+
+
+def judged_hours(path, zone=None):
+    judge = WetnessJudge("field", rule_estimator("field"))
+    return [hour for hour, _ in judge.judge(read_weather(path, zone).hours())]
+
+
+@cache
+def changins(year):
+    return judged_hours(needs.real_data(f"wetness/changins_ch_{year}.csv"), ZURICH)

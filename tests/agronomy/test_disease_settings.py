@@ -1,6 +1,6 @@
 import pytest
 
-from leafwatch.agronomy.catalog import known_diseases
+from leafwatch.agronomy.catalog import find_model, known_diseases
 from leafwatch.agronomy.crops import known_crops
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.base.errors import InputError
@@ -32,7 +32,10 @@ def test_the_catalog_is_whole():
     aliases = [alias for name, disease in known_diseases().items() for alias in (name, *disease.aliases)]
     assert len(set(aliases)) == len(aliases)
     assert all(DiseaseSettings(model=name).needs for name in known_diseases())
-    assert all(known_crops().values())
+    assert all(crop.not_covered for crop in known_crops().values())
+    assert {crop for each in known_diseases().values() for crop in each.crops + each.borrowed_for} == set(
+        known_crops()
+    )
 
 
 @pytest.mark.parametrize("typed", ["apple-scab", "Apple Scab", "apple_scab ", "mills"])
@@ -89,7 +92,7 @@ def test_a_crop_selects_its_diseases_and_says_what_they_lack():
 
 def test_a_named_disease_takes_the_place_of_the_crops():
     own = DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 24})
-    assert select_diseases([own], [CropSettings(name="apple")], "field")[0] == [own]
+    assert select_diseases([own], [CropSettings(name="apple", skip=["fire blight"])], "field")[0] == [own]
     with pytest.raises(InputError, match="taken"):
         select_diseases([own, own], [], "field")
 
@@ -101,3 +104,36 @@ def test_a_disease_of_crops_with_different_seasons_is_watched_all_year():
     ]
     seasons = {each.name: each.season_start for each in select_diseases([], crops, "field")[0]}
     assert (seasons["grey-mould"], seasons["anthracnose"]) == (None, "03-01")
+
+
+def test_grey_mould_on_grape_alone_has_its_own_model_and_windows():
+    def grey_mould(*crops, named=()):
+        watched, _ = select_diseases(named, [CropSettings(name=crop) for crop in crops], "field")
+        return next(each for each in watched if each.name == "grey-mould")
+
+    assert (grey_mould("grape").rules.method, grey_mould("grape").stages) == ("broome", ("bloom", "ripening"))
+    assert grey_mould("grape", "tomato").rules.method == "magarey"
+    changed = grey_mould("grape", named=[DiseaseSettings(model="botrytis", parameters={"dry_gap_h": 6})])
+    assert (changed.rules.method, changed.rules.dry_gap_h, changed.stages) == (
+        "broome",
+        6,
+        ("bloom", "ripening"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("cucumber-powdery-mildew", "; none covers it, so keep scouting for it"),
+        ("Tomato leaf mold", "; none covers it, so keep scouting for it"),
+        ("leaf-blight", ""),
+        ("apple-black-rot", "; none covers it, so keep scouting for it"),
+        ("peach-scab", ""),
+        ("grey-mold", '; did you mean "grey-mould"?'),
+        ("applescab", '; did you mean "apple-scab"?'),
+    ],
+)
+def test_another_disease_is_never_suggested(typed, hint):
+    with pytest.raises(InputError) as error:
+        find_model(typed)
+    assert str(error.value).endswith(f"lists them){hint}")

@@ -64,7 +64,7 @@ def test_every_model_is_unknown_in_a_gap(before):
 
 def test_risks_are_unknown_before_the_first_hour_and_once_stale():
     assert {risk.level for risk in track([])[0].risks(NOON).values()} == {"unknown"}
-    tracker, _ = track(timed(dry(1)))
+    tracker, _ = track(timed(dry(1, 10)))
     assert {risk.level for risk in tracker.risks(NOON + 2 * HOUR).values()} == {"none"}
     assert {risk.level for risk in tracker.risks(NOON + 3 * HOUR).values()} == {"unknown"}
 
@@ -149,5 +149,6 @@ def test_alerts_within_a_sprays_protection_say_so():
 def test_a_day_begins_at_local_midnight_in_a_half_hour_zone():
     zone = ZoneInfo("Asia/Kolkata")
     start = datetime(2024, 5, 1, tzinfo=zone).astimezone(timezone.utc)
-    _, alerts = track([Hour(start + offset * HOUR, air_temp_c=25) for offset in range(72)], zone=zone)
+    hours = [Hour(start + offset * HOUR, air_temp_c=25) for offset in range(72)]
+    _, alerts = track(hours, [DiseaseSettings(model="grape-powdery-mildew")], zone)
     assert [f"{alert.time.astimezone(zone):%d %H:%M}" for alert in alerts] == ["03 00:00", "04 00:00"]

@@ -73,7 +73,7 @@ def test_people_get_alerts_and_a_summary(leafwatch, night):
     result = leafwatch("replay", night, "--crop", "apple", "--disease", "Apple Scab", "--disease", "mills")
     assert "2024-05-02 05:00  high      Apple scab: infection at 05:00" in result.stdout
     assert "apple-scab: 1 infection, 0 severe, 1 unprotected." in result.stdout
-    assert "no model covers fire blight" in result.stderr
+    assert "no model covers powdery mildew" in result.stderr
 
 
 @pytest.mark.parametrize(("setting", "is_wet"), [("field", False), ("greenhouse", True)])
@@ -134,7 +134,7 @@ def test_the_report_is_one_page_with_users_text_escaped(leafwatch, night, tmp_pa
     )
     page = (tmp_path / "out/season.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;night.csv" in page
-    assert all(part in page for part in ("<svg", "Wet leaves", "8 h wet at 13 °C", "fire blight"))
+    assert all(part in page for part in ("<svg", "Wet leaves", "8 h wet at 13 °C", "canker"))
     assert not any(part in page for part in ("<b>night", "src=", "href=", "<script"))
 
 

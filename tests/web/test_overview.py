@@ -49,7 +49,7 @@ def test_a_wet_night_leads_the_page_until_its_alert_runs_out(site):
         site.wait(hours=3)
         page = visitor.get("/")
         assert page.headline == "No warnings"
-        assert "no model covers fire blight" in page.text()
+        assert "no model covers powdery mildew" in page.text()
         assert page.text(TILES).startswith("Leaves Dry measured Air 19.9 °C")
 
         site.wait(hours=15)

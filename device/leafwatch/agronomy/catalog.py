@@ -1,17 +1,20 @@
 """The diseases that come with Leafwatch, read from the TOML file beside this one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from pydantic import Field
 
-from leafwatch.agronomy.crops import GROWING, read_table
-from leafwatch.agronomy.crops import crop_name as crop_name
-from leafwatch.agronomy.crops import find_crop as find_crop
-from leafwatch.agronomy.crops import plain_spelling as plain_spelling
+from leafwatch.agronomy.crops import GROWING, known_crops, plain_spelling, read_table
 from leafwatch.agronomy.infection.blastam import Blastam
 from leafwatch.agronomy.infection.blitecast import Blitecast
+from leafwatch.agronomy.infection.broome import Broome
+from leafwatch.agronomy.infection.bspcast import Bspcast
+from leafwatch.agronomy.infection.cougarblight import CougarBlight
+from leafwatch.agronomy.infection.downy_mildew import DownyMildew
 from leafwatch.agronomy.infection.gubler_thomas import GublerThomas
 from leafwatch.agronomy.infection.hutton import Hutton
 from leafwatch.agronomy.infection.machine import Parameters
@@ -19,14 +22,18 @@ from leafwatch.agronomy.infection.magarey import Magarey
 from leafwatch.agronomy.infection.mills import Mills
 from leafwatch.agronomy.infection.strawberry import Strawberry
 from leafwatch.agronomy.infection.tomcast import Tomcast
-from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.errors import InputError
 from leafwatch.base.settings import Settings
 from leafwatch.records.stage import Stage
 
 OWN_MODEL = "magarey"
 METHODS: Mapping[str, type[Parameters]] = {
+    "agroscope": DownyMildew,
     "blastam": Blastam,
     "blitecast": Blitecast,
+    "broome": Broome,
+    "bspcast": Bspcast,
+    "cougarblight": CougarBlight,
     "gubler-thomas": GublerThomas,
     "hutton": Hutton,
     "magarey": Magarey,
@@ -34,6 +41,12 @@ METHODS: Mapping[str, type[Parameters]] = {
     "strawberry": Strawberry,
     "tomcast": Tomcast,
 }
+
+
+class Variant(Settings):
+    stages: tuple[Stage, ...] = Field(description="The growth stages in which it can infect.")
+    source: str = Field(description="Where the model was published.")
+    parameters: dict[str, Any] = Field(description="Those that replace or add to the disease's own.")
 
 
 class Disease(Settings):
@@ -49,6 +62,13 @@ class Disease(Settings):
     source: str = Field(description="Where the model was published.")
     evidence: str = Field(description="How far its numbers could be checked.")
     parameters: dict[str, Any] = Field(description="`method`, and that method's numbers.")
+    on: dict[str, Variant] = Field({}, description="What differs on one crop.")
+
+    def on_crops(self, crops: Sequence[str]) -> "Disease":
+        variant = self.on.get(crops[0]) if len(crops) == 1 else None
+        if variant is None:
+            return self
+        return self.model_copy(update={**dict(variant), "parameters": self.parameters | variant.parameters})
 
 
 @cache
@@ -65,8 +85,25 @@ def model_name(name: str) -> str | None:
 def find_model(name: str) -> str:
     found = OWN_MODEL if plain_spelling(name) == OWN_MODEL else model_name(name)
     if found is None:
-        raise InputError(
-            f'no model for a disease "{name}" (`leafwatch diseases` lists them); '
-            + suggest(name, [*known_diseases(), OWN_MODEL])
-        )
+        raise InputError(f'no model for a disease "{name}" (`leafwatch diseases` lists them){_hint(name)}')
     return found
+
+
+def _hint(name: str) -> str:
+    """Only a slip of the keys gets a suggestion: a name that is merely alike is another disease."""
+    plain = plain_spelling(name).replace("mold", "mould")
+    for crop, table in known_crops().items():
+        if any(plain == plain_spelling(f"{crop} {each}") for each in table.not_covered):
+            return "; none covers it, so keep scouting for it"
+    names = {alias: own for own, each in known_diseases().items() for alias in (own, *each.aliases)}
+    for alias, own in (names | {OWN_MODEL: OWN_MODEL}).items():
+        if _is_misspelling(plain, alias):
+            return f'; did you mean "{own}"?'
+    return ""
+
+
+def _is_misspelling(typed: str, name: str) -> bool:
+    if typed.replace("-", "") == name.replace("-", ""):
+        return True
+    pairs = zip_longest(typed.split("-"), name.split("-"), fillvalue="")
+    return all(SequenceMatcher(None, *words).ratio() >= 0.75 for words in pairs)

@@ -33,6 +33,16 @@ _YEAR = 365 * DAY
 _METRIC = Wording()
 
 
+def coldest_mean_c(days_after_midwinter: int) -> float:
+    """From -7 °C in winter to 17 °C in summer."""
+    return 5 - 12 * math.cos(2 * math.pi * (days_after_midwinter - 20) / 365)
+
+
+def warmest_mean_c(days_after_midwinter: int) -> float:
+    """From 11 °C in winter to 27 °C in summer."""
+    return 19 - 8 * math.cos(2 * math.pi * (days_after_midwinter - 20) / 365)
+
+
 class Day(NamedTuple):
     date: date
     temp_c: float | None
@@ -217,8 +227,8 @@ class _DeciduousYear(Copyable):
             if temps:
                 least = most = sum(temp_c - base_c for temp_c in temps if temp_c > base_c) / len(temps)
             else:
-                winter = math.cos(2 * math.pi * (days_on - 20) / 365)
-                least, most = max(5 - 12 * winter - base_c, 0), max(19 - 8 * winter - base_c, 0)
+                least = max(coldest_mean_c(days_on) - base_c, 0)
+                most = max(warmest_mean_c(days_on) - base_c, 0)
             self._least += least
             self._most += most
             if self._least == self._most and (stage := self._stage_at(self._least)) != before:

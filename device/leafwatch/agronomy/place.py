@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, tzinfo
+from datetime import date, datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 from typing import Protocol
@@ -40,6 +40,17 @@ def last_midwinter(place: Place, day: date) -> date:
     if (rough_latitude(place) or 0) >= 0:
         return date(day.year, 1, 1)
     return date(day.year - (day.month < 7), 7, 1)
+
+
+def is_dark(place: Place, moment: datetime) -> bool:
+    """By the sun where the place is known, else from 21:00 to 06:00. Without a date, any hour may be."""
+    if not place.date_known:
+        return True
+    if place.latitude is None or place.longitude is None:
+        return not 6 <= moment.astimezone(place.zone).hour < 21
+    from astral import Observer, sun
+
+    return sun.elevation(Observer(place.latitude, place.longitude), moment) < 0
 
 
 @cache

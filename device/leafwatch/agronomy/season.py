@@ -3,9 +3,7 @@
 import calendar
 import re
 from contextlib import suppress
-from datetime import date, datetime, tzinfo
-from functools import cache
-from importlib.resources import files
+from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -29,16 +27,6 @@ def _month_and_day(typed: object) -> str:
 
 
 DayOfYear = Annotated[str, BeforeValidator(_month_and_day)]
-
-
-def midwinter(zone: tzinfo) -> str:
-    return "07-01" if str(zone) in _southern_zones() else "01-01"
-
-
-@cache
-def _southern_zones() -> frozenset[str]:
-    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
-    return frozenset(re.findall(r"^\w\w\t-\S+\t(\S+)", table, re.MULTILINE))
 
 
 def _spoken(day: str) -> str:

@@ -13,7 +13,7 @@ from leafwatch.agronomy.catalog import (
     known_diseases,
     model_name,
 )
-from leafwatch.agronomy.crops import GROWING, find_crop, find_stage, known_crops, plain_spelling
+from leafwatch.agronomy.crops import GROWING, crop_name, find_crop, find_stage, known_crops, plain_spelling
 from leafwatch.agronomy.infection.machine import Parameters
 from leafwatch.agronomy.season import SeasonSettings
 from leafwatch.base.errors import InputError
@@ -57,7 +57,11 @@ class DiseaseSettings(SeasonSettings):
                 defaults["crops"] = disease.crops[:1]
             # Dates that are given for the disease itself say all about when to watch it.
             if not table.get("season_start"):
-                defaults["stages"] = disease.stages
+                crops = table.get("crops")
+                names = (
+                    [str(crop_name(str(each))) for each in crops] if isinstance(crops, list | tuple) else []
+                )
+                defaults["stages"] = disease.on_crops(names).stages
             return defaults | {"name": model} | table | {"model": model}
         if misplaced := sorted(table.keys() & METHODS[OWN_MODEL].model_fields):
             raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
@@ -83,9 +87,9 @@ class DiseaseSettings(SeasonSettings):
 
     @cached_property
     def rules(self) -> Parameters:
-        published = (
-            known_diseases()[self.model].parameters if self.model != OWN_MODEL else {"method": OWN_MODEL}
-        )
+        published = {"method": OWN_MODEL}
+        if self.model != OWN_MODEL:
+            published = known_diseases()[self.model].on_crops(self.crops).parameters
         return METHODS[published["method"]].model_validate(published | plain_keys(self.parameters))
 
     @property
@@ -139,20 +143,24 @@ def select_diseases(
             hosts.setdefault(model, []).append(crop)
     selected = {model: _disease_of(model, its_crops) for model, its_crops in hosts.items()}
     for name, disease in named.items():
-        if disease.model in selected and disease.crops == DiseaseSettings(model=disease.model).crops:
-            typed = disease.model_dump(exclude_unset=True)
-            named[name] = DiseaseSettings.model_validate(typed | {"crops": selected[disease.model].crops})
+        if disease.model in selected:
+            named[name] = _following(disease, selected[disease.model].crops)
     watched = list((selected | named).values())
     return watched, notes + [note for disease in watched for note in _disease_notes(disease, setting)]
+
+
+def _following(disease: DiseaseSettings, crops: Sequence[str]) -> DiseaseSettings:
+    """The disease on these crops, unless it names its own."""
+    defaults = DiseaseSettings(model=disease.model).model_dump()
+    own = {key: value for key, value in disease.model_dump().items() if value != defaults[key]}
+    return DiseaseSettings.model_validate({"model": disease.model, "crops": crops} | own)
 
 
 def _disease_of(model: str, crops: Sequence[CropSettings]) -> DiseaseSettings:
     disease = DiseaseSettings(model=model, crops=tuple(dict.fromkeys(crop.name for crop in crops)))
     (start, end), *others = {(crop.season_start, crop.season_end) for crop in crops}
     # Of two crops with different dates, neither may go unwatched.
-    if others:
-        return DiseaseSettings(model=model, crops=())
-    return disease.model_copy(update={"season_start": start, "season_end": end})
+    return disease if others else disease.model_copy(update={"season_start": start, "season_end": end})
 
 
 def crop_models(crop: str, setting: Cultivation | None) -> list[str]:
@@ -180,6 +188,8 @@ def _disease_notes(disease: DiseaseSettings, setting: Cultivation | None) -> lis
     notes = []
     if disease.season_start:
         notes.append(f"{disease.name} is watched {disease.describe_season()}.")
+    elif disease.rules.accumulates and not disease.crops:
+        notes.append(f"{disease.name} adds up over a season: name its crop, or set season_start.")
     elif disease.rules.accumulates and all(known_crops()[crop].habit == "annual" for crop in disease.crops):
         notes.append(f"{disease.name} adds up over a season: enter the day on which the crop was planted.")
     if setting == "greenhouse" and disease.model != OWN_MODEL and known_diseases()[disease.model].field_only:

@@ -18,6 +18,7 @@ from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPe
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place, last_midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.base.wording import listed
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
 
@@ -43,9 +44,9 @@ class Watch(Copyable):
         if growth is not self._crops:
             self._crops = growth
             self._begin_day(hour.start.astimezone(self._place.zone).date(), growth)
+        self._recent.append(hour)
         if not self.in_season:
             return None
-        self._recent.append(hour)
         event = self._machine.step(hour)
         if (infection := self._machine.infection) is not self._as_modelled and infection:
             self._follow(infection)
@@ -68,7 +69,7 @@ class Watch(Copyable):
         stages = [name for stage, name in names.items() if stage in self.disease.stages]
         is_whole_season = len(stages) == len(names.keys() & GROWING)
         first = "planting" if stages[:1] == ["planted"] else "".join(stages[:1])
-        when = f"from {first} to harvest" if is_whole_season else f"during {' and '.join(stages)}"
+        when = f"from {first} to harvest" if is_whole_season else f"during {listed(stages)}"
         state = (
             "" if self._growth.is_guess else f". {self._growth.describe(self._place.words).removesuffix('.')}"
         )
@@ -102,10 +103,8 @@ class Watch(Copyable):
         season = (planted, year if disease.season_start or not planted else None)
         if season != self._season:
             starts_a_sum = disease.rules.accumulates and (planted or disease.season_start)
-            if self._season is None or starts_a_sum:
-                self._recent.clear()
+            self._restart(carries_over=self._season is not None and not starts_a_sum)
             self._season = season
-            self._restart()
         if growth:
             self._machine.begin_day(growth)
 
@@ -117,13 +116,16 @@ class Watch(Copyable):
             possible |= {*stages[: "dormant" in possible], *(stages[-1:] if "harvest" in possible else [])}
         return not possible.isdisjoint(self.disease.stages)
 
-    def _restart(self) -> None:
+    def _restart(self, carries_over: bool) -> None:
         self._machine = self.disease.rules.machine(self._place)
-        for hour in self._recent:
+        hours = _CARRIED_OVER_H if carries_over else self.disease.rules.lead_in_h
+        for hour in islice(self._recent, max(len(self._recent) - hours, 0), None):
             if hour is None:
                 self._machine.spray()
             else:
                 self._machine.step(hour)
+        if not carries_over:
+            self._machine.infection = None
         self._as_modelled = self._machine.infection
 
     def _follow(self, infection: InfectionPeriod) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.agronomy.catalog import find_crop
+from leafwatch.agronomy.crops import find_crop
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.agronomy.sprays import is_against
 from leafwatch.base.errors import InputError, ModelError, suggest

@@ -57,10 +57,21 @@ def test_magarey_with_a_users_own_parameters(temp_c, exact, hours):
     assert_infects_after(hours, "magarey", temp_c, **own)
 
 
-@pytest.mark.parametrize(("temp_c", "exact", "hours"), [(5, 14, 14), (10, 4.14, 5), (20, 2, 2)])
-def test_grape_downy_mildew(temp_c, exact, hours):
-    assert rules("grape-downy-mildew").hours_needed(temp_c) == exact
-    assert_infects_after(hours, "grape-downy-mildew", temp_c)
+@pytest.mark.parametrize(
+    ("temp_c", "hours"),
+    [(10, 24), (12.8, 12), (15.6, 9), (18.3, 8), (21.1, 7), (23.9, 7), (26.7, 6), (29.4, 9), (32.2, 12)],
+)
+def test_spotts_table(temp_c, hours):
+    assert_infects_after(hours, "grape-black-rot", temp_c)
+
+
+@pytest.mark.parametrize(
+    ("temp_c", "hours", "level"), [(33, 12, "unknown"), (33, 5, "none"), (9, 24, "unknown"), (5, 60, "none")]
+)
+def test_just_beyond_its_table_black_rot_is_unknown(temp_c, hours, level):
+    run = Run("grape-black-rot", wet(hours, temp_c))
+    assert run.risk.level == level
+    assert ["cannot be ruled out" in alert.message for alert in run.alerts] == [True] * (level == "unknown")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +81,6 @@ def test_grape_downy_mildew(temp_c, exact, hours):
         ("cucumber-downy-mildew", 1, 20, 28, 2, 12),
         ("cucumber-anthracnose", 7, 24, 30, 2, 16),
         ("grey-mould", 5, 20, 35, 4, 10),
-        ("grape-downy-mildew", 1, 20, 30, 2, 14),
         ("olive-peacock-spot", 5, 20, 25, 12, 24),
         ("anthracnose", 7, 27.5, 35, 6, 36),
         ("lettuce-downy-mildew", 1, 15, 25, 4, 10),
@@ -115,7 +125,7 @@ def test_strawberry_cubic_does_not_rise_again_in_the_cold():
     ("model", "half_h", "dry_gap_h"),
     [
         ("apple-scab", 3, 24),
-        ("grape-downy-mildew", 1, 2),
+        ("cucumber-downy-mildew", 1, 4),
         ("strawberry-grey-mould", 9, 4),
         ("grey-mould", 2, 4),
     ],
@@ -287,7 +297,7 @@ def test_a_gap_between_dry_hours_raises_nothing():
 
 
 def test_a_gap_is_not_a_dry_break():
-    assert len(Run("grape-downy-mildew", wet(3) + gap(7) + wet(3)).high) == 1
+    assert len(Run("cucumber-downy-mildew", wet(3) + gap(7) + wet(3)).high) == 1
 
 
 def test_wet_leaves_without_a_temperature_are_unknown():

@@ -21,8 +21,7 @@ from leafwatch.agronomy.infection.machine import (
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import DAY
-from leafwatch.agronomy.local_time import next_local_hour as next_local_hour
+from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import Place
 from leafwatch.base.settings import Settings
 from leafwatch.records.alert import Level

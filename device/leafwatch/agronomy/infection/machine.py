@@ -9,8 +9,7 @@ from pydantic import JsonValue
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.local_time import DAY as DAY
-from leafwatch.agronomy.local_time import hour_name
+from leafwatch.agronomy.local_time import DAY, hour_name
 from leafwatch.agronomy.place import Place
 from leafwatch.base.settings import Settings
 from leafwatch.base.wording import Wording
@@ -111,6 +110,8 @@ class Parameters(Settings, ABC):
     accumulates: ClassVar[bool] = False
     needs: ClassVar[tuple[str, ...]] = ("wet", "air_temp_c")
     favoured_by_dew: ClassVar[bool] = True
+    # The hours before its season that count toward the first infection.
+    lead_in_h: ClassVar[int] = 0
 
     @abstractmethod
     def machine(self, place: Place) -> Machine: ...

@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 from leafwatch.agronomy.infection.wet_period import NEVER, WetPeriodParameters
 
 
-class Magarey(WetPeriodParameters):
-    method: Literal["magarey"]
+class MagareyCurve(WetPeriodParameters):
     temp_min_c: float = Field(ge=-10, description="No infection at or below this temperature.")
     temp_opt_c: float = Field(description="Infection is quickest at this temperature.")
     temp_max_c: float = Field(le=50, description="No infection at or above this temperature.")
@@ -18,7 +17,7 @@ class Magarey(WetPeriodParameters):
     )
 
     @model_validator(mode="after")
-    def _in_order(self) -> "Magarey":
+    def _in_order(self) -> "MagareyCurve":
         if not self.temp_min_c < self.temp_opt_c < self.temp_max_c:
             raise ValueError("temp_min_c, temp_opt_c and temp_max_c must rise in that order")
         if self.wet_max_h is not None and self.wet_max_h < self.wet_min_h:
@@ -34,3 +33,7 @@ class Magarey(WetPeriodParameters):
         most = self.wet_max_h or 3.8 + 3 * self.wet_min_h
         # Records come in whole hours: 2.001 h, just off the optimum, must not turn into 3.
         return most if response * most <= self.wet_min_h else round(self.wet_min_h / response, 2)
+
+
+class Magarey(MagareyCurve):
+    method: Literal["magarey"]

@@ -6,16 +6,23 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from leafwatch.agronomy.infection.magarey import Magarey
+from leafwatch.agronomy.infection.ascospores import Ascospores, ScabMachine
+from leafwatch.agronomy.infection.machine import Machine
+from leafwatch.agronomy.infection.magarey import MagareyCurve
 from leafwatch.agronomy.infection.wet_period import NEVER, WetPeriodParameters, interpolate
+from leafwatch.agronomy.place import Place
 
 
 class Mills(WetPeriodParameters):
     method: Literal["mills"]
     table: list[tuple[float, int]] = Field(min_length=2, description="Pairs of °C and the wet hours needed.")
-    beyond_table: Magarey | None = Field(None, description="The curve that holds where the table ends.")
+    beyond_table: MagareyCurve | None = Field(None, description="The curve that holds where the table ends.")
     untested_c: tuple[float, float] | None = Field(
         None, description="Beyond the table but within this range, a long wetting is of unknown risk."
+    )
+    ascospores: Ascospores | None = Field(None, description="How apple scab's spores ripen and are released.")
+    symptom_days: list[tuple[float, float]] = Field(
+        [], description="Pairs of °C and the days until symptoms."
     )
 
     @field_validator("table")
@@ -36,6 +43,12 @@ class Mills(WetPeriodParameters):
         if self.untested_c is None or self._covers(temp_c):
             return False
         return self.untested_c[0] < temp_c < self.untested_c[1] and wet_h >= interpolate(self.table, temp_c)
+
+    def days_to_symptoms(self, temp_c: float) -> float:
+        return interpolate(self.symptom_days, temp_c) if self.symptom_days else 0
+
+    def machine(self, place: Place) -> Machine:
+        return ScabMachine(self, self.ascospores, place) if self.ascospores else super().machine(place)
 
     def _covers(self, temp_c: float) -> bool:
         return self.table[0][0] <= temp_c <= self.table[-1][0]

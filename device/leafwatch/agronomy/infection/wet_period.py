@@ -94,8 +94,7 @@ class WetPeriodParameters(Parameters):
 
 @dataclass
 class Period(Copyable):
-    start: datetime
-    last_wet: datetime
+    first_wet: datetime
     # Of its wet hours. Once it has infected, they begin with the stretch that did.
     starts: list[datetime] = field(default_factory=list)
     rains: list[float | None] = field(default_factory=list)
@@ -108,6 +107,14 @@ class Period(Copyable):
     needed_h: float = NEVER  # and need this many
     level: Level = "none"
     raised: set[str] = field(default_factory=set)
+
+    @property
+    def start(self) -> datetime:
+        return self.starts[0] if self.level == "high" else self.first_wet
+
+    @property
+    def last_wet(self) -> datetime:
+        return self.starts[-1]
 
     @property
     def may_have_infected(self) -> bool:
@@ -124,13 +131,13 @@ class Period(Copyable):
 
     def add(self, start: datetime, temp_c: float | None, rain_mm: float | None) -> None:
         """An hour without a temperature takes that of the hour before it, or else of the next."""
-        self.last_wet = start
         self.starts.append(start)
         self.rains.append(rain_mm)
         if temp_c is not None or self.tenths_c:
             tenths = self.tenths_c[-1] if temp_c is None else temp_c * 10
             self.tenths_c += [tenths] * (len(self.starts) - len(self.tenths_c))
-        self.keep_last(_LONGEST_STRETCH_H)
+        if self.level != "high":
+            self.keep_last(_LONGEST_STRETCH_H)
 
     def keep_last(self, hours: int) -> None:
         del self.starts[:-hours], self.rains[:-hours], self.tenths_c[:-hours]
@@ -147,14 +154,9 @@ class WetPeriodMachine(Machine):
         self._lacks_temperature = self._is_dew = False
 
     def step(self, hour: Hour) -> Event | None:
-        period = self._period
-        if (
-            period
-            and period.level == "high"
-            and self.infection
-            and hour.start >= self._expiry(self.infection)
-        ):
-            self._period = Period(hour.start, hour.start) if hour.wet and not period.dry_h else None
+        if self._period and self._has_expired(hour):
+            stays_wet = hour.wet and not self._period.dry_h
+            self._period = Period(hour.start) if stays_wet else None
         self._is_dew = False
         if hour.wet:
             return self._step_wet(hour)
@@ -201,6 +203,10 @@ class WetPeriodMachine(Machine):
             explanation.sentence += f"; they have been dry for {period.dry_h} h"
         return explanation
 
+    def _has_expired(self, hour: Hour) -> bool:
+        period, infection = self._period, self.infection
+        return bool(period and period.level == "high" and infection and hour.start >= self._expiry(infection))
+
     def _expiry(self, infection: InfectionPeriod) -> datetime:
         return infection.time + HIGH_VALID_FOR
 
@@ -208,10 +214,10 @@ class WetPeriodMachine(Machine):
         """A machine whose answer changes must clear `_known_thresholds`."""
         return self._parameters.thresholds(temp_c)
 
-    def _kind(self) -> InfectionKind | None:
+    def _kind(self, period: Period) -> InfectionKind | None:
         return None
 
-    def _worst_grade(self) -> Grade:
+    def _worst_grade(self, period: Period) -> Grade:
         """The most that the spores at hand allow."""
         return "severe"
 
@@ -222,13 +228,13 @@ class WetPeriodMachine(Machine):
             if self._needs_rain and hour.rain_mm == 0 and not self._gap_h:
                 self._is_dew = True
                 return None
-            period = self._period = Period(hour.start, hour.start, doubtful_h=self._gap_h)
+            period = self._period = Period(hour.start, doubtful_h=self._gap_h)
         elif period.dry_h or self._gap_h > SHORT_GAP_H:
             period.doubtful_h += self._gap_h
         elif self._gap_h:
             period.assumed_h += self._gap_h
             for hours_ago in range(self._gap_h, 0, -1):
-                period.add(max(hour.start - hours_ago * HOUR, period.start), None, None)
+                period.add(max(hour.start - hours_ago * HOUR, period.first_wet), None, None)
         self._gap_h = period.dry_h = 0
         period.estimated_h += hour.wetness_source == "estimated"
         temp_c = hour.leaf_temp_c if hour.air_temp_c is None else hour.air_temp_c
@@ -274,8 +280,8 @@ class WetPeriodMachine(Machine):
 
     def _infect(self, period: Period) -> Event | None:
         period.keep_last(period.stretch_h)
-        period.level, period.start = "high", period.starts[0]
-        now, kind = period.last_wet + HOUR, self._kind()
+        period.level = "high"
+        now, kind = period.last_wet + HOUR, self._kind(period)
         self._prolong(period, InfectionPeriod(period.start, now, now, "light", kind))
         headline = f"{f'{kind} ' if kind else ''}infection at {hour_name(now, self._words)}"
         return self._raise(period, "high", "high", headline)
@@ -283,7 +289,7 @@ class WetPeriodMachine(Machine):
     def _prolong(self, period: Period, infection: InfectionPeriod) -> None:
         """An infection stands, and its grade never falls, whatever becomes of the temperature."""
         period.stretch_h = len(period.starts)
-        rank, most = GRADES.index(infection.grade), GRADES.index(self._worst_grade())
+        rank, most = GRADES.index(infection.grade), GRADES.index(self._worst_grade(period))
         if rank < most:
             ranks = [
                 (hours >= needs.moderate) + (hours >= needs.severe)
