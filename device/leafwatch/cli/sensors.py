@@ -1,11 +1,12 @@
-"""`leafwatch sensors`: find and set up serial instruments."""
+"""`leafwatch sensors`: find, try and set up sensors."""
 
 import os
 import signal
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
@@ -18,14 +19,13 @@ from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.base.quantities import describe_values
 
 if TYPE_CHECKING:
+    from leafwatch.sources.found import FoundDevice
     from leafwatch.sources.serial.bus import Bus
     from leafwatch.sources.serial.scan import Found
     from leafwatch.sources.serial.settings import SensorSettings
 
 _CALIBRATION_READINGS = 5
 _WET_NIGHT = {"air_temp_c": 15, "rh_pct": 98, "leaf_wetness_pct": 80}
-# Bauds, addresses and seconds to wait. Shipped Modbus devices come at addresses up to 43.
-_SCAN_DEFAULTS = {"modbus": ((9600, 4800, 19200), "1-50", 0.1), "sdi-12": ((9600,), "0-z", 0.5)}
 
 _port_argument = click.argument("port", type=click.Path(readable=False, path_type=Path))
 _parity_option = click.option("--parity", type=click.Choice(["none", "even", "odd"]), help="[default: none]")
@@ -65,6 +65,8 @@ def sensors(ctx: click.Context) -> None:
 @json_option
 def profiles(as_json: bool) -> None:
     """List the shipped device profiles."""
+    from leafwatch.sources.network import profile as network
+    from leafwatch.sources.sensor import profiles_in
     from leafwatch.sources.serial.profile import checked_address, load_profile, shipped_names
 
     for name in shipped_names():
@@ -76,6 +78,16 @@ def profiles(as_json: bool) -> None:
         else:
             talk = f"{device.protocol}, {device.baud} baud" + (f", address {address}" if address else "")
             click.echo(f"{name:17}{talk:31}{device.title}")
+    for name in profiles_in(network.SHIPPED):
+        sender = network.load_profile(name)
+        talk = "http or mqtt" if sender.protocol == "form" else "mqtt"
+        if as_json:
+            fields = {"title": sender.title, "basis": sender.basis, "protocol": talk}
+            print_json(
+                {"profile": name, **fields, "baud": None, "address": None, "values": list(sender.values)}
+            )
+        else:
+            click.echo(f"{name:17}{talk:31}{sender.title}")
 
 
 @sensors.command()
@@ -98,7 +110,13 @@ def ports(as_json: bool) -> None:
 
 
 @sensors.command()
-@_port_argument
+@click.argument("port", required=False, type=click.Path(readable=False, path_type=Path))
+@click.option("--broker", envvar="LEAFWATCH_BROKER", help="HOST, or mqtt://USER:PASSWORD@HOST:PORT.")
+@click.option("--topic", default="#", help="With --broker: listen only here, as in zigbee2mqtt/#.")
+@click.option("--listen", metavar="ADDRESS:PORT", help="Wait there for an Ecowitt gateway's upload.")
+@click.option(
+    "--wait-s", type=click.FloatRange(0, 86400), default=70, help="How long to listen.  [default: 70]"
+)
 @click.option("--protocol", type=click.Choice(["modbus", "sdi-12"]), default="modbus", show_default=True)
 @click.option("--addresses", help="Such as 1-10,20.  [default: 1-50, or all of SDI-12's]")
 @click.option("--baud", "bauds", multiple=True, type=click.IntRange(300, 4_000_000), help="May be repeated.")
@@ -106,30 +124,29 @@ def ports(as_json: bool) -> None:
 @_crlf_option
 @click.option("--timeout-s", type=click.FloatRange(0.001, 120), help="The wait at each address.")
 @json_option
-def scan(port: Path, protocol: Any, as_json: bool, **options: Any) -> None:
-    """Find the devices on a bus, and show what each fitting profile would read."""
-    from leafwatch.sources.serial.port import Port
-    from leafwatch.sources.serial.scan import parse_addresses, scan_modbus, scan_sdi12
+def scan(
+    port: Path | None,
+    broker: str | None,
+    topic: str,
+    listen: str | None,
+    wait_s: float,
+    as_json: bool,
+    **bus: Any,
+) -> None:
+    """Find the sensors on a serial PORT, a broker or an Ecowitt gateway, and print the TOML to paste."""
+    from leafwatch.sources.found import toml_table, with_distinct_names
 
-    bauds, addresses, wait_s = _SCAN_DEFAULTS[protocol]
-    chosen = parse_addresses(protocol, options["addresses"] or addresses)
-    places = [(baud, address) for baud in options["bauds"] or bauds for address in chosen]
-    wait_s = options["timeout_s"] or wait_s
-    with (
-        closing(Port(port)) as line,
-        click.progressbar(places, label="Scanning", file=sys.stderr) as progress,
-    ):
-        if protocol == "modbus":
-            devices = list(scan_modbus(line, progress, options["parity"] or "none", wait_s))
-        else:
-            devices = list(scan_sdi12(line, progress, options["crlf"], wait_s))
-    if not devices:
-        raise DeviceError(
-            f"{port}: no device answers; check the power and the wiring (on RS-485, try swapping A and B), "
-            "then try other --addresses, another --baud or a longer --timeout-s"
-        )
-    for found in devices:
-        print_json(asdict(found)) if as_json else click.echo(_describe_found(found))
+    if port:
+        found = _scan_bus(port, bus, as_json)
+    elif listen or broker:
+        found = _scan_network(None if listen else broker, topic, listen, wait_s)
+    else:
+        raise click.UsageError("Give a serial PORT (see `leafwatch sensors ports`), --broker or --listen.")
+    for each in with_distinct_names(found):
+        if not as_json:
+            click.echo("\n" + toml_table("[[sensors]]", each.table, each.comments), nl=False)
+        elif not port:
+            print_json({**each.table, "values": each.values})
 
 
 @sensors.command()
@@ -195,7 +212,8 @@ def calibrate(as_json: bool, **keys: Any) -> None:
 @_sensor_options
 @click.option("--also", multiple=True, metavar="PROFILE", help="Another device on the same Modbus bus.")
 @click.option("--wet", is_flag=True, help="A wet night in place of a dry day. SIGUSR1 changes over.")
-def simulate(also: tuple[str, ...], wet: bool, **keys: Any) -> None:
+@click.option("--link", type=click.Path(path_type=Path), help="A name of your choice for its port.")
+def simulate(also: tuple[str, ...], wet: bool, link: Path | None, **keys: Any) -> None:
     """Run a simulated sensor until Ctrl-C, and print its port."""
     from leafwatch.sim.instruments import simulator_for
 
@@ -209,11 +227,48 @@ def simulate(also: tuple[str, ...], wet: bool, **keys: Any) -> None:
 
     signal.signal(signal.SIGUSR1, change_over)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), simulator_for(devices, lambda: _WET_NIGHT if wet else {}) as simulator:
-        click.echo(simulator.port)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        port = stack.enter_context(simulator_for(devices, lambda: _WET_NIGHT if wet else {})).port
+        if link:
+            if link.is_symlink() and not link.exists():  # left by a simulator that was killed
+                link.unlink()
+            if link.exists():
+                raise InputError(f"{link} exists; stop the simulator that has it, or give another --link")
+            link.symlink_to(port)
+            stack.callback(link.unlink, missing_ok=True)
+        click.echo(link or port)
         click.echo(f"To wet or dry the leaves: kill -USR1 {os.getpid()}", err=True)
         while True:
             time.sleep(3600)
+
+
+def _scan_bus(port: Path, options: Mapping[str, Any], as_json: bool) -> list["FoundDevice"]:
+    from leafwatch.cli._setup.scanning import scan_port
+    from leafwatch.sources.serial.scan import as_sensor
+
+    devices = scan_port(port, **options)
+    if not devices:
+        raise DeviceError(
+            f"{port}: no device answers; check the power and the wiring (on RS-485, try swapping A and B), "
+            "then try other --addresses, another --baud or a longer --timeout-s"
+        )
+    for found in devices:
+        print_json(asdict(found)) if as_json else click.echo(textwrap.indent(_describe_found(found), "# "))
+    keys = {key: options[key] for key in ("parity", "crlf")}
+    return [sensor for found in devices if (sensor := as_sensor(found, port, **keys))]
+
+
+def _scan_network(broker: str | None, topic: str, listen: str | None, wait_s: float) -> list["FoundDevice"]:
+    from leafwatch.cli._setup.scanning import broker_table, scan_network
+
+    if found := scan_network(broker_table(broker) if broker else None, topic, listen, wait_s):
+        return found
+    raise DeviceError(
+        "no sensor of a known make has reported; many speak only once an hour, "
+        "so breathe on yours or press its button during the scan, or give a longer --wait-s"
+        if broker
+        else "no upload has come; check the address and port of the gateway's customized server"
+    )
 
 
 def _sensor(options: Mapping[str, Any]) -> "SensorSettings":

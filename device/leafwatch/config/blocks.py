@@ -12,9 +12,7 @@ from leafwatch.base.errors import suggest
 from leafwatch.base.settings import Cultivation, InBlocks, ModelName, Name, Settings
 from leafwatch.records.layout import BlockLayout, SensorLayout
 from leafwatch.sources.cameras.settings import CameraSettings
-from leafwatch.sources.serial.settings import SensorSettings
-
-MISSED_POLLS = 3
+from leafwatch.sources.sensor import Sensor
 
 Section = TypeVar("Section", bound=InBlocks)
 
@@ -31,7 +29,7 @@ class BlockConfig:
 
     site: Site
     wetness_model: str | None
-    sensors: Sequence[SensorSettings]
+    sensors: Sequence[Sensor]
     cameras: Sequence[CameraSettings]
     predicted: Sequence[ForecastSettings | SurveySettings]
     notes: Sequence[str]  # what a grower should know about the choice of diseases
@@ -49,12 +47,7 @@ class BlockConfig:
         return BlockLayout(
             self.name,
             self.site.setting,
-            [
-                SensorLayout(
-                    each.name, each.quantities, MISSED_POLLS * each.every_s + each.longest_read_s + 60
-                )
-                for each in self.sensors
-            ],
+            [SensorLayout(each.name, each.quantities, each.longest_silence_s) for each in self.sensors],
             [camera.name for camera in self.cameras],
             {disease.name: disease.title for disease in self.site.diseases},
             [each.name for each in self.predicted],

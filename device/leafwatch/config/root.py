@@ -21,7 +21,7 @@ from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_nam
 from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.cameras.settings import CameraSettings
-from leafwatch.sources.serial.settings import SensorSettings, check_sensors
+from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
 
 _NO_BLOCKS: list[BlockSettings | None] = [None]
 
@@ -62,7 +62,7 @@ class Config(Settings):
     web: WebSettings | None = None
     inference: InferenceSettings = InferenceSettings()
     blocks: list[BlockSettings] = []
-    sensors: list[SensorSettings] = []
+    sensors: list[AnySensor] = []
     cameras: list[CameraSettings] = []
     crops: list[CropSettings] = []
     diseases: list[DiseaseSettings] = []
@@ -88,7 +88,7 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _names_differ(self) -> "Config":
-        check_sensors(self.sensors)
+        check_sensors(self.sensors, has_broker=self.mqtt is not None)
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),
             ("cameras", [each.name for each in self.cameras]),

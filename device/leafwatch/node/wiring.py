@@ -14,6 +14,7 @@ from leafwatch.node.storage import StorageJob
 from leafwatch.records.layout import Layout
 from leafwatch.sinks.sink import Sink, SinkContext
 from leafwatch.sources.cameras.source import CameraSource
+from leafwatch.sources.sensor_kinds import on_network, on_serial_ports
 from leafwatch.sources.serial.bus import group_by_port
 from leafwatch.sources.serial.source import SerialSource
 from leafwatch.sources.source import Intake, Source
@@ -41,7 +42,13 @@ def make_jobs(node: Services) -> list[Job]:
 
 
 def _weather_sources(node: Services, intake: Intake) -> Iterator[Source]:
-    yield from (SerialSource(sensors, intake) for sensors in group_by_port(node.config.sensors))
+    """Each is imported only if it is used."""
+    config = node.config
+    yield from (SerialSource(sensors, intake) for sensors in group_by_port(on_serial_ports(config.sensors)))
+    if reporting := on_network(config.sensors):
+        from leafwatch.sources.network.source import network_sources
+
+        yield from network_sources(reporting, config.mqtt, intake)
 
 
 def _cameras(node: Services, intake: Intake) -> Iterator[Source]:

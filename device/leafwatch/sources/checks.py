@@ -18,7 +18,7 @@ _DAY_S = 24 * _HOUR_S
 # The largest believable step is the first number, plus the second times the root of the minutes passed.
 # Wetness, wind and sunshine really do cross their whole range at once.
 _STEPS = {"air_temp_c": (12, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pressure_hpa": (5, 2)}
-_SATURATED_RH_PCT = 95
+SATURATED_RH_PCT = 95
 # A value is called stuck once its time is up, and is dropped after this many times as long.
 _STUCK_TIMES_TO_DROP = 3
 # Rain gathered over a longer silence cannot be placed in time.
@@ -78,7 +78,7 @@ def check(sensor: Sensor, numbers: Mapping[str, float | None], time: datetime, h
                     reading.values[quantity] = _tidy(rain_mm)
             else:
                 value = _tidy(sensor.calibrated(quantity, number))
-                _refuse_fahrenheit(quantity, value, numbers.get("rh_pct"), now, history)
+                _refuse_fahrenheit(quantity, value, numbers.get("rh_pct", _last_rh(history)), now, history)
                 value = _in_range(quantity, value)
                 if warning := _follow(sensor, quantity, value, now, history):
                     reading.problems[quantity] = f"{label} {warning}."
@@ -115,6 +115,10 @@ def _refuse_fahrenheit(
     if value > _HOTTEST_C[quantity] or is_too_humid or (last and not _is_leap(quantity, last, value, now)):
         history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=now)
         raise _DroppedError(f"reads {value:g}, which looks like °F; if it is, set fahrenheit = true")
+
+
+def _last_rh(history: History) -> float | None:
+    return trace.value if (trace := history.traces.get("rh_pct")) else None
 
 
 def _is_leap(quantity: str, trace: Trace, value: float, now: float) -> bool:
@@ -167,7 +171,7 @@ def _longest_still_s(sensor: Sensor, quantity: str, value: float) -> float:
     """Fog and rain hold a sound sensor at the top of its scale for days; drought and calm, at the bottom."""
     if quantity == "leaf_wetness_pct":
         return 7 * _DAY_S if value >= sensor.wet_from_pct else math.inf
-    if quantity == "rh_pct" and value >= _SATURATED_RH_PCT:
+    if quantity == "rh_pct" and value >= SATURATED_RH_PCT:
         return 7 * _DAY_S
     if quantity in ("leaf_wet_fraction", "wind_direction_deg"):
         return math.inf

@@ -12,7 +12,7 @@ from leafwatch.node.services import Services
 from leafwatch.records.fault import Fault
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.sources.cameras.settings import CameraSettings
-from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.sources.sensor import Sensor
 from leafwatch.store.history import recent_statuses
 from leafwatch.web import wording
 
@@ -76,7 +76,7 @@ def _as_seen(node: Services, now: datetime) -> Iterator[Part]:
         )
 
 
-def _sensor(node: Services, sensor: SensorSettings, now: datetime) -> Part:
+def _sensor(node: Services, sensor: Sensor, now: datetime) -> Part:
     title, reading = f"Sensor {sensor.name}", node.status.current.readings.get(sensor.name)
     if reading is None:
         return Part(title, "waiting", "It has not been read yet.")

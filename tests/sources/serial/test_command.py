@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from leafwatch.cli import main
+from leafwatch.config.root import load_config
 from leafwatch.sim.modbus import ModbusBus, ModbusDevice
 from leafwatch.sim.sdi12 import Sdi12Bus
 from tests.sources.serial.rig import FAIR_S, HASTY_S, read_once
@@ -186,3 +187,13 @@ def test_a_whole_bus_can_be_set_up_on_the_simulator(leafwatch):
             wait_until(lambda: read("--profile", "renke-rs-ym")["leaf_wet_fraction"] == 1)
         finally:
             process.terminate()
+
+
+def test_a_scan_prints_tables_that_can_be_pasted(leafwatch, site):
+    with ModbusBus({1: "renke-rs-ym", 2: "xy-md02"}) as bus:
+        printed = leafwatch("sensors", "scan", bus.port, "--addresses", "1-2", "--baud", 4800, "--baud", 9600)
+    sensors = load_config(site.configure(printed.stdout)).sensors
+    assert [(each.name, each.profile, each.address) for each in sensors] == [
+        ("leaf", "renke-rs-ym", 1),
+        ("air", "xy-md02", 2),
+    ]

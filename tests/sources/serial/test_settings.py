@@ -2,9 +2,10 @@ import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.settings import read_settings
+from leafwatch.sources.sensor_kinds import check_sensors
 from leafwatch.sources.serial.bus import group_by_port
 from leafwatch.sources.serial.profile import load_profile, shipped_names
-from leafwatch.sources.serial.settings import SensorSettings, check_sensors
+from leafwatch.sources.serial.settings import SensorSettings
 from tests.sources.serial.rig import profile_file, sensor
 
 
@@ -106,7 +107,7 @@ def test_mistakes_in_a_profile(tmp_path, text, message):
 )
 def test_sensors_that_clash(one, other, message):
     with pytest.raises(ValueError, match=message):
-        check_sensors([sensor(name="one", **one), sensor(**other)])
+        check_sensors([sensor(name="one", **one), sensor(**other)], has_broker=False)
 
 
 def test_sensors_that_share_ports_in_peace():
@@ -116,5 +117,5 @@ def test_sensors_that_share_ports_in_peace():
         [sensor("sdi-12", "/c", name=each, values=["rh_pct"], command=each) for each in ("M", "M1")],
     ]
     mixed = [group[place] for place in (0, 1) for group in groups]
-    check_sensors(mixed)
+    check_sensors(mixed, has_broker=False)
     assert group_by_port(mixed) == groups

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from string import punctuation
 from urllib.parse import quote, unquote, urlsplit
 
-_DEFAULT_PORTS = {"http": 80, "https": 443, "rtsp": 554}
+_DEFAULT_PORTS = {"http": 80, "https": 443, "rtsp": 554, "mqtt": 1883, "mqtts": 8883}
 _ESCAPE_CURE = "give a password with the keys `username` and `password`, or write @ # / ? as %40 %23 %2F %3F"
 
 
@@ -50,7 +50,7 @@ def parse_address(
     if "@" in target or "#" in url:
         raise ValueError(f"this address can be read in two ways; {_ESCAPE_CURE}")
     if not re.fullmatch(r"[\w.:%-]+", host):
-        raise ValueError("this address has no valid host; put the camera's name or IP address after //")
+        raise ValueError("this address has no valid host; put the device's name or IP address after //")
     return Address(
         parts.scheme,
         host,

@@ -5,9 +5,10 @@ from binascii import crc_hqx
 from collections.abc import Callable
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.sources.sensor import RAIN_TOTAL
 from leafwatch.sources.serial.driver import NoAnswerError
 from leafwatch.sources.serial.port import Port
-from leafwatch.sources.serial.profile import RAIN_TOTAL, Profile
+from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.settings import ATTEMPTS, SensorSettings
 
 ACK = b"\x06"

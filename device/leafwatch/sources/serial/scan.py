@@ -2,11 +2,15 @@
 
 import string
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
 
 from leafwatch.sources.checks import History, check
+from leafwatch.sources.found import FoundDevice
+from leafwatch.sources.serial.bus import Bus
 from leafwatch.sources.serial.driver import NoAnswerError
 from leafwatch.sources.serial.modbus import READ_HOLDING, READ_INPUT, Modbus, RefusedError, Request
 from leafwatch.sources.serial.port import Port
@@ -25,6 +29,8 @@ _ADDRESSES = {
     "modbus": [str(number) for number in range(1, 248)],
     "sdi-12": list(string.digits + string.ascii_uppercase + string.ascii_lowercase),
 }
+# Bauds, addresses and seconds to wait. Shipped Modbus devices come at addresses up to 43.
+DEFAULTS = {"modbus": ((9600, 4800, 19200), "1-50", 0.1), "sdi-12": ((9600,), "0-z", 0.5)}
 # Cheap devices ignore, rather than refuse, a read that they do not know; each shipped one knows one of these.
 _PROBES = [(READ_HOLDING, 0, 2), (READ_INPUT, 1, 2)]
 
@@ -113,3 +119,38 @@ def _shipped(protocol: Protocol) -> list[tuple[str, Profile]]:
 def _trial(port: Port, profile: str, address: str, wait_s: float, **more: object) -> SensorSettings:
     keys = {"name": "scan", "profile": profile, "port": port.path, "address": address, "timeout_s": wait_s}
     return SensorSettings.model_validate(keys | more)
+
+
+def scan_davis(port: Path) -> Iterator[FoundDevice]:
+    table: dict[str, Any] = {"name": "station", "profile": "davis-vantage", "port": str(port)}
+    sensor = SensorSettings.model_validate(table)
+    with closing(Bus([sensor])) as bus, suppress(NoAnswerError):
+        reading = bus.read(sensor, datetime.now(timezone.utc))
+        yield FoundDevice(table | {"ignore": list(reading.problems) or None}, reading.values)
+
+
+def as_sensor(found: Found, port: Path, **keys: Any) -> FoundDevice | None:
+    """With the likeliest profile; None if no shipped one reads it. `keys` are those that the scan used."""
+    names = [name for name in found.profiles if load_profile(name).values]
+    # A device is mostly still at the baud rate that it came with, and air is seldom drier than this.
+    for is_likely in (
+        lambda name: load_profile(name).baud == found.baud,
+        lambda name: found.profiles[name].get("rh_pct", 100) > 10,
+    ):
+        names = list(filter(is_likely, names)) or names
+    if not names:
+        return None
+    device = load_profile(names[0])
+    kind = (
+        "leaf" if "leaf_wetness_pct" in device.values else "station" if "wind_ms" in device.values else "air"
+    )
+    table = {
+        "name": kind,
+        "profile": names[0],
+        "port": str(port),
+        "address": int(found.address) if device.protocol == "modbus" else found.address,
+        "baud": None if found.baud == device.baud else found.baud,
+        **{key: value for key, value in keys.items() if value},
+    }
+    rivals = {name: found.profiles[name] for name in names[1:]}
+    return FoundDevice(table, found.profiles[names[0]], rivals=rivals)

@@ -123,11 +123,9 @@ class SensorSettings(Sensor):
         return BOOT_S + measuring_s + exchanges * exchange_s
 
 
-def check_sensors(sensors: Sequence[SensorSettings]) -> None:
-    """Raises ValueError for sensors that cannot work side by side."""
+def check_buses(sensors: Sequence[SensorSettings]) -> None:
+    """Raises ValueError for sensors that cannot share their port."""
     for one, other in combinations(sensors, 2):
-        if one.name.casefold() == other.name.casefold():
-            raise ValueError(f'two sensors are named "{other.name}"; give each a name of its own')
         if one.port != other.port:
             continue
         both, protocol = f'the sensors "{one.name}" and "{other.name}"', one.device.protocol

@@ -2,32 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from functools import partial
-
-from pydantic import JsonValue, TypeAdapter
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health, attempt
 from leafwatch.base.quantities import describe_values
-from leafwatch.base.state import StateKey
+from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.sources.serial.bus import Bus
 from leafwatch.sources.serial.settings import SensorSettings
-from leafwatch.sources.source import Intake, Source
-
-PATIENCE = timedelta(minutes=15)
-MEMORY = StateKey[JsonValue]("sensor/{}", TypeAdapter(JsonValue), lambda: None)
+from leafwatch.sources.source import Intake
 
 
-class SerialSource(Source):
+class SerialSource(SensorSource):
     def __init__(self, sensors: Sequence[SensorSettings], intake: Intake) -> None:
-        super().__init__(intake)
-        self.faults = [f"sensor/{sensor.name}" for sensor in sensors]
-        self.name = f"sensor/{sensors[0].name}"
+        super().__init__(sensors, intake)
         self._round_s = sum(sensor.longest_read_s for sensor in sensors)
         self.longest_step_s = 60 + self._round_s
         self._sensors = sensors
-        self._bus = Bus(sensors, {each.name: intake.state.get(MEMORY.of(each.name)) for each in sensors})
+        self._bus = Bus(sensors, {each.name: self._recall(each) for each in sensors})
         self._due_s = {sensor.name: intake.clock.steady_s() for sensor in sensors}
 
     def step(self) -> float:
@@ -47,19 +39,14 @@ class SerialSource(Source):
         self._bus.close()
 
     def _poll(self, sensor: SensorSettings) -> None:
-        intake, part = self.intake, f"sensor/{sensor.name}"
         try:
-            reading = self._bus.read(sensor, intake.now())
+            reading = self._bus.read(sensor, self.intake.now())
         except DeviceError as error:
-            intake.report(part, f"Sensor {sensor.name} gives no readings: {error}", PATIENCE)
+            self._report_failure(sensor, error)
             return
-        # Together, or a restart would count the same rain twice or not at all.
-        with intake.together():
-            intake.state.put(MEMORY.of(sensor.name), self._bus.memory(sensor))
-            valid_for = timedelta(seconds=2 * sensor.every_s + max(120, self._round_s))
-            intake.add_reading(sensor.name, reading.values, valid_for)
-        problems = " ".join(reading.problems.values())
-        intake.report(part, problems and f"Sensor {sensor.name}: {problems}", PATIENCE)
+        valid_s = 2 * sensor.every_s + max(120, self._round_s)
+        self._record(sensor, reading.values, self._bus.memory(sensor), valid_s)
+        self._report_problems(sensor, reading.problems.values())
 
     def _check(self, sensor: SensorSettings) -> tuple[Health, str]:
         reading = self._bus.read(sensor, self.intake.now())

@@ -1,0 +1,1 @@
+"""The parts of `leafwatch init` and `leafwatch install`."""

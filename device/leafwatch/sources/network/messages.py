@@ -1,0 +1,110 @@
+"""The numbers and the time in a sensor's message. Whatever cannot be read is no number."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timezone
+from functools import cache
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
+
+import jmespath
+from pydantic import TypeAdapter, ValidationError
+
+from leafwatch.sources.network.profile import Lookup, NetworkProfile
+from leafwatch.sources.network.settings import NetworkSensor
+from leafwatch.sources.network.units import in_own_unit
+from leafwatch.sources.sensor import RAIN_TOTAL
+
+LARGEST_MESSAGE_BYTES = 65_536
+_DECIMAL = re.compile(r"\s*[-+]?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?\s*")
+_WET_WORDS = {"true": 1.0, "on": 1.0, "wet": 1.0, "false": 0.0, "off": 0.0, "dry": 0.0}
+_TIME = TypeAdapter(datetime)
+
+_compiled = cache(jmespath.compile)
+
+
+class Stamp(NamedTuple):
+    seconds: float
+    # A time without a zone, from a clock that may never have been set, only puts messages in order.
+    is_absolute: bool
+
+
+def decode(payload: bytes, device: NetworkProfile) -> Any:
+    """None for a message that is too large or cut off. Text that is not JSON stays text."""
+    if not 0 < len(payload) <= LARGEST_MESSAGE_BYTES:
+        return None
+    text = payload.decode(errors="replace").strip()
+    if device.protocol == "form":
+        return dict(parse_qsl(text, keep_blank_values=True))
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None if text.startswith(("{", "[")) else text
+
+
+def find(path: str, message: Any) -> Any:
+    if path == "@":
+        return message
+    with suppress(ValueError, TypeError):
+        return _compiled(path).search(message)
+    return None
+
+
+def is_from(sensor: NetworkSensor, message: Any) -> bool:
+    fields = message if isinstance(message, dict) else {}
+    return all(str(fields.get(key)).lower() == str(value).lower() for key, value in sensor.match.items())
+
+
+def numbers_in(
+    message: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
+) -> dict[str, float | None]:
+    """By value name, in the node's units. None is a value that has failed; one not mentioned is left out."""
+    device = sensor.device
+    body = find(device.envelope, message)
+    numbers: dict[str, float | None] = {}
+    expected = []
+    for name, lookups in sensor.lookups.items():
+        for lookup in lookups:
+            if lookup.topic != topic:
+                continue
+            expected.append(name)
+            if (raw := find(lookup.path, body)) is not None:
+                unit = find(lookup.unit_path, body) if lookup.unit_path else None
+                unit = unit or units_by_topic.get(lookup.unit_topic or "") or lookup.unit
+                numbers[name] = _measured(name, raw, unit, lookup, sensor)
+                break
+    if device.cached and isinstance(body, dict):
+        numbers = dict.fromkeys(expected) | numbers
+    if numbers.get(RAIN_TOTAL) is not None:
+        numbers.pop("rain_mm", None)  # a total loses nothing with a lost message
+    return numbers
+
+
+def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
+    raw = find(device.time, message) if device.time else None
+    if raw is None or isinstance(raw, bool):
+        return None
+    try:
+        time = _TIME.validate_python(raw)
+    except ValidationError:
+        return None
+    return Stamp(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp(), time.tzinfo is not None)
+
+
+def _measured(name: str, raw: Any, unit: Any, lookup: Lookup, sensor: NetworkSensor) -> float | None:
+    if isinstance(raw, dict | list):
+        return None
+    text = str(raw)
+    if name == "leaf_wet_fraction" and text.lower() in _WET_WORDS:
+        return lookup.apply(_WET_WORDS[text.lower()])
+    if not _DECIMAL.fullmatch(text) or float(text) in sensor.device.missing:
+        return None
+    number = lookup.apply(float(text))
+    unit = unit or ("F" if sensor.fahrenheit and name.endswith("_temp_c") else None)
+    with suppress(ValueError):
+        number = in_own_unit(name, number, str(unit)) if unit else number
+        return number if math.isfinite(number) else None
+    return None

@@ -1,0 +1,137 @@
+"""The [[sensors]] table of a sensor that reports over MQTT or HTTP."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+
+from leafwatch.base.settings import beside_file
+from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.sources.network.profile import OWN_TOPIC, Lookup, NetworkProfile, Topic, Values, load_profile
+from leafwatch.sources.sensor import Sensor, is_profile_file
+
+# A sensor that reports every 20 minutes may lose a message, whatever its profile expects.
+_SHORTEST_SILENCE_S = 50 * 60
+# Slower than this, and one lost message would leave an hour without a reading.
+_SLOWEST_UNHELD_S = 25 * 60
+
+
+def parse_listen(text: str) -> tuple[str, int]:
+    host, _, port = text.strip().rpartition(":")
+    if not (
+        re.fullmatch(r"[\w.:\[\]-]*", host) and re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 2**16
+    ):
+        raise ValueError('give an address of this computer and a port, as in "0.0.0.0:8199"')
+    return host.strip("[]") or "0.0.0.0", int(port)
+
+
+class NetworkSensor(Sensor):
+    topic: Topic | None = Field(None, description="Its MQTT topic, or the start that its topics share.")
+    broker: MqttSettings | None = Field(None, description="With the keys of [mqtt]; by default, the node's.")
+    listen: str | None = Field(None, description="Ecowitt: the address and port that the gateway uploads to.")
+    passkey: SecretStr | None = Field(None, description="Ecowitt: the PASSKEY in the gateway's uploads.")
+    channel: int = Field(1, ge=1, le=16, description="Ecowitt: which of several sensors of one kind.")
+    match: dict[str, str | int] = Field({}, description="Only messages with these keys and values are its.")
+    values: Values = Field(
+        {}, description="A path, a unit or a topic for a value, in place of the profile's."
+    )
+    every_s: float = Field(900, gt=0, le=86400, description="The longest usual time between two reports.")
+    timeout_s: float | None = Field(None, gt=0, le=7 * 86400, description="Longer silence is a fault.")
+    on_change: bool | None = Field(None, description="It sends each value only when that changes.")
+
+    @field_validator("profile")
+    @classmethod
+    def _find_profile(cls, profile: str, info: ValidationInfo) -> str:
+        return str(beside_file(Path(profile), info)) if is_profile_file(profile) else profile.lower()
+
+    @field_validator("listen", mode="before")
+    @classmethod
+    def _address_and_port(cls, listen: Any) -> str:
+        return "{}:{}".format(*parse_listen(str(listen)))
+
+    @model_validator(mode="after")
+    def _check_against_profile(self) -> "NetworkSensor":
+        device = self.device
+        if "every_s" not in self.model_fields_set:
+            self.__dict__["every_s"] = device.every_s
+        if not self.value_names:
+            raise ValueError('this sensor gives nothing; say where, as in values.air_temp_c = { path = "t" }')
+        self._check_keys_fit_profile()
+        if device.identified_by and not self.match:
+            raise ValueError(
+                "every device in range shares this topic; name yours, as in "
+                'match = { model = "Fineoffset-WH65B", id = 183 }, which `leafwatch sensors scan` prints'
+            )
+        if (
+            self.listen is None
+            and any(OWN_TOPIC in each.topic for each in self._templates)
+            and not self.topic
+        ):
+            way = "`listen` and `passkey`, or `topic`" if device.protocol == "form" else "its MQTT `topic`"
+            raise ValueError(f"say where this sensor reports: add {way}")
+        if self.listen and (self.topic or self.broker or device.protocol != "form"):
+            raise ValueError("`listen` is for an Ecowitt gateway's uploads, and `topic` for MQTT; keep one")
+        if self.listen and not (self.passkey and self.passkey.get_secret_value().strip()):
+            raise ValueError(
+                f"add the gateway's `passkey`, which `leafwatch sensors scan --listen {self.listen}` prints"
+            )
+        return self
+
+    @cached_property
+    def device(self) -> NetworkProfile:
+        return load_profile(self.profile)
+
+    @cached_property
+    def is_optional(self) -> dict[str, bool]:
+        names = self.device.values | self.values
+        return {name: name in self.device.optional and name not in self.values for name in names}
+
+    @property
+    def longest_silence_s(self) -> float:
+        return self.timeout_s or max(2 * self.every_s + 600, _SHORTEST_SILENCE_S)
+
+    @property
+    def first_rain_span_s(self) -> float:
+        return self.every_s
+
+    @property
+    def reports_on_change(self) -> bool:
+        return self.device.on_change if self.on_change is None else self.on_change
+
+    @property
+    def is_held(self) -> bool:
+        """Whether its last values stand in for it between two reports."""
+        return self.reports_on_change or self.every_s > _SLOWEST_UNHELD_S
+
+    @cached_property
+    def lookups(self) -> dict[str, list[Lookup]]:
+        """By value name, with this sensor's topic and channel filled in."""
+
+        def filled(lookup: Lookup) -> Lookup:
+            path, topic = lookup.path.replace("{channel}", str(self.channel)), self.fill(lookup.topic)
+            unit_topic = lookup.unit_topic and self.fill(lookup.unit_topic)
+            return lookup.model_copy(update={"path": path, "topic": topic, "unit_topic": unit_topic})
+
+        values = self.device.values | self.values
+        return {name: [filled(each) for each in values[name]] for name in self.value_names}
+
+    def fill(self, template: str) -> str:
+        return template.replace(OWN_TOPIC, self._shared_start)
+
+    @property
+    def _templates(self) -> list[Lookup]:
+        values = self.device.values | self.values
+        return [each for name in self.value_names for each in values[name]]
+
+    @cached_property
+    def _shared_start(self) -> str:
+        """Users paste one of a device's several topics, and that will do."""
+        return shared_start(self.topic, self._templates) if self.topic else ""
+
+
+def shared_start(topic: str, lookups: list[Lookup]) -> str:
+    """What {topic} stands for, if `topic` is that of one of the lookups."""
+    ends = [each.topic.removeprefix(OWN_TOPIC) for each in lookups if each.topic.startswith(OWN_TOPIC)]
+    return topic.removesuffix(max((end for end in ends if topic.endswith(end)), key=len, default=""))

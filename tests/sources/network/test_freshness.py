@@ -1,0 +1,162 @@
+"""Retained, repeated, late, slow and dead."""
+
+import json
+
+import pytest
+
+from tests.sources.network import devices
+from tests.sources.network.devices import START_S, TABLES, Bench
+
+every_device = pytest.mark.parametrize("device", TABLES, ids=lambda device: device.__name__)
+RH, TEMPERATURE = "ha/sensor/tunnel_humidity/state", "ha/sensor/tunnel_temperature/state"
+
+
+@every_device
+def test_a_retained_or_repeated_message_is_no_fresh_reading(device):
+    bench = Bench(device)
+    assert bench.hear(bench.messages(14, 90), retained=True) == {}
+    bench.wait(1)
+    messages = bench.messages(15, 91)
+    assert bench.hear(messages) and bench.hear(messages) == {}
+
+
+@every_device
+def test_a_dead_sensor_is_a_fault_and_its_values_end(device):
+    bench = Bench(device)
+    bench.report(14, 70)
+    bench.wait(45)
+    assert not bench.failure and not bench.problems
+    bench.wait(4 * 60)
+    assert "nothing new has come for 5 hours" in bench.failure and bench.standing == {}
+    assert bench.report(15, 71) and not bench.failure
+
+
+def test_a_gateway_that_restarts_does_not_revive_a_dead_sensor():
+    for payload in (devices.zigbee2mqtt(START_S, 14, 70)[0][1], '{"temperature": 14, "humidity": 70}'):
+        bench, message = Bench(devices.zigbee2mqtt), [("zigbee2mqtt/tunnel", payload)]
+        assert bench.hear(message)
+        bench.wait(180)
+        assert bench.hear(message) == {} and bench.failure
+        bench.restart()
+        assert bench.hear(message) == {} and bench.standing == {}
+
+
+def test_a_message_dated_long_ago_is_not_used_unless_the_nodes_own_clock_is_unset():
+    old = devices.things_stack(START_S - 86400, 12, 40)
+    bench = Bench(devices.things_stack)
+    assert bench.hear(old) == {} and "24 hours old" in bench.receiver.passed_over
+    assert Bench(devices.things_stack, is_trusted=False).hear(old)
+
+
+def test_late_messages_are_passed_over_but_a_clock_set_back_is_followed():
+    bench = Bench(devices.tasmota)
+    assert bench.report(14, 70)
+    assert [bench.hear(devices.tasmota(START_S - back_s, 9, 99)) for back_s in (900, 600, 300)] == [{}] * 3
+    readings = []
+    for _ in range(3):
+        bench.wait(5)
+        readings.append(bool(bench.hear(devices.tasmota(bench.now.wall_s - 3600, 14, 71))))
+    assert readings == [False, True, True]
+
+
+def test_a_message_from_the_future_does_not_shut_out_the_next():
+    bench = Bench(devices.things_stack)
+    bench.hear(devices.things_stack(START_S + 10**8, 12, 40))
+    bench.wait(20)
+    assert bench.report(12, 41)
+
+
+def test_an_hourly_sensor_stands_between_its_reports_and_across_a_restart():
+    bench = Bench(devices.zigbee2mqtt)
+    bench.report(14, 97)
+    bench.wait(70)
+    bench.restart()
+    assert bench.sensor.is_held and bench.standing == {"air_temp_c": 14, "rh_pct": 97}
+    bench.is_trusted = False
+    bench.restart()
+    assert bench.standing == {}
+
+
+def test_setting_the_clock_kills_no_sensor():
+    bench = Bench(devices.zigbee2mqtt)
+    bench.report(14, 97)
+    bench.clock_step_s = 3 * 86400
+    assert not bench.failure and bench.standing
+
+
+def test_humidity_that_is_sent_only_on_change_stands_while_the_temperature_moves():
+    bench = Bench(devices.statestream)
+    assert bench.hear([(RH, "100"), (TEMPERATURE, "9")], retained=True) == {} and bench.standing == {}
+    for hour in range(48):
+        bench.wait(60)
+        assert bench.hear([(TEMPERATURE, str(12 + hour % 3))])["rh_pct"] == 100
+    assert not bench.problems and not bench.failure
+
+
+def test_humidity_that_never_changes_below_saturation_is_found_stuck():
+    bench = Bench(devices.statestream)
+    bench.hear([(RH, "55")])
+    for hour in range(26):
+        bench.wait(60)
+        bench.hear([(TEMPERATURE, str(12 + hour % 3))])
+    assert "Relative humidity has stood at 55 %" in bench.problems
+
+
+def test_a_lone_hygrometer_may_be_silent_through_a_foggy_night():
+    bench = Bench(devices.statestream, ignore=["air_temp_c"])
+    bench.hear([(RH, "100")])
+    bench.wait(14 * 60)
+    assert bench.standing == {"rh_pct": 100} and not bench.failure
+    bench.wait(11 * 60)
+    assert bench.standing == {} and bench.failure
+
+
+@pytest.mark.parametrize(
+    ("device", "message"),
+    [
+        (devices.statestream, (RH, "unavailable")),
+        (devices.esphome, ("shed/sensor/humidity/state", "nan")),
+        (devices.zigbee2mqtt, ("zigbee2mqtt/tunnel", '{"temperature": 14, "humidity": null}')),
+    ],
+)
+def test_a_value_that_fails_ends_at_once(device, message):
+    bench = Bench(device)
+    bench.report(14, 70)
+    assert bench.hear([message]).keys() == {"air_temp_c"} and "humidity has no value" in bench.problems
+
+
+def test_a_gateways_word_that_a_sensor_is_offline_is_taken():
+    bench = Bench(devices.zigbee2mqtt)
+    bench.report(14, 70)
+    bench.hear([("zigbee2mqtt/tunnel/availability", json.dumps({"state": "offline"}))], retained=True)
+    assert "offline" in bench.failure and bench.standing == {}
+
+
+def test_a_leaf_sensor_that_drops_out_of_a_station_is_missed():
+    bench = Bench(devices.ecowitt)
+    bench.report(14, 70)
+    bench.wait(60)
+    bench.report(14, 71, leafwetness_ch1=3)
+    assert not bench.problems
+    bench.wait(60)
+    assert bench.report(14, 72).keys() == {"air_temp_c", "rh_pct"}
+    assert "Leaf wetness has no value" in bench.problems
+
+
+def test_the_checks_of_serial_readings_apply():
+    bench = Bench(devices.tasmota)
+    bench.report(14, 70)
+    assert bench.report(44, 70) == {"rh_pct": 70} and "held back" in bench.problems
+    assert bench.report(14, 655) == {"air_temp_c": 14} and "cannot be" in bench.problems
+
+
+def test_a_flood_is_merged_without_losing_rain_and_none_counts_twice_after_a_restart():
+    bench = Bench(devices.rtl_433)
+    readings = [bench.report(14, 95, rain_mm=tips / 10) for tips in range(300)]
+    bench.wait(1)
+    readings.append(bench.hear([]))
+    assert sum(map(bool, readings)) < 40
+    assert sum(each.get("rain_mm", 0) for each in readings) == pytest.approx(29.9)
+    bench.restart()
+    bench.wait(1)
+    assert bench.report(14, 95, rain_mm=30)["rain_mm"] == pytest.approx(0.1)
