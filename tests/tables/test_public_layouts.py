@@ -277,7 +277,7 @@ def test_one_refusal_lists_all_that_is_missing_and_can_be_pasted(write, leafwatc
     assert refusal.exit_code == 1
     assert options[::2] == ["--column"] * 3 + ["--date-order", "--timezone"]
     assert set(options[1:6:2]) == {"leaf wet=leaf_wet_fraction:min", "precip=rain_mm:mm", "temp=air_temp_c:F"}
-    assert leafwatch("replay", path, "--disease", "apple-scab", *options).exit_code == 0
+    assert leafwatch(*pasted[1:]).exit_code == 0
 
 
 def test_rain_that_a_counter_gained_in_a_gap_is_said_and_kept(write):

@@ -5,7 +5,7 @@ from pathlib import Path
 import onnx
 
 from leafwatch.base.durable_files import write_durably
-from leafwatch.base.errors import ModelError
+from leafwatch.base.errors import InputError, ModelError
 from leafwatch.inference.manifest import METADATA_KEY, Manifest, PackedTensor, SelfTest, Tensors
 from leafwatch.inference.runtime import Graph, tensors_agree
 
@@ -13,6 +13,15 @@ from leafwatch.inference.runtime import Graph, tensors_agree
 IR_VERSION = 9
 OPSET = 17
 ML_OPSET = 3
+
+
+def model_path(out: str | Path) -> Path:
+    """A wrong path is better found before the training than after it."""
+    path = Path(out)
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"{path}: the name must end in .onnx")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def runnable(network: onnx.ModelProto) -> Graph:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from leafwatch.base.console import json_option, print_json
-from leafwatch.cli._weather_options import read_weather_aloud, weather_options
+from leafwatch.cli._weather_options import weather_options
 
 
 @click.command()
@@ -35,17 +35,11 @@ def predict(
     TABLE is shaped like the table that the model learned from, or has a column for each of the model's
     inputs. Other columns are ignored.
     """
-    from leafwatch.inference.prediction.predictor import Predictor
-    from leafwatch.inference.prediction.rows import Dating, read_inputs
-    from leafwatch.tables import read_table
+    from leafwatch.api import predictions
 
-    predictor = Predictor.load(model, "severity" if weather_path else None)
-    table = read_table(table_path)
-    record = read_weather_aloud(weather_path, zone, columns, date_order) if weather_path else None
-    inputs = read_inputs(table, predictor.manifest, Dating.of(record, zone, date_order))
-    for row, prediction in enumerate(predictor.predict_columns(inputs)):
+    for place, prediction in predictions(table_path, model, weather_path, zone, columns, date_order):
         if as_json:
-            print_json({"row": row + 1, "line": table.line(row), **prediction.to_json()})
+            print_json(place | prediction.to_json())
         else:
             risk = "" if prediction.level == "unknown" else f"Risk {prediction.level}. "
-            print(f"Line {table.line(row)}: {risk}{prediction.in_words}")
+            print(f"Line {place['line']}: {risk}{prediction.in_words}")

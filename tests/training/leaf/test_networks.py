@@ -49,7 +49,7 @@ def test_a_folder_alone_gives_an_int8_model_with_every_check(train):
     assert min(quantized["accuracy"], source["accuracy"]) > 0.9
     assert all(
         each in out.with_suffix(".html").read_text()
-        for each in ("Calibration", "worst mistakes", "image/png")
+        for each in ("Calibration", "worst mistakes", "image/svg")
     )
 
     classifier = LeafClassifier(out)

@@ -123,6 +123,9 @@ def test_palampur_beats_the_calendar(leafwatch_train, tmp_path):
     assert pooled["r"] > 0.77
     assert pooled["mae"] < 8.2
     assert 0.85 <= pooled["coverage"] <= 0.95
+    answer = " ".join(figures_of(tmp_path / "rice.onnx")["answer"])
+    assert "One input decides most: severity scouted last week" in answer
+    assert "without recent scouting has two scores" in answer
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

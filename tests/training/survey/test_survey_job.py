@@ -64,7 +64,32 @@ def test_the_report_compares_every_learner(trained):
     first, _ = json.loads(trained.with_suffix(".json").read_text())["outcomes"]
     assert len(first["nested_by_method"]) == len(first["hold_out_by_method"]) == 6 + 2
     assert {each["name"] for each in first["screening"][:3]} == set(PLANTED)
-    assert trained.with_suffix(".html").read_text().count("<img") == 2 + 2 * 3
+    assert trained.with_suffix(".html").read_text().count("<img") == 2 + 2 * 4
+
+
+def test_the_report_can_go_into_a_paper(trained):
+    page, folder = trained.with_suffix(".html").read_text(), trained.with_name("synthetic-report")
+    origin = json.loads(trained.with_suffix(".json").read_text())["provenance"]
+    assert origin["command"].startswith("leafwatch-train survey ")
+    assert (origin["seed"], len(origin["sha256"])) == (0, 2)
+    assert page.index("that it had not seen, it found") < page.index("<h2>")
+    assert "Varma S, Simon R (2006)" in (folder / "methods.txt").read_text(encoding="utf-8")
+    points = read_table(min(folder.glob("table-*-effects-*.csv")))
+    assert len(set(points.text("input"))) == len(Predictor.load(trained).manifest.heads[0].inputs)
+
+
+def test_one_input_that_decides_everything_is_named(leafwatch_train, tmp_path):
+    random = np.random.default_rng(0)
+    shade, noise = random.normal(size=(2, 80))
+    rows = zip(shade, noise, shade + random.normal(0, 0.6, 80) > 0, strict=True)
+    (tmp_path / "a.csv").write_text(
+        "shade,noise,sick\n" + "\n".join("{:.2f},{:.2f},{}".format(*row) for row in rows)
+    )
+    options = ("--target", "sick", "--permutations", 0, *QUICK, "--out", tmp_path / "a.onnx")
+    assert (
+        "One input decides nearly everything: Shade."
+        in leafwatch_train("survey", tmp_path / "a.csv", *options).stdout
+    )
 
 
 def test_a_model_of_noise_says_so_first(leafwatch_train, tmp_path):

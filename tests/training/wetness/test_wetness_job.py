@@ -167,7 +167,7 @@ def test_a_nodes_export_calibrates_its_greenhouse_from_measured_hours_alone(leaf
     assert (figures["method"], figures["hours"]) == ("rh-calibrated", len(measured))
     assert figures["fitted"]["rh-calibrated"]["rh_pct"] == 77.5
     assert next(iter(figures["input_ranking"])) == "rh_pct"
-    assert out.with_suffix(".html").read_text().count("data:image/png") == 2
+    assert out.with_suffix(".html").read_text().count("data:image/svg") == 3
     assert load_model(out, WetnessManifest).manifest.scores["test"]["later.csv"]["mae_h"] == 0
     assert load_estimator(str(out), "greenhouse")([Hour(START, rh_pct=79)]) == [True]
 

@@ -6,8 +6,14 @@ from typing import Any
 
 import click
 
-from leafwatch.cli._weather_options import read_weather_aloud, weather_options
-from leafwatch_train.commands._options import credit_option, out_option, require_extra, seed_option
+from leafwatch.cli._weather_options import weather_options
+from leafwatch_train.commands._options import (
+    credit_option,
+    out_option,
+    require_extra,
+    say_what_was_written,
+    seed_option,
+)
 from leafwatch_train.commands._table_options import jobs_option, method_option, table_argument, target_option
 
 
@@ -41,7 +47,6 @@ from leafwatch_train.commands._table_options import jobs_option, method_option, 
 @click.option("--maximum", type=click.FloatRange(0, min_open=True), help="The top of the severity scale.")
 @click.option(
     "--weather",
-    "weather_path",
     type=click.Path(dir_okay=False, path_type=Path),
     help="A weather file, to be joined to TABLE's dated scouting records.",
 )
@@ -58,38 +63,9 @@ from leafwatch_train.commands._table_options import jobs_option, method_option, 
 @out_option
 @seed_option
 @credit_option
-def severity(
-    table_path: Path,
-    weather_path: Path | None,
-    zone: tzinfo | None,
-    columns: Any,
-    date_order: Any,
-    use: str,
-    method: str,
-    jobs: int | None,
-    out: Path,
-    seed: int,
-    credit: str,
-    **asked: Any,
-) -> None:
+def severity(table_path: Path, out: Path, zone: tzinfo | None, **options: Any) -> None:
     """Learn to forecast severity from the weather of the week before, the season and the last scouting."""
     require_extra("train")
-    from leafwatch.inference.prediction.rows import Dating
-    from leafwatch.tables import read_table
-    from leafwatch_train.learning.learners import candidates
-    from leafwatch_train.severity.job import train_severity
-    from leafwatch_train.severity.question import Question
-    from leafwatch_train.severity.records import read_records
-    from leafwatch_train.severity.validation import Plan
+    from leafwatch_train.api import train_severity
 
-    candidates("severity", method)  # refuses a wrong name before the search
-    table = read_table(table_path)
-    record = read_weather_aloud(weather_path, zone, columns, date_order) if weather_path else None
-    records = read_records(table, Question(**asked), Dating.of(record, zone, date_order))
-    used = dict.fromkeys(each.column for each in records.inputs if each.role == "weather")
-    click.echo(f"The weather inputs are {', '.join(used)}; --input chooses others.")
-    for note in records.notes:
-        click.echo(note)
-    for verdict in train_severity(records, Plan(method, use, seed, jobs or -1), out, credit):
-        click.echo(verdict)
-    click.echo(f"Wrote {out}, and its report {out.with_suffix('.html')}")
+    say_what_was_written(train_severity(table_path, out, timezone=zone, **options))

@@ -1,1 +1,1 @@
-"""What the severity and survey jobs share: the learners, the search, the export and the report."""
+"""What the severity and survey jobs share: the learners, the search and the export."""

@@ -5,16 +5,15 @@ from pathlib import Path
 from leafwatch.inference.prediction.manifest import TableManifest
 from leafwatch_train.learning.export import export
 from leafwatch_train.learning.search import take
+from leafwatch_train.report import Training
 from leafwatch_train.severity.designs import Forecaster
 from leafwatch_train.severity.records import Records
-from leafwatch_train.severity.report import describe, in_words
+from leafwatch_train.severity.report import describe
 from leafwatch_train.severity.validation import Plan, Validation
 
 
-def train_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> list[str]:
-    """Returns the verdict on each head."""
+def fit_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> Training:
     validation = Validation(records, plan)
-    report, figures = describe(validation)
     heads = [verdict.head for verdict in validation.verdicts]
     trained = {}
     for verdict in validation.verdicts:
@@ -22,6 +21,7 @@ def train_severity(records: Records, plan: Plan, out: Path, credit: str = "") ->
         trained[verdict.head.name] = Forecaster(
             design, verdict.tuned.candidate, take(validation.seen, rows), records.y[rows], plan.seed
         )
+    report, figures = describe(validation, trained)
     used = {name for head in heads for name in head.inputs}
     manifest = TableManifest(
         task="severity",
@@ -41,5 +41,4 @@ def train_severity(records: Records, plan: Plan, out: Path, credit: str = "") ->
         },
     )
     export(out, manifest, trained, records.columns)
-    report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})
-    return [in_words(verdict) for verdict in validation.verdicts]
+    return report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from leafwatch.inference.prediction.tensors import Floats
-from leafwatch_train.learning.plots import panels
+from leafwatch_train.report.panels import panels
 
 _MOST_PANELS = 36
 

@@ -5,28 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from leafwatch.inference.prediction.tensors import Columns, Floats, as_model_sees
 from leafwatch.inference.prediction.weeks import describe_weeks
+from leafwatch.inference.prediction.wording import label_of
 from leafwatch_train.learning.learners import BEST, methods
-from leafwatch_train.report import Report
-from leafwatch_train.severity import plots
+from leafwatch_train.learning.search import take
+from leafwatch_train.report import PValue, Report
+from leafwatch_train.report.effects import add_effects, effects
+from leafwatch_train.severity import findings, plots
+from leafwatch_train.severity.designs import Forecaster
 from leafwatch_train.severity.scores import Scores, coverage, score_folds
 from leafwatch_train.severity.validation import Validation, Verdict
 
 _TITLES = {"rows": "weeks", "r": "r", "r2": "r²", "mae": "MAE", "pct_mae": "%MAE"}
-
-
-def in_words(verdict: Verdict) -> str:
-    figures = verdict.figures
-    errors = f"MAE {figures['mae']:.3g} against {figures['baseline_mae']:.3g}"
-    subject, baseline = f"The forecast {verdict.head.title}", f'its baseline, "{figures["baseline"]}"'
-    if verdict.head.beats_baseline:
-        return f"{subject} beats {baseline}: {errors}."
-    luck = (
-        f", a gain that may be luck (p = {figures['p']:.2f})"
-        if figures["mae"] < figures["baseline_mae"]
-        else ""
-    )
-    return f"{subject} does not beat {baseline}: {errors}{luck}. A node raises no alerts from it."
 
 
 def headline(validation: Validation, across: str = "year") -> Scores:
@@ -39,37 +30,70 @@ def headline(validation: Validation, across: str = "year") -> Scores:
     return figures
 
 
-def describe(validation: Validation) -> tuple[Report, dict[str, Any]]:
-    records, verdicts = validation.records, validation.verdicts
+def describe(validation: Validation, models: Mapping[str, Forecaster]) -> tuple[Report, dict[str, Any]]:
+    records, verdicts, preferred = validation.records, validation.verdicts, findings.preferred(validation)
     report = Report(f"Severity forecast for {records.target}")
-    report.warnings += [in_words(each) for each in verdicts if not each.head.beats_baseline] + records.notes
+    report.warnings += [
+        findings.verdict(each) for each in verdicts if not each.head.beats_baseline
+    ] + records.notes
     report.heading("Is it any good?")
-    for each in verdicts:
-        if each.head.beats_baseline:
-            report.text(in_words(each))
-    report.text(
-        "The file answers with the first of these that has its inputs, preferring one that beats "
-        "its baseline. "
-        "Each was tested on years that neither its fitting nor its tuning saw. To beat the best baseline, "
-        "it must have the smaller error year after year (one-sided paired t-test, p ≤ 0.05)."
-    )
     report.table(
         [
-            {"forecast": each.head.title, "model": each.figures["model"]}
+            {"forecast": each.head.title}
             | _cells(each.figures)
             | {
                 "baseline": each.figures["baseline"],
                 "its MAE": each.figures["baseline_mae"],
-                "p": each.figures["p"],
+                "p": PValue(each.figures["p"]),
+                "model": each.figures["model"],
             }
             for each in verdicts
-        ]
+        ],
+        "Each forecast in years left out. The file answers with the first that has its inputs, "
+        "preferring one "
+        "that beats its baseline (p ≤ 0.05). MAE is the mean absolute error, and %MAE its share of "
+        "the mean observed.",
     )
     figures = {"rows": len(records.y), "heads": {each.head.name: each.figures for each in verdicts}}
-    figures |= {f"cross_{across}": _leaving_out(report, validation, across) for across in validation.labels}
-    figures["drop_one"] = _ranking(report, validation)
+    by_label = {across: _leaving_out(report, validation, across) for across in validation.labels}
+    figures |= {f"cross_{across}": each for across, each in by_label.items()}
+    report.heading("Which inputs matter?")
+    _effects(report, validation, preferred, models[preferred.head.name])
+    if others := [each for each in verdicts if each is not preferred]:
+        with report.folded("Effects in the other forecasts"):
+            for each in others:
+                _effects(report, validation, each, models[each.head.name])
+    figures["drop_one"] = rankings = _ranking(report, validation)
     _data(report, validation)
+
+    report.answer += [
+        findings.overall(validation, by_label["year"]["model"]["pooled"]),
+        *map(findings.verdict, verdicts),
+    ]
+    if preferred.head.beats_baseline:
+        labels = {each.name: label_of(each) for each in records.inputs}
+        report.answer += findings.what_decides(rankings[preferred.tuned.design.title], labels)
+    report.answer += [sentence for each in verdicts for sentence in findings.two_scores(validation, each)]
+    report.methods(findings.methods_paragraph(validation))
     return report, figures
+
+
+def _effects(report: Report, validation: Validation, verdict: Verdict, model: Forecaster) -> None:
+    records = validation.records
+
+    def forecast(columns: Columns) -> Floats:
+        return model.predict(as_model_sees(records.inputs, columns, records.forecasting.season))
+
+    units = {each.name: records.unit if each.role == "scouting" else each.unit for each in records.inputs}
+    used = (each for each in records.inputs if each.name in verdict.head.inputs)
+    labels = {each.name: f"{label_of(each)} ({units[each.name]})".removesuffix(" ()") for each in used}
+    found = effects(forecast, take(records.columns, validation.rows(verdict.tuned.design)), labels)
+    add_effects(
+        report,
+        found,
+        f"Forecast severity ({records.unit})".removesuffix(" ()"),
+        f"on the forecast {verdict.head.title}",
+    )
 
 
 def _leaving_out(report: Report, validation: Validation, across: str) -> dict[str, Any]:
@@ -88,20 +112,11 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
         },
     }
     report.heading(f"Leaving out one {across} at a time")
-    report.text(
-        "Figures are pooled over all weeks; mean r is the mean over folds, signs kept. "
-        '%MAE is 100 · MAE / mean observed. "best" picks the learner inside each fold.'
-    )
     entries = [("the model as a whole", validation.plan.method, figures["model"])]
     entries += [(f"baseline: {name}", "", each) for name, each in figures["baselines"].items()]
-    entries += [
-        (title, *each) for title, by_method in figures["designs"].items() for each in by_method.items()
-    ]
     report.table(
-        [
-            {"inputs": title, "method": method} | _cells(each["pooled"]) | {"mean r": each["mean"]["r"]}
-            for title, method, each in entries
-        ]
+        _pooled_rows(entries),
+        f"The model and its baselines by {across}, pooled over all weeks; mean r is over folds.",
     )
     shipped = validation.as_shipped(across)
     shown = {method: validation.forecasts([published], method, across) for method in learners}
@@ -110,21 +125,33 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
         plots.observed_against_predicted(y, shown),
         "The learners on last week's weather alone, and the model.",
     )
-    report.text(f"The model, by the {across} that was left out:")
-    report.table([{across: label} | _cells(fold) for label, fold in _with_totals(figures["model"]).items()])
-    report.text(f"The learners on last week's weather alone, by the {across} that was left out:")
+    entries = [
+        (title, *each) for title, by_method in figures["designs"].items() for each in by_method.items()
+    ]
+    with report.folded(f"All {len(entries)} pairs of learner and inputs"):
+        report.table(
+            _pooled_rows(entries),
+            f'Every learner on every set of inputs, by {across}. "best" picks the learner inside each fold. '
+            "The best row here is flattered by being picked from so many.",
+        )
     folds = {method: _with_totals(figures["designs"][published.title][method]) for method in learners}
-    report.table(
-        [
-            {across: label}
-            | {
-                f"{method} {_TITLES[key]}": folds[method][label][key]
-                for method in folds
-                for key in ("r", "r2", "pct_mae")
-            }
-            for label in folds[learners[0]]
-        ]
-    )
+    with report.folded(f"Each {across}"):
+        report.table(
+            [{across: label} | _cells(fold) for label, fold in _with_totals(figures["model"]).items()],
+            f"The model, by the {across} that was left out.",
+        )
+        report.table(
+            [
+                {across: label}
+                | {
+                    f"{method} {_TITLES[key]}": folds[method][label][key]
+                    for method in folds
+                    for key in ("r", "r2", "pct_mae")
+                }
+                for label in folds[learners[0]]
+            ],
+            f"The learners on last week's weather alone, by the {across} that was left out.",
+        )
     if across == "year":
         records = validation.records
         names = np.char.strip(np.char.add(np.char.add(records.years, " "), records.locations))
@@ -134,17 +161,24 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
     return figures
 
 
+def _pooled_rows(entries: list[tuple[str, str, Scores]]) -> list[dict[str, Any]]:
+    return [
+        {"inputs": title, "method": method} | _cells(each["pooled"]) | {"mean r": each["mean"]["r"]}
+        for title, method, each in entries
+    ]
+
+
 def _ranking(report: Report, validation: Validation) -> dict[str, list[Scores]]:
-    report.heading("Which inputs matter?")
-    report.text(
-        "Each input is dropped in turn, with years left out in five blocks. The most needed comes first."
-    )
     published = validation.winner(validation.contests[-1].designs[:1], validation.plan.method)
-    chosen = {each.design.title: each for each in (published, validation.verdicts[0].tuned) if each}
+    chosen = {each.design.title: each for each in (published, findings.preferred(validation).tuned) if each}
     rankings = {title: validation.drop_one(tuned) for title, tuned in chosen.items()}
     for title, ranking in rankings.items():
-        report.text(f"{chosen[title].candidate}, on {title}:")
-        report.table([{"without": row["without"]} | _cells(row) for row in ranking])
+        report.table(
+            [{"without": row["without"]} | _cells(row) for row in ranking],
+            f"Dropping one input at a time from {chosen[title].candidate}, on {title}. The most "
+            "needed comes first. "
+            "Years are left out in the five blocks of tuning, so compare these scores only with each other.",
+        )
     return rankings
 
 
@@ -169,7 +203,8 @@ def _data(report: Report, validation: Validation) -> None:
             }
             for each in records.inputs
             if each.weeks_before <= 1
-        ]
+        ],
+        "How each column was read.",
     )
 
 

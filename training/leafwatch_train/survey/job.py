@@ -6,14 +6,14 @@ from leafwatch.inference.prediction.manifest import Head, TableManifest
 from leafwatch.inference.prediction.tensors import as_model_sees
 from leafwatch_train.learning.export import export
 from leafwatch_train.learning.search import Trained
-from leafwatch_train.survey.report import describe, summary, verdict
+from leafwatch_train.report import Training
+from leafwatch_train.survey.report import describe, summary
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Survey
 from leafwatch_train.survey.validation import Plan, validate
 
 
-def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> list[str]:
-    """Returns the verdict on each outcome."""
+def fit_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> Training:
     seen = as_model_sees(survey.inputs, survey.columns)
     validations = [validate(Sites(seen, each.y, survey.groups), plan, each.title) for each in survey.outcomes]
     results = list(zip(survey.outcomes, validations, strict=True))
@@ -50,7 +50,6 @@ def train_survey(survey: Survey, plan: Plan, out: Path, credit: str = "") -> lis
             "outcomes": [summary(*result) for result in results],
         },
     )
-    report, figures = describe(survey, validations)
+    report, figures = describe(survey, validations, list(trained.values()))
     export(out, manifest, trained, survey.columns)
-    report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})
-    return [verdict(*result) for result in results]
+    return report.write(out, {"beats_baseline": manifest.beats_baseline, **figures})

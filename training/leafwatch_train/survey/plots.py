@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
-from leafwatch_train.learning.plots import panels
+from leafwatch_train.report.panels import panels
 from leafwatch_train.survey.screening import Screened
 from leafwatch_train.survey.validation import Validation, pooled
 

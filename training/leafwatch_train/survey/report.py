@@ -5,8 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from leafwatch.inference.prediction.tensors import Columns
-from leafwatch_train.report import Report
-from leafwatch_train.survey import plots
+from leafwatch.inference.prediction.wording import label_of
+from leafwatch_train.learning.search import Trained
+from leafwatch_train.report import Estimate, PValue, Report
+from leafwatch_train.report.effects import add_effects, effects
+from leafwatch_train.survey import findings, plots
 from leafwatch_train.survey.scores import Scores
 from leafwatch_train.survey.screening import Screened, screen
 from leafwatch_train.survey.sites import Outcome, Survey
@@ -16,27 +19,27 @@ _LOSS_NAMES = {"brier": "Brier score (lower is better)", "accuracy": "error rate
 _MOST_PLOTTED = 12
 
 
-def verdict(outcome: Outcome, validation: Validation) -> str:
-    scores = validation.nested_scores[validation.plan.method]
-    p = "" if validation.p_value is None else f", permutation p {validation.p_value:.3g}"
-    figures = f"nested AUC {_with_interval(scores, 'auc')}{p}"
-    if validation.beats_baseline:
-        return f"{outcome.title}: {figures}. The model beats its baseline, chance."
-    return (
-        f"{outcome.title}: the model does not beat its baseline, chance ({figures}). "
-        "A node raises no alerts from it."
-    )
-
-
-def describe(survey: Survey, validations: Sequence[Validation]) -> tuple[Report, dict[str, Any]]:
-    report = Report(f"Survey model for {survey.target}")
-    results = list(zip(survey.outcomes, validations, strict=True))
-    for outcome, validation in results:
+def describe(
+    survey: Survey, validations: Sequence[Validation], models: Sequence[Trained]
+) -> tuple[Report, dict[str, Any]]:
+    report, outcomes = Report(f"Survey model for {survey.target}"), []
+    labels = {each.name: f"{label_of(each)} ({each.unit})".removesuffix(" ()") for each in survey.inputs}
+    for outcome, validation, model in zip(survey.outcomes, validations, models, strict=True):
+        title, leading = findings.subject(survey, outcome), findings.leading_input(validation)
+        report.answer.append(findings.verdict(title, validation))
         if validation.beats_baseline:
-            report.text(verdict(outcome, validation))
+            report.answer += [findings.what_decides(validation, leading), *findings.two_scores(validation)]
         else:
-            report.warnings.append(verdict(outcome, validation))
+            report.warnings.append(report.answer[-1])
+        figures = summary(outcome, validation) | {"leading_input": asdict(leading)}
+        _describe_scores(report, title, figures, validation)
+        report.heading(f"{title}: what matters")
+        chosen = {name: labels[name] for name in validation.choice.inputs}
+        found = effects(model.predict, validation.sites.columns, chosen)
+        add_effects(report, found, "Probability", f"on {title.lower()}")
+        outcomes.append(figures | _describe_inputs(report, outcome, validation))
     report.warnings += notes(survey)
+    report.methods(findings.methods_paragraph(survey, validations[0]))
 
     columns = validations[0].sites.columns
     report.heading("The survey")
@@ -47,7 +50,6 @@ def describe(survey: Survey, validations: Sequence[Validation]) -> tuple[Report,
         )
     if len(numbers := {name: values for name, values in columns.items() if values.dtype != object}) > 1:
         report.plot(plots.heat_map(numbers), "Rank correlations between the numeric inputs.")
-    outcomes = [_describe_outcome(report, outcome, validation) for outcome, validation in results]
     return report, {"rows": len(survey.observed), "left_out": survey.left_out, "outcomes": outcomes}
 
 
@@ -75,45 +77,53 @@ def summary(outcome: Outcome, validation: Validation) -> dict[str, Any]:
     }
 
 
-def _describe_outcome(report: Report, outcome: Outcome, validation: Validation) -> dict[str, Any]:
-    plan, choice, figures = validation.plan, validation.choice, summary(outcome, validation)
-    loss_name = _LOSS_NAMES[plan.tune_by]
-    whole = "" if validation.sites.groups is None else ", each group kept whole"
-    report.heading(f"{outcome.title}: is it any good?")
+def _describe_scores(report: Report, title: str, figures: Mapping[str, Any], validation: Validation) -> None:
+    plan, y = validation.plan, validation.sites.y
+    report.heading(f"{title}: is the model any good?")
     report.text(
-        f"True of {figures['positives']} of {len(outcome.y)} sites, so always giving the commoner answer has "
-        f"accuracy {max(outcome.y.mean(), 1 - outcome.y.mean()):.2f} and AUC 0.5. "
-        f"The file holds {figures['model']}, fitted to every site. "
-        f"Nested validation, {len(validation.repeats)} × {len(validation.repeats[0])} folds{whole}, "
-        'selects inputs and tunes inside each fold. There too, "best" picks one learner and "blend" '
-        "picks three to average. Brackets hold 95 % intervals."
+        f"This is true of {figures['positives']} of {len(y)} sites, so always giving the commoner answer has "
+        f"accuracy {max(y.mean(), 1 - y.mean()):.2f} and AUC 0.5. The file holds {figures['model']}, "
+        "fitted to every site."
     )
-    report.table(_score_rows(validation.nested_scores))
-    report.text(f"One hold-out of {validation.hold_out.test.sum()} sites{whole}. Trust the table above more.")
+    nested = _score_rows(validation.nested_scores)
     report.table(
-        [row | _confusion(validation, row["method"]) for row in _score_rows(validation.hold_out_scores)]
+        [row for row in nested if row["method"] == plan.method],
+        "The model in nested validation, with 95 % intervals.",
     )
     report.plot(plots.roc(validation), "ROC curves.")
-    if validation.p_value is not None:
-        caption = (
-            f"The whole search on {plan.permutations} shuffles of the labels: p = {validation.p_value:.3g}."
+    with report.folded("Every learner, the hold-out and the permutation test"):
+        report.table(
+            nested,
+            'Every learner in nested validation. In each fold "best" picks one, and "blend" three '
+            "to average.",
         )
-        report.plot(plots.permutations(validation, loss_name), caption)
+        report.table(
+            [row | _confusion(validation, row["method"]) for row in _score_rows(validation.hold_out_scores)],
+            f"One hold-out of {validation.hold_out.test.sum()} sites. Trust nested validation more.",
+        )
+        if validation.p_value is not None:
+            caption = (
+                f"The whole search on {plan.permutations} shuffles of the labels: "
+                f"{PValue(validation.p_value).in_words}."
+            )
+            report.plot(plots.permutations(validation, _LOSS_NAMES[plan.tune_by]), caption)
 
-    report.heading(f"{outcome.title}: inputs and settings")
+
+def _describe_inputs(report: Report, outcome: Outcome, validation: Validation) -> dict[str, Any]:
+    choice, loss_name = validation.choice, _LOSS_NAMES[validation.plan.tune_by]
     rates = {name: validation.selection_rate(name) for name in validation.sites.columns}
     report.table(
-        [{"selected input": name, "share of folds that select it": rates[name]} for name in choice.inputs]
+        [{"selected input": name, "share of folds that select it": rates[name]} for name in choice.inputs],
+        "The selected inputs, the most telling first.",
     )
-    report.plot(plots.elimination(validation, loss_name), "Recursive elimination by random forest.")
-    report.table(
-        [{"tuned": str(each), loss_name: choice.losses[name]} for name, each in choice.tuned.items()]
-    )
-
-    report.heading(f"{outcome.title}: screening")
+    with report.folded("Selection and tuning"):
+        report.plot(plots.elimination(validation, loss_name), "Recursive elimination by random forest.")
+        tuned = [{"tuned": str(each), loss_name: choice.losses[name]} for name, each in choice.tuned.items()]
+        report.table(tuned, "Each learner's best settings.")
     screened = screen(validation.sites.columns, outcome.y)
-    _describe_screening(report, screened, validation.sites.columns, outcome, choice.inputs)
-    return figures | {
+    with report.folded("Each input alone"):
+        _describe_screening(report, screened, validation.sites.columns, outcome, choice.inputs)
+    return {
         "nested_by_method": validation.nested_scores,
         "hold_out_by_method": validation.hold_out_scores,
         "selection_rates": rates,
@@ -128,26 +138,27 @@ def _describe_screening(
     outcome: Outcome,
     selected: Sequence[str],
 ) -> None:
-    report.text("Each input alone, with median (quartiles) by class. These tests take no account of groups.")
     report.table(
         [
-            {"input": each.name, "test": each.test, "statistic": each.statistic, "p": f"{each.p:.2g}"}
-            | {"p adjusted for many tests": f"{adjusted:.2g}"}
-            | {
-                row["class"]: "{2:.4g} ({1:.4g} to {3:.4g})".format(*row["quartiles"])
-                for row in each.detail
-                if "class" in row
-            }
+            {"input": each.name, "test": each.test, "statistic": each.statistic, "p": PValue(each.p)}
+            | {"p adjusted for many tests": PValue(adjusted)}
+            | {row["class"]: _quartiles(*row["quartiles"]) for row in each.detail if "class" in row}
             for each, adjusted in screened
-        ]
+        ],
+        "Screening, with the median (quartiles) by class. These tests take no account of groups.",
     )
     shown = [each for each, _ in screened if each.p <= SIGNIFICANCE or each.name in selected][:_MOST_PLOTTED]
     if shown:
         report.plot(plots.by_class(shown, columns, outcome.y), "The inputs that differ or were selected.")
     counts = [{"input": each.name} | row for each in shown for row in each.detail if "category" in row]
     if counts:
-        report.text("An adjusted residual above 2 marks a category with more disease than expected.")
-        report.table(counts)
+        report.table(
+            counts, "Sites by category. An adjusted residual above 2 marks more disease than expected."
+        )
+
+
+def _quartiles(_least: float, lower: float, median: float, upper: float, _most: float) -> Estimate:
+    return Estimate(median, lower, upper, ".4g")
 
 
 def _score_rows(by_method: Mapping[str, Scores]) -> list[dict[str, Any]]:
@@ -167,8 +178,5 @@ def _confusion(validation: Validation, method: str) -> dict[str, str]:
     return {"TP/FP/FN/TN": "/".join(str(cell.sum()) for cell in cells)}
 
 
-def _with_interval(scores: Scores, name: str) -> str | None:
-    if scores[name] is None:
-        return None
-    low, high = scores[f"{name}_interval"]
-    return f"{scores[name]:.3f} ({low:.2f} to {high:.2f})"
+def _with_interval(scores: Scores, name: str) -> Estimate | None:
+    return None if scores[name] is None else Estimate(scores[name], *scores[f"{name}_interval"])

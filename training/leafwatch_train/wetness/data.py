@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.agronomy.sensor_checks import SensorTrust
+from leafwatch.base.errors import InputError
 from leafwatch.base.settings import Cultivation
 from leafwatch.inference.wetness.inputs import INPUTS, model_inputs
 from leafwatch.records.hour import Hour
@@ -66,6 +67,15 @@ class Examples:
         copies = [self, *self.drifted]
         inputs = {name: np.concatenate([each.inputs[name] for each in copies]) for name in self.inputs}
         return Examples(inputs, np.tile(self.wet, len(copies)), np.tile(self.day, len(copies)))
+
+
+def require_unseen(tests: Sequence[Season], seasons: Sequence[Season]) -> None:
+    seen = {season.hours[row] for season in seasons for row in season.scored_rows()}
+    for test in tests:
+        if any(test.hours[row] in seen for row in test.scored_rows()):
+            raise InputError(
+                f"--test {test.name}: it shares hours with the training files; keep the two apart"
+            )
 
 
 def without_stuck_hours(season: Season, setting: Cultivation) -> tuple[Season, int]:

@@ -53,8 +53,8 @@ class Learned:
             for line in (
                 "wet_class = Constant <value = int64 {1}> ()",
                 "half = Constant <value = float {0.5}> ()",
-                "wet_chance = Gather <axis = 1> (probabilities, wet_class)",
-                f"{GRAPH_OUTPUT} = Sub(wet_chance, half)",
+                "wet_probability = Gather <axis = 1> (probabilities, wet_class)",
+                f"{GRAPH_OUTPUT} = Sub(wet_probability, half)",
             )
         )
         del network.graph.output[:]

@@ -9,15 +9,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator, threshold_estimator
-from leafwatch_train.report import Report
-from leafwatch_train.wetness import networks
+from leafwatch.agronomy.wetness import rule_estimator, threshold_estimator
+from leafwatch.inference.wetness.inputs import INPUTS
+from leafwatch_train.report import Report, Training
+from leafwatch_train.report.effects import add_effects, effects
+from leafwatch_train.wetness import findings, networks
 from leafwatch_train.wetness.compare import (
-    FEW_WET_HOURS,
-    FOLDS,
-    GAIN_OVER_RULE,
-    LEAST_GAIN_H,
-    LEAST_SENSITIVITY,
     cross_validate,
 )
 from leafwatch_train.wetness.data import Examples, Season
@@ -45,40 +42,42 @@ def write_report(
     seasons: Sequence[Season],
     tests: Sequence[Season],
     file_scores: Mapping[str, Any],
-) -> list[str]:
-    """Returns the warnings at its top."""
+) -> Training:
     examples, method = comparison.examples, options.method or comparison.winner
     every = methods(options.place, options.seed)
-    report = Report(f"Leaf wetness model {out.stem}", _warnings(comparison, options, seasons))
-    report.text(
-        f"The file holds {method} ({every[method].about}), fitted to {len(examples):,} hours, "
-        f"{examples.wet.mean():.0%} of them wet, from {', '.join(season.name for season in seasons)}."
-    )
+    ranking = networks.rank_inputs(examples, options.seed)
+    by_inputs = _accuracy_by_inputs(examples, list(ranking)[: networks.RANKED_INPUTS], options.seed)
+    report = Report(f"Leaf wetness model {out.stem}", findings.warnings_about(comparison, options, seasons))
+    report.answer += findings.answer(comparison, options, file_scores.get("test", {}))
+    report.answer += findings.what_decides(by_inputs, comparison.scores[method]["accuracy"])
+    report.methods(findings.methods_paragraph(comparison, options))
+
     report.heading("Every estimator")
     report.text(
-        f"Each of {FOLDS} blocks of whole days is estimated from the others. From the top down, an estimator "
-        f"displaces a simpler one if its daily error is lower by {LEAST_GAIN_H} h and by one standard error, "
-        f"and {GAIN_OVER_RULE:.0%} below the published rule's. "
-        f"Any but an RH rule must also find half the wet hours. That picks {comparison.winner}."
+        f"{len(examples):,} hours from {', '.join(season.name for season in seasons)}; the simplest "
+        "comes first."
     )
-    report.table(_score_rows(comparison.scores))
+    report.table(_score_rows(comparison.scores), "Scores on days left out of fitting.")
     report.plot(
         _scatter_plots(comparison), "Wet hours a day, on days left out of fitting. The line is agreement."
     )
     fitted = {name: {"inputs": each.inputs, **each.settings} for name, each in comparison.fitted.items()}
-    report.table(
-        [
+    with report.folded("What each estimator is"):
+        rows = [
             {"Estimator": name, "What it is": every[name].about, "Fitted": _told(comparison, name)}
             for name in every
         ]
-    )
+        report.table(rows, "The estimators and their fitted thresholds or inputs.")
 
-    ranking = networks.rank_inputs(examples, options.seed)
-    by_inputs = _accuracy_by_inputs(examples, list(ranking)[: networks.RANKED_INPUTS], options.seed)
     report.heading("Which inputs tell")
+    _add_effects(report, comparison, method)
     report.plot(_ranking_plot(ranking), "Each input's share of a Gini tree's gain.")
-    report.text("The paper's network on the same blocks. These inputs were ranked on all the hours.")
-    report.table([{"Inputs": names, "Accuracy": accuracy} for names, accuracy in by_inputs.items()])
+    report.table(
+        [{"Inputs": names, "Accuracy": accuracy} for names, accuracy in by_inputs.items()],
+        "The paper's network on few inputs. They were ranked on all the hours, so these scores can "
+        "be a little "
+        "higher than that of network-calibrated above, which ranks them inside each fold.",
+    )
 
     tested = {}
     for season in tests:
@@ -90,7 +89,7 @@ def write_report(
         }
         report.heading(f"Test on {season.name}")
         report.text("The written file, run by the node's own code. These hours took no part in any choice.")
-        report.table(_score_rows(tested[season.name]))
+        report.table(_score_rows(tested[season.name]), f"Scores on {season.name}.")
     figures = {
         "method": method,
         "hours": len(examples),
@@ -100,37 +99,23 @@ def write_report(
         "accuracy_by_inputs": by_inputs,
         "test": tested,
     }
-    report.write(out, figures)
-    return report.warnings
+    return report.write(out, figures)
 
 
-def _warnings(comparison: Comparison, options: Options, seasons: Sequence[Season]) -> list[str]:
-    warnings = []
-    method = options.method or comparison.winner
-    scores, rule = comparison.scores[method], comparison.scores[RULE]
-    if comparison.winner == RULE:
-        warnings.append("No estimator clearly beats the published humidity rule on these hours.")
-    if (scores["mae_h"] or 0) > (rule["mae_h"] or 0):
-        warnings.append(f"{method} does worse here than the published humidity rule; leave --method out.")
-    if (scores["sensitivity"] or 0) < LEAST_SENSITIVITY:
-        warnings.append(
-            f"{method} finds only {scores['sensitivity']:.0%} of the wet hours, and may miss infections."
-        )
-    if comparison.examples.wet.sum() < FEW_WET_HOURS:
-        warnings.append(
-            f"Only {comparison.examples.wet.sum()} hours are wet, too few for more than an RH threshold."
-        )
-    if comparison.stuck_hours:
-        warnings.append(f"Left out {comparison.stuck_hours} hours in which the wetness sensor was stuck.")
-    for season in seasons:
-        judged = WetnessJudge(options.place, rule_estimator(options.place)).judge(season.hours)
-        if faults := ", ".join(dict.fromkeys(doubt.fault for _, doubt in judged if doubt)):
-            first = next(hour.start for hour, doubt in judged if doubt)
-            warnings.append(
-                f"In {season.name} a node would have doubted its sensors from {first:%Y-%m-%d} "
-                f"({faults}). A model learns such a fault as if it were the weather."
-            )
-    return warnings
+def _add_effects(report: Report, comparison: Comparison, method: str) -> None:
+    fitted = comparison.fitted[method]
+
+    def called_wet_pct(inputs: Mapping[str, Any]) -> Any:
+        hours = np.zeros(len(inputs[fitted.inputs[0]]), np.int64)
+        return 100.0 * (fitted.margins(Examples(dict(inputs), hours > 0, hours)) >= 0)
+
+    labels = {name: f"{name} ({INPUTS[name].unit})".removesuffix(" ()") for name in fitted.inputs}
+    add_effects(
+        report,
+        effects(called_wet_pct, comparison.examples.inputs, labels),
+        "Hours called wet (%)",
+        f"of {method}",
+    )
 
 
 def _told(comparison: Comparison, name: str) -> str:

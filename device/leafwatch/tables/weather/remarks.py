@@ -1,18 +1,8 @@
 """What reading a file has to tell the user: what was chosen or dropped, and what must still be given."""
 
-import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from leafwatch.base.errors import InputError
-
-
-class MissingOptionsError(InputError):
-    """Ends with the options to add, each with its likeliest value."""
-
-    def __init__(self, problems: str, options: Sequence[str]) -> None:
-        super().__init__(f"{problems}\nCheck these, and add them to the command:\n  {shlex.join(options)}")
-        self.problems, self.options = problems, options
+from leafwatch.base.errors import MissingOptionsError
 
 
 class NoZoneError(MissingOptionsError):

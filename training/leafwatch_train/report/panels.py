@@ -1,4 +1,4 @@
-"""The frame that every plot of the two reports is drawn in."""
+"""The frame that plots of several panels are drawn in."""
 
 from math import ceil
 
