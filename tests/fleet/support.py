@@ -32,6 +32,10 @@ def send(broker, topic, message, retain=False):
     publish.single(topic, payload, 1, retain, hostname="127.0.0.1", port=broker.port)
 
 
-def run_once(site):
+def run_once(site, test_alert=False):
+    """Returns the status at the end of the round."""
     with Node(load_config(site.config_path), site.clock, on_timer=True) as node:
+        if test_alert:
+            node.journal.send_test_alert()
         node.run_once(threading.Event())
+        return node.status.current

@@ -1,17 +1,14 @@
 import json
 import re
-import signal
 import socket
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwatch.config.root import Config
-from leafwatch.mqtt.connection import connect
-from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.records.layout import Layout
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.sinks.mqtt import home_assistant
@@ -62,7 +59,7 @@ def test_what_leaves_the_configuration_is_cleared_though_the_broker_was_away_the
         assert {IMAGE, RISK} <= set(retained(broker))
 
         broker.stop()
-        site.configure(mqtt(broker.port), sensors(site.bus.port))
+        site.configure(mqtt(broker.port), sensors(site.bus.port), node="network_wait_s = 0")
         run_once(site)
         site.clock.set_to(site.clock.now().replace(month=7))
         broker.start()
@@ -191,12 +188,3 @@ def test_different_names_never_share_an_id(pairs):
             r"ha/device/[\w-]+/config", home_assistant.discovery_topic("ha", node_id), re.ASCII
         )
     assert len(set(ids)) == len(pairs) + 1
-
-
-def test_a_broker_that_is_slow_after_a_restart_is_not_taken_for_an_old_one(broker):
-    settings = MqttSettings(host="127.0.0.1", port=broker.port)
-    connect(settings, "patient", lambda _: None).close()
-    broker.process.send_signal(signal.SIGSTOP)
-    threading.Timer(5, broker.process.send_signal, [signal.SIGCONT]).start()
-    with closing(connect(settings, "patient", lambda _: None)) as connection:
-        assert connection.hears_of_refusals

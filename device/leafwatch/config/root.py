@@ -20,6 +20,7 @@ from leafwatch.base.wording import Units
 from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
 from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.sinks.push.settings import NotifySettings, service_names
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
 
@@ -36,6 +37,7 @@ class NodeSettings(Settings):
     units: Units = Field("metric", description='Or "us", for what people read. Fields on MQTT stay SI.')
     wetness_model: ModelName | None = Field(None, description="Estimates wetness when no sensor can tell.")
     photo_quota_mb: float = Field(2000, ge=0, description="The most that kept photos may take.")
+    network_wait_s: float = Field(30, ge=0, le=300, description="How long `run --once` waits for a network.")
 
     @field_validator("timezone")
     @classmethod
@@ -59,6 +61,7 @@ class ModelUse(NamedTuple):
 class Config(Settings):
     node: NodeSettings
     mqtt: MqttSettings | None = None
+    notify: list[NotifySettings] = []
     web: WebSettings | None = None
     inference: InferenceSettings = InferenceSettings()
     blocks: list[BlockSettings] = []
@@ -92,6 +95,7 @@ class Config(Settings):
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),
             ("cameras", [each.name for each in self.cameras]),
+            ("push services", service_names(self.notify)),
             ("products", [each.name for each in self.products]),
             *(("risks", block.risk_names) for block in self.all_blocks),
         ]:

@@ -5,12 +5,13 @@ callbacks only pass events on, so that nothing of ours can raise on its thread.
 """
 
 import logging
-import math
 import ssl
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from socket import IPPROTO_TCP, TCP_NODELAY
 from typing import Any
 
@@ -21,14 +22,26 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.tls import client_context
+from leafwatch.mqtt.limits import Limits
 from leafwatch.mqtt.settings import MqttSettings
 
 CONNECT_TIMEOUT_S = 10
+ASK_VERSION_AFTER_S = 1
 SESSION_KEPT_S = 7 * 86400
+TOO_LARGE = "Packet too large"
+
+_WRONG_VERSION = "Unsupported protocol version"
+_CURES = {
+    "Bad user name or password": "check `username` and `password`",
+    "Not authorized": "check `username` and `password`",
+    "Client identifier not valid": "it may want a shorter node `id`",
+    _WRONG_VERSION: "check `version`",
+}
 
 log = logging.getLogger(__name__)
 
-# Silence from one of these is a crowd of nodes after a restart, which giving up early would only swell.
+# Silence from one of these is a crowd of nodes after a restart, which a second connection would only swell.
 _have_spoken_version_5: set[tuple[str, int]] = set()
 
 
@@ -54,11 +67,24 @@ class Ended:
 Event = Answered | Received | Ended
 
 
-class _WrongVersionError(DeviceError):
+class BrokerAwayError(DeviceError):
+    """The network or the broker may not be up yet."""
+
+
+class _HungUpError(BrokerAwayError):
     pass
 
 
+class _RefusedError(DeviceError):
+    def __init__(self, settings: MqttSettings, reason: str) -> None:
+        cure = _CURES.get(reason, "its log may say more")
+        super().__init__(f"{_broker(settings)} refuses the connection ({reason}); {cure}")
+        self.reason = reason
+
+
 class Connection(paho.Client):
+    """`send` and `send_live` keep to the broker's limits, and paho's own `publish` does not."""
+
     def __init__(
         self, client_id: str, version: MQTTProtocolVersion, keep_session: bool, tell: Callable[[Event], None]
     ) -> None:
@@ -70,22 +96,39 @@ class Connection(paho.Client):
             reconnect_on_failure=False,
             manual_ack=keep_session,
         )
+        self.limits = Limits()
+        self.end_reason: str | None = None  # if the broker gave one
         self._keep_session = keep_session
         self._tell = tell
+        self._unsent_mids = count(-1, -1)
         self._greeting: ReasonCode | None = None
         self._greeted = threading.Event()
         self.on_connect = self._on_greeting
+        self.on_disconnect = self._on_end
         self.on_socket_open = _send_at_once
-        self.on_publish = lambda _client, _data, mid, code, _properties: tell(
-            Answered(mid, str(code) if code.is_failure else None)
-        )
+        self.on_publish = self._on_answer
+        self.on_unsubscribe = lambda _client, _data, mid, _codes, _properties: tell(Answered(mid, None))
         self.on_message = lambda _client, _data, message: tell(
             Received(message.topic, bytes(message.payload), message.retain, message.mid)
         )
 
     @property
     def hears_of_refusals(self) -> bool:
-        return self.protocol == paho.MQTTv5
+        return self.protocol == paho.MQTTv5 and self.limits.qos > 0
+
+    def send(self, topic: str, payload: str | bytes, retain: bool = False) -> int:
+        """Returns the number that its `Answered` will have."""
+        limits = self.limits
+        if not limits.fits(topic, payload):
+            self._tell(Answered(mid := next(self._unsent_mids), TOO_LARGE))
+            return mid
+        mid = self.publish(topic, payload, limits.qos, retain and limits.retains).mid
+        # QoS 0 gets no answer. One to a later packet shows that the broker has read this one.
+        return mid if limits.qos else self.unsubscribe(topic)[1] or mid
+
+    def send_live(self, topic: str, payload: str) -> None:
+        if self.limits.fits(topic, payload):
+            self.publish(topic, payload)
 
     def loop_forever(self, *args: Any, **kwargs: Any) -> MQTTErrorCode:
         """paho's thread runs this. However it ends, the owner hears of it."""
@@ -100,44 +143,61 @@ class Connection(paho.Client):
                 self._tell(Ended())
 
     def open(self, settings: MqttSettings) -> None:
-        broker = "The broker at {}:{}".format(*settings.address)
         if settings.username:
             self.username_pw_set(
                 settings.username, settings.password.get_secret_value() if settings.password else None
             )
-        began = time.monotonic()
+        deadline = time.monotonic() + CONNECT_TIMEOUT_S
+        self._dial(settings, **self._session_options())
+        is_5 = self.protocol == paho.MQTTv5
+        is_doubtful = is_5 and settings.version is None and settings.address not in _have_spoken_version_5
+        if is_doubtful:
+            self._greeted.wait(ASK_VERSION_AFTER_S)
+        if is_doubtful and self._greeting is None and _says_it_lacks_version_5(settings):
+            self.close()
+            raise _RefusedError(settings, _WRONG_VERSION)
+        has_ended = self._greeted.wait(max(1, deadline - time.monotonic()))
+        greeting = self._greeting
+        if greeting is not None and not greeting.is_failure:
+            if is_5:
+                _have_spoken_version_5.add(settings.address)
+            return
+        self.close()
+        if greeting is not None:
+            raise _RefusedError(settings, str(greeting))
+        cure = "check `port` and `tls`"
+        cure += ', or set `version = "3.1.1"` if it lacks MQTT 5' if is_5 else ", and its log"
+        if has_ended:
+            raise _HungUpError(f"{_broker(settings)} hangs up without an answer; {cure}")
+        raise BrokerAwayError(f"{_broker(settings)} does not answer; {cure}")
+
+    def close(self) -> None:
+        self.disconnect()
+        self.loop_stop()
+
+    def _dial(self, settings: MqttSettings, **options: Any) -> None:
+        broker = _broker(settings)
         try:
             if settings.uses_tls:
-                self.tls_set_context(_tls_context(settings))
-            self.connect(*settings.address, keepalive=60, **self._session_options())
+                self.tls_set_context(client_context(settings.ca_file, settings.cert_file, settings.key_file))
+        except OSError as error:
+            cause = "not a certificate with its key" if isinstance(error, ssl.SSLError) else error.strerror
+            raise DeviceError(f"`ca_file`, `cert_file` or `key_file` cannot be used ({cause})") from None
+        try:
+            self.connect(*settings.address, keepalive=self.limits.keep_alive_s, **options)
         except ssl.SSLCertVerificationError as error:
             raise DeviceError(
                 f"{broker} has a certificate that is not trusted ({error.verify_message}); "
                 "check `host` and the clock, or name its authority in `ca_file`"
             ) from None
+        except ssl.SSLError:
+            raise DeviceError(f"{broker} breaks off TLS; check `port`, `tls` and `cert_file`") from None
         except (OSError, UnicodeError) as error:
-            raise DeviceError(
-                f"{broker} cannot be reached ({error}); check `host`, `port` and `tls`"
+            cause = "no such name" if isinstance(error, UnicodeError) else error.strerror or "no answer"
+            raise BrokerAwayError(
+                f"{broker} cannot be reached ({cause.lower()}); check the network, `host`, `port` and `tls`"
             ) from None
-        # Some 3.1.1 brokers meet MQTT 5 with silence. The TCP handshake shows how long an answer may take.
-        may_fall_back = self.protocol == paho.MQTTv5 and settings.version is None
-        may_fall_back &= settings.address not in _have_spoken_version_5
-        patience_s = 2 + 10 * (time.monotonic() - began) if may_fall_back else math.inf
         self.loop_start()
-        self._greeted.wait(min(patience_s, CONNECT_TIMEOUT_S))
-        greeting = self._greeting
-        if greeting is not None and not greeting.is_failure:
-            if self.protocol == paho.MQTTv5:
-                _have_spoken_version_5.add(settings.address)
-            return
-        self.close()
-        if greeting is None or greeting == "Unsupported protocol version":
-            raise _WrongVersionError(f"{broker} does not answer in MQTT; check `port` and `tls`")
-        raise DeviceError(f"{broker} refuses the connection ({greeting}); check `username` and `password`")
-
-    def close(self) -> None:
-        self.disconnect()
-        self.loop_stop()
 
     def _session_options(self) -> dict[str, Any]:
         if self.protocol != paho.MQTTv5:
@@ -149,10 +209,21 @@ class Connection(paho.Client):
         return {"clean_start": not self._keep_session, "properties": properties}
 
     def _on_greeting(
-        self, _client: object, _data: object, _flags: object, code: ReasonCode, _: object
+        self, _client: object, _data: object, _flags: object, code: ReasonCode, properties: Any
     ) -> None:
+        self.limits = self.limits.announced_in(properties)
+        # paho's setters refuse once it is connected, which is the first that we can know.
+        self._max_inflight_messages, self._keepalive = self.limits.in_flight, self.limits.keep_alive_s
         self._greeting = code
         self._greeted.set()
+
+    def _on_answer(self, _client: object, _data: object, mid: int, code: ReasonCode, _: object) -> None:
+        if self.limits.qos:  # or paho only says that it has written the message
+            self._tell(Answered(mid, str(code) if code.is_failure else None))
+
+    def _on_end(self, _client: object, _data: object, flags: Any, code: ReasonCode, _: object) -> None:
+        if flags.is_disconnect_packet_from_server and code is not None and code.is_failure:
+            self.end_reason = str(code)
 
 
 def connect(
@@ -167,34 +238,68 @@ def connect(
     With `keep_session`, the broker sends each QoS 1 message again until the caller has called `ack` on it.
     """
 
-    def attempt(version: MQTTProtocolVersion) -> Connection:
+    def attempt(version: MQTTProtocolVersion, qos: int = 1, retain: bool = True) -> Connection:
         connection = Connection(client_id, version, keep_session, tell)
         if will:
-            connection.will_set(*will, qos=1, retain=True)
-        connection.open(settings)
+            connection.will_set(*will, qos=qos, retain=retain)
+        try:
+            connection.open(settings)
+        except _RefusedError as error:
+            # The will goes out before the broker can announce its limits.
+            if error.reason == "Retain not supported" and retain:
+                return attempt(version, qos, False)
+            if error.reason == "QoS not supported" and qos:
+                return attempt(version, 0, retain)
+            raise
         return connection
 
     if settings.version:
         return attempt(paho.MQTTv5 if settings.version == "5" else paho.MQTTv311)
-    # Twice, so that a broker caught while it restarts does not cost us MQTT 5's word of a refusal.
-    for _ in range(2):
-        try:
+    return _in_best_version(attempt, settings, client_id)
+
+
+def _in_best_version(
+    attempt: Callable[[MQTTProtocolVersion], Connection], settings: MqttSettings, client_id: str
+) -> Connection:
+    """Only MQTT 5 reports a refused message, so it is given up on evidence alone, and silence is none."""
+    try:
+        return attempt(paho.MQTTv5)
+    except _RefusedError as error:
+        if error.reason != _WRONG_VERSION:
+            raise
+    except _HungUpError:
+        # So does a broker that restarts. One that lacks MQTT 5 does it again after it has spoken 3.1.1.
+        if not _accepts_version_3(settings, client_id):
+            raise
+        with suppress(_HungUpError):
             return attempt(paho.MQTTv5)
-        except _WrongVersionError:
-            continue
     return attempt(paho.MQTTv311)
+
+
+def _says_it_lacks_version_5(settings: MqttSettings) -> bool:
+    """amqtt, for one, misreads a full CONNECT and waits for more. A bare one it can read, and refuses."""
+    probe = Connection("", paho.MQTTv5, False, lambda _: None)
+    with suppress(DeviceError):
+        probe._dial(settings)
+        probe._greeted.wait(CONNECT_TIMEOUT_S)
+    probe.close()
+    return str(probe._greeting) == _WRONG_VERSION
+
+
+def _accepts_version_3(settings: MqttSettings, client_id: str) -> bool:
+    probe = Connection(f"{client_id}-3", paho.MQTTv311, False, lambda _: None)
+    try:
+        probe.open(settings)
+    except BrokerAwayError:
+        return False
+    probe.close()
+    return True
+
+
+def _broker(settings: MqttSettings) -> str:
+    return "The broker at {}:{}".format(*settings.address)
 
 
 def _send_at_once(_client: object, _data: object, link: Any) -> None:
     """An alert that follows another message would otherwise wait for that one's TCP acknowledgement."""
     link.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
-
-
-def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.cert_file:
-            context.load_cert_chain(settings.cert_file, settings.key_file)
-    except OSError as error:
-        raise OSError(f"`ca_file`, `cert_file` or `key_file` cannot be used: {error}") from None
-    return context

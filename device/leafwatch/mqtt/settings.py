@@ -16,7 +16,7 @@ class MqttSettings(Settings):
     ca_file: ConfigPath | None = Field(None, description="Trust this authority instead of the system's.")
     cert_file: ConfigPath | None = Field(None, description="The node's own certificate, if the broker asks.")
     key_file: ConfigPath | None = Field(None, description="That certificate's key.")
-    version: Literal["5", "3.1.1"] | None = Field(None, description="Default: 5, and 3.1.1 if that fails.")
+    version: Literal["5", "3.1.1"] | None = Field(None, description="Default: 5, if the broker has it.")
     backlog_per_s: float = Field(50, gt=0, description="A broker drops what its subscribers cannot take.")
     home_assistant: bool = Field(True, description="Announce the node to Home Assistant.")
     discovery_prefix: str = Field("homeassistant", pattern=r"^[\w/-]+$", description="Home Assistant's.")

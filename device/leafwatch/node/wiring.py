@@ -1,5 +1,6 @@
 """Makes the jobs that a configuration asks for. A new source or sink is one line here."""
 
+import time
 from collections.abc import Iterator
 
 from leafwatch.base.job import Job
@@ -12,6 +13,7 @@ from leafwatch.node.predictions import PredictionJob
 from leafwatch.node.services import Services
 from leafwatch.node.storage import StorageJob
 from leafwatch.records.layout import Layout
+from leafwatch.sinks.push.settings import service_names
 from leafwatch.sinks.sink import Sink, SinkContext
 from leafwatch.sources.cameras.source import CameraSource
 from leafwatch.sources.sensor_kinds import on_network, on_serial_ports
@@ -61,15 +63,20 @@ def _cameras(node: Services, intake: Intake) -> Iterator[Source]:
 def _sinks(node: Services) -> Iterator[Sink]:
     """Each is imported only if it is used."""
     config = node.config
+    network_due = time.monotonic() + config.node.network_wait_s
     context = SinkContext(
         Layout(config.node.id, [block.layout for block in config.all_blocks], node.on_timer),
         node.store,
         node.timeline.now,
         node.faults.report,
-        node.photos.find,
         node.journal.send_test_alert,
+        lambda: time.monotonic() < network_due,
     )
     if config.mqtt:
         from leafwatch.sinks.mqtt.sink import MqttSink
 
-        yield MqttSink(config.mqtt, context)
+        yield MqttSink(config.mqtt, context, is_only_sink=not config.notify)
+    for name, service in zip(service_names(config.notify), config.notify, strict=True):
+        from leafwatch.sinks.push.sink import PushSink
+
+        yield PushSink(name, service, context)

@@ -3,8 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
+from datetime import datetime, timedelta
 
 from leafwatch.base.job import Job
 from leafwatch.records.fault import Report
@@ -12,6 +11,9 @@ from leafwatch.records.layout import Layout
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
 from leafwatch.store.store import Store
+
+# A sink that has failed for this long raises an alert, which the other sinks deliver.
+OUTAGE_PATIENCE = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ class SinkContext:
     store: Store
     now: Callable[[], datetime]
     report: Report
-    find_photo: Callable[[str], Path | None]
     send_test_alert: Callable[[], None]
+    awaits_network: Callable[[], bool]  # in a round on a timer: it may yet come up
 
 
 class Sink(Job):

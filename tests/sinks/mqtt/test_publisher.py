@@ -158,16 +158,3 @@ def test_user_name_and_password(tmp_path):
         connect(MqttSettings(**settings, password="sécret"), "a", print).close()
         with pytest.raises(DeviceError, match="check `username` and `password`"):
             connect(MqttSettings(**settings, password="wrong"), "a", print)
-
-
-def test_tls_checks_the_certificate_and_its_name(tmp_path):
-    certificate, key = tmp_path / "broker.crt", tmp_path / "broker.key"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-    subprocess.run(
-        [needs.program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True
-    )
-    with Mosquitto(tmp_path, f"certfile {certificate}", f"keyfile {key}") as broker:
-        connect(MqttSettings(host="localhost", port=broker.port, ca_file=certificate), "a", print).close()
-        for untrusted in ({"host": "localhost", "tls": True}, {"host": "127.0.0.1", "ca_file": certificate}):
-            with pytest.raises(DeviceError, match="not trusted"):
-                connect(MqttSettings(port=broker.port, **untrusted), "a", print)

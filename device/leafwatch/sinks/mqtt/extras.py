@@ -27,10 +27,15 @@ class Extras:
         self._due: dict[str, str | bytes] = {}
         self._unsubscribed: list[str] = []
         self._unanswered: dict[int, str] = {}
+        self._sent_now: dict[int, str] = {}
         self._refused: set[str] = set()
         self._hang_ups = 0
         self._rest_s = 0
         self._rest_until = 0.0
+
+    @property
+    def awaits_answers(self) -> bool:
+        return bool(self._unanswered or self._sent_now)
 
     def connected(self, subscriptions: Iterable[str]) -> None:
         self._unsubscribed = list(subscriptions)
@@ -38,23 +43,26 @@ class Extras:
     def add(self, topic: str, payload: str | bytes) -> None:
         self._due[topic] = payload
 
+    def send_now(self, connection: Connection, topic: str, payload: str | bytes) -> None:
+        """For a retained message that is no extra."""
+        self._sent_now[connection.send(topic, payload, retain=True)] = topic
+
     def send(self, connection: Connection) -> None:
         if time.monotonic() < self._rest_until:
             return
         for topic in self._unsubscribed:
             connection.subscribe(topic, qos=1)
         for topic, payload in self._due.items():
-            self._unanswered[connection.publish(topic, payload, qos=1, retain=True).mid] = topic
+            self._unanswered[connection.send(topic, payload, retain=True)] = topic
         self._unsubscribed, self._due = [], {}
 
     def answered(self, mid: int, refusal: str | None) -> None:
-        if (topic := self._unanswered.pop(mid, None)) is None:
-            return
-        if not self._unanswered:
+        if (topic := self._unanswered.pop(mid, None)) and not self._unanswered:
             self._hang_ups = self._rest_s = 0
-        if refusal and topic not in self._refused:
+        topic = topic or self._sent_now.pop(mid, None)
+        if topic and refusal and topic not in self._refused:
             self._refused.add(topic)
-            log.warning("The broker refused %s (%s), so Home Assistant will lack it.", topic, refusal)
+            log.warning("The broker refused %s (%s), so subscribers will lack it.", topic, refusal)
 
     def ended(self) -> None:
         self._hang_ups += bool(self._unanswered)
@@ -67,3 +75,4 @@ class Extras:
                 next(iter(self._unanswered.values())),
             )
         self._unanswered.clear()
+        self._sent_now.clear()

@@ -10,18 +10,27 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.mqtt.connection import Answered, Connection, Ended, Event, Received, connect
+from leafwatch.mqtt.connection import (
+    TOO_LARGE,
+    Answered,
+    BrokerAwayError,
+    Connection,
+    Ended,
+    Event,
+    Received,
+    connect,
+)
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import OUTBOX, node_topic, record_topic
 from leafwatch.records.record import Record
 from leafwatch.sinks.mqtt.extras import Extras, is_extra
 from leafwatch.store.store import Store
 
-IN_FLIGHT = 10
 BURST = 100  # messages that may go out at once, before pacing sets in
 ANSWER_TIMEOUT_S = 60
 RETRY_REFUSED_S = 60
 LONGEST_BACKOFF_S = 30
+GOODBYE_WITHIN_S = 3
 # A hang-up while a record is in flight counts 1 against it, and a refusal enough to shed its photo.
 SETBACKS_TO_SHED_PHOTO = 2
 SETBACKS_TO_HOLD_BACK = 3
@@ -42,7 +51,7 @@ class Publisher:
         self._status_topic = node_topic(node_id, "status")
         self._connection: Connection | None = None
         self._events: SimpleQueue[Event | None] = SimpleQueue()
-        self._retained: dict[str, str | bytes] = {}
+        self.retained: dict[str, str | bytes] = {}
         self._retained_lock = threading.RLock()
         self._extras = Extras()
         self._in_flight: dict[int, tuple[Record, float]] = {}
@@ -52,25 +61,26 @@ class Publisher:
         self._paced_until = 0.0
         self._backoff_s = 0.0
         self._connect_at = 0.0
+        self._is_away = False
 
     def send_live(self, topic: str, payload: str) -> None:
         if connection := self._connection:
-            connection.publish(topic, payload)
+            connection.send_live(topic, payload)
 
     def retain(self, messages: Mapping[str, str | bytes]) -> None:
         """Sent now, and again after every reconnect: the broker may have lost them."""
         with self._retained_lock:
-            self._retained.update(messages)
+            self.retained.update(messages)
             for topic, payload in messages.items():
                 if is_extra(self._node_id, topic):
                     self._extras.add(topic, payload)
                     self.wake()
                 elif connection := self._connection:
-                    connection.publish(topic, payload, qos=1, retain=True)
+                    self._extras.send_now(connection, topic, payload)
 
     def announce(self) -> None:
         with self._retained_lock:
-            self.retain({**self._retained, self._status_topic: "online"})
+            self.retain({**self.retained, self._status_topic: "online"})
         self.after_announcing()
 
     def wake(self) -> None:
@@ -85,23 +95,35 @@ class Publisher:
             while True:
                 self._handle(self._events.get_nowait())
 
-    def drain(self, timeout_s: float, is_stopping: Callable[[], bool]) -> None:
-        """Sends what it can, and gives up at once on a broker that is away."""
-        deadline = time.monotonic() + timeout_s
+    def drain(
+        self, timeout_s: float, is_stopping: Callable[[], bool], awaits_network: Callable[[], bool]
+    ) -> None:
+        """Sends what it can. A broker that is away is tried again for as long as `awaits_network`."""
         self.step(0)
+        while self._is_away and awaits_network() and not is_stopping():
+            self._connect_at = min(self._connect_at, time.monotonic() + 1)
+            self.step(0.1)
+        deadline = time.monotonic() + timeout_s
         while self._connection and self._store.unsent(OUTBOX, 1, self._refused):
             if is_stopping() or time.monotonic() > deadline:
                 return
             self.step(0.1)
         if self._connection:
             self._send_due(self._connection)  # the extras, which waited for the outbox
+        deadline = min(deadline, time.monotonic() + ANSWER_TIMEOUT_S / 2)
+        while self._connection and self._extras.awaits_answers:
+            if is_stopping() or time.monotonic() > deadline:
+                return
+            self.step(0.1)
 
     def close(self) -> None:
         if connection := self._connection:
-            # A clean goodbye cancels the last will.
-            with suppress(RuntimeError, ValueError):
-                connection.publish(self._status_topic, "offline", qos=1, retain=True).wait_for_publish(2)
             self._connection = None
+            # A clean goodbye cancels the last will.
+            limits = connection.limits
+            goodbye = connection.publish(self._status_topic, "offline", limits.qos, limits.retains)
+            with suppress(RuntimeError, ValueError):
+                goodbye.wait_for_publish(GOODBYE_WITHIN_S)
             connection.close()
 
     def _connect(self) -> None:
@@ -113,10 +135,11 @@ class Publisher:
         try:
             self._connection = connect(self._settings, f"leafwatch-{self._node_id}", self._events.put, will)
         except DeviceError as error:
+            self._is_away = isinstance(error, BrokerAwayError)
             self._report(f"{error}. Messages wait on the node.")
             return
         log.info("Connected to the broker at %s:%s", *self._settings.address)
-        self.problem = None
+        self.problem, self._is_away = None, False
         self._refused = {
             key: at for key, at in self._refused.items() if self._setbacks[key] >= SETBACKS_TO_HOLD_BACK
         }
@@ -132,14 +155,15 @@ class Publisher:
         self._refused = {key: retry_at for key, retry_at in self._refused.items() if retry_at > now}
         skip = [*self._refused, *(record.id for record, _ in self._in_flight.values())]
         interval_s = 1 / self._settings.backlog_per_s
-        for record in self._store.unsent(OUTBOX, IN_FLIGHT - len(self._in_flight), skip):
+        for record in self._store.unsent(OUTBOX, connection.limits.in_flight - len(self._in_flight), skip):
             if self._paced_until > now:
                 return self._paced_until - now
             self._paced_until = max(self._paced_until, now - BURST * interval_s) + interval_s
             topic = record_topic(self._node_id, record)
             sheds_photo = self._setbacks[record.id] >= SETBACKS_TO_SHED_PHOTO
+            sheds_photo |= not connection.limits.fits(topic, record.payload)
             payload = _without_photo(record) if sheds_photo else record.payload
-            self._in_flight[connection.publish(topic, payload, qos=1).mid] = record, now
+            self._in_flight[connection.send(topic, payload)] = record, now
         if not self._in_flight:
             with self._retained_lock:
                 self._extras.send(connection)
@@ -155,16 +179,18 @@ class Publisher:
                 else:
                     self._delivered(record)
             case Answered(mid, refusal):
-                self._extras.answered(mid, refusal)
+                with self._retained_lock:
+                    self._extras.answered(mid, refusal)
             case Received(topic) if topic in self.listeners:
                 self.listeners[topic](event)
             case Ended() if connection := self._connection:
                 self._connection = None
                 unanswered = [record for record, _ in self._in_flight.values()]
                 self._in_flight.clear()
-                self._extras.ended()
+                with self._retained_lock:
+                    self._extras.ended()
                 connection.close()
-                self._report("The connection to the broker was lost. Messages wait on the node.")
+                self._report(f"{_loss(connection.end_reason)} Messages wait on the node.")
                 self._suspect(unanswered[:1])
 
     def _suspect(self, records: list[Record]) -> None:
@@ -191,12 +217,23 @@ class Publisher:
         key = record.id if record.is_urgent else record.series
         self._refused[key] = time.monotonic() + RETRY_REFUSED_S
         topic = record_topic(self._node_id, record)
-        self._report(f"The broker refused {topic} ({refusal}); check its access list. It waits on the node.")
+        cure = {TOO_LARGE: "raise its size limit", "Not authorized": "check its access list"}.get(
+            refusal, "see its log"
+        )
+        self._report(f"The broker refused {topic} ({refusal}); {cure}. It waits on the node.")
 
     def _report(self, problem: str) -> None:
         if problem != self.problem:
             log.warning("%s", problem)
         self.problem = problem
+
+
+def _loss(reason: str | None) -> str:
+    if reason == "Session taken over":
+        return "Another node on the broker has this one's `id`; give each its own."
+    return (
+        f"The broker ended the connection ({reason})." if reason else "The connection to the broker was lost."
+    )
 
 
 def _without_photo(record: Record) -> str:

@@ -1,28 +1,23 @@
 """MQTT as a sink: records through the outbox, and the status as retained and live messages."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from datetime import timedelta
-from queue import Empty, SimpleQueue
+from functools import partial
 
 from pydantic import BaseModel
 
-from leafwatch.base.errors import DeviceError
-from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.job import Check, attempt
 from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
-from leafwatch.mqtt.connection import CONNECT_TIMEOUT_S, Answered, Event, connect
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import OUTBOX, block_topic, image_topic, is_published, node_topic
 from leafwatch.records.messages import BlockSummary, RecentAlerts, SensorMessage, Summary
 from leafwatch.records.record import Record
 from leafwatch.records.status import BlockStatus, Reading, Status
 from leafwatch.sinks.mqtt.announcer import Announcer
+from leafwatch.sinks.mqtt.doctor import try_broker
 from leafwatch.sinks.mqtt.publisher import Publisher
-from leafwatch.sinks.sink import Sink, SinkContext
+from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
 
 DRAIN_WITHIN_S = 300
-# Others hear of it only through another sink, and on this one it is old news by the time that it arrives.
-PATIENCE: timedelta | None = None
 
 
 class MqttSink(Sink):
@@ -31,7 +26,9 @@ class MqttSink(Sink):
     faults = (name,)
     longest_step_s = 300.0
 
-    def __init__(self, settings: MqttSettings, context: SinkContext) -> None:
+    def __init__(self, settings: MqttSettings, context: SinkContext, is_only_sink: bool) -> None:
+        # On MQTT itself, an alert about the broker is old news by the time that it arrives.
+        self._patience = None if is_only_sink else OUTAGE_PATIENCE
         self._settings = settings
         self._context = context
         self._node_id = context.layout.node_id
@@ -46,12 +43,12 @@ class MqttSink(Sink):
 
     def step(self) -> float:
         self.publisher.step()  # it waits by itself
-        self._context.report(self.name, self.publisher.problem, PATIENCE)
+        self._context.report(self.name, self.publisher.problem, self._patience)
         return 0
 
     def run_once(self, is_stopping: Callable[[], bool]) -> None:
-        self.publisher.drain(DRAIN_WITHIN_S, is_stopping)
-        self._context.report(self.name, self.publisher.problem, PATIENCE)
+        self.publisher.drain(DRAIN_WITHIN_S, is_stopping, self._context.awaits_network)
+        self._context.report(self.name, self.publisher.problem, self._patience)
 
     def wake(self) -> None:
         self.publisher.wake()
@@ -60,7 +57,7 @@ class MqttSink(Sink):
         self.publisher.close()
 
     def check(self) -> Iterator[Check]:
-        yield attempt(self.name, self._try_broker)
+        yield attempt(self.name, partial(try_broker, self._settings, self._node_id, self.publisher.retained))
 
     def show(self, status: Status) -> None:
         node_id, old = self._node_id, self._shown
@@ -105,25 +102,6 @@ class MqttSink(Sink):
             if reading.is_fresh(now):
                 self._send_reading(sensor, reading)
         self._announcer.note_removals()
-
-    def _try_broker(self) -> tuple[Health, str]:
-        node_id, events = self._node_id, SimpleQueue[Event]()
-        # Not the node's own client id, which would throw a running node off the broker.
-        with closing(connect(self._settings, f"leafwatch-{node_id}-doctor", events.put)) as connection:
-            connection.publish(node_topic(node_id, "doctor"), "{}", qos=1)
-            answer = None
-            with suppress(Empty):
-                answer = events.get(timeout=CONNECT_TIMEOUT_S)
-        if not isinstance(answer, Answered) or answer.refusal:
-            raise DeviceError(
-                f"The broker takes no message under {node_topic(node_id, '')}; check its access list"
-            )
-        if not connection.hears_of_refusals:
-            return (
-                "warning",
-                "The broker speaks only MQTT 3.1.1, so a message that it refuses is lost unnoticed.",
-            )
-        return "ok", "{}:{} takes messages.".format(*self._settings.address)
 
 
 def _summary(status: Status, faults: dict[str, str]) -> Summary:

@@ -1,0 +1,1 @@
+"""Push to phones and other services, through Apprise."""
