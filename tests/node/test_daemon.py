@@ -95,7 +95,7 @@ def test_the_watchdog_goes_hungry_while_a_worker_hangs(site, notify_socket, monk
 
 def test_a_timer_node_stores_offline_and_sends_when_a_broker_appears(site, tmp_path, leafwatch):
     broker = Mosquitto(tmp_path)
-    config = site.configure(mqtt(broker.port), folder_camera())
+    config = site.configure(mqtt(broker.port), folder_camera(), node="network_wait_s = 0")
     site.drop_photo("a.jpg", "healthy", seed=1)
     site.drop_photo("b.jpg", "scab", seed=2)
     once = [sys.executable, "-m", "leafwatch", "run", "--once", "--config", config]

@@ -20,7 +20,10 @@ from tests.fleet.support import run_once
 from tests.site import SCAB, folder_camera, mqtt
 from tests.waiting import wait_until
 
-FOUR_CROPS = "".join(f'[[crops]]\nname = "{crop}"\n' for crop in ("apple", "grape", "potato", "tomato"))
+CROPS = "".join(
+    f'[[crops]]\nname = "{crop}"\n'
+    for crop in ("apple", "grape", "potato", "tomato", "pear", "rice", "olive", "strawberry")
+)
 NODE = 'timezone = "UTC"\nsetting = "field"\nnetwork_wait_s = {}'
 
 
@@ -88,7 +91,7 @@ def test_no_more_are_in_flight_than_the_broker_takes(site, version, most):
         hang_ups.append(level)
 
     with mock_broker(serve) as settings:
-        site.configure(mqtt(settings.port, f'version = "{version}"'), FOUR_CROPS)
+        site.configure(mqtt(settings.port, f'version = "{version}"'), CROPS)
         risks = run_once(site, test_alert=True).block().risks
     assert not hang_ups and len(risks) > 10
     wanted = ["alert", "status", *(f"risk/{name}" for name in risks)]
