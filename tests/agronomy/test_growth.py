@@ -59,12 +59,22 @@ def test_the_time_zone_tells_the_hemisphere():
         (NORTH, on(4, 20), days(3, 8)),
         (NORTH, on(1, 1), days(60, 2) + gap(40 * 24)),
         (place(), on(1, 1), days(10, 20)),
+        (place(latitude=28), on(1, 1), days(20, 17)),
         (place(), on(11, 20), days(3, 15)),
         (place(latitude=10), on(12, 5), days(40, 24)),
         (place(setting="greenhouse", latitude=50), on(1, 1), days(10, 18)),
         (place(latitude=46, date_known=False), on(1, 1), days(3, 2)),
     ],
-    ids=["mid-season", "long gap", "warm January", "no hemisphere", "tropics", "heated", "no date"],
+    ids=[
+        "mid-season",
+        "long gap",
+        "warm January",
+        "subtropics",
+        "no hemisphere",
+        "tropics",
+        "heated",
+        "no date",
+    ],
 )
 def test_where_the_record_cannot_tell_the_crop_is_susceptible_and_the_grower_is_asked(site, start, hours):
     found = growth("apple", start, hours, site)
@@ -124,6 +134,10 @@ def test_an_annual_crop_stands_from_planting_to_harvest(setting, entries, source
 def test_an_evergreen_is_always_watched_and_never_asked_about():
     assert growth("olive", on(1, 1), days(2, 5)).question is None
     assert Run("olive-peacock-spot", wet(24, 10), on(1, 5), NORTH).high
+
+
+def test_a_stage_that_a_crop_lacks_does_not_leave_it_unwatched():
+    assert Run("grey-mould", wet(6), crops="tomato", stages="flowering").high
 
 
 def test_a_sum_starts_at_planting_and_runs_through_new_year():

@@ -14,5 +14,7 @@ def test_tells_about_one(leafwatch):
     assert "Pitblado" in leafwatch("diseases", "TOMCAST").stdout
     olive = json.loads(leafwatch("diseases", "olives", "--json").stdout)
     assert olive["borrowed"] == ["anthracnose"]
+    assert "green tip, bloom, petal fall" in leafwatch("diseases", "apple").stdout
+    assert "{" not in leafwatch("diseases", "grey-mould").stdout
     assert "olive knot" in olive["not_covered"]
     assert 'did you mean "rice-blast"' in leafwatch("diseases", "rice-blost").stderr

@@ -24,6 +24,7 @@ from leafwatch.records.stage import Stage, StageEntry
 # Days after midwinter. Warmth in the first month moves no buds, which still lack their chilling.
 _BUDS_WAKE, _EARLIEST_HARVEST, _LATEST_HARVEST, _WINTER_BEGINS = 31, 150, 319, 334
 _WINTER_BELOW_C = 13
+_DAYS_THAT_SHOW_A_WARM_WINTER = 14
 _HOURS_OF_A_RECORDED_DAY = 18
 # So many unrecorded days in a row are taken to have been like the day before them.
 _SHORT_GAP_DAYS = 7
@@ -177,7 +178,8 @@ class Stages(Copyable):
 
     def _has_winter(self, today: date, hour: Hour) -> bool:
         """In the tropics, under cover, or with the hemisphere unknown, only the record can show one."""
-        if self._place.setting == "field" and abs(rough_latitude(self._place) or 0) >= TROPIC_DEG:
+        is_temperate = self._place.setting == "field" and abs(rough_latitude(self._place) or 0) >= TROPIC_DEG
+        if is_temperate and len(self._winter_temps) < _DAYS_THAT_SHOW_A_WARM_WINTER:
             return True
         if self._winter_temps:
             return fmean(self._winter_temps) < _WINTER_BELOW_C

@@ -49,6 +49,7 @@ class DiseaseSettings(SeasonSettings):
         table = plain_keys(table) if isinstance(table, dict) else table
         if not isinstance(table, dict) or not isinstance(table.get("model"), str):
             return table
+        table |= {key: [table[key]] for key in ("crops", "stages") if isinstance(table.get(key), str)}
         model = find_model(table["model"])
         if model != OWN_MODEL:
             disease = known_diseases()[model]

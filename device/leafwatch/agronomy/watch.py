@@ -82,7 +82,9 @@ class Watch(Copyable):
         return is_deciduous or self.disease.season_start is not None
 
     def spray(self) -> None:
-        self._recent.append(None)
+        # The same spray may be told twice, and must not shorten the memory.
+        if self.disease.rules.accumulates and self._recent and self._recent[-1] is not None:
+            self._recent.append(None)
         self._machine.spray()
 
     def spray_interval_days(self) -> int | None:
@@ -114,7 +116,9 @@ class Watch(Copyable):
             # The grower's dates say when the crop is in leaf, whatever the estimate.
             stages = list(known_crops()[growth.crop].degree_days)
             possible |= {*stages[: "dormant" in possible], *(stages[-1:] if "harvest" in possible else [])}
-        return not possible.isdisjoint(self.disease.stages)
+        # Stages that this crop does not have must not leave it unwatched.
+        watched = crop_stages(growth.crop).keys() & self.disease.stages or GROWING
+        return not possible.isdisjoint(watched)
 
     def _restart(self, carries_over: bool) -> None:
         self._machine = self.disease.rules.machine(self._place)

@@ -39,7 +39,7 @@ def _disease(name: str) -> dict[str, Any]:
 
 def _crop(name: str) -> dict[str, Any]:
     from leafwatch.agronomy.catalog import known_diseases
-    from leafwatch.agronomy.crops import known_crops
+    from leafwatch.agronomy.crops import crop_stages, known_crops
     from leafwatch.agronomy.settings import crop_models
 
     models = crop_models(name, "field")
@@ -48,6 +48,7 @@ def _crop(name: str) -> dict[str, Any]:
         "name": name,
         "diseases": models,
         "borrowed": [model for model in models if name in known_diseases()[model].borrowed_for],
+        "stages": list(crop_stages(name).values()),
         "not_covered": known_crops()[name].not_covered,
     }
 
@@ -62,11 +63,16 @@ def _overview(entries: list[dict[str, Any]]) -> Iterator[str]:
         if entry["type"] == "crop":
             models = (model + "*" * (model in entry["borrowed"]) for model in entry["diseases"])
             yield f"{entry['name']:<12}{', '.join(models)}"
-    yield "\n`leafwatch diseases NAME` gives a disease's parameters and source, or what a crop's models miss."
+    yield "\n`leafwatch diseases NAME` gives a disease's parameters and source, or a crop's stages and gaps."
 
 
-def _details(entry: dict[str, Any]) -> Iterator[str]:
-    for key, value in (entry | entry.get("parameters", {})).items():
-        if key not in ("type", "parameters") and value != [] and value is not False:
+def _details(entry: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in entry.items():
+        if key == "type" or value in ([], {}) or value is False:
+            continue
+        if isinstance(value, dict):
+            yield f"{indent}{key}"
+            yield from _details(value, f"{indent}  ")
+        else:
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-            yield textwrap.fill(text, 100, initial_indent=f"{key:<24}", subsequent_indent=" " * 24)
+            yield textwrap.fill(text, 100, initial_indent=f"{indent + key:<26}", subsequent_indent=" " * 26)

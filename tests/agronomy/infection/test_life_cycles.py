@@ -69,9 +69,10 @@ def test_spores_stop_ripening_after_seven_dry_days():
     assert scab(rainless(20, 32) + rain(9, 1, 15)).watch.explain().evidence["spores_ripe_pct"] == 40
 
 
-def test_an_infection_with_next_to_no_spores_stays_light():
+def test_few_spores_hold_an_infections_grade_down():
     soaking = wet(20, 18, rain_mm=1)
     assert scab(rainless(1, 5) + soaking).grades == ["light"]
+    assert scab(rainless(3, 20) + soaking).grades == ["moderate"]
     assert scab(rainless(7, 20) + soaking).grades == ["severe"]
     assert scab(rainless(1, 5) + wet(20, 18)).grades == ["severe"], (
         "without a gauge, the release is not known"
@@ -143,6 +144,11 @@ def test_downy_mildew_needs_each_step_of_its_life_cycle(hours, warm_days, kinds)
 @pytest.mark.parametrize(("hours", "grades"), [(4, []), (5, ["light"]), (10, ["moderate"]), (20, ["severe"])])
 def test_downy_mildew_is_graded_by_degree_hours(hours, grades):
     assert vineyard(wet(1, 10, rain_mm=5) + wet(hours - 1, 10, rain_mm=0)).grades == grades
+
+
+def test_oospores_are_ripe_by_bloom_whatever_the_degree_days():
+    entries = [entered("bud-break", NEW_YEAR + DAY), entered("bloom", NEW_YEAR + 3 * DAY)]
+    assert Run("grape-downy-mildew", rainless(3, 9) + STORM, NEW_YEAR, NORTH, entries=entries).high
 
 
 def test_a_vineyard_first_seen_in_summer_may_have_spots():

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.infection.machine import Event, Explanation, Grade, InfectionKind
+from leafwatch.agronomy.infection.machine import GRADES, Event, Explanation, Grade, InfectionKind
 from leafwatch.agronomy.infection.wet_period import Period, WetPeriodMachine, WetPeriodParameters
 from leafwatch.agronomy.place import Place
 from leafwatch.base.settings import Settings
@@ -33,7 +33,9 @@ class Ascospores(Settings):
     )
     last_release_from: float = Field(description="From this ripe share, a heavy, warm rain ends the season.")
     season_ends_dd: float = Field(description="It ends at these degree-days at the latest.")
-    light_below: float = Field(description="An infection by less than this share of all spores stays light.")
+    graded_from: tuple[float, float] = Field(
+        description="The share of all spores without which an infection is never moderate, or severe."
+    )
 
     def ripe_share(self, degree_days: float) -> float:
         return NormalDist(self.half_ripe_dd, self.spread_dd).cdf(degree_days)
@@ -127,8 +129,10 @@ class ScabMachine(WetPeriodMachine):
         return sum(share for time, share in self._releases if time >= period.first_wet)
 
     def _worst_grade(self, period: Period) -> Grade:
-        is_scant = self._kind(period) == "primary" and self._released(period) < self._ascospores.light_below
-        return "light" if is_scant else "severe"
+        if self._kind(period) != "primary":
+            return "severe"
+        released = self._released(period)
+        return GRADES[sum(released >= share for share in self._ascospores.graded_from)]
 
     def _explain(self, period: Period) -> Explanation:
         explanation, kind = super()._explain(period), self._kind(period)

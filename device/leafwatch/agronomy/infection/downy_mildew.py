@@ -83,7 +83,12 @@ class DownyMildewMachine(WetPeriodMachine):
         self._is_secondary = self._lacks_spores = False
 
     def begin_day(self, growth: Growth) -> None:
-        if not growth.days or (self._was_told and self._ripeness >= 1):
+        if self._was_told and self._ripeness >= 1:
+            return
+        if not growth.possible <= {"dormant", "bud-break"}:
+            self._ripeness = 1
+            return
+        if not growth.days:
             return
         temps = (
             warmest_mean_c(at) if day.temp_c is None else day.temp_c for at, day in enumerate(growth.days)

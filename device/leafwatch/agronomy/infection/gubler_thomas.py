@@ -56,7 +56,7 @@ class GublerThomasMachine(DailyMachine):
     def spray_interval_days(self) -> int | None:
         low, moderate, high = self._rules.interval_days
         by_level = {"moderate": moderate, "high": high}
-        return by_level.get(self._recorded_level(), low) if self._has_started else None
+        return by_level.get(self._recorded_level(), low) if self._has_started and self._index else None
 
     def progress(self) -> float:
         return min(self._index / self._rules.high_from, 1)
