@@ -78,6 +78,8 @@ def test_in_one_block_the_most_humid_sensor_decides_and_blocks_are_suggested(sit
         (["spray", "--block", "a", "--crop", "grape"], "grape is not watched there"),
         (["spray", "--disease", "apple-scab"], "against apple-scab."),
         (["spray", "--block", "all"], "grape-downy-mildew"),
+        (["stage", "bloom"], "name the crop (--crop): apple, grape"),
+        (["stage", "green", "tip", "--block", "a"], "Logged green tip for apple"),
     ],
 )
 def test_an_entry_names_its_block_or_crop_when_there_are_several(site, leafwatch, arguments, said):

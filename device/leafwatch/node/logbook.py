@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.agronomy.crops import find_crop
+from leafwatch.agronomy.crops import find_crop, find_stage
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.agronomy.sprays import is_against
 from leafwatch.base.errors import InputError, ModelError, suggest
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
 from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 from leafwatch.store.entries import log_entry
 from leafwatch.store.store import Store
 
@@ -57,6 +58,23 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
     return list(dict.fromkeys(disease.name for _, disease in covered))
 
 
+def log_stage(
+    config: Config, store: Store, time: datetime, typed: str, crop: str | None, block: str | None
+) -> StageEntry:
+    """`typed` is the stage in any of its names."""
+    blocks = _blocks_named(config, block)
+    if not _crops(blocks):
+        raise InputError("no crop is watched there; add [[crops]] to the configuration")
+    if not crop:
+        _require_one("crop", _crops(blocks))
+    crop = _crop_named(blocks, crop or _crops(blocks)[0])
+    if not block:
+        _require_one("block", [each.name for each in blocks if crop is None or crop in _crops([each])])
+    entry = StageEntry(time, find_stage(typed, crop), crop, _as_stored(blocks, block))
+    log_entry(store, entry)
+    return entry
+
+
 def log_scouting(
     config: Config, store: Store, scouting: Scouting, check_severity: Callable[[str, float], None]
 ) -> None:
@@ -93,7 +111,9 @@ def _as_stored(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
 
 
 def _crops(blocks: Sequence[BlockConfig]) -> list[str]:
-    return list(dict.fromkeys(crop.name for block in blocks for crop in block.site.crops))
+    return list(
+        dict.fromkeys(crop for block in blocks for each in block.site.diseases for crop in each.crops)
+    )
 
 
 def _crop_named(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
