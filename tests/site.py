@@ -34,6 +34,15 @@ def blocks(*names):
     return "".join(f'[[blocks]]\nname = "{name}"\n' for name in names)
 
 
+def three_blocks(sensors, camera):
+    """The wetness sensor serves two of them, and the third estimates its wetness."""
+    leaf, air = sensors.split("[[sensors]]")[1:]
+    return (
+        f'{blocks("a", "b", "c")}[[sensors]]{leaf}block = ["a", "b"]\n'
+        f'[[sensors]]{air}block = ["a", "b", "c"]\n{camera}block = "a"\n'
+    )
+
+
 def mqtt(port, more=""):
     return f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n{more}\n'
 

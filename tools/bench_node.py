@@ -23,7 +23,7 @@ from leafwatch.sim.weather import synthetic_weather
 from leafwatch.sources.cameras import folder
 from leafwatch.store.store import Store
 from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors
+from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors, three_blocks
 from tools.processes import cpu_ms, megabytes, weigh
 
 RUN = [Path(sys.executable).with_name("leafwatch"), "run", "--config"]
@@ -47,7 +47,7 @@ def daemon(config):
 
 
 def season(site, options):
-    """Two sensors polled every minute, and a photo every 15 minutes of a 12-hour day."""
+    """Three blocks, two sensors polled every minute, and a photo every 15 minutes of a 12-hour day."""
     site.weather = lambda now: synthetic_weather(now, wet_every_days=5)
     folder.QUIET_S = 0  # this script's files are whole at once
     for device in site.bus.devices:
@@ -57,8 +57,7 @@ def season(site, options):
     with Mosquitto(site.folder) as broker:
         site.configure(
             mqtt(broker.port, "backlog_per_s = 5000"),
-            fast,
-            folder_camera(),
+            three_blocks(fast, folder_camera()),
             '[[crops]]\nname = "apple"',
             node='timezone = "UTC"\nsetting = "field"\nphoto_quota_mb = 50',
         )

@@ -25,6 +25,8 @@ def demo(*options):
 def test_the_demo_shows_both_kinds_of_alert():
     alerts, said = demo()
     assert [alert["kind"] for alert in alerts if alert["level"] == "high"] == ["infection", "symptom"]
+    assert "sprayed" in next(alert for alert in alerts if alert["level"] == "high")["evidence"]
+    assert "outlook: " in said and "advice on Apple scab: Protect" in said
     assert "drawn" in said and "synthetic" in said and "http://127.0.0.1" in said
 
 

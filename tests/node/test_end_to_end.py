@@ -9,7 +9,7 @@ from leafwatch.tables.weather import read_weather
 from tests import needs
 from tests.broker import Subscriber
 from tests.modbus_peer import ModbusPeer
-from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors
+from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors, three_blocks
 from tests.waiting import wait_until
 
 
@@ -38,25 +38,30 @@ def test_the_node_alerts_as_replay_does(tmp_path, broker, leafwatch):
 
     with ModbusPeer([1, 2], set_registers) as peer, Subscriber(broker.port) as subscriber:
         site.configure(
-            *(mqtt(broker.port), sensors(peer.port), folder_camera("olive"), SCAB),
+            *(mqtt(broker.port), three_blocks(sensors(peer.port), folder_camera("olive")), SCAB),
             node='timezone = "Europe/Zurich"\nsetting = "field"',
         )
         with site.running() as node:
             site.clock.run_until(playback.end)
             wait_until(lambda: not node.store.unsent("mqtt", 1))
             wait_until(lambda: len(subscriber.json("alert")) == len(records(node, "alert")))
-            wait_until(lambda: len(subscriber.json("hour")) == len(records(node, "hour")))
+            wait_until(
+                lambda: sum(len(subscriber.json(f"hour/{b}")) for b in "abc") == len(records(node, "hour"))
+            )
 
     alerts = subscriber.json("alert")
-    assert [gist(alert) for alert in alerts if alert["kind"] == "infection"] == list(map(gist, expected))
+    for block in "ab":
+        infections = [each for each in alerts if (each["kind"], each["block"]) == ("infection", block)]
+        assert list(map(gist, infections)) == list(map(gist, expected))
+    assert {hour["wetness_source"] for hour in subscriber.json("hour/c")} == {"estimated"}
     assert [alert["subject"] for alert in alerts if alert["kind"] == "symptom"] == ["peacock_spot"]
     assert len(subscriber.json("photo/row-3")) == 8
     fields = ("air_temp_c", "rh_pct", "wet", "wetness_source")
-    assert [[hour[name] for name in fields] for hour in subscriber.json("hour")] == [
+    assert [[hour[name] for name in fields] for hour in subscriber.json("hour/a")] == [
         [hour[name] for name in fields] for hour in lines if hour["type"] == "hour"
     ]
 
 
 def gist(alert):
     time = datetime.fromisoformat(alert["time"].replace("Z", "+00:00"))
-    return alert["id"].partition("/")[2], time, alert["level"], alert["message"]
+    return alert["id"].split("/")[-3:], time, alert["level"], alert["message"]

@@ -24,7 +24,7 @@ from leafwatch.cli._weather_options import read_weather_aloud, weather_options
 @click.option(
     "--weather",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Play this record through the simulated sensors. Default: one synthetic wet night.",
+    help="Play this record through the simulated sensors. Default: a synthetic day and night in spring.",
 )
 @click.option("--disease", "diseases", multiple=True, default=["apple-scab"], show_default=True)
 @click.option("--stay/--no-stay", default=None, help="Keep the page up at the end. Default: in a terminal.")

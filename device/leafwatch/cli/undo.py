@@ -12,13 +12,17 @@ from leafwatch.base.errors import InputError
 
 @click.command()
 @config_option
-@click.argument("kind", type=click.Choice(["spray", "stage", "scouting"], case_sensitive=False))
-def undo(config_path: Path, kind: Literal["spray", "stage", "scouting"]) -> None:
-    """Take back the spray, growth stage or scouting that was logged last."""
+@click.argument("kind", type=click.Choice(["spray", "stage", "scouting", "import"], case_sensitive=False))
+def undo(config_path: Path, kind: Literal["spray", "stage", "scouting", "import"]) -> None:
+    """Take back the last spray, growth stage, scouting or import."""
     from leafwatch.config.root import load_config
+    from leafwatch.node.weather_import import undo_import
     from leafwatch.store.store import Store
 
     with closing(Store(load_config(config_path).node.data_dir)) as store:
+        if kind == "import":
+            click.echo(f"Took back the import of {undo_import(store)} hours.")
+            return
         last = store.records(kind, last=1)
         if not last:
             raise InputError(f"no {kind} has been logged")

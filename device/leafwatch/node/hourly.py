@@ -10,6 +10,7 @@ from leafwatch.node.services import Services
 from leafwatch.records.fault import fault_key
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
+from leafwatch.records.status import Status
 from leafwatch.store.entries import stored_entries
 from leafwatch.store.status import store_status
 
@@ -27,21 +28,21 @@ class HourJob(Job):
         self._node = node
         self._open_hour = open_hour
         self._blocks = blocks
-        self._basis: tuple[object, ...] | None = None
+        self._basis: object = None
+        self._repairs = len(node.store.file.set_aside)
+        self._forecasts = node.status.current.forecasts
+        node.status.listen(self._wake_on_forecast)
 
     def step(self) -> float:
         node, store, open_hour = self._node, self._node.store, self._open_hour
         # After a failure part-way, the models' state is not to be trusted either.
         old_basis, self._basis = self._basis, None
-        basis = (
-            store.records("spray"),
-            store.records("stage"),
-            node.timeline.is_trusted,
-            len(store.file.set_aside),
-        )
-        is_changed = open_hour.follow_clock() or basis != old_basis
-        if old_basis and basis[-1] != old_basis[-1]:
+        entries = [store.records("spray"), store.records("stage"), store.records("imported", last=1)]
+        if self._repairs != len(store.file.set_aside):
+            self._repairs, old_basis = len(store.file.set_aside), None
             open_hour.follows_previous = False  # the last hours may be among the lost
+        basis = entries, node.timeline.is_trusted
+        is_changed = open_hour.follow_clock() or basis != old_basis
         if is_changed:
             self._recompute()
         has_closed = False
@@ -51,20 +52,27 @@ class HourJob(Job):
         if has_closed and not open_hour.follows_previous:
             self._recompute()  # the hours before a jump may have had the wrong date, which shows only now
         self._report_clock()
-        for block in self._blocks:
-            if is_changed or has_closed:
-                block.catch_up(open_hour.start)
-            if has_closed:
-                block.report_missing_weather()
-            block.show()
-        if is_changed:
-            store_status(store, node.status.current)
-            store.commit()
+        old_forecasts, self._forecasts = self._forecasts, node.status.current.forecasts
+        if is_changed or has_closed or self._forecasts is not old_forecasts:
+            for block in self._blocks:
+                block.assess(open_hour.start, self._forecasts)
+        with store.lock:  # so that a notice never has the new advice of one block and the old of the next
+            for block in self._blocks:
+                block.show()
+            if is_changed:
+                store_status(store, node.status.current)
+                store.commit()
+        for block in self._blocks if has_closed else ():
+            block.report_missing_weather()
         self._basis = basis
         return min(LOOK_FOR_ENTRIES_S, max(0, open_hour.remaining_s()))
 
     def check(self) -> Iterator[Check]:
         return (attempt(fault_key("diseases", block.name), block.check) for block in self._blocks)
+
+    def _wake_on_forecast(self, status: Status) -> None:
+        if status.forecasts is not self._forecasts:
+            self.wake()
 
     def _recompute(self) -> None:
         store = self._node.store

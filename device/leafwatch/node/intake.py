@@ -9,6 +9,7 @@ from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.records.fault import Report
+from leafwatch.records.forecast import Forecast
 from leafwatch.records.status import Reading
 
 
@@ -47,6 +48,9 @@ class NodeIntake:
             for block in self._blocks:
                 if sensor in block.sensors:
                     block.see(sample)
+
+    def set_forecasts(self, runs: Sequence[Forecast]) -> None:
+        self._node.status.update(forecasts=tuple(runs))
 
     def _report(self, part: str, problem: str | None, patience: timedelta | None = timedelta()) -> None:
         status = self._node.status

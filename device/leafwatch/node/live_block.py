@@ -14,19 +14,22 @@ from leafwatch.base.quantities import QUANTITIES
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
-from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.alert import Alert
 from leafwatch.records.fault import fault_key
+from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
 from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
+from leafwatch.records.status import BlockStatus, CropStage
 from leafwatch.store.history import last_alerts
 from leafwatch.store.hours import stored_hours
 
 PATIENCE = timedelta(hours=3)
 # Compartments differ by night and may agree by day, which must not end the fault every morning.
 AGREEMENT_TAKES = timedelta(days=3)
+INFECTIONS_SHOWN_FOR = timedelta(days=30)
 
 
 class LiveBlock:
@@ -40,7 +43,8 @@ class LiveBlock:
         self._node = node
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
         self._hour: Hour | None = None
-        self._risks: dict[str, Risk] = {}
+        self._assessed = BlockStatus(name)
+        self._shown: object = None
 
     def recompute(self, open_hour: OpenHour, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
         node = self._node
@@ -61,17 +65,28 @@ class LiveBlock:
         self._report_disagreement(samples)
         return self._as_record(step.hour, open_hour.follows_previous), step.alerts
 
-    def catch_up(self, open_start: datetime) -> None:
-        """Brings the risks to the start of the open hour."""
+    def assess(self, open_start: datetime, forecasts: Sequence[Forecast] | None) -> None:
+        """Works out risks and advice as of the start of the open hour, for `show`."""
+        block, now, words = self._block, self._node.timeline.now(), self._config.site.words
         if self._hour is None or self._hour.start < open_start - HOUR:
             # The node was off, and the risk of back then is not today's.
             self._hour = Hour(open_start - HOUR)
-            self._save_current(self._block.restore(self._hour).alerts)
-        risks = self._block.risks()
-        with self._node.store.lock:
-            self._risks = risks
-            self._node.faults.follow(self.name, self._block.faults())
-            self._node.status.update_block(self.name, hour=self._hour)
+            self._save_current(block.restore(self._hour).alerts)
+        outlook = None if forecasts is None else block.outlook(forecasts, now)
+        self._node.faults.follow(self.name, block.faults())
+        self._assessed = BlockStatus(
+            self.name,
+            self._hour,
+            block.risks(),
+            block.advice(now, outlook),
+            outlook,
+            {
+                crop: CropStage(each.stage, each.name, each.source, each.describe(words), each.question)
+                for crop, each in block.growth.items()
+            },
+            tuple(each for each in block.infections(now) if now - each.end < INFECTIONS_SHOWN_FOR),
+            tuple(block.standing_alerts(now)),
+        )
 
     def see(self, sample: Sample) -> None:
         if alert := self._condensation.see(sample):
@@ -79,32 +94,29 @@ class LiveBlock:
         self.show()
 
     def show(self) -> None:
-        """The models know the last whole hour. "None" and "low" also need evidence that holds right now."""
+        """The models know the last whole hour. An all-clear also needs evidence that holds right now."""
         node, watch = self._node, self._condensation
         with node.store.lock:
-            now, readings = node.timeline.now(), node.status.current.readings
-            fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
-            measured = {quantity for reading in fresh for quantity in reading.values}
-            time_is_lost = node.timeline.has_lost_time(node.on_timer)
-            risks = dict(self._risks)
-            for disease in self._config.site.diseases if risks else ():
-                risk, lacking = risks[disease.name], _lacking(disease.needs, measured)
-                if risk.level in ("none", "low") and (lacking or time_is_lost):
-                    reason = (
-                        f"There is no current reading of {' or '.join(lacking)}; check the sensors."
-                        if lacking
-                        else "The node's clock is not set, so it cannot tell how long it was off."
-                    )
-                    risks[disease.name] = risk.model_copy(
-                        update={"level": "unknown", "progress": None, "reason": reason}
-                    )
+            now, assessed = node.timeline.now(), self._assessed
+            doubts, condensation = self._doubts(now), watch.state(now) if watch.is_watched else None
+            if self._shown == (shown := (assessed, doubts, condensation)):
+                return
+            self._shown = shown
+            risks, advice = dict(assessed.risks), dict(assessed.advice)
+            for name in doubts.keys() & risks.keys():
+                if risks[name].level in ("none", "low"):
+                    unknown = {"level": "unknown", "progress": None, "reason": doubts[name]}
+                    risks[name] = risks[name].model_copy(update=unknown)
+                if advice[name].action == "none":
+                    unknown = {"action": "unknown", "headline": "Risk unknown", "reason": doubts[name]}
+                    advice[name] = advice[name].model_copy(update=unknown)
             node.status.update_block(
-                self.name, risks=risks, condensation=watch.state(now) if watch.is_watched else None
+                **{**vars(assessed), "risks": risks, "advice": advice, "condensation": condensation}
             )
 
     def report_missing_weather(self) -> None:
         hour, titles = self._hour, {each.name: each.title for each in self._config.site.diseases}
-        unknown = [titles[name] for name, risk in self._risks.items() if risk.level == "unknown"]
+        unknown = [titles[name] for name, risk in self._assessed.risks.items() if risk.level == "unknown"]
         lacks_weather = hour is None or None in (hour.wet, hour.air_temp_c, hour.rh_pct)
         problem = (
             f"{', '.join(unknown)}: the risk is unknown, for want of weather readings; check the sensors."
@@ -125,6 +137,21 @@ class LiveBlock:
         )
         watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
         return "ok", " ".join([watching, *config.notes, *estimated])
+
+    def _doubts(self, now: datetime) -> dict[str, str]:
+        """By disease, why its risk cannot be told just now."""
+        node, diseases = self._node, self._config.site.diseases
+        if node.timeline.has_lost_time(node.on_timer):
+            reason = "The node's clock is not set, so it cannot tell how long it was off."
+            return {disease.name: reason for disease in diseases}
+        readings = node.status.current.readings
+        fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
+        measured = {quantity for reading in fresh for quantity in reading.values}
+        return {
+            disease.name: f"There is no current reading of {' or '.join(lacking)}; check the sensors."
+            for disease in diseases
+            if (lacking := _lacking(disease.needs, measured))
+        }
 
     def _save_current(self, alerts: Iterable[Alert]) -> None:
         now = self._node.timeline.now()

@@ -94,6 +94,12 @@ def log_scouting(
     log_entry(store, replace(scouting, name=forecast.name, block=_as_stored(blocks, scouting.block)))
 
 
+def chosen_blocks(config: Config, typed: str | None) -> Sequence[BlockConfig]:
+    if not typed:
+        _require_one("block", [block.name for block in config.blocks])
+    return _blocks_named(config, typed)
+
+
 def _blocks_named(config: Config, typed: str | None) -> Sequence[BlockConfig]:
     named = [
         block for block in config.all_blocks if typed and (block.name or "").casefold() == typed.casefold()

@@ -7,6 +7,7 @@ from leafwatch.base.job import Job
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.intake import NodeIntake
 from leafwatch.node.live_block import LiveBlock
+from leafwatch.node.notices import NoticeJob
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.photos import CameraJudge
 from leafwatch.node.predictions import PredictionJob
@@ -34,6 +35,7 @@ def make_jobs(node: Services) -> list[Job]:
         *([HourJob(node, open_hour, blocks)] if blocks else []),
         *_cameras(node, intake),
         *(PredictionJob(each, block, node) for block in config.all_blocks for each in block.predicted),
+        NoticeJob(node),
         StorageJob(node),
         *node.journal.sinks,
     ]

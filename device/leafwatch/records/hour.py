@@ -59,6 +59,10 @@ class Hour:
         return Hour(*_measurements(self), estimated_wet, wet, source)  # type: ignore[call-arg]
 
     @property
+    def is_recorded(self) -> bool:
+        return (self.air_temp_c, self.rh_pct, self.leaf_wet_fraction, self.rain_mm) != (None,) * 4
+
+    @property
     def sensor_wet(self) -> bool | None:
         """What the wetness sensors say, trusted or not."""
         return None if self.leaf_wet_fraction is None else self.leaf_wet_fraction >= 0.5

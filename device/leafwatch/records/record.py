@@ -3,7 +3,9 @@
 import json
 from typing import Any, Literal, NamedTuple
 
-RecordKind = Literal["hour", "photo", "alert", "notice", "spray", "stage", "scouting", "correction", "trial"]
+RecordKind = Literal[
+    "hour", "imported", "photo", "alert", "notice", "spray", "stage", "scouting", "correction", "trial"
+]
 URGENT_KINDS = ("alert", "notice")
 
 

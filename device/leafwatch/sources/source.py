@@ -1,6 +1,6 @@
 """What every source is: a `Job` that hands what it gets to an `Intake`. `node/wiring.py` lists them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -9,6 +9,7 @@ from leafwatch.base.clock import Clock
 from leafwatch.base.job import Job
 from leafwatch.base.state import State
 from leafwatch.records.fault import Report
+from leafwatch.records.forecast import Forecast
 
 
 class Intake(Protocol):
@@ -27,6 +28,9 @@ class Intake(Protocol):
 
     def hold_reading(self, sensor: str, values: Mapping[str, float]) -> None:
         """Values that still stand, of a sensor that reports seldom. They count, but are not published."""
+
+    def set_forecasts(self, runs: Sequence[Forecast]) -> None:
+        """All the runs that are kept. With none, the outlook says that the forecast is missing."""
 
     def together(self) -> AbstractContextManager[object]:
         """The readings and state given within it are stored in one transaction."""

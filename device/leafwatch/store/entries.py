@@ -1,6 +1,5 @@
 """What a grower has logged: sprays, growth stages and scouting."""
 
-from functools import cache
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -17,11 +16,12 @@ Entry = Spray | StageEntry | Scouting
 EntryT = TypeVar("EntryT", bound=Entry)
 
 KINDS: dict[type, RecordKind] = {Spray: "spray", StageEntry: "stage", Scouting: "scouting"}
+_ADAPTERS = {kind: TypeAdapter[Any](kind) for kind in KINDS}
 
 
 def log_entry(store: Store, entry: Entry) -> None:
     """The same entry twice is stored once."""
-    kind, payload = KINDS[type(entry)], _adapter(type(entry)).dump_json(entry)
+    kind, payload = KINDS[type(entry)], _ADAPTERS[type(entry)].dump_json(entry)
     store.add([Record(f"{kind}/{sha256(payload).hexdigest()[:16]}", kind, "", payload.decode(), entry.block)])
     if not store.commit():
         raise LeafwatchError(store.write_error)
@@ -29,14 +29,9 @@ def log_entry(store: Store, entry: Entry) -> None:
 
 def entries_by_id(store: Store, kind: type[EntryT]) -> dict[str, EntryT]:
     """In order of their time."""
-    entries = {each.id: _adapter(kind).validate_json(each.payload) for each in store.records(KINDS[kind])}
+    entries = {each.id: _ADAPTERS[kind].validate_json(each.payload) for each in store.records(KINDS[kind])}
     return dict(sorted(entries.items(), key=lambda item: item[1].time))
 
 
 def stored_entries(store: Store, kind: type[EntryT]) -> list[EntryT]:
     return list(entries_by_id(store, kind).values())
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

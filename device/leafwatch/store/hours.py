@@ -48,6 +48,24 @@ def stored_hours(
 def dated_hours(
     store: Store, block: str | None, days: int = 0, before: datetime | None = None, follows: bool = False
 ) -> list[StoredHour]:
+    """Imported hours stand in for those that the node has not recorded."""
+    own = _own_hours(store, block, days, before, follows)
+    subjects = dict.fromkeys(["", block or ""])
+    imported = [
+        Hour.from_json(each.fields) for name in subjects for each in store.records("imported", subject=name)
+    ]
+    if not imported:
+        return own
+    by_start = {hour.start: StoredHour(hour, True) for hour in imported if not before or hour.start < before}
+    by_start |= {
+        each.hour.start: each for each in own if each.hour.is_recorded or each.hour.start not in by_start
+    }
+    return [by_start[start] for start in sorted(by_start)[-days * 24 :]]
+
+
+def _own_hours(
+    store: Store, block: str | None, days: int, before: datetime | None, follows: bool
+) -> list[StoredHour]:
     runs = list(_runs(store, block, days * 24 or None, before if follows else None))
     if not runs:
         return []

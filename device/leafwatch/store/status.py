@@ -12,9 +12,9 @@ _STATUS = StateKey[Status | None]("status", TypeAdapter(Status | None), lambda: 
 
 
 def store_status(store: Store, status: Status) -> None:
-    store.put(_STATUS, replace(status, thumbnails={}, recent_alerts=()))
+    store.put(_STATUS, replace(status, thumbnails={}, forecasts=None, recent_alerts=()))
 
 
 def stored_status(store: Store) -> Status | None:
-    """At most ten minutes old while the node runs; its `time` tells. It has no thumbnails or alerts."""
+    """Up to ten minutes old while the node runs, and without thumbnails, forecasts or recent alerts."""
     return store.get(_STATUS)

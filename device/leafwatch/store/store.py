@@ -70,15 +70,14 @@ class Store:
                     self._shed_oldest()
             return new
 
-    def remove(self, record_id: str) -> None:
+    def remove(self, *record_ids: str) -> None:
         """For a grower's mistaken entry. It takes effect at once, or raises."""
         with self.lock:
-            if self._waiting.records.pop(record_id, None) or not self.has(record_id):
-                return
-            try:
-                self.file.write([("DELETE FROM records WHERE id = ?", [[record_id]])])
-            except sqlite3.Error as error:
-                raise InputError(f"{self.file.path} cannot be written: {error}") from None
+            if stored := [[each] for each in record_ids if not self._waiting.records.pop(each, None)]:
+                try:
+                    self.file.write([("DELETE FROM records WHERE id = ?", stored)])
+                except sqlite3.Error as error:
+                    raise InputError(f"{self.file.path} cannot be written: {error}") from None
 
     def commit(self) -> bool:
         """False, with the cause in `write_error`, when the changes have to go on waiting."""

@@ -1,4 +1,4 @@
-"""A wet night becomes an infection alert, and a photo a symptom alert."""
+"""A forecast becomes advice, a wet night an infection alert, and a photo a symptom alert."""
 
 import math
 import os
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import timedelta, tzinfo
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,14 +19,17 @@ from leafwatch.base.photo_paths import find_photos
 from leafwatch.config.root import Config
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.node.logbook import EVERY, log_spray
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR
+from leafwatch.records.spray import Spray
 from leafwatch.sim.clock import FastClock
 from leafwatch.sim.demo.broker import embedded_broker
+from leafwatch.sim.demo.spring import Spring
 from leafwatch.sim.demo.subscriber import Subscriber
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sim.modbus import ModbusBus
-from leafwatch.sim.weather import POLL, Playback, synthetic_weather
+from leafwatch.sim.weather import POLL, Playback
 from leafwatch.web.server import serving
 
 SPEED = 3 * 3600  # three hours a second
@@ -47,10 +50,8 @@ class Story:
 
     def play(self) -> None:
         photos = list(self._photos())
-        noon = datetime.now(self.zone).replace(hour=12, minute=0, second=0, microsecond=0)
-        start = self.playback.start if self.playback else (noon - timedelta(days=1)).astimezone(timezone.utc)
-        end = self.playback.end if self.playback else start + 21 * HOUR
-        clock = FastClock(start if self.playback else start + 3 * HOUR, math.inf if self.playback else SPEED)
+        weather = self.playback or Spring(self.zone)
+        clock = FastClock(weather.start, math.inf if self.playback else SPEED)
         subscriber = Subscriber(self.zone, self.as_json, every_hour=self.playback is None)
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="leafwatch-demo-")))
@@ -61,28 +62,49 @@ class Story:
                 version="3.1.1",
                 backlog_per_s=1e4,
             )
-            bus = ModbusBus({1: "renke-rs-ym", 2: "xy-md02"}, lambda: self._conditions(clock.now()))
+            bus = ModbusBus(
+                {1: "renke-rs-ym", 2: "xy-md02"}, lambda: weather.at(min(clock.now(), weather.end - POLL))
+            )
             config = self._config(folder, stack.enter_context(bus).port, mqtt)
             connection = stack.enter_context(closing(connect(mqtt, "demo-subscriber", subscriber.hear)))
-            connection.subscribe([(f"leafwatch/demo/{each}", 1) for each in ("alert", "hour", "photo/+")])
+            connection.subscribe(
+                [(f"leafwatch/demo/{each}", 1) for each in ("alert", "notice", "hour", "photo/+")]
+            )
             node = stack.enter_context(Node(config, clock))
             self._introduce(stack.enter_context(serving(node)))
             node.start()
-            clock.run_until(end)
+            if isinstance(weather, Spring):
+                self._follow_the_advice(node, clock, weather)
+            clock.run_until(weather.end)
+            self._tell_advice(node)
             for name, photo in photos:
                 (inbox / name).write_bytes(photo)
-            clock.run_until(end + timedelta(minutes=45))
-            sent = {record.id for kind in ("alert", "photo") for record in node.store.records(kind)}
+            clock.run_until(weather.end + timedelta(minutes=45))
+            sent = {record.id for kind in ("alert", "notice", "photo") for record in node.store.records(kind)}
             with subscriber.heard:
                 subscriber.heard.wait_for(lambda: sent <= subscriber.seen, timeout=60)
             if self.stay:
                 say("The page stays up. Press Enter to end.")
                 sys.stdin.readline()
 
-    def _conditions(self, now: datetime) -> dict[str, float]:
-        if self.playback:
-            return self.playback.at(min(now, self.playback.end - POLL))
-        return synthetic_weather(now.astimezone(self.zone))
+    def _follow_the_advice(self, node: Node, clock: FastClock, spring: Spring) -> None:
+        node.status.update(forecasts=(spring.forecast(),))
+        clock.run_until(spring.sprayed - HOUR)
+        self._tell_advice(node)
+        clock.run_until(spring.sprayed)
+        say(f"{self._stamp(node)}  the grower sprays, and logs it")
+        log_spray(node.config, node.store, Spray(spring.sprayed, crop=EVERY))
+        node.recompute()
+
+    def _tell_advice(self, node: Node) -> None:
+        block = node.status.current.block()
+        if block.outlook:
+            say(f"{self._stamp(node)}  outlook: {block.outlook.summary}")
+        for advice in block.advice.values():
+            say(f"{self._stamp(node)}  advice on {advice.title}: {advice.headline}. {advice.reason}")
+
+    def _stamp(self, node: Node) -> str:
+        return f"{node.timeline.now().astimezone(self.zone):%a %d %b %H:%M}"
 
     def _photos(self) -> Iterator[tuple[str, bytes]]:
         if self.photos is None:
@@ -127,7 +149,7 @@ class Story:
 
     def _introduce(self, page_url: str) -> None:
         say("The real node, on a fast clock, with simulated Modbus sensors and an embedded MQTT broker.")
-        say("The weather is your record." if self.playback else "The weather is synthetic: one wet night.")
+        say("The weather is your record." if self.playback else "The weather and its forecast are synthetic.")
         if self.photos is None:
             say("The leaves are drawn, and so were those of their model; --photos DIR shows real ones.")
         say(f"The node's page: {page_url}\nWhat a subscriber gets:\n")

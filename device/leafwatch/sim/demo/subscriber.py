@@ -34,6 +34,9 @@ class Subscriber:
             click.echo(
                 f"{time:%a %d %b %H:%M}  {click.style(heading, fg=colour, bold=True)}: {message['message']}"
             )
+        elif subtopic == "notice":
+            heading = click.style(f"PHONE {message['title']}", fg="cyan", bold=True)
+            click.echo(f"{time:%a %d %b %H:%M}  {heading}: {' '.join(message['message'].split())}")
         elif subtopic != "hour":
             verdict = (
                 f"{message['label']}, {message['confidence']:.0%} sure"

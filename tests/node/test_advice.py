@@ -1,0 +1,100 @@
+from datetime import datetime, timezone
+
+from leafwatch.records.hour import HOUR
+from leafwatch.sim.demo.spring import Spring
+from leafwatch.sim.weather import synthetic_weather
+from leafwatch.store.hours import stored_hours
+from leafwatch.store.status import stored_status
+from tests.broker import Subscriber
+from tests.site import SCAB, folder_camera, mqtt, records, sensors
+from tests.waiting import wait_until
+
+SPRING = Spring(timezone.utc)
+
+
+def advice(node):
+    return node.status.current.block().advice["apple-scab"]
+
+
+def test_a_forecast_brings_one_notice_in_the_morning_and_a_spray_ends_the_advice(site, broker, leafwatch):
+    site.weather = SPRING.at
+    config = site.configure(mqtt(broker.port), sensors(site.bus.port), SCAB)
+    with Subscriber(broker.port) as subscriber:
+        for start in (SPRING.start, SPRING.start + 2 * HOUR):
+            with site.running(start) as node:
+                node.status.update(forecasts=(SPRING.forecast(),))
+                site.wait(hours=2)
+                assert advice(node).action == "protect"
+                (notice,) = records(node, "notice")
+                wait_until(lambda: subscriber.json("notice"))
+        assert {each["id"] for each in subscriber.json("notice")} == {notice["id"]}
+    with site.running() as node:
+        node.status.update(forecasts=(SPRING.forecast(),))
+        leafwatch("spray", "--config", config, "--at", f"{site.clock.now():%Y-%m-%d %H:%M}")
+        site.wait(hours=1)
+        assert advice(node).action == stored_status(node.store).block().advice["apple-scab"].action == "none"
+        site.wait(hours=22)
+        assert len(records(node, "alert", level="high")) == len(records(node, "notice")) == 1
+        assert stored_hours(node.store)[-1].start == site.clock.now() - HOUR  # and no hour of the forecast
+
+
+def test_an_unprotected_infection_is_told_at_seven_and_not_in_the_night(site):
+    site.configure(sensors(site.bus.port), SCAB)
+    with site.running() as node:
+        site.wait(hours=22)
+        assert [notice["time"] for notice in records(node, "notice")] == ["2026-05-05T07:00:00Z"]
+
+
+def test_nothing_to_do_is_not_said_without_current_readings(site):
+    site.configure(sensors(site.bus.port), SCAB)
+    with site.running() as node:
+        site.wait(hours=2)
+        assert advice(node).action == "none"
+        site.bus.unplug()
+        site.wait(minutes=40)
+        assert advice(node).action == "unknown" and "no current reading" in advice(node).reason
+
+
+def test_a_camera_alone_tells_of_symptoms_in_a_notice(site):
+    site.configure(folder_camera())
+    site.drop_photo("spots.jpg")
+    with site.running() as node:
+        site.wait(hours=20)
+        (notice,) = records(node, "notice")
+    assert "scab" in notice["message"]
+
+
+def test_a_running_node_takes_up_a_growth_stage(site, leafwatch):
+    config = site.configure(sensors(site.bus.port), '[[crops]]\nname = "apple"')
+    with site.running() as node:
+        site.wait(hours=2)
+        assert node.status.current.block().growth["apple"].question
+        assert leafwatch("stage", "Bloom", "--config", config, "--at", "2026-05-04").exit_code == 0
+        site.wait(minutes=1)
+        stage = node.status.current.block().growth["apple"]
+    assert (stage.stage, stage.source, stage.question) == ("bloom", "entered", None)
+
+
+def test_an_import_gives_the_sums_their_past_overwrites_nothing_and_can_be_taken_back(site, leafwatch):
+    now = datetime.now(timezone.utc).replace(minute=0, second=0, microsecond=0)
+    start, rows = now - 3 * HOUR, ["time,air_temp_c,rh_pct"]
+    for time in (start + count * HOUR for count in range(-96, 8)):
+        air = synthetic_weather(time)
+        rows.append(f"{time.isoformat()},{air['air_temp_c'] + 5},{air['rh_pct']}")
+    (logger := site.folder / "logger.csv").write_text("\n".join(rows))
+    config = site.configure(sensors(site.bus.port), '[[diseases]]\nmodel = "early-blight"')
+
+    def progress():
+        site.wait(minutes=1)
+        return node.status.current.block().risks["early-blight"].progress
+
+    with site.running(start) as node:
+        site.wait(hours=3)
+        own, before = stored_hours(node.store), progress()
+        said = leafwatch("import", logger, "--config", config).stdout
+        assert "Imported 96 hours" in said and "already had 3" in said and "are left out" in said
+        assert progress() > (before or 0)
+        assert stored_hours(node.store)[96:] == own
+        assert "Imported 0 hours" in leafwatch("import", logger, "--config", config).stdout
+        assert "96 hours" in leafwatch("undo", "import", "--config", config).stdout
+        assert progress() == before
