@@ -20,7 +20,7 @@ from leafwatch.store.store import Store
 
 
 def examine(config: Config) -> Iterator[Check]:
-    """Asks the node's own jobs. It stores no record, and publishes only on a topic of its own."""
+    """Asks the node's own jobs. Nothing is stored, and only test messages are sent."""
     with ExitStack() as stack:
         data_dir = config.node.data_dir
         yield (storage := attempt("storage", lambda: _storage(data_dir)))
@@ -39,7 +39,7 @@ def examine(config: Config) -> Iterator[Check]:
                     yield check
     yield from _idle_blocks(config)
     if not config.mqtt:
-        yield Check("broker", "ok", "None is configured, so the node only stores its records.")
+        yield Check("broker", "ok", "None is configured, so records wait on the node.")
     for key, fault in last_status.faults.items() if last_status else ():
         if key not in tried:
             yield Check(key, "warning", f"When the node last ran: {fault.message}")

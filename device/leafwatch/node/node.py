@@ -3,11 +3,13 @@
 import logging
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
+from leafwatch.base.job import Job
 from leafwatch.config.root import Config
 from leafwatch.node import systemd
 from leafwatch.node.hourly import HourJob
@@ -18,7 +20,7 @@ from leafwatch.node.worker import Worker, safely
 from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 
-STOP_WITHIN_S = 5
+STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
 
 log = logging.getLogger(__name__)
 
@@ -70,18 +72,26 @@ class Node(Services):
         systemd.notify("STOPPING=1")
 
     def run_once(self, stop: threading.Event) -> None:
-        """One round of every job; the sinks come last, and send as much as they can."""
-        for job in self.jobs:
+        """One round of every job. The sinks come last, side by side, so that a slow one holds up no other."""
+
+        def run(job: Job) -> None:
             safely(job, partial(job.run_once, stop.is_set), self.faults)
             self.store.commit()  # the next job may outlast the battery
+
+        for job in self.jobs:
+            if job not in self.journal.sinks:
+                run(job)
+        with ThreadPoolExecutor(len(self.jobs)) as threads:
+            threads.map(run, self.journal.sinks)
         if not self.store.commit():
             raise LeafwatchError(f"{self.store.write_error}. This round is not stored; check the card.")
 
     def recompute(self) -> None:
-        """Has the risks take up a new entry in the log at once."""
-        for job in self.jobs:
-            if isinstance(job, HourJob | PredictionJob):
-                job.wake()
+        """Returns when the risks have taken up a new entry in the log, or after some seconds."""
+        steps = [each.step_now() for each in self._workers if isinstance(each.job, HourJob | PredictionJob)]
+        deadline = time.monotonic() + RECOMPUTE_WITHIN_S
+        for step in steps:
+            step.wait(deadline - time.monotonic())
 
     def _refuse_if_useless(self) -> None:
         """A bad model is a fault of its camera alone, unless the node has nothing else to do."""

@@ -36,7 +36,8 @@ class NoticeJob(Job):
         if self._blocks_lag(status, this_hour) and abs(now - max(this_hour, self._started)) < WAIT_FOR_BLOCKS:
             return WAIT_FOR_BLOCKS.total_seconds()
         if notice := self._due(status, now):
-            node.journal.save([Record(notice.id, "notice", "", notice.model_dump_json())])
+            marked = notice.model_copy(update={"time_trusted": node.timeline.is_trusted})
+            node.journal.save([Record(notice.id, "notice", "", marked.model_dump_json())])
         return (this_hour + HOUR - now).total_seconds()
 
     def _due(self, status: Status, now: datetime) -> Notice | None:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import TypeVar
 
 from leafwatch.base.clock import Timer
@@ -22,28 +23,38 @@ log = logging.getLogger(__name__)
 class Worker(threading.Thread):
     def __init__(self, job: Job, timer: Timer, faults: FaultList) -> None:
         super().__init__(name=job.name, daemon=True)
-        self._job = job
+        self.job = job
         self._timer = job.timer = timer
         self._faults = faults
         self._stopping = False
         self._busy_since: float | None = None
+        self._awaiting_step: SimpleQueue[threading.Event] = SimpleQueue()
 
     def run(self) -> None:
         while not self._stopping:
             self._busy_since = time.monotonic()
-            wait_s = safely(self._job, self._job.step, self._faults)
+            awaiting = [self._awaiting_step.get() for _ in range(self._awaiting_step.qsize())]
+            wait_s = safely(self.job, self.job.step, self._faults)
+            for done in awaiting:
+                done.set()
             self._busy_since = None
             if not self._stopping:
                 self._timer.sleep(RETRY_S if wait_s is None else wait_s)
 
+    def step_now(self) -> threading.Event:
+        """The event is set when a step that began after this call has ended."""
+        self._awaiting_step.put(done := threading.Event())
+        self.job.wake()
+        return done
+
     def stop(self) -> None:
         self._stopping = True
-        self._job.wake()
+        self.job.wake()
         self._timer.wake()
 
     def makes_progress(self) -> bool:
         since = self._busy_since
-        return self.is_alive() and (since is None or time.monotonic() - since < self._job.longest_step_s)
+        return self.is_alive() and (since is None or time.monotonic() - since < self.job.longest_step_s)
 
 
 def safely(job: Job, work: Callable[[], Result], faults: FaultList) -> Result | None:

@@ -11,6 +11,7 @@ _TITLES = {
     "gap": "Weather record",
     "hours": "Weather record",
     "leaf-wetness": "Leaf wetness sensor",
+    "push": "Push service",
     "risk": "Forecast",
     "sensors": "Sensors",
     "weather": "Weather readings",

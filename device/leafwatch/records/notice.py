@@ -20,6 +20,7 @@ class Notice(BaseModel):
     title: str
     message: str = Field(description="A paragraph for each thing to do. It can be read without the title.")
     valid_until: AwareDatetime = Field(description="Delivered after this, the notice is history.")
+    time_trusted: bool = Field(True, description="False while the node's clock has not been set.")
     topics: list[str] = Field([], description="Keys of what it tells, by which the node avoids repeats.")
 
 
