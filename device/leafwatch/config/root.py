@@ -22,6 +22,7 @@ from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sinks.push.settings import NotifySettings, service_names
 from leafwatch.sources.cameras.settings import CameraSettings
+from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
 
 _NO_BLOCKS: list[BlockSettings | None] = [None]
@@ -63,6 +64,7 @@ class Config(Settings):
     mqtt: MqttSettings | None = None
     notify: list[NotifySettings] = []
     web: WebSettings | None = None
+    weather_forecast: WeatherForecastSettings | None = None
     inference: InferenceSettings = InferenceSettings()
     blocks: list[BlockSettings] = []
     sensors: list[AnySensor] = []
@@ -102,6 +104,12 @@ class Config(Settings):
             for name, count in Counter(map(str.casefold, names)).items():
                 if count > 1:
                     raise ValueError(f'two {what} are named "{name}"; give each a `name` of its own')
+        return self
+
+    @model_validator(mode="after")
+    def _forecast_has_place(self) -> "Config":
+        if self.weather_forecast and None in (self.node.latitude, self.node.longitude):
+            raise ValueError("[weather_forecast] needs the place; add latitude and longitude to [node]")
         return self
 
     @cached_property

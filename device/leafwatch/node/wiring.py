@@ -53,6 +53,11 @@ def _weather_sources(node: Services, intake: Intake) -> Iterator[Source]:
         from leafwatch.sources.network.source import network_sources
 
         yield from network_sources(reporting, config.mqtt, intake)
+    latitude, longitude = config.node.latitude, config.node.longitude
+    if config.weather_forecast and latitude is not None and longitude is not None:
+        from leafwatch.sources.forecast.source import ForecastSource
+
+        yield ForecastSource(config.weather_forecast, (latitude, longitude), config.zone, intake)
 
 
 def _cameras(node: Services, intake: Intake) -> Iterator[Source]:

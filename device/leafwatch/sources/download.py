@@ -7,9 +7,12 @@ import asyncio
 import logging
 import ssl
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import TypeVar
 
 import httpx
+
+from leafwatch.base.tls import client_context
 
 T = TypeVar("T")
 
@@ -20,6 +23,12 @@ for _library in ("httpx", "httpcore"):
 
 class TooLargeError(Exception):
     pass
+
+
+@cache
+def system_tls() -> ssl.SSLContext:
+    """Made once, since reading the system's authorities takes longer than a request."""
+    return client_context()
 
 
 def within_deadline(

@@ -19,7 +19,7 @@ from leafwatch.sources.cameras.address import Address, parse_address
 from leafwatch.sources.cameras.connection import explain_failure
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE
 from leafwatch.sources.cameras.settings import HttpCamera
-from leafwatch.sources.download import TooLargeError, read_at_most, system_error, within_deadline
+from leafwatch.sources.download import TooLargeError, read_at_most, system_error, system_tls, within_deadline
 
 _MOST_REDIRECTS = 3
 _HEADERS = {"Cache-Control": "no-cache", "Connection": "close", "User-Agent": "Leafwatch"}
@@ -101,7 +101,9 @@ async def _send(
 
 def _verification(settings: HttpCamera) -> ssl.SSLContext | bool:
     try:
-        return settings.verify_tls and client_context(settings.ca_file)
+        return settings.verify_tls and (
+            client_context(settings.ca_file) if settings.ca_file else system_tls()
+        )
     except OSError:
         raise DeviceError(
             f"{settings.ca_file}: no PEM certificate can be read here; check `ca_file`"

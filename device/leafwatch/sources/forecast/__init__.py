@@ -1,0 +1,1 @@
+"""The weather forecast, from MET Norway or Open-Meteo."""
