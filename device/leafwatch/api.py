@@ -3,14 +3,16 @@
 A table is a path or a pandas data frame. Results are lists of dicts, ready for `pandas.DataFrame`.
 """
 
+import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.rows import Dating, read_inputs
 from leafwatch.tables import read_table
@@ -19,11 +21,29 @@ from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import Column, WeatherRecord, parse_column, reader
 from leafwatch.tables.zones import read_zone
 
-__all__ = ["LeafwatchError", "WeatherRecord", "predict", "read_weather"]
+if TYPE_CHECKING:
+    from leafwatch.inference.scouting.classify import ScoutingRound
+
+__all__ = ["LeafwatchError", "ReplayResult", "WeatherRecord", "classify", "predict", "read_weather", "replay"]
 
 Zone = str | tzinfo | None
 # {"Temp": "air_temp_c:F"}, or each as `--column` takes it.
 ColumnNames = Mapping[str, str] | Sequence[str | Column]
+
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class ReplayResult:
+    """The lines of `leafwatch replay --json`, by their type. `notes` are what it prints on standard error."""
+
+    hours: Rows = field(repr=False)
+    infections: Rows = field(repr=False)
+    alerts: Rows = field(repr=False)
+    outlooks: Rows = field(repr=False)
+    notices: Rows = field(repr=False)
+    notes: list[str]
 
 
 def read_weather(
@@ -52,6 +72,73 @@ def read_weather(
     return record
 
 
+def replay(
+    weather: Source | WeatherRecord,
+    *,
+    diseases: str | Sequence[str] = (),
+    crops: str | Sequence[str] = (),
+    config: str | Path | None = None,
+    report: str | Path | None = None,
+    timezone: Zone = None,
+    columns: ColumnNames = (),
+    date_order: DateOrder | None = None,
+    **choices: Any,
+) -> ReplayResult:
+    """Runs weather through the node's logic. `choices` are the command's other options, such as `sprays`."""
+    from leafwatch.config.root import load_config
+    from leafwatch.replay.lines import json_lines
+    from leafwatch.replay.report import write_report
+    from leafwatch.replay.setup import Choices, replay_weather
+
+    if choices.get("setting") not in (None, "field", "greenhouse"):
+        raise InputError(f'setting is "{choices["setting"]}"; give field or greenhouse')
+    page = _page(report)
+    node = load_config(Path(config)) if config else None
+    chosen = Choices(
+        diseases=_names(diseases), crops=_names(crops), config=node, date_order=date_order, **choices
+    )
+    record = read_weather(
+        weather,
+        timezone=timezone,
+        columns=columns,
+        date_order=date_order,
+        site_zone=node.zone if node else None,
+    )
+    result = replay_weather(record, chosen)
+    for note in result.notes:
+        print(note, file=sys.stderr)
+    notes = record.notes + result.notes
+    if page:
+        title = Path(weather).name if isinstance(weather, str | Path) else "the weather"
+        write_report(page, result, title, notes)
+    lines: dict[str, Rows] = defaultdict(list)
+    for line in map(json.loads, json_lines(result)):
+        lines[line.pop("type")].append(line)
+    return ReplayResult(
+        lines["hour"], lines["infection"], lines["alert"], lines["outlook"], lines["notice"], notes
+    )
+
+
+def classify(
+    photos: str | Path | Iterable[str | Path],
+    model: str | Path,
+    *,
+    report: str | Path | None = None,
+    **options: Any,
+) -> "ScoutingRound":
+    """Judges photos, and folders of them. `options` are the command's others, such as `lesion_area`."""
+    from leafwatch.inference.scouting.classify import classify_photos, describe_skipped
+    from leafwatch.inference.scouting.report import write_report
+
+    page = _page(report)
+    scouting = classify_photos(photos, model, **options)
+    if scouting.skipped:
+        print(describe_skipped(scouting.skipped), file=sys.stderr)
+    if page:
+        write_report(scouting, page)
+    return scouting
+
+
 def predict(
     table: Source,
     model: str | Path,
@@ -60,7 +147,7 @@ def predict(
     timezone: Zone = None,
     columns: ColumnNames = (),
     date_order: DateOrder | None = None,
-) -> list[dict[str, Any]]:
+) -> Rows:
     """The model's answer for each row: the keys of `leafwatch predict --json`, and `words`."""
     answers = predictions(table, model, weather, timezone, columns, date_order)
     return [place | prediction.to_json() | {"words": prediction.in_words} for place, prediction in answers]
@@ -75,6 +162,8 @@ def predictions(
     date_order: DateOrder | None,
 ) -> Iterator[tuple[dict[str, Any], Prediction]]:
     """One at a time, each with its `row` and `line`."""
+    from leafwatch.inference.prediction.predictor import Predictor
+
     predictor = Predictor.load(model, None if weather is None else "severity")
     rows = read_table(table)
     inputs = read_inputs(rows, predictor.manifest, dating(weather, timezone, columns, date_order))
@@ -92,6 +181,17 @@ def dating(
         else read_weather(weather, timezone=timezone, columns=columns, date_order=date_order)
     )
     return Dating.of(record, _zone(timezone), _order(date_order))
+
+
+def _names(given: str | Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
+
+
+def _page(report: str | Path | None) -> Path | None:
+    """Keeps a slip of the arguments from writing over the user's data."""
+    if report and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report}: a report's name must end in .html")
+    return Path(report) if report else None
 
 
 def _zone(zone: Zone) -> tzinfo | None:

@@ -76,6 +76,11 @@ def _read_frame(place: str, frame: DataFrame) -> Sheet:
     """An index of times, or one with a name, is a column. Lines count as in the frame's CSV file."""
     if frame.index.dtype.kind == "M" or any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
+    # Days are held as their midnights, which a diary must not take for the hour of a spray.
+    frame = frame.copy()
+    for name, times in frame.select_dtypes("datetime").items():
+        if times.equals(times.dt.normalize()):
+            frame[name] = times.dt.date
     cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
     rows = (list(map(cell_text, row)) for row in chain([frame.columns], cells))
     return Sheet(place, zip(rows, count(1)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import timezone, tzinfo
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.records.hour import EXTREMES, Hour, Sample, hour_start, sum_up
 from leafwatch.tables.weather.units import Values
-from leafwatch.tables.zones import HOUR_S, Seconds, utc_time
+from leafwatch.tables.zones import HOUR_S, Seconds, WrittenZone, utc_time
 
 # In the node's own export: 1 where the node believed its wetness sensor.
 TRUSTED = "trusted"
@@ -52,6 +52,14 @@ class WeatherRecord:
             for first in range(0, len(edges_s) - 1, _HOURS_AT_ONCE)
         )
         return [hour for part in parts for hour in self._hours_between(series, part)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A dict for each hour, for a data frame. pandas knows no zone made of offsets, and gets UTC."""
+        zone = timezone.utc if isinstance(self.zone, WrittenZone) else self.zone
+        return [
+            {"time": hour.start.astimezone(zone)} | {name: getattr(hour, name) for name in self.quantities}
+            for hour in self.hours()
+        ]
 
     def _hours_between(self, series: dict[str, Values], edges_s: Seconds) -> list[Hour]:
         fields: dict[str, list[Any]] = {"start": list(map(utc_time, edges_s[:-1].tolist()))}
