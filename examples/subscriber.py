@@ -12,7 +12,8 @@ def show(_client, _data, message):
     alert = json.loads(message.payload)
     if alert["id"] not in seen:
         seen.add(alert["id"])
-        print(alert["node"], alert["level"], alert["message"], flush=True)
+        place = "/".join(filter(None, [alert["node"], alert.get("block")]))
+        print(place, alert["level"], alert["message"], flush=True)
 
 
 host, port = sys.argv[1], int(sys.argv[2])

@@ -1,7 +1,7 @@
 """Runs under Home Assistant's own Python: its core, its MQTT integration and the example package.
 
-Arguments: a configuration folder, the broker's port, the package. Each line of input is a JSON request, and
-is answered with one line that describes all that it knows.
+Arguments: a configuration folder, the broker's port, the package, and YAML to add. Each line of input is a
+JSON request, and is answered with one line that describes all that it knows.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ class Complaints(logging.Handler):
             self.lines.append(f"{record.name}: {self.format(record)}")
 
 
-async def start(folder, port, package, notifications):
+async def start(folder, port, package, more, notifications, moves):
     hass = core.HomeAssistant(folder)
     hass.config.skip_pip = True
     loader.async_setup(hass)
@@ -37,8 +37,10 @@ async def start(folder, port, package, notifications):
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth_manager_from_config(hass, [], [])
     hass.services.async_register("notify", "notify", lambda call: notifications.append(dict(call.data)))
+    for service in ("open_cover", "close_cover"):
+        hass.services.async_register("cover", service, lambda call: moves.append(call.service))
     Path(folder, "configuration.yaml").write_text(
-        f"homeassistant:\n  packages:\n    leafwatch: !include {package}"
+        f"homeassistant:\n  packages:\n    leafwatch: !include {package}\n{more}"
     )
     config = await async_hass_config_yaml(hass)
     assert await async_setup_component(hass, "homeassistant", config)
@@ -68,28 +70,40 @@ async def start(folder, port, package, notifications):
 
 
 async def describe(hass):
+    """An entity of a block's device is named "device: entity"."""
+    devices = {
+        device.id: device
+        for device in device_registry.async_entries_for_config_entry(
+            device_registry.async_get(hass), hass.config_entries.async_entries("mqtt")[0].entry_id
+        )
+    }
     entities = {}
     for entry in list(entity_registry.async_get(hass).entities.values()):
         if entry.platform == "mqtt" and (state := hass.states.get(entry.entity_id)):
-            entities[entry.original_name] = {"id": entry.entity_id, "state": state.state, **state.attributes}
+            device = devices.get(entry.device_id)
+            name = (f"{device.name}: " if device and device.via_device_id else "") + entry.original_name
+            entities[name] = {"id": entry.entity_id, "state": state.state, **state.attributes}
             if entry.domain == "image" and state.state not in ("unknown", "unavailable"):
                 photo = await image.async_get_image(hass, entry.entity_id)
-                entities[entry.original_name]["starts"] = photo.content[:2].hex()
-    devices = device_registry.async_entries_for_config_entry(
-        device_registry.async_get(hass), hass.config_entries.async_entries("mqtt")[0].entry_id
-    )
-    return {"entities": entities, "devices": [device.name for device in devices]}
+                entities[name]["starts"] = photo.content[:2].hex()
+    parents = {each.name: getattr(devices.get(each.via_device_id), "name", None) for each in devices.values()}
+    return {"entities": entities, "devices": parents}
 
 
-async def main(folder, port, package):
-    complaints, notifications = Complaints(), []
+async def main(folder, port, package, more):
+    complaints, notifications, moves = Complaints(), [], []
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger().addHandler(complaints)
-    hass = await start(folder, int(port), Path(package), notifications)
+    hass = await start(folder, int(port), Path(package), more, notifications, moves)
     while line := await asyncio.to_thread(sys.stdin.readline):
         if button := json.loads(line).get("press"):
             await hass.services.async_call("button", "press", {"entity_id": button}, blocking=True)
-        answer = {**await describe(hass), "notifications": notifications, "complaints": complaints.lines}
+        answer = {
+            **await describe(hass),
+            "notifications": notifications,
+            "moves": moves,
+            "complaints": complaints.lines,
+        }
         print(json_dumps(answer), flush=True)
     await hass.async_stop()
 

@@ -7,6 +7,7 @@ from paho.mqtt import publish
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.records.alert import Alert
+from leafwatch.records.notice import Notice
 from tests.site import NOON
 
 LATER = NOON.replace(year=2100)
@@ -25,6 +26,12 @@ def alert(number, node="a", **changes):
         "valid_until": NOON + timedelta(days=1),
     }
     return Alert(**fields | changes).model_dump(mode="json")
+
+
+def notice(number, node="a", **changes):
+    fields = {"id": f"{node}/notice/{number}", "time": NOON, "node": node, "urgent": False, "title": "Spray"}
+    fields |= {"message": f"Notice {number}.", "valid_until": LATER}
+    return Notice(**fields | changes).model_dump(mode="json")
 
 
 def send(broker, topic, message, retain=False):

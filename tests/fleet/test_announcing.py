@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwatch.config.root import Config
+from leafwatch.records.alert import Alert
 from leafwatch.records.layout import Layout
+from leafwatch.records.record import Record
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.sinks.mqtt import home_assistant
 from tests.broker import Mosquitto, Subscriber
-from tests.fleet.support import run_once, send
-from tests.site import SCAB, folder_camera, mqtt, records, sensors
+from tests.fleet.support import alert, notice, run_once, send
+from tests.site import SCAB, blocks, folder_camera, mqtt, records, sensors
 from tests.waiting import wait_until
 
 DISCOVERY = "homeassistant/device/leafwatch__house-1/config"
@@ -70,6 +72,46 @@ def test_what_leaves_the_configuration_is_cleared_though_the_broker_was_away_the
         site.clock.set_to(site.clock.now().replace(month=8))
         run_once(site)
         assert "risk__apple-scab" not in components(broker)
+
+
+def test_a_node_without_blocks_keeps_the_ids_of_release_0_2(site, broker):
+    site.configure(mqtt(broker.port), sensors(site.bus.port), folder_camera(), SCAB)
+    run_once(site)
+    names = ["risk__apple-scab", "sensor__air__rh-pct", "verdict__row-3", "wet", "faults", "alert"]
+    ids = {each["unique_id"] for each in components(broker).values()}
+    assert {f"leafwatch__house-1__{name}" for name in names} <= ids
+
+
+def test_what_a_block_left_on_the_broker_goes_with_it(site, broker):
+    def topics(*sections):
+        site.configure(
+            mqtt(broker.port), *sections, '[[crops]]\nname = "tomato"', node='setting = "greenhouse"'
+        )
+        run_once(site)
+        return {topic.removeprefix("leafwatch/house-1/") for topic in retained(broker)}
+
+    plain = topics()
+    assert {"condensation", "growth/tomato", "risk/grey-mould", "advice/grey-mould"} <= plain
+    both = topics(blocks("a", "b"))
+    assert plain & both == {"end", "status", "summary", "recent", DISCOVERY}
+    assert components(broker)["condensation"] == {"platform": "binary_sensor"}
+    of_b = both - topics(blocks("a"))
+    assert {"condensation/b", "growth/b/tomato", DISCOVERY.replace("/config", "__block__b/config")} <= of_b
+    assert topics() == plain
+
+
+def test_recent_lists_notices_and_no_flood_of_alerts_crowds_out_a_fault(site, broker):
+    site.configure(mqtt(broker.port))
+    with Subscriber(broker.port) as subscriber, site.running() as node:
+        node.faults.report("camera/a", "It is blind.")
+        node.journal.save(alerts=[Alert(**alert(number)) for number in range(30)])
+        node.journal.save([Record("n", "notice", "", json.dumps(notice(1)))])
+        wait_until(
+            lambda: any(each["notices"] for each in subscriber.json("recent")) and subscriber.json("notice")
+        )
+    recent = subscriber.json("recent")[-1]
+    assert recent["notices"] == subscriber.json("notice") == [notice(1)]
+    assert [recent["alerts"][place]["message"] for place in (0, -1)] == ["It is blind.", "Alert 29."]
 
 
 def test_discovery_follows_its_prefix_and_goes_when_turned_off(site, broker):
@@ -180,11 +222,9 @@ def test_different_names_never_share_an_id(pairs):
     for node_id, camera in pairs | {("a", "b__photo__c")}:
         cameras = [{"name": camera, "type": "folder", "path": "inbox", "model": str(DRAWN_MODEL)}]
         config = Config.model_validate({"node": {"id": node_id}, "cameras": cameras})
-        found = home_assistant.components(
-            Layout(node_id, [config.all_blocks[0].layout], on_timer=False)
-        ).values()
-        ids += [each["unique_id"] for each in found if each["platform"] == "image"]
-        assert re.fullmatch(
-            r"ha/device/[\w-]+/config", home_assistant.discovery_topic("ha", node_id), re.ASCII
-        )
+        ((device, found),) = home_assistant.devices(
+            Layout(node_id, [config.all_blocks[0].layout], False)
+        ).items()
+        ids += [each["unique_id"] for each in found.values() if each["platform"] == "image"]
+        assert re.fullmatch(r"ha/device/[\w-]+/config", device.topic("ha"), re.ASCII)
     assert len(set(ids)) == len(pairs) + 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
@@ -12,12 +13,14 @@ from pathlib import Path
 import pytest
 
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.node.logbook import log_stage
 from leafwatch.sim.clock import FastClock
 from tests import needs
-from tests.fleet.support import LATER, alert, run_once, send
-from tests.site import SCAB, folder_camera, mqtt, sensors
+from tests.broker import free_port
+from tests.fleet.support import LATER, alert, notice, run_once, send
+from tests.site import NOON, SCAB, blocks, folder_camera, mqtt, sensors
 
-PACKAGE = Path(__file__).parents[2] / "examples" / "home-assistant.yaml"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 class HomeAssistant:
@@ -31,6 +34,7 @@ class HomeAssistant:
         self.entities, self.devices = answer["entities"], answer["devices"]
         self.states = {name: entity["state"] for name, entity in self.entities.items()}
         self.notifications = [each["message"] for each in answer["notifications"]]
+        self.titles, self.moves = [each["title"] for each in answer["notifications"]], answer["moves"]
 
     def wait_until(self, condition, repeat=lambda: None):
         """`repeat` sends what is not retained: Home Assistant subscribes only after it adds an entity."""
@@ -50,11 +54,13 @@ def home_assistant(tmp_path, broker):
         "needs LEAFWATCH_HA_PYTHON; see tools/install_home_assistant.sh"
     )
     (folder := tmp_path / "home-assistant").mkdir()
+    (blueprints := folder / "blueprints" / "automation").mkdir(parents=True)
+    shutil.copy(EXAMPLES / "vent-blueprint.yaml", blueprints)
     script = Path(__file__).with_name("inside_home_assistant.py")
 
     @contextmanager
-    def running():
-        command = [python, "-I", script, folder, str(broker.port), PACKAGE]
+    def running(more=""):
+        command = [python, "-I", script, folder, str(broker.port), EXAMPLES / "home-assistant.yaml", more]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             home = HomeAssistant(process)
             home.ask()
@@ -76,7 +82,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
     with home_assistant() as home:
         with site.running() as node:
             home.wait_for({"Online": "on", "Verdict (Fila ñ. 3)": "scab", "Faults": "off"})
-            assert home.devices == ["house-1"]
+            assert home.devices == {"house-1": None}
             home.wait_until(lambda: "starts" in home.entities["Photo (Fila ñ. 3)"])
             assert home.entities["Photo (Fila ñ. 3)"]["starts"] == "ffd8"
 
@@ -106,7 +112,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
 
             home.ask(press=home.entities["Send a test alert"]["id"])
             home.wait_until(lambda: any("test alert" in each for each in home.notifications))
-            assert len(home.notifications) == len(node.store.records("alert"))
+            assert len(home.notifications) == 1 + len(node.store.records("notice"))
 
             node.faults.report("camera/Fila ñ. 3", "It gives no verdicts.")
             home.wait_for({"Faults": "on", "Verdict (Fila ñ. 3)": "unknown"})
@@ -139,26 +145,113 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
             home.wait_until(lambda: not home.entities and not home.devices)
 
 
-def test_the_phone_hears_of_each_current_alert_once(broker, home_assistant):
-    early = alert(0, valid_until=LATER)
-    tricky = alert(1, valid_until=LATER, message="{{ 1 + 1 }}")
-    send(broker, "leafwatch/a/recent", {"alerts": [early]}, retain=True)
+def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, home_assistant):
+    site.clock = FastClock(datetime.now(timezone.utc) - timedelta(hours=1))
+    weather = {"air_temp_c": 20.0, "rh_pct": 50.0, "leaf_temp_c": 20.0, "leaf_wet_fraction": 0.0}
+    site.weather = lambda _: weather
+    crops = '[[crops]]\nname = "tomato"\nblock = "house"\n[[crops]]\nname = "apple"\nblock = "Ribera ñ"\n'
+    shared = sensors(site.bus.port).replace("every_s", 'block = ["house", "Ribera ñ"]\nevery_s')
+    house = blocks("house") + 'setting = "greenhouse"'
+    forecast = f'[weather_forecast]\nservice = "open-meteo"\nurl = "http://127.0.0.1:{free_port()}"'
+    place = 'setting = "field"\nlatitude = 46.4\nlongitude = 6.2'
+    site.configure(mqtt(broker.port), forecast, house, blocks("Ribera ñ"), shared, crops, node=place)
+    inputs = {
+        "risk": "binary_sensor.house_house_1_condensation_risk",
+        "temperature": "sensor.house_house_1_air_temperature_air",
+        **{"vent": "cover.roof", "cold": 8, "warm": 24, "wait": {"seconds": 0}},
+    }
+    vent = json.dumps([{"use_blueprint": {"path": "vent-blueprint.yaml", "input": inputs}}])
+    inside, outside = "house (house-1): ", "Ribera ñ (house-1): "
+    with home_assistant(f"automation: {vent}") as home:
+        with site.running() as node:
+
+            def change(at_risk, **readings):
+                weather.update(readings, leaf_temp_c=readings.get("air_temp_c", weather["air_temp_c"]))
+                site.wait(hours=1)
+                home.wait_for(
+                    {
+                        f"{inside}Condensation risk": at_risk,
+                        f"{inside}Air temperature (air)": str(weather["air_temp_c"]),
+                    },
+                    node.journal.sinks[0].publisher.announce,
+                )
+
+            change("off")
+            assert home.devices == {"house-1": None, inside[:-2]: "house-1", outside[:-2]: "house-1"}
+            assert f"{outside}Condensation risk" not in home.states
+            change("on", rh_pct=98.0)
+            home.wait_until(lambda: home.moves == ["open_cover"])
+            change("off", rh_pct=50.0)
+            home.wait_until(lambda: home.moves == ["open_cover", "close_cover"])
+            change("on", rh_pct=98.0)
+            change("on", air_temp_c=7.0)
+            home.wait_until(lambda: home.moves == ["open_cover", "close_cover"] * 2)
+            change("on", air_temp_c=25.0)
+            change("off", rh_pct=50.0)
+
+            log_stage(node.config, node.store, node.timeline.now(), "bloom", "apple", "Ribera ñ")
+            node.recompute()
+            site.wait(hours=1)
+            orchard = node.status.current.block("Ribera ñ")
+            advice = orchard.advice["apple-scab"]
+            home.wait_for(
+                {
+                    f"{outside}Apple growth stage": orchard.growth["apple"].name,
+                    f"{outside}Apple scab advice": advice.action,
+                    f"{outside}Leaves in the last hour": "off",
+                    f"{outside}Infection expected": "unknown",
+                }
+            )
+            assert home.entities[f"{outside}Apple scab advice"]["headline"] == advice.headline
+            assert home.moves == ["open_cover", "close_cover"] * 2 + ["open_cover"]
+
+            outlook = {"state": "fresh", "summary": "Rain.", "until": None, "infections": []}
+            send(broker, "leafwatch/house-1/outlook/Ribera ñ", outlook)
+            home.wait_for({f"{outside}Infection expected": "off"})
+            outlook["infections"] = [{"disease": "apple-scab", "time": f"2026-05-0{day}"} for day in (6, 5)]
+            send(broker, "leafwatch/house-1/outlook/Ribera ñ", outlook)
+            home.wait_for({f"{outside}Infection expected": "on"})
+            expected = home.entities[f"{outside}Infection expected"]
+            assert (expected["first"], expected["diseases"]) == ("2026-05-05", ["apple-scab"])
+
+        site.configure(mqtt(broker.port), blocks("Ribera ñ"), sensors(site.bus.port), SCAB, node=place)
+        with site.running():
+            home.wait_until(lambda: home.devices == {"house-1": None, outside[:-2]: "house-1"})
+            home.wait_until(lambda: f"{outside}Infection expected" not in home.states)
+            assert f"{outside}Apple scab risk" in home.states
+
+
+def test_the_phone_hears_of_each_current_notice_and_fault_once(broker, home_assistant):
+    def fault(number, subject="sensor/air", **changes):
+        return alert(number, kind="fault", subject=subject, **{"valid_until": LATER} | changes)
+
+    early, tricky = notice(0), notice(1, message="{{ 1 + 1 }}\n\nMore.")
+    infection = alert(1, valid_until=LATER)
+    of_older_node = {key: value for key, value in alert(6, valid_until=LATER).items() if key != "block"}
+    send(broker, "leafwatch/a/recent", {"alerts": [infection], "notices": [early]}, retain=True)
     with home_assistant() as home:
         home.wait_until(lambda: home.notifications)
-        for message in [early, tricky, tricky, alert(2), alert(3, time_trusted=False)]:
+        for message in [early, tricky, tricky, notice(2, valid_until=NOON)]:
+            send(broker, "leafwatch/a/notice", message)
+        for message in [
+            infection,
+            fault(2, "gap"),
+            fault(3, valid_until=NOON),
+            fault(4, block="north"),
+            fault(5, valid_until=NOON, time_trusted=False, level="none"),
+            of_older_node,
+        ]:
             send(broker, "leafwatch/a/alert", message)
-        home.wait_until(lambda: len(home.notifications) >= 3)
-        assert home.notifications == [
-            "a: Alert 0.",
-            "a: {{ 1 + 1 }}",
-            "a: Alert 3. (The node's clock was not set: this may be old.)",
+        home.wait_until(lambda: len(home.notifications) >= 5)
+        assert list(zip(home.titles, home.notifications, strict=True)) == [
+            ("a: Spray", "Notice 0."),
+            ("a: Spray", "{{ 1 + 1 }}\n\nMore."),
+            ("a: Fault in north", "Alert 4."),
+            ("a: Fault ended", "Alert 5. (The node's clock was not set: this may be old.)"),
+            ("a: Infection", "Alert 6."),
         ]
-    send(
-        broker,
-        "leafwatch/a/recent",
-        {"alerts": [early, tricky, alert(2), alert(4, valid_until=LATER)]},
-        retain=True,
-    )
+    recent = {"alerts": [infection, fault(4), fault(7)], "notices": [early, tricky, notice(3)]}
+    send(broker, "leafwatch/a/recent", recent, retain=True)
     with home_assistant() as home:
-        home.wait_until(lambda: home.notifications)
-        assert home.notifications == ["a: Alert 4."]
+        home.wait_until(lambda: len(home.notifications) >= 2)
+        assert home.notifications == ["Alert 7.", "Notice 3."]

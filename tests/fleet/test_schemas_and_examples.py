@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator, ValidationError
 from paho.mqtt.client import topic_matches_sub
 
 from leafwatch.records.messages import MESSAGES
-from tests.broker import Mosquitto, Subscriber
+from tests.broker import Mosquitto, Subscriber, free_port
 from tests.fleet.support import alert, send
-from tests.site import SCAB, Site, folder_camera, mqtt, sensors
+from tests.site import NOON, SCAB, Site, blocks, folder_camera, mqtt, sensors
 from tests.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -22,17 +22,22 @@ def committed(name):
     return json.loads((ROOT / "docs" / "schemas" / f"{name}.json").read_text("utf-8"))
 
 
-@pytest.fixture(scope="module")
-def messages(tmp_path_factory):
-    """The topic and fields of all the JSON that a real node sends in two hours."""
-    site = Site(tmp_path_factory.mktemp("site"))
+@pytest.fixture(scope="module", params=[None, "north"])
+def messages(tmp_path_factory, request):
+    """The topic and fields of all the JSON that a real node sends in a morning, with a block or none."""
+    site = Site(tmp_path_factory.mktemp("site"), NOON.replace(hour=7))
+    forecast = f'[weather_forecast]\nservice = "open-meteo"\nurl = "http://127.0.0.1:{free_port()}"'
+    sections = blocks(*filter(None, [request.param])), forecast, folder_camera(), SCAB
     with site.bus, Mosquitto(site.folder) as broker, Subscriber(broker.port) as subscriber:
-        site.configure(mqtt(broker.port), sensors(site.bus.port), folder_camera(), SCAB)
+        place = 'timezone = "UTC"\nsetting = "greenhouse"\nlatitude = 46.4\nlongitude = 6.2'
+        site.configure(mqtt(broker.port), sensors(site.bus.port), *sections, node=place)
         site.drop_photo("leaf.jpg")
         site.drop_photo("broken.jpg", photo=b"no photo", seed=2)
         with site.running():
             site.wait(hours=2)
-            wait_until(lambda: len(subscriber.json("hour")) == 2 and subscriber.json("recent"))
+            wait_until(
+                lambda: {topic.split("/")[2] for topic, _ in list(subscriber.messages)} > set(MESSAGES)
+            )
         wait_until(lambda: b"offline" in subscriber.payloads("status"))
     return [(topic, json.loads(text)) for topic, text in subscriber.messages if not topic.endswith("status")]
 
@@ -77,11 +82,14 @@ def test_the_telegraf_recipe_names_the_topics_and_fields_that_a_node_sends(messa
     """Telegraf itself is in neither Debian nor conda-forge, so this reads the recipe and does not run it."""
     measurements = set()
     for consumer in tomli.loads((ROOT / "examples" / "telegraf.conf").read_text())["inputs"]["mqtt_consumer"]:
-        (parsing,) = consumer["topic_parsing"]
         taken = [each for each in messages if any(topic_matches_sub(t, each[0]) for t in consumer["topics"])]
         for topic, fields in taken:
-            assert topic_matches_sub(parsing["topic"], topic)
-            assert dict(zip(parsing["tags"].split("/"), topic.split("/"), strict=True))["node"] == "house-1"
+            (parsing,) = (
+                each for each in consumer["topic_parsing"] if topic_matches_sub(each["topic"], topic)
+            )
+            tags = dict(zip(parsing["tags"].split("/"), topic.split("/"), strict=True))
+            assert tags["node"] == "house-1"
+            assert tags.get("block") == fields.get("block") or topic.endswith("/alert")
             levels = dict(zip(parsing["measurement"].split("/"), topic.split("/"), strict=True))
             measurements.add(levels["measurement"])
             datetime.strptime(fields[consumer["json_time_key"]], "%Y-%m-%dT%H:%M:%S%z")

@@ -17,8 +17,8 @@ from leafwatch.fleet.nodes import Nodes
 from leafwatch.fleet.table import table
 from tests import needs
 from tests.broker import Mosquitto, free_port
-from tests.fleet.support import LATER, alert, send
-from tests.site import NOON, SCAB, mqtt
+from tests.fleet.support import LATER, alert, notice, send
+from tests.site import NOON, SCAB, blocks, mqtt
 
 ESCAPES = "\x1b]0;owned\x07\x9b2J\r\n\u202e"
 
@@ -106,6 +106,23 @@ def test_it_follows_the_node_of_a_configuration(site, broker):
     with site.running(), watching(None, "--json", "--config", config) as watch:
         found = next_of(watch, "risk")
         assert (found["node"], found["subject"], found["level"]) == ("house-1", "apple-scab", "unknown")
+
+
+def test_it_follows_blocks_and_notices(site, broker):
+    config = site.configure(mqtt(broker.port), blocks("north"), SCAB)
+    send(broker, "leafwatch/a/recent", {"alerts": [], "notices": [notice(1), notice(2)]}, retain=True)
+    with site.running(), watching(None, "--json", "--config", config) as watch:
+        send(broker, "leafwatch/a/notice", notice(1), retain=True)
+        changes = []
+        for change in map(json.loads, watch.stdout):
+            changes.append(change)
+            kinds = [each["type"] for each in changes]
+            if "risk" in kinds and kinds.count("notice") == 2:
+                break
+    assert [each["id"] for each in changes if each["type"] == "notice"] == ["a/notice/1", "a/notice/2"]
+    assert {(each["block"], each["subject"]) for each in changes if each["type"] == "risk"} == {
+        ("north", "apple-scab")
+    }
 
 
 def test_two_watchers_do_not_fight_over_a_session(broker):
@@ -196,14 +213,17 @@ def test_the_table_puts_first_what_needs_a_look():
         ("blind/risk/scab", risk("low")),
         ("blind/risk/rust", risk("unknown")),
         ("blind/summary", summary(weather="No readings.")),
-        ("sick/risk/scab", risk("high")),
-        ("sick/recent", {"alerts": [alert(1, "sick"), alert(2, "sick")]}),
+        ("sick/risk/a/scab", risk("high")),
+        ("sick/risk/b/scab", risk("low")),
+        ("sick/risk/c/scab", risk("high")),
+        ("sick/risk/c/scab", ""),
+        ("sick/recent", {"alerts": [alert(1, "sick"), alert(2, "sick", block="a")]}),
         ("温室/status", "offline"),
     )
     lines = table(nodes.states, NOON + timedelta(hours=30), columns=100, most=10)
     assert list(map(click.unstyle, lines)) == [
         "NODE   STATUS   REPORTED  RISK           FAULTS   LAST ALERT",
-        "sick   online   -         high: scab     -        30 h ago, expired: Alert 2.",
+        "sick   online   -         high: a/scab   -        30 h ago, expired, a: Alert 2.",
         "blind  online   30 h ago  unknown: rust  weather  -",
         "温室   offline  -         -              -        -",
         "calm   online   -         none           -        -",

@@ -51,6 +51,7 @@ class BlockConfig:
             [camera.name for camera in self.cameras],
             {disease.name: disease.title for disease in self.site.diseases},
             [each.name for each in self.predicted],
+            list(dict.fromkeys(crop for disease in self.site.diseases for crop in disease.crops)),
         )
 
 

@@ -13,12 +13,13 @@ from pydantic import BaseModel
 from leafwatch.mqtt.topics import node_topic
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.messages import RecentAlerts, Summary
+from leafwatch.records.notice import Notice
 
 LARGEST_MESSAGE = 1_000_000
 
-# Only alerts are worth a place in the broker's queue for an absent watcher; the rest is retained.
-SUBSCRIPTIONS = [(node_topic("+", "alert"), 1)] + [
-    (node_topic("+", subtopic), 0) for subtopic in ("status", "risk/+", "summary", "recent")
+# Only alerts and notices are worth a place in the broker's queue for an absent watcher; the rest is retained.
+SUBSCRIPTIONS = [(node_topic("+", "alert"), 1), (node_topic("+", "notice"), 1)] + [
+    (node_topic("+", subtopic), 0) for subtopic in ("status", "risk/#", "summary", "recent")
 ]
 
 Change = dict[str, Any]
@@ -27,16 +28,16 @@ Change = dict[str, Any]
 @dataclass
 class NodeState:
     online: bool | None = None
-    risks: dict[str, Risk] = field(default_factory=dict)
+    risks: dict[str, Risk] = field(default_factory=dict)  # by disease, or by block/disease
     summary: Summary | None = None
     last_alert: Alert | None = None
 
 
 class Nodes:
-    def __init__(self, is_new: Callable[[Alert], bool]) -> None:
+    def __init__(self, is_new: Callable[[Alert | Notice], bool]) -> None:
         self.states: defaultdict[str, NodeState] = defaultdict(NodeState)
         self._is_new = is_new
-        self._listed: deque[tuple[float, Alert]] = deque()
+        self._listed: deque[tuple[float, Alert | Notice]] = deque()
 
     def hear(self, topic: str, payload: bytes) -> Change | None:
         """What is new in a message, as JSON fields. ValueError if no node would send it."""
@@ -47,23 +48,25 @@ class Nodes:
                 return self._cleared(node, subtopic)
             case [node, "status"] if payload in (b"online", b"offline"):
                 return self._status(node, payload == b"online")
-            case [node, "risk", name]:
-                return self._risk(node, name, Risk.model_validate_json(payload))
+            case [node, "risk", *names] if len(names) in (1, 2):
+                return self._risk(node, names, Risk.model_validate_json(payload))
             case [node, "summary"]:
                 return self._summary(node, Summary.model_validate_json(payload))
             case [node, "recent"]:
                 self._recent(node, RecentAlerts.model_validate_json(payload))
                 return None
             case [node, "alert"]:
-                return self._alert(node, Alert.model_validate_json(payload))
+                return self._once(node, Alert.model_validate_json(payload))
+            case [node, "notice"]:
+                return self._once(node, Notice.model_validate_json(payload))
         raise ValueError("not a node's message")
 
     def missed(self, patience_s: float) -> Iterator[Change]:
-        """Current alerts that a node has listed, and that have not come whole within `patience_s`."""
+        """What a node has listed as recent, is still current, and has not come whole within `patience_s`."""
         while self._listed and time.monotonic() - self._listed[0][0] >= patience_s:
-            _, alert = self._listed.popleft()
-            if self._is_new(alert):
-                yield {"type": "alert", **_fields(alert), "recovered": True}
+            _, message = self._listed.popleft()
+            if self._is_new(message):
+                yield {**_as_change(message), "recovered": True}
 
     def lose_sight(self) -> None:
         for state in self.states.values():
@@ -73,29 +76,31 @@ class Nodes:
         was_online, self.states[node].online = self.states[node].online, online
         return None if online == was_online else {"type": "status", "node": node, "online": online}
 
-    def _risk(self, node: str, name: str, risk: Risk) -> Change | None:
-        risks = self.states[node].risks
-        before, risks[name] = risks.get(name), risk
-        return None if risk == before else {"type": "risk", "node": node, "subject": name, **_fields(risk)}
+    def _risk(self, node: str, names: list[str], risk: Risk) -> Change | None:
+        risks, key = self.states[node].risks, "/".join(names)
+        before, risks[key] = risks.get(key), risk
+        return None if risk == before else {"type": "risk", "node": node, **_fields(risk), **_named(names)}
 
     def _summary(self, node: str, summary: Summary) -> Change | None:
         before, self.states[node].summary = self.states[node].summary, summary
         return None if summary == before else {"type": "summary", "node": node, **_fields(summary)}
 
-    def _alert(self, node: str, alert: Alert) -> Change | None:
-        if alert.node != node:
+    def _once(self, node: str, message: Alert | Notice) -> Change | None:
+        if message.node != node:
             raise ValueError("sent in another node's name")
-        change = {"type": "alert", **_fields(alert)}
-        if not self._is_new(alert):
+        change = _as_change(message)
+        if not self._is_new(message):
             return None
-        self._keep_as_last(node, alert)
+        if isinstance(message, Alert):
+            self._keep_as_last(node, message)
         return change
 
     def _recent(self, node: str, recent: RecentAlerts) -> None:
         now = datetime.now(timezone.utc)
-        for alert in recent.alerts:
-            if alert.node == node and not has_expired(alert, now):
-                self._listed.append((time.monotonic(), alert))
+        listed: list[Alert | Notice] = [*recent.alerts, *recent.notices]
+        for message in listed:
+            if message.node == node and not has_expired(message, now):
+                self._listed.append((time.monotonic(), message))
         if recent.alerts:
             self._keep_as_last(node, recent.alerts[-1])
 
@@ -105,15 +110,25 @@ class Nodes:
     def _cleared(self, node: str, subtopic: list[str]) -> Change | None:
         match subtopic:
             case ["status"] if self.states.pop(node, None):
-                return {"type": "removed", "node": node, "subject": None}
-            case ["risk", name] if node in self.states and name in self.states[node].risks:
-                del self.states[node].risks[name]
-                return {"type": "removed", "node": node, "subject": name}
+                return {"type": "removed", "node": node, "block": None, "subject": None}
+            case ["risk", *names] if node in self.states and self.states[node].risks.pop(
+                "/".join(names), None
+            ):
+                return {"type": "removed", "node": node, **_named(names)}
         return None
 
 
-def has_expired(alert: Alert, now: datetime) -> bool:
-    return alert.time_trusted and alert.valid_until < now
+def has_expired(message: Alert | Notice, now: datetime) -> bool:
+    return message.time_trusted and message.valid_until < now
+
+
+def _named(levels: list[str]) -> Change:
+    """By the levels of a topic after `risk`."""
+    return {"block": levels[0] if len(levels) > 1 else None, "subject": levels[-1]}
+
+
+def _as_change(message: Alert | Notice) -> Change:
+    return {"type": "alert" if isinstance(message, Alert) else "notice", **_fields(message)}
 
 
 def _fields(message: BaseModel) -> Change:

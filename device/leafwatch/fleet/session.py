@@ -12,6 +12,7 @@ from urllib.parse import quote
 from leafwatch.base.errors import InputError
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.records.alert import Alert
+from leafwatch.records.notice import Notice
 
 # A node that was put away for the winter may begin the season with a repeat.
 REMEMBER_S = 400 * 86400
@@ -37,9 +38,9 @@ class Session:
             database.execute("INSERT INTO client SELECT ? WHERE NOT EXISTS (SELECT * FROM client)", [new_id])
         self.client_id: str = database.execute("SELECT id FROM client").fetchone()[0]
 
-    def is_new(self, alert: Alert) -> bool:
+    def is_new(self, message: Alert | Notice) -> bool:
         """True only once, from the next `commit` on also across restarts."""
-        row = alert.node, alert.id, int(time.time())
+        row = message.node, message.id, int(time.time())
         return self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", row).rowcount == 1
 
     def commit(self) -> None:

@@ -52,7 +52,8 @@ def _cells(name: str, state: NodeState, now: datetime) -> tuple[str, ...]:
     last = "-"
     if alert:
         expired = ", expired" if has_expired(alert, now) else ""
-        last = f"{_age(alert.time, alert.time_trusted, now)}{expired}: {alert.message}"
+        place = f", {alert.block}" if alert.block else ""
+        last = f"{_age(alert.time, alert.time_trusted, now)}{expired}{place}: {alert.message}"
     return (
         name,
         {True: "online", False: "offline", None: "unknown"}[state.online],

@@ -39,11 +39,11 @@ class JsonLines(View):
 
 
 class Log(View):
-    """Each alert as it comes, and the table at the end."""
+    """Each alert and notice as it comes, and the table at the end."""
 
     def show(self, change: Change) -> None:
-        if change["type"] == "alert":
-            click.echo(_alert_line(change))
+        if change["type"] in ("alert", "notice"):
+            click.echo(_line(change))
 
     def close(self, states: States) -> None:
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
@@ -59,8 +59,8 @@ class Screen(Log):
         self._redraw_at = 0.0
 
     def show(self, change: Change) -> None:
-        if change["type"] == "alert":
-            self._alerts.append(_alert_line(change))
+        if change["type"] in ("alert", "notice"):
+            self._alerts.append(_line(change))
 
     def note(self, text: str) -> None:
         self._note = printable(text)
@@ -86,5 +86,8 @@ def _now() -> datetime:
     return datetime.now(timezone.utc)
 
 
-def _alert_line(alert: Change) -> str:
-    return printable("{time}  {node}  {kind} {subject} ({level}): {message}".format_map(alert)[:2000])
+def _line(change: Change) -> str:
+    place = "/".join(filter(None, [change["node"], change.get("block")]))
+    what = "notice" if change["type"] == "notice" else "{kind} {subject} ({level})".format_map(change)
+    message = change["message"].replace("\n\n", " ")
+    return printable(f"{change['time']}  {place}  {what}: {message}"[:2000])

@@ -72,7 +72,12 @@ def _sinks(node: Services) -> Iterator[Sink]:
     config = node.config
     network_due = time.monotonic() + config.node.network_wait_s
     context = SinkContext(
-        Layout(config.node.id, [block.layout for block in config.all_blocks], node.on_timer),
+        Layout(
+            config.node.id,
+            [block.layout for block in config.all_blocks],
+            node.on_timer,
+            bool(config.weather_forecast),
+        ),
         node.store,
         node.timeline.now,
         node.faults.report,

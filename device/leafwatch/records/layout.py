@@ -23,6 +23,11 @@ class BlockLayout:
     cameras: Sequence[str]
     diseases: Mapping[str, str]  # titles, by name
     predictions: Sequence[str]  # the names of its forecasts and surveys
+    crops: Sequence[str]  # those that have a growth stage
+
+    @property
+    def watches_condensation(self) -> bool:
+        return self.setting == "greenhouse" and bool(self.sensors or self.diseases)
 
 
 @dataclass(frozen=True)
@@ -30,3 +35,4 @@ class Layout:
     node_id: str
     blocks: Sequence[BlockLayout]
     on_timer: bool  # it runs one round at a time, and is off in between
+    has_outlook: bool = False

@@ -1,14 +1,19 @@
 """What the node publishes as JSON."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.condensation import Condensation
 from leafwatch.records.hour import Hour, WetnessSource
+from leafwatch.records.notice import Notice
+from leafwatch.records.outlook import Outlook
+from leafwatch.records.stage import Stage
 from leafwatch.records.verdict import Verdict
 
 
@@ -75,23 +80,44 @@ class Summary(BlockSummary, Stamped):
     faults: dict[str, str] = Field(description="By part: what is wrong with it.")
 
 
+class GrowthMessage(BaseModel):
+    """The growth stage of one crop."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    time: AwareDatetime
+    block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
+    crop: str
+    stage: Stage
+    name: str = Field(description="The stage as growers of that crop call it.")
+    source: Literal["entered", "estimated", "guessed"]
+    description: str = Field(description="A sentence for a grower.")
+    question: str | None = Field(description="Asks for the stage, while that is a guess.")
+
+
 class RecentAlerts(BaseModel):
     """For a subscriber that was away and keeps no session, as Home Assistant does."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     alerts: list[Alert] = Field(description="The node's last alerts, oldest first, without their evidence.")
+    notices: list[Notice] = Field([], description="Its last notices, oldest first.")
 
 
 # By the first level of the topic under leafwatch/<node id>/.
 MESSAGES: dict[str, type[BaseModel]] = {
     "sensor": SensorMessage,
     "risk": Risk,
+    "advice": Advice,
+    "outlook": Outlook,
+    "growth": GrowthMessage,
+    "condensation": Condensation,
     "summary": Summary,
     "recent": RecentAlerts,
     "hour": HourMessage,
     "photo": PhotoMessage,
     "alert": Alert,
+    "notice": Notice,
 }
 
 

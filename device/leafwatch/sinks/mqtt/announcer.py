@@ -1,5 +1,6 @@
 """Tells the broker what the node is, and takes back what an earlier configuration left there."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
@@ -8,7 +9,9 @@ from leafwatch.base.state import StateKey
 from leafwatch.mqtt.connection import Received
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import BUTTON_PRESS, block_topic, button_topic, image_topic
+from leafwatch.records.layout import Layout
 from leafwatch.sinks.mqtt import home_assistant
+from leafwatch.sinks.mqtt.home_assistant import Device
 from leafwatch.sinks.mqtt.publisher import Publisher
 from leafwatch.sinks.sink import SinkContext
 
@@ -36,30 +39,27 @@ class Announcer:
         self._context = context
         self._publisher = publisher
         self._key = ANNOUNCED.of(node_id)
-        discovery_topic = home_assistant.discovery_topic(settings.discovery_prefix, node_id)
-        topics = [
-            block_topic(node_id, "risk", block.name, name)
-            for block in layout.blocks
-            for name in [*block.diseases, *block.predictions]
-        ]
-        entities = {}
+        prefix = settings.discovery_prefix
+        devices = home_assistant.devices(layout) if settings.home_assistant else {}
+        topics = [*_state_topics(layout), *(device.topic(prefix) for device in devices)]
         if settings.home_assistant:
-            topics.append(discovery_topic)
             topics += [image_topic(node_id, camera) for block in layout.blocks for camera in block.cameras]
-            entities = home_assistant.components(layout)
         self._present = {topic: Trace() for topic in topics}
-        self._present |= {name: Trace(platform=each["platform"]) for name, each in entities.items()}
+        for device, components in devices.items():
+            self._present |= {
+                _entity_key(device, name): Trace(platform=each["platform"])
+                for name, each in components.items()
+            }
         self._left = self._traces_that_left()
         self._remember()
 
         publisher.retain({topic: "" for topic, trace in self._left.items() if trace.platform is None})
-        if settings.home_assistant:
-            removed = {name: trace.platform for name, trace in self._left.items() if trace.platform}
-            publisher.retain({discovery_topic: home_assistant.discovery(node_id, entities, removed)})
+        for device, components in devices.items():
+            publisher.retain({device.topic(prefix): device.discovery(components, self._removed_from(device))})
         if settings.home_assistant and not on_timer:
             publisher.listeners[button_topic(node_id)] = self._hear_button
-        if (settings.home_assistant or discovery_topic in self._left) and not on_timer:
-            for topic in home_assistant.birth_topics(settings.discovery_prefix):
+        if (settings.home_assistant or Device(node_id).topic(prefix) in self._left) and not on_timer:
+            for topic in home_assistant.birth_topics(prefix):
                 publisher.listeners[topic] = self._hear_birth
 
     def note_removals(self) -> None:
@@ -67,6 +67,14 @@ class Announcer:
         for trace in self._left.values():
             trace.removed_at = trace.removed_at or self._context.now()
         self._remember()
+
+    def _removed_from(self, device: Device) -> dict[str, str]:
+        """The platform of each entity, by name."""
+        return {
+            name: trace.platform
+            for key, trace in self._left.items()
+            if trace.platform and key == _entity_key(device, name := key.rpartition("/")[2])
+        }
 
     def _traces_that_left(self) -> dict[str, Trace]:
         forget_before = self._context.now() - REPEAT_REMOVAL_FOR
@@ -90,3 +98,19 @@ class Announcer:
         # A retained press would come again with every reconnect.
         if message.payload == BUTTON_PRESS.encode() and not message.retained:
             self._context.send_test_alert()
+
+
+def _entity_key(device: Device, name: str) -> str:
+    return f"{device.block}/{name}" if device.block else name
+
+
+def _state_topics(layout: Layout) -> Iterator[str]:
+    for block in layout.blocks:
+        subtopics = [
+            *(["risk", name] for name in [*block.diseases, *block.predictions]),
+            *(["advice", name] for name in block.diseases),
+            *(["growth", crop] for crop in block.crops),
+            *([["outlook"]] if block.diseases and layout.has_outlook else []),
+            *([["condensation"]] if block.watches_condensation else []),
+        ]
+        yield from (block_topic(layout.node_id, kind, block.name, *names) for kind, *names in subtopics)

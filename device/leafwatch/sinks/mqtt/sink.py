@@ -1,15 +1,20 @@
 """MQTT as a sink: records through the outbox, and the status as retained and live messages."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from pydantic import BaseModel
 
+from leafwatch.base.errors import InputError
 from leafwatch.base.job import Check, attempt
 from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import OUTBOX, block_topic, image_topic, is_published, node_topic
-from leafwatch.records.messages import BlockSummary, RecentAlerts, SensorMessage, Summary
+from leafwatch.records.alert import Alert
+from leafwatch.records.messages import BlockSummary, GrowthMessage, RecentAlerts, SensorMessage, Summary
+from leafwatch.records.notice import Notice, waits_for_notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import BlockStatus, Reading, Status
 from leafwatch.sinks.mqtt.announcer import Announcer
@@ -18,6 +23,7 @@ from leafwatch.sinks.mqtt.publisher import Publisher
 from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
 
 DRAIN_WITHIN_S = 300
+RECENT = 10  # notices, and the node's own faults
 
 
 class MqttSink(Sink):
@@ -33,20 +39,26 @@ class MqttSink(Sink):
         self._context = context
         self._node_id = context.layout.node_id
         self._shown: Status | None = None
+        self._has_new_notice = False
+        self._recent_faults: dict[str, Alert] = {}
         self._summary_basis: object = None
         self.publisher = Publisher(self._node_id, settings, context.store)
         self._announcer = Announcer(self.publisher, settings, context)
         self.publisher.after_announcing = self._after_announcing
 
     def takes(self, record: Record) -> bool:
+        self._has_new_notice |= record.kind == "notice"
         return is_published(record)
 
     def step(self) -> float:
+        if self._has_new_notice:
+            self._show_recent()
         self.publisher.step()  # it waits by itself
         self._context.report(self.name, self.publisher.problem, self._patience)
         return 0
 
     def run_once(self, is_stopping: Callable[[], bool]) -> None:
+        self._show_recent()
         self.publisher.drain(DRAIN_WITHIN_S, is_stopping, self._context.awaits_network)
         self._context.report(self.name, self.publisher.problem, self._patience)
 
@@ -66,9 +78,11 @@ class MqttSink(Sink):
             if old and reading is not old.readings.get(sensor):
                 self._send_reading(sensor, reading)
         for block in status.blocks:
-            self._show_block(block, old.block(block.name) if old else BlockStatus(block.name))
+            before = old.block(block.name) if old else BlockStatus(block.name)
+            if block is not before:
+                self._show_block(block, before, status.time)
         if old is None or status.recent_alerts is not old.recent_alerts:
-            self._retain(node_topic(node_id, "recent"), RecentAlerts(alerts=list(status.recent_alerts)))
+            self._show_recent()
         for camera, jpeg in status.thumbnails.items() if self._settings.home_assistant else ():
             if old is None or jpeg is not old.thumbnails.get(camera):
                 self.publisher.retain({image_topic(node_id, camera): jpeg})
@@ -78,10 +92,40 @@ class MqttSink(Sink):
             self._summary_basis = basis
             self._retain(node_topic(node_id, "summary"), _summary(status, faults))
 
-    def _show_block(self, block: BlockStatus, old: BlockStatus) -> None:
+    def _show_block(self, block: BlockStatus, old: BlockStatus, now: datetime) -> None:
+        def retain(kind: str, message: BaseModel, *names: str) -> None:
+            self._retain(block_topic(self._node_id, kind, block.name, *names), message)
+
         for name, risk in block.risks.items():
             if risk != old.risks.get(name):
-                self._retain(block_topic(self._node_id, "risk", block.name, name), risk)
+                retain("risk", risk, name)
+        for name, advice in block.advice.items():
+            if advice != old.advice.get(name):
+                retain("advice", advice, name)
+        for crop, stage in block.growth.items():
+            if stage != old.growth.get(crop):
+                retain("growth", GrowthMessage(time=now, block=block.name, crop=crop, **vars(stage)), crop)
+        if block.outlook and block.advice and block.outlook is not old.outlook:
+            retain("outlook", block.outlook)
+        if block.condensation and block.condensation != old.condensation:
+            retain("condensation", block.condensation)
+
+    def _show_recent(self) -> None:
+        """Home Assistant catches up from this, so a night of infections must not crowd a fault out of it."""
+        store = self._context.store
+        with store.lock:
+            self._has_new_notice = False
+            alerts = self._shown.recent_alerts if self._shown else ()
+            self._recent_faults |= {each.id: each for each in alerts if not waits_for_notice(each)}
+            self._recent_faults = dict(list(self._recent_faults.items())[-RECENT:])
+            earlier = [each for each in self._recent_faults.values() if each not in alerts]
+            notices = []
+            with suppress(InputError):
+                notices = [
+                    Notice.model_validate_json(each.payload) for each in store.records("notice", RECENT)
+                ]
+            message = RecentAlerts(alerts=[*earlier, *alerts], notices=notices)
+            self._retain(node_topic(self._node_id, "recent"), message)
 
     def _retain(self, topic: str, message: BaseModel) -> None:
         self.publisher.retain({topic: message.model_dump_json()})

@@ -144,7 +144,7 @@ class PushSink(Sink):
             message = Alert.model_validate_json(record.payload)
             push, stands = _fault_push(message), _stands(message, self._status)
         # A clock that has been set since then has jumped by an unknown time.
-        knows_age = record.fields.get("time_trusted", True) or not self._status.time_trusted
+        knows_age = message.time_trusted or not self._status.time_trusted
         now = self._context.now()
         if knows_age and now > message.valid_until and not stands:
             return None
