@@ -111,9 +111,8 @@ class Nodes:
         match subtopic:
             case ["status"] if self.states.pop(node, None):
                 return {"type": "removed", "node": node, "block": None, "subject": None}
-            case ["risk", *names] if node in self.states and self.states[node].risks.pop(
-                "/".join(names), None
-            ):
+            case ["risk", *names] if node in self.states and "/".join(names) in self.states[node].risks:
+                del self.states[node].risks["/".join(names)]
                 return {"type": "removed", "node": node, **_named(names)}
         return None
 

@@ -31,6 +31,7 @@ ASK_VERSION_AFTER_S = 1
 SESSION_KEPT_S = 7 * 86400
 TOO_LARGE = "Packet too large"
 
+_NOT_YET_VALID = 9  # OpenSSL's code
 _WRONG_VERSION = "Unsupported protocol version"
 _CURES = {
     "Bad user name or password": "check `username` and `password`",
@@ -186,7 +187,8 @@ class Connection(paho.Client):
         try:
             self.connect(*settings.address, keepalive=self.limits.keep_alive_s, **options)
         except ssl.SSLCertVerificationError as error:
-            raise DeviceError(
+            # A network that has only just come up is about to set the clock.
+            raise (BrokerAwayError if error.verify_code == _NOT_YET_VALID else DeviceError)(
                 f"{broker} has a certificate that is not trusted ({error.verify_message}); "
                 "check `host` and the clock, or name its authority in `ca_file`"
             ) from None

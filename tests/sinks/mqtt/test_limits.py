@@ -132,6 +132,26 @@ def test_at_qos_0_a_message_that_the_broker_never_read_stays_in_the_outbox(site)
             assert [record.subject for record in node.store.unsent("mqtt", 9)] == ["test"]
 
 
+def test_a_broker_that_greets_but_takes_nothing_stays_a_fault(site, monkeypatch):
+    monkeypatch.setattr("leafwatch.sinks.mqtt.publisher.LONGEST_BACKOFF_S", 0.1)
+    links, faults = [], []
+
+    def serve(link, _):
+        link.sendall(bytes([0x20, 3, 0, 0, 0]))
+        time.sleep(0.2)
+        links.append(link)
+
+    with mock_broker(serve) as settings:
+        site.configure(mqtt(settings.port))
+        with site.running() as node:
+            node.journal.send_test_alert()
+            wait_until(lambda: len(links) > 1 and "broker" in node.status.current.faults)
+            node.status.listen(lambda status: faults.append("broker" in status.faults))
+            links.clear()
+            wait_until(lambda: len(links) > 2)
+            assert all(faults)
+
+
 def test_the_brokers_keep_alive_is_kept():
     pinged = threading.Event()
 

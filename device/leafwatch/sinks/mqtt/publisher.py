@@ -139,7 +139,9 @@ class Publisher:
             self._report(f"{error}. Messages wait on the node.")
             return
         log.info("Connected to the broker at %s:%s", *self._settings.address)
-        self.problem, self._is_away = None, False
+        self._is_away = False
+        if not self._store.unsent(OUTBOX, 1):  # or only a delivery shows that it works
+            self.problem = None
         self._refused = {
             key: at for key, at in self._refused.items() if self._setbacks[key] >= SETBACKS_TO_HOLD_BACK
         }
