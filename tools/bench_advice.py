@@ -68,7 +68,9 @@ def score_notices(path: Path) -> None:
 
 def score_outlooks(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> str:
     """An infection 6 to 30 h after a run is foretold by any outlook for its first 42 h, and the reverse."""
-    (block,) = replay(site, hours, Diary(forecasts=runs)).blocks
+    block = BlockReplay(site, rule_estimator(site.setting), hours, [], Diary(forecasts=runs))
+    for _ in hours:
+        block.step()
     real = [each.time for each in block.block.infections()]
     foretold: list[bool] = []
     borne_out: list[bool] = []
@@ -84,7 +86,7 @@ def score_outlooks(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) 
 
 
 def follow_advice(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> list[Spray]:
-    """Reads the advice at 08:00 UTC, and sprays if its window or its deadline comes before the next look."""
+    """Reads the advice at 08:00 UTC, and sprays as its window opens unless that can wait for the next look."""
     sprays: list[Spray] = []
     block, stepped = Block(site), 0
     for count, hour in enumerate(hours, 1):
@@ -94,10 +96,9 @@ def follow_advice(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -
         block.step_all(hours[stepped:count])
         stepped = count
         (advice,) = block.advice(now, block.outlook(runs, now)).values()
-        start = advice.window_start or (now if advice.action == "cure" else advice.deadline) or now
-        if advice.action in ("cure", "protect") and start < now + DAY - 2 * HOUR:
-            is_today = advice.window_start and start < now + 13 * HOUR
-            sprays.append(Spray(max(start, now) if is_today else now, product="simulated"))
+        last_chance = advice.window_end or (advice.action == "protect" and advice.deadline) or now
+        if advice.action in ("cure", "protect") and last_chance < now + DAY + 2 * HOUR:
+            sprays.append(Spray(max(advice.window_start or now, now), product="simulated"))
             block, stepped = Block(site, sprays=sprays), 0
     return sprays
 

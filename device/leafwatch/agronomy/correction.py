@@ -12,8 +12,7 @@ LEARNT_FROM = 30 * DAY
 # As many hours without error are averaged in, so that a few days of record correct only part of the way.
 PRIOR_HOURS = 6
 LEAST_COMPARED_HOURS = 5 * 24
-LEAST_RAIN_MM = 0.1
-WET_SHARE = 1.0
+LEAST_RAIN_MM = 0.2  # one tip of a common gauge
 RH_LIMITS_PCT = (75, 98)
 
 
@@ -56,10 +55,10 @@ class Correction:
         if len(judged) < LEAST_COMPARED_HOURS:
             return RULE_RH_PCT["field"]
         rainless = sorted(self._rh_pct(ahead) or 0 for ahead, _ in judged if not _rain_mm(ahead))
-        dry_hours = round(len(judged) - WET_SHARE * sum(bool(seen.wet) for _, seen in judged))
+        dry_hours = sum(not seen.wet for _, seen in judged)
         lowest, highest = RH_LIMITS_PCT
         return (
-            min(max(rainless[max(dry_hours, 0)], lowest), highest) if dry_hours < len(rainless) else highest
+            min(max(rainless[dry_hours], lowest), highest) if dry_hours < len(rainless) else highest
         )
 
 
