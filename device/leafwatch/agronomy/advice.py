@@ -17,7 +17,7 @@ from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.times import EPOCH
 from leafwatch.base.wording import Wording, as_sentence
-from leafwatch.records.advice import Action, Advice
+from leafwatch.records.advice import Action, Advice, Topic
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Grade, Infection
 from leafwatch.records.outlook import Outlook
@@ -28,6 +28,8 @@ RECENT_FOR = 2 * DAY
 SCOUT_FOR = 7 * DAY
 # A spray is worth a notice from this long before its deadline.
 NOTICE_AHEAD = 2 * DAY
+# An infection may be complete this much sooner than the forecast says.
+FORECAST_MAY_LAG = 12 * HOUR
 SPRAYING_HOURS = range(6, 21)
 MOST_WIND_MS = 5
 SHORTEST_WINDOW_H = 2  # to spray, and for the spray to dry
@@ -45,7 +47,7 @@ class _Choice:
     sentences: list[str]
     deadline: datetime | None = None
     window: Window | None = None
-    topics: list[str] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
 
 
 def advise(
@@ -180,29 +182,38 @@ class _Case:
         headline = "Nothing to do yet" if is_close else "Nothing to do"
         return _Choice("none", headline, [*sentences, self._describe_cover(), self._describe_outlook()])
 
-    def infection_topics(self) -> list[str]:
-        """Each severe infection is told; milder ones once until the next spray, unless they worsen."""
-        severe = [f"{each.id}/severe" for each in self._unmet if each.grade == "severe"]
-        worst = _worst(
-            [each for each in self._unmet if _matters(each) and not self._sprayed_since(each.time)]
-        )
-        grades = GRADES[: GRADES.index(worst.grade) + 1] if worst else ()
-        return severe + [self._topic("infected", grade) for grade in grades]
+    def infection_topics(self) -> list[Topic]:
+        """Each severe infection is told, and each that may yet become so. Of the others, the first of its
+        grade since the last spray is, and the rest only beside other news.
+        """
+        topics = []
+        for each in self._unmet:
+            is_minor = not _matters(each) or self._sprayed_since(each.time)
+            grades = tuple(self._key("infected", grade) for grade in GRADES[: GRADES.index(each.grade) + 1])
+            tell_by = each.time + DAY if self._goes_on(each) else None
+            if each.grade == "severe":
+                topics.append(Topic(each.id, grades))
+            elif tell_by or not is_minor:
+                topics.append(Topic(each.id, grades, is_minor, grades[-1], tell_by))
+        return topics
+
+    def _goes_on(self, infection: Infection) -> bool:
+        return self._watch.level() == "high" and infection is self._recent[0]
 
     def describe(self, infection: Infection) -> str:
-        return describe_infection(infection, self._words, self._now)
+        may_grow = infection.grade != "severe" and bool(self._recent) and self._goes_on(infection)
+        return (
+            describe_infection(infection, self._words, self._now)
+            + " More wet hours would worsen it." * may_grow
+        )
 
     def _before_expected(self) -> _Choice | None:
         expected = [each for each in self._expected() if each.cover == "unprotected" and _matters(each)]
         if not expected:
             return None
         infection = expected[0]
-        # A protectant belongs on the leaf before it gets wet. Failing that, before the infection is complete.
-        is_late = infection.start <= self._now or (
-            self._windows(infection.time) and not self._windows(infection.start)
-        )
-        deadline = infection.time if is_late else infection.start
-        windows = self._windows(deadline)[-1:]
+        windows = self._windows(infection.time - FORECAST_MAY_LAG)[-1:] or self._windows(infection.time)[:1]
+        deadline = self._next_wet(windows[0][1] if windows else self._now, infection.time)
         what = (
             "A spray falls due"
             if infection.kind == SPRAY_DUE
@@ -215,7 +226,7 @@ class _Case:
             self._describe_staleness(),
         ]
         day = (windows[0][0] if windows else self._now).astimezone(self._site.zone).date()
-        topics = [self._topic("protect", str(day))] if deadline - self._now <= NOTICE_AHEAD else []
+        topics = [Topic(self._key("protect", str(day)))] if deadline - self._now <= NOTICE_AHEAD else []
         headline = f"Protect {self._words.before(deadline, self._now)}"
         return _Choice("protect", headline, sentences, deadline, windows[0] if windows else None, topics)
 
@@ -238,9 +249,9 @@ class _Case:
         windows = self._windows(now + NOTICE_AHEAD)[:1] if is_overdue else self._windows(deadline)[-1:]
         sentences += [self._describe_cover(), self._describe_window(windows)]
         headline = "Protect now" if is_overdue else f"Protect {self._words.before(deadline, self._now)}"
-        topics = [self._topic("due")]
+        topics = [Topic(self._key("due"))]
         if latest and latest.grade == "severe" and is_reached and not cover and now - latest.end < RECENT_FOR:
-            topics.append(self._site.record_id(self._disease.name, latest.start, "severe"))
+            topics.append(Topic(self._site.record_id(self._disease.name, latest.start, "high")))
         window = windows[0] if windows else None
         return _Choice("protect", headline, sentences, None if is_overdue else deadline, window, topics)
 
@@ -255,6 +266,12 @@ class _Case:
         spells = [list(run) for can_spray, run in groupby(hours, self._can_spray) if can_spray]
         return [(run[0].start, run[-1].start + HOUR) for run in spells if len(run) >= SHORTEST_WINDOW_H]
 
+    def _next_wet(self, after: datetime, latest: datetime) -> datetime:
+        """A protectant belongs on the leaf before it gets wet, or else before the infection is complete."""
+        ahead = self._outlook.hours if self._outlook else []
+        start = next((hour.start for hour in ahead if hour.wet and hour.start + HOUR > after), latest)
+        return min(start, latest) if start > self._now else latest
+
     def _can_spray(self, hour: Hour) -> bool:
         is_day = hour.start.astimezone(self._site.zone).hour in SPRAYING_HOURS
         return is_day and hour.wet is False and (hour.wind_ms or 0) <= MOST_WIND_MS
@@ -262,7 +279,7 @@ class _Case:
     def _sprayed_since(self, time: datetime) -> bool:
         return self._last is not None and self._last.spray.time >= time
 
-    def _topic(self, *details: str) -> str:
+    def _key(self, *details: str) -> str:
         """A spray makes every topic new again."""
         sprayed = self._last.spray.time if self._last else EPOCH
         return self._site.record_id(self._disease.name, sprayed, *details)

@@ -57,9 +57,7 @@ class Correction:
         rainless = sorted(self._rh_pct(ahead) or 0 for ahead, _ in judged if not _rain_mm(ahead))
         dry_hours = sum(not seen.wet for _, seen in judged)
         lowest, highest = RH_LIMITS_PCT
-        return (
-            min(max(rainless[dry_hours], lowest), highest) if dry_hours < len(rainless) else highest
-        )
+        return min(max(rainless[dry_hours], lowest), highest) if dry_hours < len(rainless) else highest
 
 
 def utc_hour(start: datetime) -> datetime:

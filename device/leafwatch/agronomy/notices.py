@@ -13,9 +13,10 @@ from leafwatch.agronomy.advice import UNKNOWN_REACH
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.base.wording import Wording, in_sentence, listed
-from leafwatch.records.advice import Advice
+from leafwatch.records.advice import Advice, Topic
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.fault import part_title
+from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import Notice, waits_for_notice
 
 MORNING = range(7, 12)
@@ -28,7 +29,7 @@ REMEMBERED_DAYS = 7
 
 @dataclass(frozen=True)
 class _Item:
-    topics: Sequence[str]
+    topics: Sequence[Topic]
     subject: str  # for the title
     headline: str
     reason: str
@@ -52,12 +53,14 @@ def due_notice(
     recent = [(days, notice) for days, notice in days_ago if 0 <= days < REMEMBERED_DAYS]
     known = {topic for _, notice in recent for topic in notice.topics}
     items = [_from_advice(each) for each in advice if each.topics] + _from_alerts(alerts, now, known)
-    new = [item for item in items if not known.issuperset(item.topics)]
+    next_morning = next_local_hour(now, MORNING.start, words.zone)
+    next_chance = now + HOUR if local.hour + 1 in MORNING else next_morning
+    new = [item for item in items if any(_is_due(each, known, next_chance) for each in item.topics)]
     if not new:
         return None
-    next_morning = next_local_hour(now, MORNING.start, words.zone)
     is_first_today = not any(days == 0 and not notice.urgent for days, notice in recent)
     if local.hour in MORNING and is_first_today and not all(item.at_any_hour for item in new):
+        new = [item for item in items if any(topic.key not in known for topic in item.topics)]
         still = [item for item in items if item not in new and item.is_spray]
         footnotes = [note for item in new for note in item.footnotes if note not in known]
         title, message, topics = _compose(new, still, list(dict.fromkeys(footnotes)), words, now)
@@ -79,6 +82,12 @@ def due_notice(
         valid_until=valid_until,
         topics=topics,
     )
+
+
+def _is_due(topic: Topic, known: set[str], next_chance: datetime) -> bool:
+    is_minor = topic.is_minor or topic.minor_after in known
+    is_last_chance = topic.tell_by is not None and topic.tell_by < next_chance
+    return topic.key not in known and (is_last_chance or not is_minor)
 
 
 def _cannot_wait(item: _Item, local: datetime, next_morning: datetime) -> bool:
@@ -103,7 +112,7 @@ def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> lis
     }
     return [
         _Item(
-            [alert.id],
+            [Topic(alert.id)],
             part_title(alert.subject.replace("_", "-"), alert.block),
             f"{alert.block}: {alert.message}" if alert.block else alert.message,
             "",
@@ -129,5 +138,5 @@ def _compose(
         paragraphs.append(f"Still to spray: {listed(sprays)}.")
     subjects = [in_sentence(item.subject) for item in new if item.is_spray or not new[0].is_spray]
     title = f"Spray for {listed(subjects)}" if new[0].is_spray else listed([new[0].subject, *subjects[1:]])
-    topics = [topic for item in new + still for topic in item.topics]
-    return title, "\n\n".join(paragraphs + footnotes), topics + footnotes
+    keys = (key for item in new + still for topic in item.topics for key in (topic.key, *topic.implies))
+    return title, "\n\n".join(paragraphs + footnotes), [*dict.fromkeys(keys), *footnotes]

@@ -1,12 +1,25 @@
 """What a grower should do about one disease in one block."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
 # The most pressing first.
 Action = Literal["cure", "protect", "unknown", "scout", "none"]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Something to tell once. A notice that tells it keeps its `key`, and the keys that it `implies`."""
+
+    key: str
+    implies: tuple[str, ...] = ()
+    is_minor: bool = False  # it never calls for a notice by itself,
+    minor_after: str | None = None  # or not once this key has been told,
+    tell_by: datetime | None = None  # unless it would otherwise be untold at this time
 
 
 class Advice(BaseModel):
@@ -26,5 +39,5 @@ class Advice(BaseModel):
     window_end: AwareDatetime | None = None
     protected_until: AwareDatetime | None = Field(None, description="Unless more rain ends the cover sooner.")
     question: str | None = Field(None, description="Asks for the growth stage, while that is a guess.")
-    # Keys of what a notice should tell once. Advice without any is worth no message.
-    topics: SkipJsonSchema[list[str]] = Field([], exclude=True)
+    # Advice without any is worth no message.
+    topics: SkipJsonSchema[SkipValidation[list[Topic]]] = Field([], exclude=True)
