@@ -86,7 +86,7 @@ def score_outlooks(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) 
 
 
 def follow_advice(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> list[Spray]:
-    """Reads the advice at 08:00 UTC, and sprays as its window opens unless that can wait for the next look."""
+    """Looks at 08:00 UTC, and sprays as the window opens unless that can wait for the next look."""
     sprays: list[Spray] = []
     block, stepped = Block(site), 0
     for count, hour in enumerate(hours, 1):

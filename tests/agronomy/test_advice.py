@@ -84,7 +84,12 @@ def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
     sprayed = Stepped(PEAR, NIGHT, [Spray(NOON, product="Shield")])
     assert (sprayed.advice().action, sprayed.advice().topics) == ("none", [])
     assert "should protect until 11 May" in sprayed.advice().reason
-    assert [each.message for each in sprayed.alerts] == [each.message for each in Stepped(PEAR, NIGHT).alerts]
+    assert sprayed.alerts[-1].message.endswith("The spray of 1 May (Shield) was on record as cover.")
+    taken_back = Stepped(PEAR, NIGHT)
+    assert (
+        "spray of"
+        not in taken_back.block.standing_alerts(taken_back.now)[0].message + taken_back.advice().reason
+    )
 
 
 def test_a_late_protectant_is_not_called_a_cure():

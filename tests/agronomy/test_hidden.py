@@ -142,3 +142,15 @@ def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
                 is_warned = is_warned or any(each.subject == name for each in spoilt.standing_alerts(now))
                 assert is_warned or spoilt.risks(now)[name].level not in ("none", "low"), (name, now)
     assert checked > 100
+
+
+def test_a_clogged_gauge_does_not_silence_a_model_that_waits_for_rain():
+    hours = [replace(hour, rain_mm=0) for hour in measured((60, 97, 1), (1, 97, 1))]
+    block, alerts, _ = run([*hours[:-1], replace(hours[-1], rain_mm=0.2)])
+    assert [(each.subject, each.level) for each in alerts] == [
+        ("rain-gauge", "moderate"),
+        ("rain-gauge", "none"),
+    ]
+    assert alerts[0].time < block.infections()[0].time < alerts[1].time
+    dewy_nights = [replace(hour, rain_mm=0) for hour in measured(*[(16, 97, 1), (8, 60, 0)] * 9)]
+    assert run(dewy_nights)[1] == []

@@ -49,9 +49,9 @@ def alert(kind, subject, time, level="moderate", valid_for=DAY):
 def test_one_message_in_the_morning_speaks_for_every_block():
     (notice,) = notices(LIGHT, site("pear-scab", name="east"), site("pear-scab", name="west"))
     assert (notice.id, notice.time, notice.urgent) == ("n1/notice/20240502T070000Z", NOON + 19 * HOUR, False)
-    assert notice.title == "Spray for pear scab in east and pear scab in west"
+    assert notice.title == "Spray for pear scab in east and west"
     assert notice.message.startswith(
-        "Pear scab in east: spray a curative before 22:00 tomorrow. Light infection"
+        "Pear scab in east and west: spray a curative before 22:00 tomorrow. Light infection"
     )
     assert notice.message.count("Which stage has the pear crop reached") == 1
 
@@ -64,7 +64,8 @@ def test_nothing_to_do_is_no_message():
 def test_light_infections_are_told_once_a_week_and_each_severe_one_within_a_day():
     assert [each.time.day for each in notices(LIGHT * 4, PEAR)] == [2, 9]
     told = notices(LIGHT + SEVERE * 2, PEAR)
-    assert [each.time.day for each in told if "Severe" in each.message] == [6, 9]
+    assert [each.time.day for each in told] == [2, 5, 8]
+    assert "It may yet worsen." in told[1].message
 
 
 def test_after_a_spray_has_run_out_the_next_infection_is_news():

@@ -193,7 +193,7 @@ def test_infections_and_notices_have_their_lines(lines, leafwatch, night):
     assert notice["time"] == "2024-05-02T07:00:00+00:00"
     assert "Light infection today at 05:00" in notice["message"]
     printed = leafwatch("replay", night, "--disease", "apple-scab", "--notices", "--units", "us").stdout
-    assert "today at 5 am (8 h wet at 55 °F" in printed
+    assert "Light infection today at 5 am, unprotected." in printed
 
 
 @pytest.mark.parametrize(

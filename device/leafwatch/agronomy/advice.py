@@ -4,6 +4,7 @@ In order: cure an infection that no spray met; protect, before one that is expec
 admit that nothing is known; look for symptoms; do nothing. It is worded afresh whenever it is shown.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -26,6 +27,8 @@ GRADES = get_args(Grade)
 # An infection is news for this long after its last wet hour.
 RECENT_FOR = 2 * DAY
 SCOUT_FOR = 7 * DAY
+# Leaves that have been dry for longer seldom take an infection further.
+MAY_RESUME_WITHIN = 12 * HOUR
 # A spray is worth a notice from this long before its deadline.
 NOTICE_AHEAD = 2 * DAY
 # An infection may be complete this much sooner than the forecast says.
@@ -36,6 +39,7 @@ SHORTEST_WINDOW_H = 2  # to spray, and for the spray to dry
 # Apple scab after the primary season, which comes from lesions that are already there.
 SUMMER = "summer"
 UNKNOWN_REACH = "The deadline is for a curative that reaches back two days; check your product's label."
+_FACTS = re.compile(r" \([^()]*\)(?=, unprotected)")
 
 Window = tuple[datetime, datetime]
 
@@ -59,11 +63,15 @@ def advise(
     to_tell: bool,
 ) -> Advice | None:
     """`blindness` says why the risk is not known. With `to_tell`, advice that has no topic gives None."""
+    periods = tracker.periods[watch.disease.name]
+    is_quiet = not watch.in_season and not (periods and now - periods[-1].end < RECENT_FOR)
+    if to_tell and is_quiet and not (outlook and outlook.infections):
+        return None
     case = _Case(tracker, watch, now, outlook)
     cure, protect = case.cure(), case.protect()
     choice = cure or protect or case.infected()
     if cure and protect:
-        cure.sentences += protect.sentences[:1]
+        cure.sentences.append(protect.sentences[0])
         cure.topics += protect.topics
     elif protect and case.worst:
         protect.sentences.append(case.describe(case.worst))
@@ -71,6 +79,11 @@ def advise(
         choice.topics += case.infection_topics()
     if to_tell and not (choice and choice.topics):
         return None
+    brief = (
+        _FACTS.sub("", " ".join(each for each in choice.sentences if each and each != UNKNOWN_REACH))
+        if choice
+        else ""
+    )
     if choice is None:
         choice = (
             _Choice("unknown", "The risk is not known", [blindness])
@@ -96,6 +109,7 @@ def advise(
         window_end=choice.window and choice.window[1],
         protected_until=cover.until if cover else None,
         question=next(filter(None, questions), None),
+        brief=brief,
         topics=choice.topics,
     )
 
@@ -132,8 +146,8 @@ class _Case:
         deadline = deadlines[infection.id]
         windows = self._windows(deadline)
         sentences = [self.describe(infection)]
-        if self.worst and self.worst.grade != infection.grade:
-            sentences.append(self.describe(self.worst))
+        if (latest := self._unmet[0]) is not infection:
+            sentences.append(f"A {latest.grade} one followed {self._on(latest.time)}.")
         sentences += [self._describe_window(windows[:1]), "" if products else UNKNOWN_REACH]
         headline = f"Spray a curative {self._words.before(deadline, self._now)}"
         return _Choice("cure", headline, sentences, deadline, windows[0] if windows else None)
@@ -183,29 +197,35 @@ class _Case:
         return _Choice("none", headline, [*sentences, self._describe_cover(), self._describe_outlook()])
 
     def infection_topics(self) -> list[Topic]:
-        """Each severe infection is told, and each that may yet become so. Of the others, the first of its
-        grade since the last spray is, and the rest only beside other news.
+        """Each severe infection is told, and each that may yet become so.
+
+        The others are told once between sprays: a moderate one for each disease, a light one for the block.
         """
-        topics = []
+        topics, any_told, worse_told = (
+            [],
+            self._key("any", "infected"),
+            self._key(self._disease.name, "infected"),
+        )
         for each in self._unmet:
             is_minor = not _matters(each) or self._sprayed_since(each.time)
-            grades = tuple(self._key("infected", grade) for grade in GRADES[: GRADES.index(each.grade) + 1])
+            implies = () if is_minor else (any_told,) if each.grade == "light" else (any_told, worse_told)
             tell_by = each.time + DAY if self._goes_on(each) else None
             if each.grade == "severe":
-                topics.append(Topic(each.id, grades))
+                topics.append(Topic(each.id, implies))
             elif tell_by or not is_minor:
-                topics.append(Topic(each.id, grades, is_minor, grades[-1], tell_by))
+                topics.append(Topic(each.id, implies, is_minor, implies[-1] if implies else None, tell_by))
         return topics
 
     def _goes_on(self, infection: Infection) -> bool:
-        return self._watch.level() == "high" and infection is self._recent[0]
+        return (
+            infection is self._recent[0]
+            and self._watch.level() == "high"
+            and self._now - infection.end <= MAY_RESUME_WITHIN
+        )
 
     def describe(self, infection: Infection) -> str:
         may_grow = infection.grade != "severe" and bool(self._recent) and self._goes_on(infection)
-        return (
-            describe_infection(infection, self._words, self._now)
-            + " More wet hours would worsen it." * may_grow
-        )
+        return describe_infection(infection, self._words, self._now) + " It may yet worsen." * may_grow
 
     def _before_expected(self) -> _Choice | None:
         expected = [each for each in self._expected() if each.cover == "unprotected" and _matters(each)]
@@ -226,7 +246,11 @@ class _Case:
             self._describe_staleness(),
         ]
         day = (windows[0][0] if windows else self._now).astimezone(self._site.zone).date()
-        topics = [Topic(self._key("protect", str(day)))] if deadline - self._now <= NOTICE_AHEAD else []
+        topics = (
+            [Topic(self._key(self._disease.name, "protect", str(day)))]
+            if deadline - self._now <= NOTICE_AHEAD
+            else []
+        )
         headline = f"Protect {self._words.before(deadline, self._now)}"
         return _Choice("protect", headline, sentences, deadline, windows[0] if windows else None, topics)
 
@@ -249,7 +273,7 @@ class _Case:
         windows = self._windows(now + NOTICE_AHEAD)[:1] if is_overdue else self._windows(deadline)[-1:]
         sentences += [self._describe_cover(), self._describe_window(windows)]
         headline = "Protect now" if is_overdue else f"Protect {self._words.before(deadline, self._now)}"
-        topics = [Topic(self._key("due"))]
+        topics = [Topic(self._key(self._disease.name, "due"))]
         if latest and latest.grade == "severe" and is_reached and not cover and now - latest.end < RECENT_FOR:
             topics.append(Topic(self._site.record_id(self._disease.name, latest.start, "high")))
         window = windows[0] if windows else None
@@ -279,10 +303,10 @@ class _Case:
     def _sprayed_since(self, time: datetime) -> bool:
         return self._last is not None and self._last.spray.time >= time
 
-    def _key(self, *details: str) -> str:
+    def _key(self, subject: str, *details: str) -> str:
         """A spray makes every topic new again."""
         sprayed = self._last.spray.time if self._last else EPOCH
-        return self._site.record_id(self._disease.name, sprayed, *details)
+        return self._site.record_id(subject, sprayed, *details)
 
     def _describe_window(self, windows: Sequence[Window]) -> str:
         if not (self._outlook and self._outlook.hours):

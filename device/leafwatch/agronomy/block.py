@@ -13,6 +13,7 @@ from leafwatch.agronomy.advice import advise
 from leafwatch.agronomy.block_faults import BlockFaults
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.cover import Protection
+from leafwatch.agronomy.gauge_check import GaugeCheck
 from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.hidden import DryPlate, Gaps
 from leafwatch.agronomy.infection.machine import Event
@@ -31,7 +32,7 @@ from leafwatch.records.fault import Fault
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
-from leafwatch.records.notice import GAP_FAULT, PLATE_FAULT
+from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 from leafwatch.records.outlook import Outlook
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
@@ -69,6 +70,7 @@ class Block:
         self._judge = WetnessJudge(site.setting, estimator or rule_estimator(site.setting))
         self._tracker = RiskTracker(site, sprays, stages)
         self._gaps, self._dry_plate = self._hidden = Gaps(site), DryPlate(site)
+        self._gauge = GaugeCheck(site)
         self._faults = BlockFaults(site)
         self._recent: deque[Hour] = deque(maxlen=LEARNT_FROM // HOUR)
         self._last_alerts: dict[tuple[str, bool], Alert] = {}  # by disease, and whether it was high
@@ -142,7 +144,8 @@ class Block:
                 return Step(hour, alerts)
             for hours_ago in range(min(hour.start - end, MEMORY) // HOUR, 0, -1):
                 self._advance(Hour(hour.start - hours_ago * HOUR), alerts)
-        self._advance(hour, alerts)
+        self._advance(self._gauge.see(hour), alerts)
+        alerts += self._faults.follow(GAUGE_FAULT, self._gauge.doubt, hour.start + HOUR)
         alerts += self._faults.follow(
             PLATE_FAULT, _weightier(doubt, self._dry_plate.doubt), hour.start + HOUR
         )
@@ -166,14 +169,14 @@ class Block:
             self._tracker.apply_sprays(self._tracker.end)
 
     def _alert(self, disease: DiseaseSettings, event: Event, time: datetime) -> Alert:
-        """Its message is of the weather alone, which no spray logged or taken back later can outdate."""
+        """Its message says what was on record, and promises no cover that a later entry could take back."""
         site, evidence = self.site, event.explanation.evidence
         evidence |= {"model": disease.model, "since": event.start.isoformat()}
-        if event.infection:
-            evidence["grade"] = event.infection.grade
+        message = f"{disease.title}: {event.headline}. {as_sentence(event.explanation.sentence)}"
         if protection := self._tracker.cover.protecting(disease, time):
             evidence["sprayed"] = protection.spray.time.isoformat()
             evidence["protected_until"] = protection.until.isoformat()
+            message += f" The {protection.name(site.words)} was on record as cover."
         return Alert(
             id=site.record_id(disease.name, event.start, event.stage),
             time=time,
@@ -182,7 +185,7 @@ class Block:
             kind="infection",
             subject=disease.name,
             level=event.level,
-            message=f"{disease.title}: {event.headline}. {as_sentence(event.explanation.sentence)}",
+            message=message,
             evidence=evidence,
             valid_until=time + event.valid_for,
         )

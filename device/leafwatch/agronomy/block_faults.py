@@ -8,11 +8,12 @@ from leafwatch.agronomy.sensor_checks import Doubt
 from leafwatch.agronomy.site import Site
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import Fault
-from leafwatch.records.notice import GAP_FAULT, PLATE_FAULT
+from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 
-_VALID_FOR = {PLATE_FAULT: 7 * DAY, GAP_FAULT: HIGH_VALID_FOR}
+_VALID_FOR = {PLATE_FAULT: 7 * DAY, GAUGE_FAULT: 7 * DAY, GAP_FAULT: HIGH_VALID_FOR}
 _ENDED = {
     PLATE_FAULT: "The leaf wetness sensor is trusted again.",
+    GAUGE_FAULT: "The rain gauge counts rain again.",
     GAP_FAULT: "The gap in the weather record is now two days past.",
 }
 
@@ -20,7 +21,8 @@ _ENDED = {
 class BlockFaults:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._doubts: dict[str, Doubt | None] = {PLATE_FAULT: None, GAP_FAULT: None}
+        self._doubts: dict[str, Doubt | None] = dict.fromkeys(_ENDED)
+        self._announced: set[tuple[str, datetime]] = set()
 
     def follow(self, subject: str, doubt: Doubt | None, time: datetime) -> list[Alert]:
         before = self._doubts[subject]
@@ -28,7 +30,13 @@ class BlockFaults:
             return []
         self._doubts[subject] = doubt
         if doubt:
-            return [self._alert(subject, doubt, time, "moderate", doubt.message)]
+            # A lasting doubt comes back after a passing one has taken its place.
+            if (doubt.fault, doubt.since) in self._announced:
+                return []
+            self._announced.add((doubt.fault, doubt.since))
+            return [
+                self._alert(subject, doubt, time, "low" if doubt.is_slight else "moderate", doubt.message)
+            ]
         return [self._alert(subject, before, time, "none", _ENDED[subject])] if before else []
 
     def standing(self, time: datetime) -> dict[str, Fault]:

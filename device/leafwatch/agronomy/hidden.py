@@ -10,6 +10,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from pydantic import JsonValue
+
 from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR, InfectionPeriod
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.sensor_checks import HUMID_RH_PCT, THAWED_C, Doubt
@@ -27,6 +29,9 @@ WORST_RAIN_MM = 5.0
 GIVEN_UP_AFTER = 14 * DAY
 # Dew lags the humidity, so a sound sensor is often dry for an hour or two of it.
 LEAST_HUMID_HOURS = 3
+# Fewer than these since it was last wet, and the sensor is more likely right than the humidity.
+TELLING_HUMID_HOURS = 8
+SAME_NIGHT = 18 * HOUR
 MORNING = range(6, 12)
 
 
@@ -139,11 +144,12 @@ class DryPlate(HiddenInfections):
     """The fault stands until the sensor reads wet."""
 
     reason = "The leaf wetness sensor reads dry, but the air has been humid enough for an infection."
+    _hours_since_wet = 0
 
     def before(self, hour: Hour, tracker: RiskTracker) -> None:
-        if (self._copy or self.doubt) and hour.sensor_wet:
+        if self._hours_since_wet and hour.sensor_wet:
             self._forget()
-            self.doubt, self._warned = None, set()
+            self.doubt, self._warned, self._hours_since_wet = None, set(), 0
         super().before(hour, tracker)
 
     def after(self, hour: Hour, tracker: RiskTracker) -> None:
@@ -154,7 +160,12 @@ class DryPlate(HiddenInfections):
     def _worst(self, hour: Hour) -> Hour | None:
         is_dewy = hour.estimated_wet and hour.wet is False and (hour.rh_pct or 0) >= HUMID_RH_PCT
         is_thawed = hour.air_temp_c is None or hour.air_temp_c >= THAWED_C
-        return hour.judged(True, True, "estimated") if is_dewy and is_thawed else None
+        if not (is_dewy and is_thawed):
+            return None
+        self._hours_since_wet += 1
+        if self.doubt and hour.start - self.doubt.since < SAME_NIGHT and self._copy is None:
+            return None
+        return hour.judged(True, True, "estimated")
 
     def _is_over(self, hour: Hour) -> bool:
         is_morning = hour.start.astimezone(self._site.zone).hour in MORNING
@@ -165,11 +176,9 @@ class DryPlate(HiddenInfections):
             f"The leaf wetness sensor stayed dry in air humid enough for dew, for {self._span()}. If the "
             f"leaves were wet, that was an infection by {diseases}. Spray the sensor with water to test it."
         )
+        evidence: dict[str, JsonValue] = {"humid_hours": self._hours, "diseases": [*self.suspected]}
         return Doubt(
-            "dry-in-humid-air",
-            self._first,
-            message,
-            {"humid_hours": self._hours, "diseases": [*self.suspected]},
+            "dry-in-humid-air", self._first, message, evidence, self._hours_since_wet < TELLING_HUMID_HOURS
         )
 
 

@@ -17,7 +17,7 @@ from leafwatch.records.advice import Advice, Topic
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.fault import part_title
 from leafwatch.records.hour import HOUR
-from leafwatch.records.notice import Notice, waits_for_notice
+from leafwatch.records.notice import PLATE_FAULT, Notice, waits_for_notice
 
 MORNING = range(7, 12)
 # Nobody is woken to spray in the dark.
@@ -25,14 +25,14 @@ WAKING_HOURS = range(7, 21)
 # What the morning's notice leaves less time for than this cannot wait for it.
 TIME_TO_ACT = timedelta(hours=3)
 REMEMBERED_DAYS = 7
+MOST_IN_TITLE = 3
 
 
 @dataclass(frozen=True)
 class _Item:
     topics: Sequence[Topic]
     subject: str  # for the title
-    headline: str
-    reason: str
+    paragraph: str
     deadline: datetime | None = None
     footnotes: Sequence[str] = ()
     is_spray: bool = False
@@ -52,7 +52,7 @@ def due_notice(
     days_ago = [((local.date() - each.time.astimezone(words.zone).date()).days, each) for each in told]
     recent = [(days, notice) for days, notice in days_ago if 0 <= days < REMEMBERED_DAYS]
     known = {topic for _, notice in recent for topic in notice.topics}
-    items = [_from_advice(each) for each in advice if each.topics] + _from_alerts(alerts, now, known)
+    items = _from_advice(advice) + _from_alerts(alerts, now, known)
     next_morning = next_local_hour(now, MORNING.start, words.zone)
     next_chance = now + HOUR if local.hour + 1 in MORNING else next_morning
     new = [item for item in items if any(_is_due(each, known, next_chance) for each in item.topics)]
@@ -95,13 +95,28 @@ def _cannot_wait(item: _Item, local: datetime, next_morning: datetime) -> bool:
     return item.at_any_hour or (is_close and local.hour in WAKING_HOURS)
 
 
-def _from_advice(advice: Advice) -> _Item:
-    subject = f"{advice.title} in {advice.block}" if advice.block else advice.title
-    headline = f"{subject}: {in_sentence(advice.headline)}."
-    is_spray = advice.action in ("cure", "protect")
-    reason = advice.reason.replace(f" {UNKNOWN_REACH}", "")
-    footnotes = list(filter(None, [UNKNOWN_REACH if reason != advice.reason else None, advice.question]))
-    return _Item(advice.topics, subject, headline, reason, advice.deadline, footnotes, is_spray)
+def _from_advice(advice: Iterable[Advice]) -> list[_Item]:
+    """Blocks with the same advice share one item."""
+    alike: dict[tuple[str, str, str], list[Advice]] = {}
+    for each in advice:
+        if each.topics:
+            alike.setdefault((each.title, each.headline, each.brief), []).append(each)
+    items = []
+    for (title, headline, brief), group in alike.items():
+        blocks = listed([each.block for each in group if each.block])
+        subject = f"{title} in {blocks}" if blocks else title
+        notes = [UNKNOWN_REACH for each in group if UNKNOWN_REACH in each.reason]
+        items.append(
+            _Item(
+                [topic for each in group for topic in each.topics],
+                subject,
+                f"{subject}: {in_sentence(headline)}. {brief}",
+                group[0].deadline,
+                notes + [each.question for each in group if each.question],
+                is_spray=group[0].action in ("cure", "protect"),
+            )
+        )
+    return items
 
 
 def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> list[_Item]:
@@ -112,16 +127,30 @@ def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> lis
     }
     return [
         _Item(
-            [Topic(alert.id)],
-            part_title(alert.subject.replace("_", "-"), alert.block),
+            [_topic(alert)],
+            _subject(alert),
             f"{alert.block}: {alert.message}" if alert.block else alert.message,
-            "",
             alert.valid_until if alert.subject == CONDENSATION else None,
             at_any_hour=alert.subject == CONDENSATION,
         )
         for alert in latest.values()
-        if alert.level in ("moderate", "high") and now < alert.valid_until and alert.id not in known
+        if alert.level not in ("none", "unknown") and now < alert.valid_until and alert.id not in known
     ]
+
+
+def _topic(alert: Alert) -> Topic:
+    """A sensor's doubt that comes and goes calls for a notice once a week, and a slight one never."""
+    if alert.subject != PLATE_FAULT:
+        return Topic(alert.id, is_minor=alert.level == "low")
+    kind = f"{alert.block}/{alert.subject}/{alert.evidence.get('fault')}/{alert.level}"
+    return Topic(alert.id, (kind,), alert.level == "low", kind)
+
+
+def _subject(alert: Alert) -> str:
+    if alert.kind == "fault":
+        return part_title(alert.subject, alert.block)
+    name = alert.subject.replace("_", " ").capitalize() + " seen on the leaves" * (alert.kind == "symptom")
+    return f"{name} in {alert.block}" if alert.block else name
 
 
 def _compose(
@@ -129,7 +158,7 @@ def _compose(
 ) -> tuple[str, str, list[str]]:
     """Title, message and topics. Sprays lead, and those that were advised before share one line."""
     new = sorted(new, key=lambda item: (not item.is_spray, item.deadline or now))
-    paragraphs = [f"{item.headline} {item.reason}".strip() for item in new]
+    paragraphs = [item.paragraph for item in new]
     if still:
         sprays = [
             f"{in_sentence(item.subject)} {words.before(item.deadline, now) if item.deadline else 'now'}"
@@ -137,6 +166,8 @@ def _compose(
         ]
         paragraphs.append(f"Still to spray: {listed(sprays)}.")
     subjects = [in_sentence(item.subject) for item in new if item.is_spray or not new[0].is_spray]
+    if len(subjects) > MOST_IN_TITLE:
+        subjects[MOST_IN_TITLE - 1 :] = [f"{len(subjects) - MOST_IN_TITLE + 1} more"]
     title = f"Spray for {listed(subjects)}" if new[0].is_spray else listed([new[0].subject, *subjects[1:]])
     keys = (key for item in new + still for topic in item.topics for key in (topic.key, *topic.implies))
     return title, "\n\n".join(paragraphs + footnotes), [*dict.fromkeys(keys), *footnotes]

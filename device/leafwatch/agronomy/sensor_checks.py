@@ -42,6 +42,7 @@ class Doubt:
     since: datetime
     message: str
     evidence: dict[str, JsonValue]
+    is_slight: bool = False  # a sound sensor gives it now and then
 
 
 @dataclass

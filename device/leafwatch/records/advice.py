@@ -39,5 +39,6 @@ class Advice(BaseModel):
     window_end: AwareDatetime | None = None
     protected_until: AwareDatetime | None = Field(None, description="Unless more rain ends the cover sooner.")
     question: str | None = Field(None, description="Asks for the growth stage, while that is a guess.")
-    # Advice without any is worth no message.
+    # For notices: the reason as a phone shows it, and what there is to tell, if anything.
+    brief: SkipJsonSchema[str] = Field("", exclude=True)
     topics: SkipJsonSchema[SkipValidation[list[Topic]]] = Field([], exclude=True)

@@ -4,8 +4,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from leafwatch.records.alert import Alert
 
-# A block's own faults, which are about the night that has passed.
-PLATE_FAULT, GAP_FAULT = "leaf-wetness", "gap"
+# A block's own faults, which are about weather that has passed, and can wait for the morning.
+PLATE_FAULT, GAUGE_FAULT, GAP_FAULT = "leaf-wetness", "rain-gauge", "gap"
 
 
 class Notice(BaseModel):
@@ -26,4 +26,4 @@ class Notice(BaseModel):
 
 def waits_for_notice(alert: Alert) -> bool:
     """False for the node's own faults, which reach a phone by themselves."""
-    return alert.kind != "fault" or alert.subject in (PLATE_FAULT, GAP_FAULT)
+    return alert.kind != "fault" or alert.subject in (PLATE_FAULT, GAUGE_FAULT, GAP_FAULT)

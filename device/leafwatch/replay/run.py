@@ -12,6 +12,7 @@ from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.notices import MORNING, REMEMBERED_DAYS, WAKING_HOURS, due_notice
 from leafwatch.agronomy.wetness import Estimator
+from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample
@@ -91,42 +92,61 @@ class Replay:
 
 
 def replay_blocks(blocks: list[BlockReplay], diary: Diary, hour_count: int) -> Replay:
-    replay, site = Replay(blocks, diary), blocks[0].site
-    told: deque[Notice] = deque()
-    standing: list[Alert] = []
-    # Without these no deadline falls before the next morning, so only mornings need a look.
-    may_be_urgent = bool(diary.forecasts or site.products)
+    phone = _Phone(blocks, diary)
     for _ in range(hour_count):
-        alerts = [alert for each in blocks for alert in each.step()]
-        now = blocks[0].hours[-1].start + HOUR
-        others = [alert for alert in alerts if alert.kind != "infection"]
-        standing += others
-        # Condensation is told at once, within the hour.
-        for time in [alert.time for alert in others if alert.time < now]:
-            due = due_notice(
-                site.node_id, site.words, time, [], [each for each in others if each.time == time], told
-            )
-            _tell(due, told, replay)
-        local_hour = now.astimezone(site.zone).hour
-        if local_hour in (WAKING_HOURS if may_be_urgent else MORNING):
-            standing = [alert for alert in standing if now - alert.time < REMEMBERED_DAYS * DAY]
-            for each in blocks:
-                each.refresh_outlook(now, bool(alerts) or local_hour == MORNING.start)
-            if may_be_urgent or not (told and not told[-1].urgent and now < told[-1].valid_until):
-                advice = [
-                    one
-                    for each in blocks
-                    for one in each.block.advice(now, each.outlook, to_tell=True).values()
-                ]
-                _tell(due_notice(site.node_id, site.words, now, advice, standing, told), told, replay)
+        phone.step([alert for each in blocks for alert in each.step()])
     for each in blocks:
         each.take_forecasts(each.hours[-1].start + DAY)
-    return replay
+    return Replay(blocks, diary, phone.notices)
 
 
-def _tell(notice: Notice | None, told: deque[Notice], replay: Replay) -> None:
-    if notice:
-        told.append(notice)
-        replay.notices.append(notice)
-        while (notice.time - told[0].time).days > REMEMBERED_DAYS:
-            told.popleft()
+class _Phone:
+    """Gathers the notices. A node asks for one all the time; this skips the hours that can bring none."""
+
+    def __init__(self, blocks: list[BlockReplay], diary: Diary) -> None:
+        self.notices: list[Notice] = []
+        self._blocks, self._site = blocks, blocks[0].site
+        self._told: deque[Notice] = deque()
+        self._alerts: list[Alert] = []
+        self._advice: list[Advice] = []
+        # Without these, no deadline draws near by itself or falls before the next morning.
+        self._has_deadlines = bool(diary.forecasts or diary.sprays or self._site.products)
+
+    def step(self, alerts: list[Alert]) -> None:
+        now = self._blocks[0].hours[-1].start + HOUR
+        for alert in (each for each in alerts if each.kind != "infection"):
+            self._alerts = [*(each for each in self._alerts if now < each.valid_until), alert]
+            if alert.time < now:  # condensation, which is told within the hour
+                self._ask(alert.time, [], [each for each in alerts if each.time == alert.time])
+        local_hour = now.astimezone(self._site.zone).hour
+        has_news = bool(alerts) or local_hour == MORNING.start
+        if (
+            local_hour in WAKING_HOURS
+            if self._has_deadlines
+            else self._may_bring_one(now, local_hour, has_news)
+        ):
+            self._advice = []
+            for each in self._blocks:
+                each.refresh_outlook(now, has_news)
+                self._advice += each.block.advice(now, each.outlook, to_tell=True).values()
+            self._ask(now, self._advice, self._alerts)
+
+    def _may_bring_one(self, now: datetime, local_hour: int, has_news: bool) -> bool:
+        if local_hour not in MORNING or any(
+            not each.urgent and now < each.valid_until for each in self._told
+        ):
+            return False
+        is_wet = any(each.hours[-1].wet for each in self._blocks)
+        falls_due = (
+            topic.tell_by and (local_hour == MORNING[-1] or topic.tell_by < now + HOUR)
+            for each in self._advice
+            for topic in each.topics
+        )
+        return has_news or is_wet or any(falls_due)
+
+    def _ask(self, now: datetime, advice: list[Advice], alerts: list[Alert]) -> None:
+        if notice := due_notice(self._site.node_id, self._site.words, now, advice, alerts, self._told):
+            self.notices.append(notice)
+            self._told.append(notice)
+            while (now - self._told[0].time).days > REMEMBERED_DAYS:
+                self._told.popleft()
