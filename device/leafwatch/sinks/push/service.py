@@ -1,6 +1,6 @@
 """One push service. Apprise runs in a process that lasts as long as there is something to send.
 
-So its 20 MB are given back, a service that hangs can be ended, and nothing that it logs reaches our log.
+So its memory is given back, a service that hangs can be ended, and nothing that it logs reaches our log.
 """
 
 from contextlib import closing

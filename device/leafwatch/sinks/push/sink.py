@@ -1,9 +1,10 @@
 """A push service as a sink. Each has its own outbox and thread, so that none waits for another."""
 
+import threading
 import time
 from base64 import b64decode
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import timedelta
 
 from leafwatch.base.job import Check
@@ -22,6 +23,9 @@ LONGEST_RETRY_S = 120
 IDLE_S = 600  # also between tries of a failed service for which nothing waits
 BATCH = 10
 LATE = timedelta(hours=1)
+LONGEST_TURN_S = 5
+
+_sending = threading.Lock()
 
 
 class PushSink(Sink):
@@ -103,7 +107,7 @@ class PushSink(Sink):
             pushes[None] = None
         self._tried, self._is_url_checked = set(waiting), True
         error = None
-        with closing(service := PushService(self._settings)):
+        with _turn(LONGEST_TURN_S if pushes else 0), closing(service := PushService(self._settings)):
             self._service = service
             for record_id, push in pushes.items():
                 try:
@@ -159,6 +163,17 @@ class PushSink(Sink):
             if jpeg := record.fields.get("evidence", {}).get("jpeg_base64"):
                 return b64decode(jpeg)
         return None
+
+
+@contextmanager
+def _turn(patience_s: float) -> Iterator[None]:
+    """Each process with Apprise takes 40 MB, so services send one after another, unless one is slow."""
+    has_turn = _sending.acquire(timeout=patience_s)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _sending.release()
 
 
 def _fault_push(alert: Alert) -> Push:
