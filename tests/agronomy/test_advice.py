@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from leafwatch.agronomy.products import ProductSettings
+from leafwatch.agronomy.products import ProductSettings, check_products
+from leafwatch.base.errors import InputError
 from leafwatch.records.hour import HOUR
 from leafwatch.records.spray import Spray
 from tests.blocks import Stepped, site
@@ -152,3 +153,9 @@ def test_nothing_to_do_is_not_said_without_weather():
 def test_symptoms_are_looked_for_when_due_and_then_no_more():
     headlines = [Stepped(PEAR, NIGHT + dry(24 * days)).advice().headline for days in (4, 12, 18)]
     assert headlines == ["Look for symptoms from 12 May", "Look for symptoms", "Nothing to do"]
+
+
+def test_a_products_misspelt_disease_is_refused():
+    check_products([BACK, ProductSettings(name="other", diseases=["late blight"])], PEAR.diseases)
+    with pytest.raises(InputError, match="pear-scab"):
+        check_products([ProductSettings(name="x", diseases=["per scab"])], PEAR.diseases)

@@ -6,6 +6,7 @@ import pytest
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.charts import STYLE, draw_season, trace_season
 from leafwatch.records.spray import Spray
+from tests import needs
 from tests.blocks import forecast, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
@@ -103,3 +104,17 @@ def test_us_units():
     captions = ["".join(drawn[name].find("figcaption").itertext()) for name in ("Air temperature", "Rain")]
     assert captions == ["Air temperature °F", "Rain in per hour"]
     assert [text.text for text in drawn["Air temperature"].iter("text")][:4] == ["65", "70", "75", "12 pm"]
+
+
+def test_a_tap_beside_a_marker_shows_its_text_without_a_script():
+    with needs.library("playwright.sync_api").sync_playwright() as driver:
+        phone = driver.chromium.launch(executable_path=needs.program("chromium")).new_context(
+            has_touch=True, viewport={"width": 360, "height": 780}, java_script_enabled=False
+        )
+        page = phone.new_page()
+        page.set_content(f"<style>{STYLE}</style>{draw_season(trace(timed(dry(20) + day(6))))}")
+        text, marker = page.locator(".lw-mark p"), page.locator("circle.lw-unprotected").bounding_box()
+        assert not text.is_visible()
+        page.touchscreen.tap(marker["x"] - 6, marker["y"] + 10)
+        assert text.is_visible()
+        assert text.inner_text().startswith("Light infection on 2 May at 14:00")

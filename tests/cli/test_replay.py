@@ -273,3 +273,24 @@ def test_a_configurations_blocks_have_their_own_sprays_and_one_notice(lines, nig
     assert covers == [("east", "protected"), ("west", "unprotected")]
     assert [each["title"] for each in lines(*options, of="notice")] == ["Apple scab in west"]
     assert lines(*options, "--block", "east", of="notice") == []
+
+
+def test_a_real_unsprayed_season_gives_few_notices_and_names_each_severe_infection(lines):
+    place = ["--latitude", "46.4", "--longitude", "6.23", "--timezone", "Europe/Zurich"]
+    printed = lines(
+        needs.real_data("wetness/changins_ch_2024.csv"), "--crop", "apple", "--crop", "grape", *place, of=None
+    )
+    notices = {
+        datetime.fromisoformat(each["time"]): each["message"].lower()
+        for each in printed
+        if each["type"] == "notice"
+    }
+    assert len({time.date() for time in notices}) == len(notices) <= 70
+    severe = [each for each in printed if each["type"] == "infection" and each["grade"] == "severe"]
+    assert len(severe) > 30
+    for each in severe:
+        complete, title = (
+            datetime.fromisoformat(each["time"]),
+            known_diseases()[each["disease"]].title.lower(),
+        )
+        assert any(title in notices[time] for time in notices if complete <= time <= complete + timedelta(1))

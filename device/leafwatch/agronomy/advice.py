@@ -6,7 +6,7 @@ admit that nothing is known; look for symptoms; do nothing. It is worded afresh 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby, takewhile
 from typing import get_args
@@ -72,7 +72,8 @@ def advise(
     choice = cure or protect or case.infected()
     if cure and protect:
         cure.sentences.append(protect.sentences[0])
-        cure.topics += protect.topics
+        # The curative is the same trip with the sprayer, so what else is due makes no notice of its own.
+        cure.topics += [replace(topic, is_minor=True) for topic in protect.topics]
     elif protect and case.worst:
         protect.sentences.append(case.describe(case.worst))
     if choice:

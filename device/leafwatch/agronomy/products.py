@@ -5,11 +5,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import plain_spelling
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.sprays import names_disease
 from leafwatch.base.settings import Settings
 
+LONGEST_PROTECTION_DAYS = 90
 LONGEST_CURE_H = 240
 
 
@@ -17,7 +19,9 @@ class ProductSettings(Settings):
     name: Annotated[str, AfterValidator(str.strip)] = Field(
         min_length=1, max_length=100, description="As you type it when you log a spray."
     )
-    protects_days: float = Field(7, ge=0, le=90, description="How long it protects in dry weather.")
+    protects_days: float = Field(
+        7, ge=0, le=LONGEST_PROTECTION_DAYS, description="How long it protects in dry weather."
+    )
     washed_off_by_mm: float = Field(
         25, gt=0, description="This much rain ends its cover. Give a large number if rain does not."
     )
@@ -28,6 +32,13 @@ class ProductSettings(Settings):
 
     def works_against(self, disease: DiseaseSettings) -> bool:
         return not self.diseases or any(names_disease(name, disease) for name in self.diseases)
+
+
+def check_products(products: Sequence[ProductSettings], watched: Sequence[DiseaseSettings]) -> None:
+    """A misspelt disease would leave a product's sprays counting against nothing."""
+    for name in (name for product in products for name in product.diseases):
+        if not any(names_disease(name, disease) for disease in watched):
+            find_model(name)
 
 
 def product_named(name: str | None, products: Sequence[ProductSettings]) -> ProductSettings:

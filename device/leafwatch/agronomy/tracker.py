@@ -31,7 +31,7 @@ class RiskTracker:
 
     def __init__(self, site: Site, sprays: Iterable[Spray] = (), stages: Iterable[StageEntry] = ()) -> None:
         self.site = site
-        own_stages = [each for each in stages if not (each.block and site.block) or each.block == site.block]
+        own_stages = [each for each in stages if site.has(each.block)]
         self.stages = Stages(site.diseases, site, own_stages)
         self.cover = Cover(site, sprays)
         self.watches = [Watch(disease, site) for disease in site.diseases]

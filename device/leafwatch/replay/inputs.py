@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import find_crop, find_stage, plain_spelling
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.quantities import QUANTITIES
@@ -21,8 +22,6 @@ from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 
 Value = TypeVar("Value")
-
-LONGEST_PROTECTION_DAYS = 90
 
 
 @dataclass(frozen=True)
