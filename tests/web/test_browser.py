@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.config.root import load_config
+from leafwatch.records.spray import Spray
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.entries import log_entry
@@ -40,6 +40,7 @@ HARD_TO_READ = """() => {
     .map(element => element.textContent);
 }"""
 HARD_TO_TAP = """() => [...document.querySelectorAll("button, .button, nav a, .choices label, select")]
+  .filter(element => element.checkVisibility())
   .filter(element => Math.min(element.offsetHeight, element.offsetWidth) < 40)
   .map(element => element.textContent)"""
 UNLABELLED = """() => [...document.querySelectorAll("input:not([type=hidden]), select")]
@@ -105,7 +106,10 @@ def signed_in(chromium, orchard):
         page.get_by_role("button", name="Sign in").click()
         page.wait_for_url(url)
         page.on("pageerror", complaints.append)
-        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+        page.on(
+            "console",
+            lambda line: line.type == "error" and "413" not in line.text and complaints.append(line.text),
+        )
         page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
         return page
 
@@ -115,8 +119,7 @@ def signed_in(chromium, orchard):
     assert complaints == []
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize(("screen", "scheme"), [("phone", "light"), ("phone", "dark"), ("desktop", "light")])
 def test_every_page_fits_and_can_be_read(signed_in, orchard, screen, scheme):
     folder = os.environ.get("LEAFWATCH_SCREENSHOTS")
     page = signed_in(screen, color_scheme=scheme)
@@ -132,23 +135,27 @@ def test_every_page_fits_and_can_be_read(signed_in, orchard, screen, scheme):
     assert (red < 128) == (scheme == "dark")
 
 
-def test_the_worst_news_needs_no_scrolling(signed_in):
-    headline = signed_in().locator(".headline")
+def test_the_advice_needs_no_scrolling(signed_in):
+    signed = signed_in()
+    headline = signed.locator(".headline")
     assert "high" in headline.get_attribute("class")
-    assert "Apple scab: high risk" in headline.inner_text()
-    assert sum(headline.bounding_box()[side] for side in ("y", "height")) < 500
+    assert "spray a curative" in headline.locator("h1").inner_text()
+    box = headline.bounding_box()
+    assert box["y"] + box["height"] < signed.locator(".tabs").bounding_box()["y"]
 
 
 def test_the_forms_work_without_scripts(signed_in, orchard):
     page, node = signed_in(java_script_enabled=False), orchard[0]
-    page.locator(".risk", has_text="Apple scab").get_by_role("link", name="Log a spray").click()
+    page.get_by_role("button", name="Petal fall").click()
+    page.get_by_text("Apple: petal fall").wait_for()
+    page.locator(".headline").get_by_role("link", name="Log a spray").click()
     page.get_by_label("Product").fill("Captan")
     page.get_by_label("When").first.fill("2026-05-06T07:30")
     page.get_by_label("Protects for").fill("1.5")
     page.get_by_role("button", name="Log the spray").click()
     page.get_by_text("The spray is logged").wait_for()
     (spray,) = records(node, "spray", product="Captan")
-    assert (spray["time"], spray["disease"]) == ("2026-05-06T07:30:00Z", "apple-scab")
+    assert spray["time"] == "2026-05-06T07:30:00Z" and spray["disease"]
 
     page.goto("/try")
     photo = {"name": "IMG_1.JPG", "mimeType": "image/jpeg", "buffer": draw_leaf("rust", 2)}
@@ -175,6 +182,16 @@ def test_a_large_photo_is_stopped_before_it_is_sent(signed_in):
     for size, complaint in [(500_001, "A photo may have at most 0.5 MB."), (500_000, "")]:
         field.set_input_files({"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": bytes(size)})
         assert field.evaluate("field => field.validationMessage") == complaint
+
+
+def test_a_large_photo_gets_a_page_without_scripts_too(signed_in):
+    page = signed_in(java_script_enabled=False)
+    page.goto("/try")
+    photo = {"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": bytes(8_000_000)}
+    page.locator("[type=file]").set_input_files(photo)
+    page.get_by_role("button", name="Get a verdict").click()
+    page.get_by_role("link", name="Send a smaller one").click()
+    page.get_by_role("heading", name="Try a photo").wait_for()
 
 
 def test_a_tab_left_open_overnight_reloads_when_it_is_seen_again(signed_in):

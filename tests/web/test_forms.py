@@ -6,7 +6,7 @@ from leafwatch.config.root import load_config
 from tests.site import SCAB, records, sensors
 from tests.table_models import severity_model, survey_model
 from tests.waiting import wait_until
-from tests.web.visitor import visiting
+from tests.web.visitor import card, visiting
 
 PEAR_SCAB = '[[diseases]]\nmodel = "pear-scab"'
 ANSWER = '<section class="headline answer.*?</section>'
@@ -27,11 +27,10 @@ def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
         for _ in range(2):
             page = visitor.submit("/log", disease="pear-scab", product=" Captan ", at="2026-05-04T08:00")
         assert "The spray is logged" in page.text()
-        assert "Pear scab Until Mon 11 May Today 08:00, Captan" in page.text()
+        assert "Spray of Captan Today at 08:00, against pear scab" in page.text()
         assert len(records(node, "spray")) == 1
-        site.wait()
-        assert "(Captan) should protect until 11 May" in visitor.get("/").text()
-        assert "Captan" not in node.status.current.block().risks["apple-scab"].reason
+        assert "(Captan) should protect until 11 May" in card(visitor.get("/"), "Pear scab")
+        assert "Captan" not in card(visitor.get("/"), "Apple scab")
 
         visitor.submit("/log", disease=["apple-scab", "*"])
         assert [each["time"] for each in records(node, "spray", disease=None)] == ["2026-05-04T14:00:00Z"]
@@ -41,8 +40,8 @@ def test_a_wrong_spray_is_explained_and_what_was_typed_stays(site):
     with visiting(site, SCAB, PEAR_SCAB) as (node, visitor):
         for wrong, cure in [
             ({"disease": []}, "Tick what"),
-            ({"disease": "rust"}, "no model of"),
-            ({"protects_days": ""}, "as a number"),
+            ({"disease": "rust"}, "not watched"),
+            ({"protects_days": "a week"}, "as a number"),
             ({"protects_days": "nan"}, "0 to 90 days"),
             ({"protects_days": "-1"}, "0 to 90 days"),
             ({"at": "2026-05-05T07:00"}, "only what has been done"),
@@ -60,7 +59,7 @@ def test_a_scouting_record_feeds_the_forecast_at_once(site):
     with visiting(site, forecast(site)) as (_, visitor):
         assert visitor.get("/").headline == "No forecast"
         assert visitor.submit("/log", name="blast", severity="-1").status == 400
-        assert "Blast 36" in visitor.submit("/log", name="blast", severity="36").text()
+        assert "Blast: severity 36" in visitor.submit("/log", name="blast", severity="36").text()
         site.wait()
         page = visitor.get("/")
         assert page.headline == "Blast: high risk"
@@ -129,5 +128,5 @@ def test_a_mistaken_spray_is_taken_back(site, leafwatch):
         page = visitor.submit("/log", disease="apple-scab", product="Wrong")
         newest = re.search('name="id" value="([^"]+)"', page.html)[1]
         page = visitor.submit("/log", id=newest)
-        assert "taken back" in page.text() and "Wrong" not in page.text()
+        assert "Taken back" in page.text() and "Wrong" not in page.text('id="entries".*')
         assert [each["product"] for each in records(node, "spray")] == ["Right"]

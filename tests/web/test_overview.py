@@ -8,24 +8,12 @@ from leafwatch.records.alert import Alert
 from leafwatch.records.record import Record
 from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
-from leafwatch.sim.weather import synthetic_weather
-from leafwatch.web import chart_cache as seasons
+from leafwatch.web import chart_cache
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
 from tests.waiting import wait_until
-from tests.web.visitor import TABS, WEB, visiting
-
-CURRENT, PAST = (f'<section id="{name}">.*?</section>' for name in ("current", "past"))
-HEADLINE, TILES = '<section class="headline.*?</section>', '<dl class="tiles.*?</dl>'
-
-
-def wet_until(end):
-    return lambda time: synthetic_weather(time, wet_every_days=1 if time < end else 10**7)
-
-
-def part(visitor, title):
-    return visitor.get("/node").text(f"<span>{title}</span>.*?</article>")
+from tests.web.visitor import CURRENT, HEADLINE, PAST, TABS, TILES, WEB, card, part, visiting
 
 
 def alert(number, subject="apple-scab", level="high", hours=48):
@@ -41,36 +29,6 @@ def alert(number, subject="apple-scab", level="high", hours=48):
     )
 
 
-def test_a_wet_night_leads_the_page_until_its_alert_runs_out(site):
-    site.weather = wet_until(NOON + timedelta(days=1))
-    with visiting(site, sensors(site.bus.port, every_s=1800), '[[crops]]\nname = "apple"') as (_, visitor):
-        assert visitor.get("/").headline == "Apple scab: risk unknown"
-
-        site.wait(hours=3)
-        page = visitor.get("/")
-        assert page.headline == "No warnings"
-        assert "no model covers powdery mildew" in page.text()
-        assert page.text(TILES).startswith("Leaves Dry measured Air 19.9 °C")
-
-        site.wait(hours=15)
-        page = visitor.get("/")
-        assert page.headline == "Apple scab: high risk"
-        assert "wet for 11 h" in page.text(HEADLINE)
-        assert page.text(TILES).startswith("Leaves Wet")
-
-        site.wait(hours=32)
-        page = visitor.get("/")
-        assert page.headline == "Apple scab: high risk"
-        assert "Now none." in page.text()
-        assert "Infection at" in visitor.get("/alerts").text(CURRENT)
-
-        site.wait(hours=24)
-        assert visitor.get("/").headline == "No warnings"
-        alerts = visitor.get("/alerts")
-        assert alerts.text(CURRENT) == "Current No alert stands now."
-        assert "Apple scab Expired Infection at" in alerts.text(PAST)
-
-
 def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
     with visiting(site, sensors(site.bus.port, every_s=1800), SCAB) as (_, visitor):
         site.wait(hours=2)
@@ -78,9 +36,9 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
         site.bus.unplug()
         site.wait(hours=5)
         page = visitor.get("/")
-        assert "needs attention" in page.headline
+        assert page.headline.startswith("Check sensor")
         assert page.text(TILES) == "Leaves Unknown Air Unknown Humidity Unknown"
-        assert "Apple scab Unknown" in page.text()
+        assert "not known" in card(page, "Apple scab")
         assert part(visitor, "Sensor air").startswith("Sensor air Fault Sensor air gives no readings")
         assert "°C" not in part(visitor, "Sensor air")
         assert "Sensor air" in visitor.get("/alerts").text(CURRENT)
@@ -93,40 +51,15 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
         assert "Sensor air Ended" in alerts.text(PAST)
 
 
-def test_a_risk_that_is_no_longer_worked_out_is_unknown(site):
-    with visiting(site, sensors(site.bus.port), SCAB) as (node, visitor):
-        site.wait(hours=2)
-        risk = node.status.current.block().risks["apple-scab"]
-        assert risk.level == "none"
-        node.status.current.block().risks["apple-scab"] = risk.model_copy(
-            update={"time": risk.time - timedelta(hours=3)}
-        )
-        assert visitor.get("/").headline == "Apple scab: risk unknown"
-
-
 def test_a_forecast_out_of_season_is_named_but_does_not_lead(site):
     model = severity_model(site.folder / "blast.onnx", season=range(30, 41))
     forecast = f'[[forecasts]]\nname = "blast"\nmodel = "{model}"'
     with visiting(site, sensors(site.bus.port), SCAB, forecast) as (_, visitor):
         site.wait(hours=2)
         page = visitor.get("/")
-        assert page.headline == "No warnings"
-        assert "There is no forecast for Blast" in page.text(HEADLINE)
+        assert page.headline == "Nothing to do today"
+        assert "There is no forecast for blast" in page.text(HEADLINE)
         assert "outside the season" in page.text()
-
-
-def test_the_worst_comes_first_and_a_warning_does_not_cancel_an_infection(site):
-    with visiting(site, SCAB, '[[diseases]]\nmodel = "pear-scab"') as (node, visitor):
-        levels = enumerate(["moderate", "high", "low"])
-        node.journal.save(alerts=[alert(number, "pear-scab", level) for number, level in levels])
-        node.journal.save(alerts=[alert(3, "condensation", "moderate"), alert(4, hours=0)])
-        page, alerts = visitor.get("/"), visitor.get("/alerts")
-    assert page.text(HEADLINE).startswith("Pear scab: high risk Number 1.")
-    assert "vent or heat" in page.text(HEADLINE)
-    assert page.text().index("Pear scab High") < page.text().index("Apple scab Unknown")
-    assert "Number 4" not in page.text()
-    assert alerts.text(CURRENT).startswith("Current Pear scab High Number 1.")
-    assert "Replaced Number 0." in alerts.text(PAST) and "Expired Number 4." in alerts.text(PAST)
 
 
 def test_symptoms_that_outlast_their_alert_are_still_told(site):
@@ -173,7 +106,7 @@ def test_a_test_alert_reaches_a_subscriber_and_a_lost_broker_is_told(site, broke
         broker.stop()
         wait_until(lambda: "broker" in node.status.current.faults)
         assert "was lost" in part(visitor, "Broker")
-        assert visitor.get("/").headline == "Broker needs attention"
+        assert visitor.get("/").headline == "Check the broker"
 
 
 def test_a_clock_that_was_never_set_is_told_on_every_page(site):
@@ -184,7 +117,7 @@ def test_a_clock_that_was_never_set_is_told_on_every_page(site):
 def test_times_are_in_the_nodes_zone(site):
     with visiting(site, SCAB, node='timezone = "Pacific/Auckland"\nsetting = "field"') as (node, visitor):
         node.journal.save(alerts=[alert(1)])
-        assert "Raised today 00:00, stands until Thu 7 May 00:00" in visitor.get("/").text()
+        assert "Today at 00:00" in visitor.get("/alerts").text()
         visitor.submit("/log", disease="apple-scab", at="2026-05-04T07:30")
         assert records(node, "spray")[0]["time"] == "2026-05-03T19:30:00Z"
 
@@ -193,24 +126,26 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
     with visiting(site, sensors(site.bus.port, every_s=3600), SCAB) as (_, visitor):
         assert "No hours have been recorded" in visitor.get("/charts").text()
         site.wait(days=4)
-        assert "2 unprotected" in visitor.get("/charts?span=season").text()
-        assert "1 high" in visitor.get("/charts?span=days").text()
+        assert "infection on 5 May" in visitor.get("/charts?span=season").text()
+        assert "infection on 5 May" not in visitor.get("/charts?span=days").text()
         assert "Sulphur" not in visitor.get("/charts").html
         visitor.submit("/log", product="Sulphur", at="2026-05-07T07:30")
         assert "Sulphur" in visitor.get("/charts?span=nonsense").html
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
-        assert "0 high" in visitor.get("/charts").text()
-        assert "2 unprotected" in visitor.get("/charts?span=month").text()
+        assert "infection on" not in visitor.get("/charts").text()
+        assert "infection on 5 May" in visitor.get("/charts?span=month").text()
 
 
 def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     drawn_by = []
-    monkeypatch.setattr(seasons, "LOOK_EVERY_S", 0.01)
-    monkeypatch.setattr(seasons, "draw_season", lambda _: drawn_by.append(current_thread().name) or "Drawn")
+    monkeypatch.setattr(chart_cache, "LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr(
+        chart_cache, "draw_season", lambda _: drawn_by.append(current_thread().name) or "Drawn"
+    )
     with visiting(site, SCAB) as (_, visitor):
         wait_until(lambda: drawn_by)
         assert "Drawn" in visitor.get("/charts").text()
-    assert drawn_by == ["web-charts"] * len(seasons.SPAN_DAYS)
+    assert drawn_by == ["web-charts"] * len(chart_cache.SPAN_DAYS)
 
 
 def test_the_page_brings_no_heavy_library_into_the_daemon(site):

@@ -17,6 +17,9 @@ from leafwatch.web.server import serving
 
 WEB = "[web]\nport = 0\n"
 TABS = ["/", "/charts", "/charts?span=season", "/alerts", "/photos", "/log", "/node", "/try", "/models"]
+TABS += ["/labels"]
+CURRENT, PAST = (f'<section id="{name}">.*?</section>' for name in ("current", "past"))
+HEADLINE, TILES = '<section class="headline.*?</section>', '<dl class="tiles.*?</dl>'
 
 
 class Forms(HTMLParser):
@@ -92,6 +95,14 @@ class Visitor:
 
     def token(self, path="/log"):
         return Forms(self.get(path).html).found[0][1]["token"][0]
+
+
+def part(visitor, title):
+    return visitor.get("/node").text(f"<span>{title}</span>.*?</article>")
+
+
+def card(page, disease):
+    return page.text(f"<b>{disease}</b>.*?</details>")
 
 
 @contextmanager

@@ -1,18 +1,18 @@
 """Puts the views, the guards and the templates together."""
 
-from collections.abc import Callable
-from datetime import datetime
-
 from flask import Flask, g, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
+from leafwatch.agronomy.crops import crop_stages
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.wording import listed
+from leafwatch.records.fault import part_title
+from leafwatch.sources.forecast.services import SERVICES
 from leafwatch.web import wording
+from leafwatch.web.alerts import alert_title
 from leafwatch.web.context import Context
-from leafwatch.web.headlines import alert_title
 from leafwatch.web.sessions import use_sessions
 from leafwatch.web.views import assets, charts, guards, labelled, logbook, models, overview, photos, trials
 
@@ -39,13 +39,18 @@ def _failed(error: LeafwatchError) -> tuple[str, int]:
 
 def _prepare_templates(app: Flask, context: Context) -> None:
     config, templates = context.node.config, app.jinja_env
-
-    def on_node_clock(word: Callable[..., str]) -> Callable[[datetime], str]:
-        return lambda time: word(time, g.now, config.zone)
-
+    words = context.words
+    forecast_by = SERVICES[config.weather_forecast.service].title if config.weather_forecast else None
     templates.undefined = StrictUndefined
     templates.trim_blocks = templates.lstrip_blocks = True
-    templates.globals.update(config=config, settings=context.settings, error=None)
+    templates.globals.update(
+        config=config,
+        settings=context.settings,
+        words=words,
+        forecast_by=forecast_by,
+        crop_stages=crop_stages,
+        error=None,
+    )
     templates.filters.update(
         {
             word.__name__: word
@@ -61,9 +66,8 @@ def _prepare_templates(app: Flask, context: Context) -> None:
         },
         class_name=everyday_name,
         listed=listed,
-        day=on_node_clock(wording.day),
-        moment=on_node_clock(wording.moment),
-        clock=lambda time: f"{time.astimezone(config.zone):%H:%M}",
+        moment=lambda time: words.moment(time, g.now),
+        part_title=part_title,
         alert_title=lambda alert: alert_title(alert, config),
     )
     for name in templates.list_templates():

@@ -1,4 +1,4 @@
-"""The charts, drawn again only when an hour has closed or a spray has been logged.
+"""Each block's charts, drawn again only after a new hour, forecast, spray or growth stage.
 
 That runs the models through the whole season, so a thread does it before anyone asks.
 """
@@ -6,11 +6,12 @@ That runs the models through the whole season, so a thread does it before anyone
 import threading
 from datetime import datetime, timedelta
 
-from leafwatch.agronomy.block import MEMORY
+from leafwatch.agronomy.block import MEMORY, Site
 from leafwatch.charts import draw_season, trace_season
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 from leafwatch.store.entries import stored_entries
 from leafwatch.store.hours import stored_hours
 
@@ -22,19 +23,24 @@ class ChartCache:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._drawing = threading.Lock()
-        self._basis: object = None
-        self._drawn: dict[str, str] = {}
+        self._drawn: dict[str | None, tuple[object, dict[str, str]]] = {}
         self._closing = threading.Event()
         self._ahead = threading.Thread(target=self._draw_ahead, name="web-charts", daemon=True)
         self._ahead.start()
 
-    def drawing(self, span: str, now: datetime) -> str:
-        store, end = self._node.store, hour_start(now, self._node.config.zone)
+    def drawing(self, site: Site, span: str, now: datetime) -> str:
+        store = self._node.store
         with self._drawing:
-            basis = end, store.records("hour", last=1), store.records("spray")
-            if basis != self._basis:
-                self._drawn, self._basis = self._draw(end), basis
-            return self._drawn[span]
+            basis = (
+                hour_start(now, site.zone),
+                store.records("hour", last=1, subject=site.block or ""),
+                store.records("spray"),
+                store.records("stage"),
+                [forecast.issued for forecast in self._node.status.current.forecasts or ()],
+            )
+            if site.block not in self._drawn or self._drawn[site.block][0] != basis:
+                self._drawn[site.block] = basis, self._draw(site, now)
+            return self._drawn[site.block][1][span]
 
     def close(self) -> None:
         self._closing.set()
@@ -42,14 +48,15 @@ class ChartCache:
 
     def _draw_ahead(self) -> None:
         while not self._closing.wait(LOOK_EVERY_S):
-            self.drawing("week", self._node.timeline.now())
+            for site in self._node.config.sites:
+                self.drawing(site, "week", self._node.timeline.now())
 
-    def _draw(self, end: datetime) -> dict[str, str]:
+    def _draw(self, site: Site, now: datetime) -> dict[str, str]:
         """Even two days need all the hours that the node's own models remember."""
-        config, store = self._node.config, self._node.store
-        hours = stored_hours(store, config.sites[0].block, MEMORY.days, before=end)
+        store, end = self._node.store, hour_start(now, site.zone)
+        hours = stored_hours(store, site.block, MEMORY.days, before=end)
         if hours and hours[-1].start < end - HOUR:
             hours.append(Hour(end - HOUR))  # or a record that stopped days ago would seem to reach today
-        site = config.sites[0]
-        season = trace_season(hours, site, stored_entries(store, Spray))
+        sprays, stages = stored_entries(store, Spray), stored_entries(store, StageEntry)
+        season = trace_season(hours, site, sprays, stages, self._node.status.current.forecasts or (), now)
         return {span: draw_season(season.since(end - timedelta(days))) for span, days in SPAN_DAYS.items()}

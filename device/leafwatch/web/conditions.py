@@ -1,11 +1,15 @@
-"""The weather at this moment, from the readings that are still fresh."""
+"""A block's weather at this moment, from the readings that are still fresh."""
 
 from datetime import datetime
-from statistics import fmean
 from typing import NamedTuple
 
+from leafwatch.agronomy.condensation import dew_margin_c
 from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
-from leafwatch.node.services import Services
+from leafwatch.config.blocks import BlockConfig
+from leafwatch.records.fault import fault_key
+from leafwatch.records.hour import Sample, gather_hour
+from leafwatch.records.notice import PLATE_FAULT
+from leafwatch.records.status import Status
 
 
 class Tile(NamedTuple):
@@ -14,39 +18,48 @@ class Tile(NamedTuple):
     note: str = ""
 
 
-def conditions(node: Services, now: datetime) -> list[Tile]:
-    series: dict[str, list[float]] = {}
-    for sensor in node.config.sensors:
-        if (reading := node.status.current.readings.get(sensor.name)) and reading.is_fresh(now):
-            for name, value in reading.values.items():
-                series.setdefault(name, []).append(value)
-    mean = {name: fmean(values) for name, values in series.items()}
-    air_c, rh_pct, leaf_c = mean.get("air_temp_c"), mean.get("rh_pct"), mean.get("leaf_temp_c")
+def conditions(block: BlockConfig, status: Status, now: datetime) -> list[Tile]:
+    """The sensors are weighed against each other as they are for the block's hours."""
+    if not block.sensors:
+        return []
+    readings = ((sensor.name, status.readings.get(sensor.name)) for sensor in block.sensors)
+    samples = [Sample(now, name, each.values) for name, each in readings if each and each.is_fresh(now)]
+    weather, words = gather_hour(now, samples), block.site.words
+    air_c, rh_pct = weather.air_temp_c, weather.rh_pct
+    leaf_c = min(
+        (each.values["leaf_temp_c"] for each in samples if "leaf_temp_c" in each.values), default=None
+    )
     tiles = [
-        _wetness(node, mean.get("leaf_wet_fraction")),
+        _wetness(block.name, status, weather.sensor_wet) if samples else Tile("Leaves", "Unknown"),
         Tile(
             "Air",
-            "Unknown" if air_c is None else f"{air_c:.1f} °C",
-            "" if leaf_c is None else f"leaves {leaf_c:.1f} °C",
+            "Unknown" if air_c is None else words.temp(air_c),
+            "" if leaf_c is None else f"leaves {words.temp(leaf_c)}",
         ),
     ]
     if air_c is None or not rh_pct:
         return [*tiles, Tile("Humidity", "Unknown" if rh_pct is None else f"{rh_pct:.0f} %")]
-    dew_c = dew_point_c(air_c, rh_pct)
-    margin_c = (air_c if leaf_c is None else leaf_c) - dew_c
-    margin = f"{margin_c:.1f} °C below the {'air' if leaf_c is None else 'leaves'}"
+    margin_c = dew_margin_c(air_c, rh_pct, leaf_c)
+    colder = "leaves" if leaf_c is not None and leaf_c < air_c else "air"
+    margin = f"{words.temp_difference(margin_c)} below the {colder}" if margin_c >= 0.05 else "dew is forming"
     return [
         *tiles,
         Tile("Humidity", f"{rh_pct:.0f} %", f"VPD {vpd_kpa(air_c, rh_pct):.2f} kPa"),
-        Tile("Dew point", f"{dew_c:.1f} °C", margin if margin_c >= 0.05 else "dew is forming"),
+        Tile("Dew point", words.temp(dew_point_c(air_c, rh_pct)), margin),
     ]
 
 
-def _wetness(node: Services, wet_share: float | None) -> Tile:
+def _wetness(block: str | None, status: Status, is_wet: bool | None) -> Tile:
     """While the node estimates wetness it has no sensor, or one that it does not believe."""
-    summary = node.status.current.blocks[0].hour
-    if summary and summary.wetness_source == "estimated" and summary.wet is not None:
-        return Tile("Leaves", "Wet" if summary.wet else "Dry", "estimated, last hour")
-    if wet_share is None:
+    hour = next((each.hour for each in status.blocks if each.name == block), None)
+    if hour and hour.wetness_source == "estimated" and hour.wet is not None:
+        return Tile("Leaves", "Wet" if hour.wet else "Dry", "estimated, last hour")
+    if is_wet is None:
         return Tile("Leaves", "Unknown")
-    return Tile("Leaves", "Wet" if wet_share >= 0.5 else "Dry", "measured")
+    if fault_key(PLATE_FAULT, block) in status.faults:
+        note = "by a sensor in doubt"
+    elif hour and hour.wet is not None and hour.wet != is_wet:
+        note = f"now; {'wet' if hour.wet else 'dry'} in the last hour"
+    else:
+        note = "measured"
+    return Tile("Leaves", "Wet" if is_wet else "Dry", note)

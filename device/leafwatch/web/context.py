@@ -4,8 +4,10 @@ from datetime import datetime
 
 from flask import current_app
 
+from leafwatch.base.wording import Wording
 from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
+from leafwatch.records.record import Record
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
 from leafwatch.web.labels import Labels
@@ -18,11 +20,13 @@ class Context:
     def __init__(self, node: Node, settings: WebSettings) -> None:
         self.node = node
         self.settings = settings
+        self.words = Wording(node.config.zone, node.config.node.units)
+        self.taken_back: dict[str, tuple[str, list[Record]]] = {}  # titles and entries, to undo that
         self.access = Access(settings, node.config.node.data_dir)
         self.model_calls = ModelCalls()
         self.manifests = Manifests(node, self.model_calls)
         self.pictures = Pictures(node.inference, self.model_calls)
-        self.seasons = ChartCache(node)
+        self.charts = ChartCache(node)
         self.labels = Labels(node.photos, self.pictures.cut_out)
         self.labels.sort_by_model(
             lambda: {
@@ -35,7 +39,7 @@ class Context:
         return self.node.timeline.now(), self.node.timeline.is_trusted
 
     def close(self) -> None:
-        self.seasons.close()
+        self.charts.close()
         self.model_calls.close()
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from typing import Any
 
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.base.wording import listed
+from leafwatch.base.wording import Wording, listed
 from leafwatch.records.verdict import Finding
 
 _DOUBTS = {
@@ -17,18 +17,6 @@ _DOUBTS = {
     "unreadable": "Unreadable",
 }
 _DERIVED = {"dew_point_c": ("Dew point", "°C"), "vpd_kpa": ("Vapour pressure deficit", "kPa")}
-
-
-def day(time: datetime, now: datetime, zone: tzinfo) -> str:
-    local, today = time.astimezone(zone).date(), now.astimezone(zone).date()
-    near = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((local - today).days)
-    return near or f"{local:%a} {local.day} {local:%b}" + (
-        f" {local.year}" if local.year != today.year else ""
-    )
-
-
-def moment(time: datetime, now: datetime, zone: tzinfo) -> str:
-    return f"{day(time, now, zone)} {time.astimezone(zone):%H:%M}"
 
 
 def ago(time: datetime, now: datetime) -> str:
@@ -53,8 +41,14 @@ def prose(message: str, title: str = "") -> str:
     """Without the title that stands above it, and with no line break between a number and its unit."""
     if title and message.casefold().startswith(f"{title.casefold()}: "):
         message = capital(message[len(title) + 2 :])
-    message = re.sub(r"`([^`]+)`", r"“\1”", message)
-    return re.sub(r"(?<=\d) (?=%|°C|h\b|mm\b)", "\u00a0", message)
+    message = re.sub(r"`([^`]+)`", r"“\1”", plain(message))
+    return re.sub(r"(?<=\d) (?=%|°[CF]|(h|mm|am|pm)\b)", "\u00a0", message)
+
+
+def plain(message: str) -> str:
+    """A fault's cause may quote a driver, a library or an older release."""
+    message = re.sub(r"\[Errno -?\d+\] ", "", message)
+    return re.sub(rf"\b({'|'.join(QUANTITIES)})\b", lambda name: QUANTITIES[name[0]].label.lower(), message)
 
 
 def plain_name(label: str) -> str:
@@ -68,6 +62,8 @@ def percent(share: float) -> str:
 
 def verdict(finding: Finding) -> str:
     """A label that is not to be trusted is never the headline."""
+    if (finding.status, finding.label) == ("ok", "diseased"):
+        return "Symptoms seen"
     return capital(everyday_name(finding.label or "")) if finding.status == "ok" else _DOUBTS[finding.status]
 
 
@@ -78,8 +74,8 @@ def tells(manifest: Mapping[str, Any]) -> str:
     return f"It knows {listed(diseases)}."
 
 
-def quantity(name: str, value: float) -> tuple[str, str]:
+def quantity(name: str, value: float, words: Wording) -> tuple[str, str]:
     if name == "leaf_wet_fraction":
         return "Leaves", "wet" if value >= 0.5 else "dry"
     label, unit = _DERIVED.get(name) or (QUANTITIES[name].label, QUANTITIES[name].unit)
-    return label, f"{round(value, 2 if unit == 'kPa' else 1):g}\u00a0{unit}"
+    return label, f"{value:.2f} kPa" if unit == "kPa" else words.amount(value, unit)

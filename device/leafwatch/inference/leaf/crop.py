@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from leafwatch.inference.leaf.decode import Pixels, decode, read_photo
-from leafwatch.inference.leaf.locate import Floats, Sheet, find_sheet, thumbnail
+from leafwatch.inference.leaf.locate import Sheet, find_sheet, thumbnail
+from leafwatch.inference.leaf.outlines import Floats
 from leafwatch.records.scan import Box
 
 _CROP_PX = 512

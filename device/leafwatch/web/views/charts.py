@@ -1,4 +1,4 @@
-"""Weather, wet periods and infection progress over time."""
+"""Weather, wet periods and infections over time, and on into the forecast."""
 
 from flask import Blueprint, g, render_template, request
 
@@ -10,6 +10,8 @@ routes = Blueprint("charts", __name__)
 
 @routes.get("/charts")
 def charts() -> str:
-    asked = request.args.get("span", "")
+    sites, asked = context().node.config.sites, request.args.get("span", "")
+    site = next((each for each in sites if each.block == request.args.get("block")), sites[0])
     span = asked if asked in SPAN_DAYS else "week"
-    return render_template("charts.html", span=span, drawing=context().seasons.drawing(span, g.now))
+    drawing = context().charts.drawing(site, span, g.now)
+    return render_template("charts.html", span=span, block_name=site.block, drawing=drawing)

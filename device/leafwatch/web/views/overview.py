@@ -6,10 +6,11 @@ from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from leafwatch.records.alert import Alert
-from leafwatch.web.conditions import conditions
+from leafwatch.records.fault import fault_key
+from leafwatch.web.alerts import how_it_ended, standing_alerts
 from leafwatch.web.context import context
-from leafwatch.web.headlines import current_alerts, gather_headlines, standing
 from leafwatch.web.health import health
+from leafwatch.web.overview import coverage, overview
 from leafwatch.web.views.models import has_forms
 from leafwatch.web.views.photos import as_shown
 
@@ -22,13 +23,11 @@ routes = Blueprint("overview", __name__)
 @routes.get("/")
 def now() -> str:
     node = context().node
-    parts = health(node, g.now)
     return render_template(
         "now.html",
-        news=gather_headlines(node, parts, g.now),
-        tiles=conditions(node, g.now) if node.config.sensors else [],
+        overview=overview(node.config, node.status.current, node.store, g.now),
         photos=[as_shown(record) for record in reversed(node.store.records("photo", LATEST_PHOTOS))],
-        doubts=[part for part in parts if part.state == "doubt"],
+        notes=coverage(node.config),
         has_forms=has_forms(),
     )
 
@@ -36,21 +35,25 @@ def now() -> str:
 @routes.get("/alerts")
 def alerts() -> str:
     node, before = context().node, request.args.get("before")
-    current = current_alerts(node, g.now)
+    status = node.status.current
+    current = standing_alerts(status, node.store, g.now)
+    ids, told = {each.id for each in current}, {fault_key(each.subject, each.block) for each in current}
     stored = (Alert.model_validate_json(each.payload) for each in node.store.newest_first("alert", before))
-    judged = ((alert, standing(alert, current, g.now)) for alert in stored)
-    past = list(islice((pair for pair in judged if pair[1] != "current"), ALERTS_A_PAGE + 1))
+    past = list(islice((each for each in stored if each.id not in ids), ALERTS_A_PAGE + 1))
     return render_template(
         "alerts.html",
-        current=None if before else sorted(current, key=lambda alert: alert.level != "high"),
-        past=past[:ALERTS_A_PAGE],
+        current=None if before else current,
+        untold_faults={key: fault for key, fault in status.faults.items() if key not in told},
+        past=[(alert, how_it_ended(alert, current, g.now)) for alert in past[:ALERTS_A_PAGE]],
         has_older=len(past) > ALERTS_A_PAGE,
     )
 
 
 @routes.get("/node", endpoint="node")
 def node_health() -> str:
-    return render_template("node.html", parts=health(context().node, g.now))
+    node = context().node
+    parts = health(node, context().words, g.now)
+    return render_template("node.html", parts=parts, has_sinks=bool(node.journal.sinks))
 
 
 @routes.post("/test-alert")

@@ -1,0 +1,90 @@
+"""`leafwatch status`."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from leafwatch.base.console import config_option, json_option, print_json
+from leafwatch.base.errors import InputError
+
+if TYPE_CHECKING:
+    from leafwatch.web.overview import Card, Overview
+
+# A running node stores its status every ten minutes.
+RUNNING_WITHIN = timedelta(minutes=15)
+_COLOURS = {"high": "red", "moderate": "yellow", "low": "blue", "none": "green"}
+
+
+@click.command()
+@config_option
+@json_option
+def status(config_path: Path, as_json: bool) -> None:
+    """Say what to do today, as the page's first screen does."""
+    from leafwatch.base.wording import Wording
+    from leafwatch.config.root import load_config
+    from leafwatch.store.status import stored_status
+    from leafwatch.store.store import Store
+    from leafwatch.web.overview import overview
+
+    config, now = load_config(config_path, needs_models=False), datetime.now(timezone.utc)
+    with closing(Store(config.node.data_dir, "reader")) as store:
+        last = stored_status(store)
+        if last is None:
+            raise InputError(
+                f"the node has not run in {config.node.data_dir} yet; start it with `leafwatch run`"
+            )
+        is_current = abs(now - last.time) <= RUNNING_WITHIN
+        screen = overview(config, last, store, last.time if is_current else now)
+    if as_json:
+        for card in _cards(screen):
+            fields = {"block": card.block, "level": card.level, "title": card.heading, "message": _said(card)}
+            print_json({"time": last.time.isoformat(), **fields})
+        return
+    when = Wording(config.zone, config.node.units).moment(last.time, now)
+    click.echo(f"{config.node.id}, {when}" if is_current else f"{config.node.id} has not run since {when}.")
+    if not last.time_trusted:
+        click.echo("The node's clock has not been set, so the dates and times here may be wrong.")
+    click.echo("\n".join(_lines(screen)))
+
+
+def _cards(screen: "Overview") -> list["Card"]:
+    rest = [*screen.others, *(card for block in screen.blocks for card in block.diseases)]
+    return [screen.headline, *(card for card in rest if card is not screen.headline)]
+
+
+def _lines(screen: "Overview") -> Iterator[str]:
+    for card in [screen.headline, *screen.others]:
+        yield from ("", _heading(card, f"{card.block}: " if card.block else ""), _indented(_said(card)))
+    for block in (each for each in screen.blocks if each.tiles or each.diseases):
+        yield from ("", click.style(block.name, underline=True)) if block.name else ("",)
+        tiles = (f"{tile.label}: {tile.value}" + f" ({tile.note})" * bool(tile.note) for tile in block.tiles)
+        yield from tiles
+        if block.outlook and block.outlook not in screen.headline.message:
+            yield block.outlook
+        for card in block.diseases:
+            yield _heading(card)
+            if card.level != "none" and card is not screen.headline:
+                yield _indented(_said(card))
+        for growth in block.growth.values():
+            yield (
+                f"{growth.question} Say it with `leafwatch stage`." if growth.question else growth.description
+            )
+
+
+def _heading(card: "Card", place: str = "") -> str:
+    return click.style(place + card.heading, _COLOURS.get(card.level), bold=True)
+
+
+def _said(card: "Card") -> str:
+    from leafwatch.web.wording import plain
+
+    return plain(card.message)
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ")
