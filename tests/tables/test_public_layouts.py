@@ -144,6 +144,7 @@ LAYOUTS = {
         "All times are Pacific Standard Time\nDate,Time,Temperature,Humidity,Precip.",
         "{w.west:%Y/%m/%d,%I:%M %p},{w.f} °F,{w.rh} %,{w.inch} in",
     ),
+    "an offset beside local time": (f"Simple Date,Date,{PLAIN}", "{w.east:%F %R},{w.t:%FT%T%z}," + VALUES),
     "milliseconds": (f"ts,{PLAIN}", "{w.ms}," + VALUES),
 }
 # These name none, and are in UTC.

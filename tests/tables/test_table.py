@@ -102,7 +102,7 @@ def test_a_file_is_read_by_what_it_holds_and_not_by_its_name(tmp_path):
 
 
 def test_a_long_table_keeps_its_lines_and_a_late_accent(table):
-    long = table("farm,inc\n" + "a,1\n" * 70_000 + "\nBélen,x\n", "cp1252")
+    long = table("farm,inc\n" + "a,1\n" * 70_000 + '\n"Bélen",x\n', "cp1252")
     assert long.cell("farm", 70_000) == "Bélen"
     with pytest.raises(InputError, match='line 70003, column "inc": "x"'):
         long.numbers("inc")

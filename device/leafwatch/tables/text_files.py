@@ -7,7 +7,8 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from contextlib import contextmanager
+from itertools import chain, count, islice, repeat
 from typing import BinaryIO
 
 import charset_normalizer
@@ -26,7 +27,7 @@ def read_text(place: str, file: BinaryIO) -> Sheet:
         raise _not_text(place)
     file.seek(0)
     encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
-    return Sheet(place, _rows(place, io.TextIOWrapper(file, encoding)))
+    return Sheet(place, chain.from_iterable(_runs_of_rows(place, io.TextIOWrapper(file, encoding))))
 
 
 def _survey(place: str, file: BinaryIO) -> bytes:
@@ -54,22 +55,39 @@ def _not_text(place: str) -> InputError:
     )
 
 
-def _rows(place: str, text: io.TextIOWrapper) -> Iterator[NumberedRow]:
+@contextmanager
+def _explaining(place: str) -> Iterator[None]:
     try:
-        top = list(islice(text, TOP_ROWS))
-        rule = next((at for at, line in enumerate(top[:-1]) if re.fullmatch(r"-{20,}\s*", line)), None)
-        if rule is not None and "  " in top[rule + 1] and not re.search("[\t;]|[a-z],", top[rule + 1]):
-            yield from zip(_split_aligned(top, rule, text), count(1))
-            return
-        reader, row = csv.reader(chain(top, text), delimiter=_separator(top), skipinitialspace=True), [""]
-        for row in reader:
-            yield row, reader.line_num
+        yield
     except csv.Error as error:
         raise InputError(f"{place}: not a readable table ({error}); look for an unclosed quote") from None
     except UnicodeError:
         raise InputError(f"{place}: its parts are in different encodings; save it as UTF-8") from None
+
+
+def _runs_of_rows(place: str, text: io.TextIOWrapper) -> Iterator[Iterable[NumberedRow]]:
+    with _explaining(place):
+        top = list(islice(text, TOP_ROWS))
+        rule = next((at for at, line in enumerate(top[:-1]) if re.fullmatch(r"-{20,}\s*", line)), None)
+        if rule is not None and "  " in top[rule + 1] and not re.search("[\t;]|[a-z],", top[rule + 1]):
+            yield zip(_split_aligned(top, rule, text), count(1))
+            return
+        separator, part, done = _separator(top), "".join(top), 0
+        # Until a quote or a padded cell comes, splitting is all there is to do, and it is quicker.
+        while part and not any(sign in f"\n{part}" for sign in ('"', f"{separator} ", "\n ")):
+            lines = part.removesuffix("\n").split("\n")
+            yield zip(map(str.split, lines, repeat(separator)), count(done + 1))
+            part, done = text.read(_CHUNK) + text.readline(), done + len(lines)
+        yield _split_quoted(place, chain(io.StringIO(part), text), separator, done)
+
+
+def _split_quoted(place: str, lines: Iterable[str], separator: str, done: int) -> Iterator[NumberedRow]:
+    reader, row = csv.reader(lines, delimiter=separator, skipinitialspace=True), [""]
+    with _explaining(place):
+        for row in reader:
+            yield row, done + reader.line_num
     if row and row[-1].endswith("\n") and row[-1].count("\n") > 1:
-        line = reader.line_num - row[-1].count("\n") + 1
+        line = done + reader.line_num - row[-1].count("\n") + 1
         raise InputError(f"{place}, line {line}: a quote opens here and never closes; remove it")
 
 

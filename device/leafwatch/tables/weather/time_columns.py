@@ -28,6 +28,7 @@ _PARTS = {
     "minute": ("minute|min|mi|mi format.*|mn|mm|mm 2|minuut|minuto", 59),
 }
 _WHOLE = re.compile(r"\s*([0-9]{1,4})(?:[.,]0)?\s*(?:UTC|Z|h)?\s*")
+_WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d)")
 _DOTTED_CLOCK = re.compile(r"(\d\d?)[.h](\d\d)")
 
 
@@ -74,6 +75,8 @@ def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str])
         or (name in likely and is_time_number(cell))
     ]
     dated += [name for name, cell in first.items() if has_date(cell) and name not in dated]
+    # Beside a local time, one with its offset leaves no doubt.
+    dated.sort(key=lambda name: (name not in named, not _WITH_OFFSET.search(first[name])))
     parts = _parts(table, first, named)
     clock = next((name for name, cell in first.items() if _CLOCK.match(cell)), None)
     clock = clock or next(
