@@ -53,7 +53,7 @@ def made(tmp_path_factory):
         orchards.rename(columns={TARGET: "incidence"}).to_csv("orchards.csv", index=False)
         for label in ("healthy", "scab"):
             (folder / "photos" / label).mkdir(parents=True)
-            for seed in range(2):
+            for seed in range(12):
                 (folder / "photos" / label / f"{seed}.jpg").write_bytes(draw_leaf(label, seed))
         for example in re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL):
             exec(example, names)
@@ -79,7 +79,7 @@ def test_a_replay_is_the_commands_and_a_frames_is_its_files(made, leafwatch):
 
 
 def test_photos_come_as_rows_with_a_page(made):
-    assert (len(made["photos"]), len(made["folders"])) == (4, 2)
+    assert (len(made["photos"]), len(made["folders"])) == (24, 2)
     assert (made["folder"] / "round.html").exists()
 
 
@@ -96,6 +96,14 @@ def test_a_frame_is_scored_as_its_file_is(made, leafwatch):
 def test_the_other_trainers_learn_what_was_planted(made):
     assert made["forecasts"].value.tolist()[1:12] == pytest.approx(range(6, 39, 3), abs=3)
     assert made["wetness"].figures["cross_validation"]["rh-calibrated"]["accuracy"] > 0.98
+
+
+def test_the_leaf_trainer_takes_a_frame_of_labels_and_checks_its_options(made):
+    figures = made["leaves"].figures
+    assert (set(figures["scores"]["classes"]), figures["provenance"]["seed"]) == ({"healthy", "scab"}, 0)
+    assert figures["provenance"]["command"].startswith("train_leaf('photos'")
+    with pytest.raises(api.LeafwatchError, match="--epochs"):
+        made["train"].train_leaf(made["folder"] / "photos", made["folder"] / "a.onnx", epochs=0)
 
 
 def test_a_frames_days_stay_days(tmp_path):

@@ -4,8 +4,10 @@ Each writes the model to `out`, with its report beside it. A table is a path or 
 """
 
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from datetime import timezone as fixed_zone
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from leafwatch_train.export import model_path
 from leafwatch_train.report import Training
 from leafwatch_train.report.provenance import recorded
 
-__all__ = ["Training", "train_severity", "train_survey", "train_wetness"]
+__all__ = ["Training", "train_leaf", "train_severity", "train_survey", "train_wetness"]
 
 Weather = Source | WeatherRecord
 
@@ -181,6 +183,36 @@ def train_survey(
     return fit_survey(
         sites, Plan(method, tune_by, folds, repeats, permutations, seed, jobs or -1), path, credit
     )
+
+
+@recorded
+def train_leaf(
+    folder: str | Path, out: str | Path, *, labels: Source | None = None, seed: int = 0, **options: Any
+) -> Training:
+    """Trains a leaf model on photos. `leafwatch-train leaf` checks `options`, and does the work."""
+    from leafwatch_train.commands.leaf import leaf
+
+    with tempfile.TemporaryDirectory() as scratch:
+        if labels is not None and not isinstance(labels, str | PathLike):
+            labels.to_csv(Path(scratch, "labels.csv"), index=any(labels.index.names))
+            labels = Path(scratch, "labels.csv")
+        arguments = _as_arguments(leaf, {"out": out, "labels": labels, "seed": seed, **options})
+        try:
+            with leaf.make_context("leaf", [*arguments, "--", str(folder)]) as context:
+                leaf.invoke(context)
+        except click.ClickException as error:
+            raise InputError(error.format_message()) from None
+    return Training.beside(Path(out))
+
+
+def _as_arguments(command: click.Command, options: dict[str, Any]) -> Iterator[str]:
+    opposites = {param.opts[0]: param.secondary_opts for param in command.params}
+    for name, given in options.items():
+        option = f"--{name.replace('_', '-')}"
+        if isinstance(given, bool):
+            yield from [option] if given else opposites.get(option, [option])
+        elif given is not None:
+            yield from (f"{option}={value}" for value in _several(given))
 
 
 def _several(given: Any) -> list[Any]:

@@ -38,6 +38,17 @@ class Training:
     warnings: list[str]
     figures: dict[str, Any] = field(repr=False)
 
+    @classmethod
+    def beside(cls, model: Path) -> "Training":
+        figures = json.loads(model.with_suffix(".json").read_text(encoding="utf-8"))
+        return cls(
+            model, model.with_suffix(".html"), _folder(model), figures["answer"], figures["warnings"], figures
+        )
+
+
+def _folder(model: Path) -> Path:
+    return model.with_name(f"{model.stem}-report")
+
 
 @dataclass
 class Report:
@@ -93,7 +104,7 @@ class Report:
             *self._methods,
             f"The analysis was run in Leafwatch {origin['version']} ({libraries}){seed}.",
         ]
-        folder = model_path.with_name(f"{model_path.stem}-report")
+        folder = _folder(model_path)
         folder.mkdir(exist_ok=True)
         for earlier in filter(lambda path: _OWN_FILE.fullmatch(path.name), folder.iterdir()):
             earlier.unlink()
@@ -114,14 +125,7 @@ class Report:
         everything = {"answer": self.answer, "warnings": self.warnings, **figures, "provenance": origin}
         as_json = json.dumps(everything, indent=2, allow_nan=False)
         model_path.with_suffix(".json").write_text(as_json + "\n", encoding="utf-8")
-        return Training(
-            model_path,
-            model_path.with_suffix(".html"),
-            folder,
-            self.answer,
-            self.warnings,
-            json.loads(as_json),
-        )
+        return Training.beside(model_path)
 
     def _add_file(self, kind: str, caption: str, suffix: str, content: bytes) -> dict[str, object]:
         number = 1 + sum(name.startswith(kind) for name in self._files)
