@@ -1,12 +1,16 @@
+import threading
 from datetime import datetime, timezone
 
+from leafwatch.config.root import load_config
+from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR
+from leafwatch.sim.clock import FastClock
 from leafwatch.sim.demo.spring import Spring
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.status import stored_status
 from tests.broker import Subscriber
-from tests.site import SCAB, folder_camera, mqtt, records, sensors
+from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.waiting import wait_until
 
 SPRING = Spring(timezone.utc)
@@ -98,3 +102,13 @@ def test_an_import_gives_the_sums_their_past_overwrites_nothing_and_can_be_taken
         assert "Imported 0 hours" in leafwatch("import", logger, "--config", config).stdout
         assert "96 hours" in leafwatch("undo", "import", "--config", config).stdout
         assert progress() == before
+
+
+def test_a_node_that_a_timer_wakes_only_after_noon_still_tells(site):
+    config = load_config(site.configure(folder_camera()))
+    for day in range(3):
+        if day == 1:
+            site.drop_photo("spots.jpg")
+        with Node(config, FastClock(NOON + (24 * day + 1) * HOUR), on_timer=True) as node:
+            node.run_once(threading.Event())
+            assert len(records(node, "notice")) == (day > 0)

@@ -100,7 +100,7 @@ def test_one_boot_a_year_slow_is_a_fault_and_leaves_the_seasons_sum_alone(site):
         before = progress(node)
     with site.running(NOON + timedelta(days=4 - 365)) as node:
         site.wait(hours=2)
-        assert "days behind" in node.status.current.faults["clock"].message
+        assert "is behind" in node.status.current.faults["clock"].message
     with site.running(NOON + timedelta(days=4, hours=2)) as node:
         site.wait(hours=1)
         assert progress(node) == before > 0
@@ -144,3 +144,11 @@ def test_an_address_under_the_wrong_key_takes_its_password_nowhere(site, broker,
 )
 def test_what_counts_as_a_credential(text, public):
     assert without_credentials(text) == public
+
+
+def test_a_clock_that_went_back_stays_in_doubt_from_round_to_round(site):
+    site.configure(sensors(site.bus.port), SCAB)
+    for half_hours in range(8):
+        slow = timedelta(days=200 * (half_hours >= 3))
+        risk, faults = run_round(site, FastClock(NOON + timedelta(minutes=30 * half_hours) - slow))
+    assert (risk, faults) == ("unknown", [("clock", "moderate")])

@@ -16,6 +16,7 @@ import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.records.hour import HOUR
+from leafwatch.store import schema
 from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 from tests.broker import Subscriber
@@ -95,3 +96,21 @@ def test_what_waited_is_sent_and_nothing_twice_though_the_camera_is_renamed(data
         assert node.status.current.block().risks["apple-scab"].level == "high"
         assert len(records(node, "alert", kind="infection", level="high")) == 1
     assert [photo["file"] for photo in subscriber.json("photo/row-3")] == ["unsent.jpg"]
+
+
+def test_a_reader_changes_nothing_and_a_full_disk_only_puts_the_migration_off(database, monkeypatch):
+    expected, released, upgrade = as_released(database), database.read_bytes(), schema.upgrade
+
+    def only_in_memory(connection):
+        is_on_disk = connection.execute("PRAGMA database_list").fetchone()[2]
+        connection.execute("no room") if is_on_disk else upgrade(connection)
+
+    with closing(Store(database.parent, "reader")) as store:
+        assert len(store.records("hour")) == 15
+    with monkeypatch.context() as full:
+        full.setattr(schema, "upgrade", only_in_memory)
+        store = Store(database.parent, "node")
+        store.mark_sent("mqtt", sent := store.unsent("mqtt", 1)[0].id)
+        assert not store.commit() and database.read_bytes() == released
+    store.close()
+    assert as_opened(database) == (expected[0], expected[1] - {sent})

@@ -1,6 +1,7 @@
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_a_zeroed_page_costs_only_its_own_rows_and_leaves_a_gap(tmp_path, whole)
 def test_a_file_cut_to_nothing_is_damage_and_its_season_a_gap(tmp_path, whole, size):
     (tmp_path / "leafwatch.db").write_bytes(whole[:size])
     with closing(Store(tmp_path, "node")) as store:
-        assert [path.name for path in store.file.set_aside] == ["leafwatch-damaged-1.db"]
+        assert [each.kept_as.name for each in store.file.set_aside] == ["leafwatch-damaged-1.db"]
         assert stored_hours(store) == [Hour(NOON)]
 
 
@@ -70,3 +71,17 @@ def test_one_boot_with_a_wrong_clock_moves_only_its_own_hours(tmp_path, wrong_by
             store.add(hour_record(n, NOON + (n + 24 * days) * HOUR, follows=n > first) for n in numbers)
         hours = stored_hours(store, before=NOON + 112 * HOUR)
     assert [(hour.start - NOON) // HOUR for hour in hours] == [*range(100), *range(107, 112)]
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
+def test_a_salvage_that_is_cut_short_or_has_no_room_passes_for_no_fresh_start(
+    tmp_path, whole, monkeypatch, failure
+):
+    (tmp_path / "leafwatch.db").write_bytes(bytes(PAGE) + whole[PAGE:])
+    with monkeypatch.context() as broken, suppress(KeyboardInterrupt):
+        broken.setattr("leafwatch.store.salvage._restore", Mock(side_effect=failure))
+        with closing(Store(tmp_path, "node")) as store:
+            assert not store.file.set_aside[0].had_room
+    with closing(Store(tmp_path, "node")) as store:
+        hours = stored_hours(store)
+    assert (hours[0].start, len(hours)) == (NOON, HOURS if failure is KeyboardInterrupt else 1)

@@ -98,3 +98,13 @@ def test_a_failed_write_opens_the_file_afresh(tmp_path):
         assert store.commit() or store.commit()
     with closing(Store(tmp_path)) as store:
         assert store.has("b")
+
+
+def test_what_was_sent_from_a_full_disk_is_not_sent_after_each_restart(tmp_path, monkeypatch):
+    monkeypatch.setattr("leafwatch.store.schema.upgrade", lambda each: each.execute("no room"))
+    for expected in (["full"], []):
+        with closing(Store(tmp_path, "node")) as store:
+            store.add([record("full", "alert")], to_both)
+            assert not store.commit()
+            assert (unsent(store, "push"), unsent(store)) == (expected, ["full"])
+            store.mark_sent("push", "full")

@@ -46,8 +46,12 @@ def due_notice(
     advice: Iterable[Advice],
     alerts: Iterable[Alert],
     told: Iterable[Notice],
+    missed_morning: bool = False,
 ) -> Notice | None:
-    """`advice` and `alerts` are those of all blocks. Add the result to `told` before the next call."""
+    """`advice` and `alerts` are those of all blocks. Add the result to `told` before the next call.
+
+    With `missed_morning`, the node was off through the last morning, and makes up for it now.
+    """
     local = now.astimezone(words.zone)
     days_ago = [((local.date() - each.time.astimezone(words.zone).date()).days, each) for each in told]
     recent = [(days, notice) for days, notice in days_ago if 0 <= days < REMEMBERED_DAYS]
@@ -59,7 +63,11 @@ def due_notice(
     if not new:
         return None
     is_first_today = not any(days == 0 and not notice.urgent for days, notice in recent)
-    if local.hour in MORNING and is_first_today and not all(item.at_any_hour for item in new):
+    if (
+        (missed_morning or local.hour in MORNING)
+        and is_first_today
+        and not all(item.at_any_hour for item in new)
+    ):
         new = [item for item in items if any(topic.key not in known for topic in item.topics)]
         still = [item for item in items if item not in new and item.is_spray]
         footnotes = [note for item in new for note in item.footnotes if note not in known]

@@ -14,6 +14,8 @@ def is_against(spray: Spray, disease: DiseaseSettings, block: str | None = None)
     known = known_diseases().get(disease.model)
     if spray.crop and known and crop_name(spray.crop) not in known.crops + known.borrowed_for:
         return False
+    if spray.crop and any(crop != crop_name(spray.crop) for crop in disease.crops):
+        return False  # another crop of the block has this disease too, and was not sprayed
     return spray.disease is None or names_disease(spray.disease, disease)
 
 

@@ -17,6 +17,7 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
     from leafwatch.base.durable_files import write_durably
     from leafwatch.config.root import load_config
+    from leafwatch.store.blocks import blocks_with_hours
     from leafwatch.store.export import export_photos, tables, write_csv
     from leafwatch.store.file import FILE_NAME
     from leafwatch.store.photos import PhotoArchive
@@ -29,7 +30,7 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     if folder.resolve() == data_dir.resolve():
         raise InputError(f"{folder} is the node's own folder; export to another")
     with closing(Store(data_dir, "reader")) as store:
-        files = tables(store, [block.name for block in config.all_blocks])
+        files = tables(store, blocks_with_hours(store, [block.name for block in config.all_blocks]))
         # One stick may go round several nodes.
         owner = folder / "node.txt"
         if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:

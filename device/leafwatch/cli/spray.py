@@ -36,7 +36,7 @@ def spray(
     config = load_config(config_path)
     time = entry_time(config, datetime.now(timezone.utc).replace(microsecond=0), at)
     with closing(Store(config.node.data_dir)) as store:
-        for disease in diseases or [None]:
-            against = log_spray(config, store, Spray(time, disease, protects_days, product, block, crop))
-            when = f"{time.astimezone(config.zone):%Y-%m-%d %H:%M}"
-            click.echo(f"Logged a spray at {when} against {', '.join(against) or 'every disease'}.")
+        sprays = [Spray(time, disease, protects_days, product, block, crop) for disease in diseases or [None]]
+        against = log_spray(config, store, *sprays)
+    when = f"{time.astimezone(config.zone):%Y-%m-%d %H:%M}"
+    click.echo(f"Logged a spray at {when} against {', '.join(against) or 'every disease'}.")

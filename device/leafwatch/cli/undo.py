@@ -1,6 +1,7 @@
 """`leafwatch undo`."""
 
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ import click
 
 from leafwatch.base.console import config_option
 from leafwatch.base.errors import InputError
+from leafwatch.records.record import Record
 
 
 @click.command()
@@ -23,9 +25,16 @@ def undo(config_path: Path, kind: Literal["spray", "stage", "scouting", "import"
         if kind == "import":
             click.echo(f"Took back the import of {undo_import(store)} hours.")
             return
-        last = store.records(kind, last=1)
-        if not last:
+        records = store.records(kind)
+        if not records:
             raise InputError(f"no {kind} has been logged")
-        store.remove(last[0].id)
-    said = ", ".join(f"{name} {value}" for name, value in last[0].fields.items() if value is not None)
-    click.echo(f"Took back the {kind}: {said}.")
+        # One command stores an entry for each of its diseases and blocks.
+        last = list(takewhile(lambda each: _occasion(each) == _occasion(records[-1]), reversed(records)))
+        store.remove(*(record.id for record in last))
+    for record in reversed(last):
+        said = ", ".join(f"{name} {value}" for name, value in record.fields.items() if value is not None)
+        click.echo(f"Took back the {kind}: {said}.")
+
+
+def _occasion(record: Record) -> dict[str, object]:
+    return {name: value for name, value in record.fields.items() if name not in ("disease", "block")}

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator, model_validator
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
-from leafwatch.agronomy.products import ProductSettings
+from leafwatch.agronomy.products import ProductSettings, check_products
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, ModelError
@@ -94,6 +94,7 @@ class Config(Settings):
     @model_validator(mode="after")
     def _names_differ(self) -> "Config":
         check_sensors(self.sensors, has_broker=self.mqtt is not None)
+        check_products(self.products, self.watched)
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),
             ("cameras", [each.name for each in self.cameras]),

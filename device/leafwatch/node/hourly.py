@@ -8,10 +8,7 @@ from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.records.fault import fault_key
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.records.status import Status
-from leafwatch.store.entries import stored_entries
 from leafwatch.store.status import store_status
 
 LOOK_FOR_ENTRIES_S = 60
@@ -75,10 +72,8 @@ class HourJob(Job):
             self.wake()
 
     def _recompute(self) -> None:
-        store = self._node.store
-        sprays, stages = stored_entries(store, Spray), stored_entries(store, StageEntry)
         for block in self._blocks:
-            block.recompute(self._open_hour, sprays, stages)
+            block.recompute(self._open_hour)
 
     def _close_hour(self) -> None:
         closed = [block.close_hour(self._open_hour) for block in self._blocks]

@@ -23,6 +23,8 @@ from leafwatch.records.record import Record
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
 from leafwatch.records.status import BlockStatus, CropStage
+from leafwatch.store.blocks import names_of
+from leafwatch.store.entries import block_entries
 from leafwatch.store.history import last_alerts
 from leafwatch.store.hours import stored_hours
 
@@ -40,15 +42,20 @@ class LiveBlock:
         self.sensors = {sensor.name for sensor in config.sensors}
         self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model")]
         self._config = config
+        self._names = names_of(node.store, name)
         self._node = node
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
         self._hour: Hour | None = None
         self._assessed = BlockStatus(name)
         self._shown: object = None
 
-    def recompute(self, open_hour: OpenHour, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
+    def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
         hours = stored_hours(node.store, self.name, MEMORY.days, open_hour.start, open_hour.follows_previous)
+        sprays, stages = (
+            block_entries(node.store, Spray, self.name),
+            block_entries(node.store, StageEntry, self.name),
+        )
         site = replace(self._config.site, date_known=node.timeline.is_trusted)
         self._block = Block(site, self._estimate, sprays, stages)
         self._hour = hours[-1] if hours else None
@@ -142,7 +149,7 @@ class LiveBlock:
         """By disease, why its risk cannot be told just now."""
         node, diseases = self._node, self._config.site.diseases
         if node.timeline.has_lost_time(node.on_timer):
-            reason = "The node's clock is not set, so it cannot tell how long it was off."
+            reason = "The node's clock cannot tell how long it was off."
             return {disease.name: reason for disease in diseases}
         readings = node.status.current.readings
         fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
@@ -155,8 +162,13 @@ class LiveBlock:
 
     def _save_current(self, alerts: Iterable[Alert]) -> None:
         now = self._node.timeline.now()
-        if current := [alert for alert in alerts if alert.valid_until > now]:
+        if current := [alert for alert in alerts if alert.valid_until > now and not self._was_sent(alert)]:
             self._node.journal.save(alerts=current)
+
+    def _was_sent(self, alert: Alert) -> bool:
+        """Under any name that the block has had."""
+        store, event = self._node.store, alert.id.split("/", 2 if self.name else 1)[-1]
+        return any(store.has("/".join(filter(None, [alert.node, name, event]))) for name in self._names)
 
     def _report_disagreement(self, samples: Sequence[Sample]) -> None:
         apart = disagreement(samples)

@@ -8,7 +8,8 @@ from datetime import datetime, timedelta, timezone
 
 from leafwatch.agronomy.crops import find_crop, find_stage
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
-from leafwatch.agronomy.sprays import is_against
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
+from leafwatch.agronomy.sprays import is_against, names_disease
 from leafwatch.base.errors import InputError, ModelError, suggest
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
@@ -17,7 +18,6 @@ from leafwatch.records.stage import StageEntry
 from leafwatch.store.entries import log_entry
 from leafwatch.store.store import Store
 
-LONGEST_PROTECTION_DAYS = 90
 EVERY = "all"  # for a block or a crop
 
 
@@ -31,11 +31,25 @@ def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetim
     return local.astimezone(timezone.utc)
 
 
-def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
-    """Returns the watched diseases that it counts against.
+def log_spray(config: Config, store: Store, *sprays: Spray) -> list[str]:
+    """Stores all of them or none, and returns the watched diseases that they count against."""
+    checked = [_checked(config, spray) for spray in sprays]
+    for spray, blocks in checked:
+        for block in blocks:
+            log_entry(store, replace(spray, block=block.name))
+    return list(
+        dict.fromkeys(
+            disease.name
+            for spray, blocks in checked
+            for block in blocks
+            for disease in block.site.diseases
+            if is_against(spray, disease)
+        )
+    )
 
-    A spray that is taken for more ground than it covered would hide an infection, so none is guessed.
-    """
+
+def _checked(config: Config, spray: Spray) -> tuple[Spray, Sequence[BlockConfig]]:
+    """A spray taken for more ground than it covered would hide an infection, so its place is asked for."""
     if not 0 <= (spray.protects_days or 0) <= LONGEST_PROTECTION_DAYS:
         raise InputError(f"a spray protects for 0 to {LONGEST_PROTECTION_DAYS} days")
     if len(spray.product or "") > 100:
@@ -46,16 +60,20 @@ def log_spray(config: Config, store: Store, spray: Spray) -> list[str]:
         raise InputError("the product's name is not UTF-8 text; set the terminal to UTF-8") from None
     is_placed = bool(spray.block or spray.crop)
     blocks = _blocks_named(config, spray.block)
-    crop = _crop_named(blocks, spray.crop)
-    spray = replace(spray, block=_as_stored(blocks, spray.block), crop=crop)
-    covered = [(block, each) for block in blocks for each in block.site.diseases if is_against(spray, each)]
-    if spray.disease and not covered:
-        raise InputError(_not_watched(spray.disease, [each.name for b in blocks for each in b.site.diseases]))
+    spray = replace(spray, block=None, crop=_crop_named(blocks, spray.crop))
+    covered = [block for block in blocks if any(is_against(spray, each) for each in block.site.diseases)]
+    watched = [each for block in blocks for each in block.site.diseases]
+    if spray.disease and not any(names_disease(spray.disease, each) for each in watched):
+        raise InputError(_not_watched(spray.disease, [each.name for each in watched]))
+    if spray.crop and not covered:
+        raise InputError(
+            f"{spray.crop} has no such disease to itself here, so a spray on it alone cannot count; "
+            f'log it for the crop "{EVERY}" once all are sprayed, or give each crop a block'
+        )
     if not is_placed:
-        _require_one("block", [block.name for block, _ in covered])
+        _require_one("block", [block.name for block in covered])
         _require_one("crop", [] if spray.disease else _crops(blocks))
-    log_entry(store, spray)
-    return list(dict.fromkeys(disease.name for _, disease in covered))
+    return spray, covered or blocks
 
 
 def log_stage(
@@ -68,11 +86,13 @@ def log_stage(
     if not crop:
         _require_one("crop", _crops(blocks))
     crop = _crop_named(blocks, crop or _crops(blocks)[0])
+    names = [each.name for each in blocks if crop is None or crop in _crops([each])]
     if not block:
-        _require_one("block", [each.name for each in blocks if crop is None or crop in _crops([each])])
-    entry = StageEntry(time, find_stage(typed, crop), crop, _as_stored(blocks, block))
-    log_entry(store, entry)
-    return entry
+        _require_one("block", names)
+    entries = [StageEntry(time, find_stage(typed, crop), crop, name) for name in names]
+    for entry in entries:
+        log_entry(store, entry)
+    return entries[0]
 
 
 def log_scouting(
@@ -91,7 +111,8 @@ def log_scouting(
     forecast = named[0][1]
     with suppress(ModelError):  # what was seen is worth keeping until the model is mended
         check_severity(config.model_in_service(forecast.model), scouting.severity)
-    log_entry(store, replace(scouting, name=forecast.name, block=_as_stored(blocks, scouting.block)))
+    for block, _ in named:
+        log_entry(store, replace(scouting, name=forecast.name, block=block.name))
 
 
 def chosen_blocks(config: Config, typed: str | None) -> Sequence[BlockConfig]:
@@ -110,10 +131,6 @@ def _blocks_named(config: Config, typed: str | None) -> Sequence[BlockConfig]:
             f'no block is called "{typed}"; {suggest(typed, names) if names else "this node has none"}'
         )
     return named or config.all_blocks
-
-
-def _as_stored(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
-    return blocks[0].name if typed and len(blocks) == 1 else None
 
 
 def _crops(blocks: Sequence[BlockConfig]) -> list[str]:

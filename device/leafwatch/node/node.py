@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
+from pydantic import TypeAdapter
+
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job
+from leafwatch.base.state import StateKey
 from leafwatch.config.root import Config
 from leafwatch.node import systemd
 from leafwatch.node.hourly import HourJob
@@ -21,6 +24,8 @@ from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 
 STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
+# A board with no clock battery gets the time some seconds after boot, if it did in its last round.
+_NETWORK_SETS_CLOCK = StateKey[bool]("network-sets-clock", TypeAdapter(bool), bool)
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +39,10 @@ class Node(Services):
             stack.enter_context(sole_use_of(config.node.data_dir))
             store = Store(config.node.data_dir, "node")
             stack.callback(store.close)
-            super().__init__(config, store, clock or SystemClock(), on_timer)
+            clock = clock or SystemClock()
+            if on_timer and store.get(_NETWORK_SETS_CLOCK):
+                _wait_until_set(clock, config.node.network_wait_s)
+            super().__init__(config, store, clock, on_timer)
             stack.enter_context(self.inference.child)
             self._refuse_if_useless()
             self.jobs = make_jobs(self)
@@ -83,6 +91,7 @@ class Node(Services):
                 run(job)
         with ThreadPoolExecutor(len(self.jobs)) as threads:
             threads.map(run, self.journal.sinks)
+        self.store.put(_NETWORK_SETS_CLOCK, self.clock.is_set())
         if not self.store.commit():
             raise LeafwatchError(f"{self.store.write_error}. This round is not stored; check the card.")
 
@@ -118,3 +127,9 @@ class Node(Services):
         for worker in self._workers:
             worker.join(max(0, deadline - time.monotonic()))
         self.store.commit()  # a dead link can hold up the goodbye to the broker until we are killed
+
+
+def _wait_until_set(clock: Clock, longest_s: float) -> None:
+    deadline = time.monotonic() + longest_s
+    while not clock.is_set() and time.monotonic() < deadline:
+        time.sleep(0.2)

@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 from itertools import islice
 
-from leafwatch.agronomy.notices import due_notice
+from leafwatch.agronomy.local_time import DAY, next_local_hour
+from leafwatch.agronomy.notices import MORNING, due_notice
 from leafwatch.base.job import Job
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
@@ -46,7 +47,15 @@ class NoticeJob(Job):
         alerts = [Alert.model_validate_json(each.payload) for each in records]
         told = [Notice.model_validate_json(each.payload) for each in store.records("notice", RECENT_NOTICES)]
         advice = [each for block in status.blocks for each in block.advice.values()]
-        return due_notice(site.node_id, site.words, now, advice, alerts[::-1], told)
+        return due_notice(
+            site.node_id, site.words, now, advice, alerts[::-1], told, self._missed_morning(now)
+        )
+
+    def _missed_morning(self, now: datetime) -> bool:
+        """A timer may never wake the node in the morning, and without a clock it cannot tell."""
+        node, last_round = self._node, self._node.timeline.last_stamp
+        morning = next_local_hour(now, MORNING.start, node.config.zone) - DAY
+        return node.on_timer and (last_round is None or last_round < morning or not node.timeline.is_trusted)
 
     def _blocks_lag(self, status: Status, this_hour: datetime) -> bool:
         hours = (status.block(name).hour for name in self._advised)

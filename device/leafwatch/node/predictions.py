@@ -12,7 +12,7 @@ from leafwatch.node.inference import DEADLINE_S
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Risk
 from leafwatch.records.fault import fault_key
-from leafwatch.store.entries import stored_entries
+from leafwatch.store.entries import block_entries
 from leafwatch.store.hours import stored_hours
 
 LOOK_AGAIN_S = 60
@@ -51,7 +51,7 @@ class PredictionJob(Job):
             if basis == self._basis:
                 return LOOK_AGAIN_S
             hours = stored_hours(store, block, HISTORY_DAYS + 1)
-            scoutings = [each for each in stored_entries(store, Scouting) if each.block in (block, None)]
+            scoutings = block_entries(store, Scouting, block)
             risk, alerts = node.inference.forecast(settings, now, hours, scoutings)
         except LeafwatchError as error:
             self._fail(str(error), timedelta())

@@ -6,7 +6,8 @@ from leafwatch.node.faults import FaultList
 from leafwatch.node.inference import Inference
 from leafwatch.node.journal import Journal
 from leafwatch.node.status import StatusBoard
-from leafwatch.node.timeline import LAST_STAMP, Timeline
+from leafwatch.node.timeline import Timeline
+from leafwatch.store.blocks import follow_configuration
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Store
 
@@ -18,7 +19,8 @@ class Services:
         self.store = store
         self.clock = clock
         self.on_timer = on_timer
-        self.timeline = Timeline(clock, store.get(LAST_STAMP))
+        follow_configuration(store, [block.name for block in config.all_blocks])
+        self.timeline = Timeline(clock, store)
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)
         self.status = StatusBoard(config, store, self.timeline)

@@ -7,6 +7,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.job import Job
 from leafwatch.base.times import EPOCH, parse_time
 from leafwatch.node.services import Services
+from leafwatch.store.salvage import Salvage
 from leafwatch.store.status import store_status
 
 # A power cut loses at most this much of the open hour's samples. Every commit wears the card.
@@ -36,11 +37,7 @@ class StorageJob(Job):
             store.check()  # a garbled record shows as an exception in whoever reads it
         untold = store.file.set_aside[self._repairs_told :]
         self._repairs_told += len(untold)
-        damage = untold and (
-            f"The database was damaged, and is kept as {untold[-1].name}. What could be read was saved; "
-            "check that the log has your last sprays. The card may be wearing out."
-        )
-        node.faults.report("database", damage or None)
+        node.faults.report("database", _describe(untold[-1]) if untold else None)
         return COMMIT_EVERY_S
 
     def _last_stored(self) -> datetime | None:
@@ -50,3 +47,13 @@ class StorageJob(Job):
             rows = self._node.store.file.read(query)
             return min(parse_time(rows[0][0]), self._node.timeline.now()) if rows else EPOCH
         return None
+
+
+def _describe(salvage: Salvage) -> str:
+    outcome = (
+        "What could be read was saved; check that the log has your last sprays."
+        if salvage.had_room
+        else "There was no room to save its records: stop the node, free space, and rename it leafwatch.db."
+    )
+    kept_as = salvage.kept_as.name
+    return f"The database was damaged, and is kept as {kept_as}. {outcome} The card may be wearing out."

@@ -7,30 +7,35 @@ from datetime import datetime, timedelta, timezone
 from pydantic import TypeAdapter
 
 from leafwatch.base.clock import Clock
-from leafwatch.base.state import StateKey
+from leafwatch.base.state import State, StateKey
 
 SMALLEST_STEP_S = 60
 # An infection that went unseen while the node was off would matter for this long.
-DOUBT_LASTS_S = 2 * 86400
+DOUBT_LASTS = timedelta(days=2)
 
 LAST_STAMP = StateKey[datetime | None]("last_stamp", TypeAdapter(datetime | None), lambda: None)
+_Jump = tuple[datetime, datetime] | None
+_WENT_BACK = StateKey[_Jump]("clock-went-back", TypeAdapter(_Jump), lambda: None)  # from, to
 
 log = logging.getLogger(__name__)
 
 
 class Timeline:
-    def __init__(self, clock: Clock, last_stamp: datetime | None) -> None:
+    def __init__(self, clock: Clock, state: State) -> None:
+        self.last_stamp = last_stamp = state.get(LAST_STAMP)
         self._clock = clock
         self._lock = threading.Lock()
         self._wall_minus_steady_s = clock.wall_s() - clock.steady_s()
         self._stepped_s = 0.0
         self._ahead_s = 0.0
-        self._last_stamp = last_stamp
         self._started_s = clock.steady_s()
         if last_stamp and not clock.is_set():
             # With no clock battery a board wakes in the past; carry on from the last record instead.
             behind_s = last_stamp.timestamp() - clock.wall_s()
             self._ahead_s = behind_s + 1 if behind_s > 0 else 0.0
+        elif last_stamp and last_stamp - self.now() > timedelta(hours=1):
+            state.put(_WENT_BACK, (last_stamp, self.now()))
+        self._went_back = state.get(_WENT_BACK)
 
     @property
     def is_trusted(self) -> bool:
@@ -41,9 +46,10 @@ class Timeline:
 
     def has_lost_time(self, on_timer: bool) -> bool:
         """Whether the node was lately off for a time that it cannot tell."""
-        return not self.is_trusted and (
-            on_timer or (self._last_stamp is not None and self._is_start_recent())
-        )
+        if self.is_trusted:
+            return self._gone_back_from() is not None
+        is_start_recent = self._clock.steady_s() - self._started_s < DOUBT_LASTS.total_seconds()
+        return on_timer or (self.last_stamp is not None and is_start_recent)
 
     def problem(self) -> str | None:
         if not self.is_trusted:
@@ -51,13 +57,18 @@ class Timeline:
                 "The node's clock is not set, so it knows neither the date nor how long it was off. "
                 "Give it a network or a clock battery."
             )
-        last = self._last_stamp
-        if last and self._is_start_recent() and (days := (last - self.now()).days) > 0:
-            return f"The node's clock is {days} days behind its last record. If its date is wrong, set it."
+        if last := self._gone_back_from():
+            return (
+                f"The node's clock is behind its record of {last:%Y-%m-%d %H:%M} UTC. If it is wrong, set it."
+            )
         return None
 
-    def _is_start_recent(self) -> bool:
-        return self._clock.steady_s() - self._started_s < DOUBT_LASTS_S
+    def _gone_back_from(self) -> datetime | None:
+        """Either clock may have been the wrong one, so the doubt ends after a while."""
+        if self._went_back is None:
+            return None
+        last, restart = self._went_back
+        return last if restart <= self.now() < min(last, restart + DOUBT_LASTS) else None
 
     def now_and_steps(self) -> tuple[datetime, timedelta]:
         """The second is the sum of the clock's jumps since the start: time that did not really pass."""

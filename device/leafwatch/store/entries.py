@@ -1,5 +1,6 @@
 """What a grower has logged: sprays, growth stages and scouting."""
 
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -10,10 +11,11 @@ from leafwatch.base.errors import LeafwatchError
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
+from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
 
 Entry = Spray | StageEntry | Scouting
-EntryT = TypeVar("EntryT", bound=Entry)
+EntryT = TypeVar("EntryT", Spray, StageEntry, Scouting)
 
 KINDS: dict[type, RecordKind] = {Spray: "spray", StageEntry: "stage", Scouting: "scouting"}
 _ADAPTERS = {kind: TypeAdapter[Any](kind) for kind in KINDS}
@@ -35,3 +37,9 @@ def entries_by_id(store: Store, kind: type[EntryT]) -> dict[str, EntryT]:
 
 def stored_entries(store: Store, kind: type[EntryT]) -> list[EntryT]:
     return list(entries_by_id(store, kind).values())
+
+
+def block_entries(store: Store, kind: type[EntryT], block: str | None) -> list[EntryT]:
+    """An entry stays with the ground that it was logged for, whatever blocks have come or gone since."""
+    names = names_of(store, block)
+    return [replace(each, block=block) for each in stored_entries(store, kind) if (each.block or "") in names]

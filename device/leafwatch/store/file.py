@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.times import parse_time
 from leafwatch.store import database, schema
 from leafwatch.store.folder import make_data_dir, sole_use_of
-from leafwatch.store.salvage import salvage
+from leafwatch.store.salvage import Salvage, finish_salvage, salvage
 
 FILE_NAME = "leafwatch.db"
 
@@ -22,10 +22,10 @@ class DatabaseFile:
     def __init__(self, data_dir: Path, role: Role) -> None:
         self.path = data_dir / FILE_NAME
         self.role = role
-        self.set_aside: list[Path] = []
+        self.set_aside: list[Salvage] = []
         # An emptied database looks like a new one. This file tells them apart, and when the hours began.
         self._marker = data_dir / "leafwatch.since"
-        self._has_marked_hour = False
+        self._has_marked_hour = self._is_copy = False
         if role != "reader":
             make_data_dir(data_dir)
         try:
@@ -53,6 +53,8 @@ class DatabaseFile:
     def write(self, changes: Iterable[tuple[str, Iterable[Any]]]) -> None:
         """Each statement with each of its rows, all in one transaction."""
         try:
+            if self._is_copy:
+                self._migrate_file()
             schema.upgrade(self._database)
             with self._database as transaction:
                 for statement, rows in changes:
@@ -68,18 +70,40 @@ class DatabaseFile:
         self._database.close()
 
     def _open(self) -> None:
+        if self.role == "node":
+            finish_salvage(self.path)
+        # Release 0.2.0 left no marker, but a journal that has held a page tells the same.
+        journal = Path(f"{self.path}-journal")
+        was_used = self._marker.exists() or (journal.exists() and journal.stat().st_size > 4096)
         is_absent = self.role == "reader" and not self.path.exists()
         self._database = database.connect(":memory:" if is_absent else self.path)
         version = schema.version_of(self._database)
-        if version == 0 and self._marker.exists():
+        if version == 0 and was_used:
             raise sqlite3.DatabaseError("it is empty, though records were stored in it")
         if self.role == "node":
             database.check(self._database)
-        if 0 < version < schema.VERSION:
+        if not 0 < version < schema.VERSION:
+            return
+        if self.role == "command":
             # A node of the old release may still be writing to it.
-            cure = "restart it, so that it upgrades its database"
-            with nullcontext() if self.role == "node" else sole_use_of(self.path.parent, cure):
+            with sole_use_of(self.path.parent, "restart it, so that it upgrades its database"):
                 schema.upgrade(self._database)
+        elif self.role == "node":
+            with suppress(sqlite3.OperationalError):  # a full disk, which the next write reports
+                schema.upgrade(self._database)
+        if schema.version_of(self._database) == version:
+            self._use_migrated_copy()
+
+    def _use_migrated_copy(self) -> None:
+        with closing(self._database) as old:
+            self._database, self._is_copy = database.connect(":memory:"), True
+            old.backup(self._database)
+        schema.upgrade(self._database)
+
+    def _migrate_file(self) -> None:
+        with closing(database.connect(self.path)) as file:
+            schema.upgrade(file)
+        self._database, self._is_copy = database.connect(self.path), False
 
     def _mark(self) -> None:
         if self.role != "node" or self._has_marked_hour:
@@ -94,7 +118,7 @@ class DatabaseFile:
                 self._has_marked_hour = True
 
     def _reopen_after(self, error: sqlite3.Error) -> None:
-        if database.needs_reopening(error):
+        if database.needs_reopening(error) and not self._is_copy:
             with suppress(sqlite3.Error):
                 stale, self._database = self._database, database.connect(self.path)
                 stale.close()

@@ -9,6 +9,7 @@ from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.symptoms import Infection
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import Sample
+from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
 
 _RECENT_ALERTS = 60  # of one disease: more than an incubation period brings
@@ -20,7 +21,10 @@ def stored_alerts(store: Store, last: int | None = None) -> list[Alert]:
 
 def last_alerts(store: Store, subject: str, block: str | None, count: int) -> list[Alert]:
     """Newest first."""
-    records = (each for each in store.newest_first("alert", subject=subject) if each.block in (block, None))
+    names = names_of(store, block)
+    records = (
+        each for each in store.newest_first("alert", subjects=[subject]) if (each.block or "") in names
+    )
     return [Alert.model_validate_json(record.payload) for record in islice(records, count)]
 
 

@@ -9,10 +9,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
 
 
@@ -50,7 +51,7 @@ def dated_hours(
 ) -> list[StoredHour]:
     """Imported hours stand in for those that the node has not recorded."""
     own = _own_hours(store, block, days, before, follows)
-    subjects = dict.fromkeys(["", block or ""])
+    subjects = names_of(store, block)
     imported = [
         Hour.from_json(each.fields) for name in subjects for each in store.records("imported", subject=name)
     ]
@@ -83,10 +84,8 @@ def _own_hours(
 
 
 def _runs(store: Store, block: str | None, most: int | None, first_end: datetime | None) -> Iterator[_Run]:
-    """Newest first. A block goes on from the hours of the time when the node had no blocks."""
-    records = store.newest_first("hour", subject=block or "")
-    if block:
-        records = chain(records, store.newest_first("hour", subject=""))
+    """Newest first."""
+    records = store.newest_first("hour", subjects=names_of(store, block))
     run = _Run(first_end, []) if first_end else None
     follows = run is not None
     for record in islice(records, most):

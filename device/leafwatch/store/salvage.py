@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.times import parse_time
-from leafwatch.store.database import as_text, connect, is_json
+from leafwatch.store.database import as_text, is_json
 from leafwatch.store.schema import upgrade
 
 _PAGE_BYTES = 4096
@@ -27,43 +28,65 @@ _ALERTS_SENT_AGAIN = 50
 log = logging.getLogger(__name__)
 
 
-def salvage(path: Path, first_hour: datetime | None) -> Path:
-    """Leaves a sound database at `path`, and returns where the damaged one is kept.
+class Salvage(NamedTuple):
+    kept_as: Path
+    had_room: bool  # for the rows that could be read
+
+
+def salvage(path: Path, first_hour: datetime | None) -> Salvage:
+    """Leaves a sound database at `path`. The damaged one stays there until that is whole.
 
     `first_hour` is when the hours began, if that is known, so that losing the first of them leaves a gap too.
     """
+    had_room = _rebuild(path, first_hour, with_rows=True)
+    if not had_room:
+        _rebuild(path, first_hour, with_rows=False)
     damaged = rename_aside(path, "damaged")
     with suppress(FileNotFoundError):
         Path(f"{path}-journal").rename(f"{damaged}-journal")
-    # With no room for this, the node still starts, on an empty database.
-    with suppress(sqlite3.Error, OSError), closing(connect(path)) as fresh:
-        upgrade(fresh)
-        with fresh:
-            for row in _rows(damaged):
-                _restore(fresh, *row)
-            _restore_state_of_format_1(fresh, damaged)
-            _mark_gaps(fresh, first_hour)
-            _send_alerts_again(fresh)
+    finish_salvage(path)
     log.error("The database was damaged. It is kept as %s", damaged)
-    return damaged
+    return Salvage(damaged, had_room)
+
+
+def finish_salvage(path: Path) -> None:
+    if not path.exists():
+        with suppress(FileNotFoundError):
+            path.with_suffix(".salvaged").rename(path)
+
+
+def _rebuild(damaged: Path, first_hour: datetime | None, with_rows: bool) -> bool:
+    rebuilt = damaged.with_suffix(".salvaged")
+    try:
+        rebuilt.unlink(missing_ok=True)
+        with closing(sqlite3.connect(rebuilt)) as fresh:
+            fresh.execute("PRAGMA journal_mode = MEMORY")
+            upgrade(fresh)
+            with fresh:
+                if with_rows:
+                    for row in _rows(damaged):
+                        _restore(fresh, *row)
+                    _restore_state_of_format_1(fresh, damaged)
+                _mark_gaps(fresh, first_hour)
+                _send_alerts_again(fresh)
+    except (sqlite3.Error, OSError):
+        rebuilt.unlink(missing_ok=True)
+        return False
+    return True
 
 
 def _rows(damaged: Path) -> Iterator[tuple[Any, ...]]:
-    scratch = damaged.with_suffix(".partial")
-    try:
-        leaves = _copy_under_new_schema(damaged, scratch)
-        for page in leaves:
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder, "pages.db")
+        for page in _copy_under_new_schema(damaged, scratch):
             with closing(_open_unchecked(scratch)) as pages:
                 pages.execute("UPDATE sqlite_master SET rootpage = ?", [page])
             with closing(_open_unchecked(scratch)) as pages, suppress(sqlite3.Error):
                 yield from pages.execute("SELECT rowid, * FROM page")
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def _copy_under_new_schema(damaged: Path, scratch: Path) -> list[int]:
     """Returns the numbers of the pages that hold rows."""
-    scratch.unlink(missing_ok=True)
     with closing(_open_unchecked(scratch)) as pages:
         pages.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         pages.execute("CREATE TABLE page (a, b, c, d, e, f, g)")

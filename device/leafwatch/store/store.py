@@ -9,7 +9,7 @@ import json
 import logging
 import sqlite3
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.state import StateKey, Value
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.store.file import DatabaseFile, Role
+from leafwatch.store.receipts import Receipts
 
 MOST_WAITING = 20_000  # about half a year of hours and verdicts
 
@@ -50,6 +51,8 @@ class Store:
         self.lock = threading.RLock()
         self._waiting = _Waiting()
         self._read = self.file.read
+        self._receipts = Receipts(data_dir) if role == "node" else None
+        self._waiting.sent.update(self._receipts.sent if self._receipts else ())
 
     def check(self) -> None:
         with self.lock:
@@ -90,6 +93,8 @@ class Store:
                 self.write_error = f"{self.file.path} cannot be written: {error}"
                 return False
             self._waiting, self.write_error = _Waiting(), None
+            if self._receipts:
+                self._receipts.clear()
             return True
 
     def close(self) -> None:
@@ -122,16 +127,21 @@ class Store:
             return found[-last:] if last else found
 
     def newest_first(
-        self, kind: RecordKind, before: str | None = None, subject: str | None = None
+        self, kind: RecordKind, before: str | None = None, subjects: Sequence[str] = ()
     ) -> Iterator[Record]:
         """Those older than the record `before`. In batches, so that a long search keeps nobody waiting."""
-        of_subject = "?3 IS NULL" if subject is None else "subject = ?3"
+        # The + keeps SQLite on the index that is in order.
+        of_subject = [
+            "?3 = '[]'",
+            "subject = json_extract(?3, '$[0]')",
+            "+subject IN (SELECT value FROM json_each(?3))",
+        ][min(len(subjects), 2)]
         while True:
             with self.lock:
                 waiting = [
                     each
                     for each in self._waiting.records.values()
-                    if each.kind == kind and subject in (None, each.subject)
+                    if each.kind == kind and (not subjects or each.subject in subjects)
                 ]
                 if before:
                     ids = [each.id for each in waiting]
@@ -140,7 +150,7 @@ class Store:
                     f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND {of_subject} "
                     "AND seq < coalesce((SELECT seq FROM records WHERE id = ?2), 1 << 62) "
                     f"ORDER BY seq DESC LIMIT {_BATCH}",
-                    *(kind, before, subject),
+                    *(kind, before, json.dumps(list(subjects))),
                 )
             batch = [*reversed(waiting), *(Record(*row) for row in rows)]
             if not batch:
@@ -182,8 +192,11 @@ class Store:
 
     def mark_sent(self, sink: str, record_id: str) -> None:
         with self.lock:
-            if not self._waiting.deliveries.pop((sink, record_id), None):
+            record = self._waiting.deliveries.pop((sink, record_id), None)
+            if record is None:
                 self._waiting.sent.add((sink, record_id))
+            if self._receipts and self.write_error and (record is None or record.is_urgent):
+                self._receipts.add(sink, record_id)
 
     def get(self, key: StateKey[Value]) -> Value:
         """A value that no longer fits its key is as good as none."""

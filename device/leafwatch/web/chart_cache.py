@@ -12,7 +12,7 @@ from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
-from leafwatch.store.entries import stored_entries
+from leafwatch.store.entries import block_entries
 from leafwatch.store.hours import stored_hours
 
 SPAN_DAYS = {"days": 2, "week": 7, "month": 30, "season": 365}
@@ -57,6 +57,6 @@ class ChartCache:
         hours = stored_hours(store, site.block, MEMORY.days, before=end)
         if hours and hours[-1].start < end - HOUR:
             hours.append(Hour(end - HOUR))  # or a record that stopped days ago would seem to reach today
-        sprays, stages = stored_entries(store, Spray), stored_entries(store, StageEntry)
+        sprays, stages = block_entries(store, Spray, site.block), block_entries(store, StageEntry, site.block)
         season = trace_season(hours, site, sprays, stages, self._node.status.current.forecasts or (), now)
         return {span: draw_season(season.since(end - timedelta(days))) for span, days in SPAN_DAYS.items()}
