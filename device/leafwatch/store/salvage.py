@@ -82,7 +82,9 @@ def _rows(damaged: Path) -> Iterator[tuple[Any, ...]]:
             with closing(_open_unchecked(scratch)) as pages:
                 pages.execute("UPDATE sqlite_master SET rootpage = ?", [page])
             with closing(_open_unchecked(scratch)) as pages, suppress(sqlite3.Error):
-                yield from pages.execute("SELECT rowid, * FROM page")
+                for rowid in pages.execute("SELECT rowid FROM page").fetchall():
+                    with suppress(sqlite3.Error):  # a long row goes on in other pages, which may be lost
+                        yield from pages.execute("SELECT rowid, * FROM page WHERE rowid = ?", rowid)
 
 
 def _copy_under_new_schema(damaged: Path, scratch: Path) -> list[int]:
