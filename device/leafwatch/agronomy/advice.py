@@ -64,7 +64,8 @@ def advise(
 ) -> Advice | None:
     """`blindness` says why the risk is not known. With `to_tell`, advice that has no topic gives None."""
     periods = tracker.periods[watch.disease.name]
-    is_quiet = not watch.in_season and not (periods and now - periods[-1].end < RECENT_FOR)
+    is_recent = bool(periods) and now - periods[-1].end < RECENT_FOR
+    is_quiet = not (is_recent or watch.level() == "high" or watch.spray_interval_days())
     if to_tell and is_quiet and not (outlook and outlook.infections):
         return None
     case = _Case(tracker, watch, now, outlook)
@@ -202,6 +203,8 @@ class _Case:
 
         The others are told once between sprays: a moderate one for each disease, a light one for the block.
         """
+        if not self._unmet:
+            return []
         topics, any_told, worse_told = (
             [],
             self._key("any", "infected"),

@@ -106,6 +106,11 @@ class Block:
     def growth(self) -> Mapping[str, Growth]:
         return self._tracker.stages.growth
 
+    @property
+    def worsenings(self) -> int:
+        """Rises whenever an infection begins or reaches a higher grade."""
+        return self._tracker.worsenings
+
     def protections(self, disease: DiseaseSettings) -> list[Protection]:
         return self._tracker.cover.against(disease)
 

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import lru_cache
 
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
 from leafwatch.base.settings import Cultivation
 from leafwatch.base.wording import Units, Wording
 from leafwatch.records.alert import record_id
+
+# Advice names the same few infections and sprays hour after hour.
+_record_id = lru_cache(1024)(record_id)
 
 
 @dataclass(frozen=True)
@@ -37,4 +41,4 @@ class Site:
 
     def record_id(self, subject: str, start: datetime, *details: str) -> str:
         owner = f"{self.node_id}/{self.block}" if self.block else self.node_id
-        return record_id(owner, subject, start, *details)
+        return _record_id(owner, subject, start, *details)

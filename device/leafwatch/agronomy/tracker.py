@@ -37,14 +37,15 @@ class RiskTracker:
         self.watches = [Watch(disease, site) for disease in site.diseases]
         self.periods: dict[str, list[InfectionPeriod]] = {disease.name: [] for disease in site.diseases}
         self.end: datetime | None = None
-        self._growing: list[Watch] = []
+        self.worsenings = 0  # how often an infection has begun or risen in grade
+        self._infected: dict[Watch, list[InfectionPeriod]] = {}
 
     def copy(self, now: datetime | None = None) -> "RiskTracker":
         """One that goes its own way, with no past infections, and no sprays after `now` if that is given."""
         twin = copy(self)
         twin.stages, twin.watches = self.stages.copy(), [watch.copy() for watch in self.watches]
         twin.cover = self.cover.copy(now)
-        twin.periods, twin._growing = {name: [] for name in self.periods}, []
+        twin.periods, twin._infected = {name: [] for name in self.periods}, {}
         return twin
 
     def step(self, hour: Hour) -> Events:
@@ -57,12 +58,12 @@ class RiskTracker:
             if event := watch.step(hour, growth):
                 events.append((watch.disease, event))
                 if event.infection:
-                    self.periods[watch.disease.name].append(event.infection)
-                    if watch not in self._growing:
-                        self._growing.append(watch)
-        for watch in self._growing:
-            periods, latest = self.periods[watch.disease.name], watch.infection
+                    self._infected.setdefault(watch, self.periods[watch.disease.name]).append(event.infection)
+                    self.worsenings += 1
+        for watch, periods in self._infected.items():
+            latest = watch.infection
             if latest is not periods[-1] and latest and latest.start == periods[-1].start:
+                self.worsenings += latest.grade != periods[-1].grade
                 periods[-1] = latest
         return events
 

@@ -109,6 +109,7 @@ class _Phone:
         self._told: deque[Notice] = deque()
         self._alerts: list[Alert] = []
         self._advice: list[Advice] = []
+        self._worsenings = 0
         # Without these, no deadline draws near by itself or falls before the next morning.
         self._has_deadlines = bool(diary.forecasts or diary.sprays or self._site.products)
 
@@ -120,29 +121,32 @@ class _Phone:
                 self._ask(alert.time, [], [each for each in alerts if each.time == alert.time])
         local_hour = now.astimezone(self._site.zone).hour
         has_news = bool(alerts) or local_hour == MORNING.start
-        if (
-            local_hour in WAKING_HOURS
-            if self._has_deadlines
-            else self._may_bring_one(now, local_hour, has_news)
-        ):
+        if self._has_deadlines:
+            may_bring_one = local_hour in WAKING_HOURS
+        else:
+            may_bring_one = self._may_bring_one(
+                now, local_hour, any(each.kind != "infection" for each in alerts)
+            )
+        if may_bring_one:
             self._advice = []
             for each in self._blocks:
                 each.refresh_outlook(now, has_news)
                 self._advice += each.block.advice(now, each.outlook, to_tell=True).values()
             self._ask(now, self._advice, self._alerts)
 
-    def _may_bring_one(self, now: datetime, local_hour: int, has_news: bool) -> bool:
+    def _may_bring_one(self, now: datetime, local_hour: int, has_faults: bool) -> bool:
         if local_hour not in MORNING or any(
             not each.urgent and now < each.valid_until for each in self._told
         ):
             return False
-        is_wet = any(each.hours[-1].wet for each in self._blocks)
-        falls_due = (
-            topic.tell_by and (local_hour == MORNING[-1] or topic.tell_by < now + HOUR)
-            for each in self._advice
-            for topic in each.topics
+        worsenings, self._worsenings = self._worsenings, sum(each.block.worsenings for each in self._blocks)
+        deadlines = (topic.tell_by for each in self._advice for topic in each.topics if topic.tell_by)
+        return (
+            has_faults
+            or local_hour in (MORNING[0], MORNING[-1])
+            or worsenings != self._worsenings
+            or any(now <= time < now + HOUR for time in deadlines)
         )
-        return has_news or is_wet or any(falls_due)
 
     def _ask(self, now: datetime, advice: list[Advice], alerts: list[Alert]) -> None:
         if notice := due_notice(self._site.node_id, self._site.words, now, advice, alerts, self._told):
