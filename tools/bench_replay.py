@@ -23,9 +23,9 @@ from leafwatch.tables.weather import read_weather
 
 ROWS_A_DAY = 144
 RUNS = {
-    "text": [],
-    "--json": ["--json"],
-    "greenhouse --json": ["--setting", "greenhouse", "--json"],
+    "apple and grape": ["--crop", "apple", "--crop", "grape", "--json"],
+    "every model": ["--json"],
+    "greenhouse": ["--setting", "greenhouse", "--json"],
 }
 
 
