@@ -32,11 +32,11 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 from leafwatch.agronomy.block import Block
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.config.root import Config, load_config
 from leafwatch.records.hour import HOUR, Sample, gather_hour, hour_start
 from leafwatch.records.messages import HourMessage, PhotoMessage
 from leafwatch.records.record import Record
+from leafwatch.records.spray import Spray
 from leafwatch.sim.demo.broker import embedded_broker
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sim.modbus import ModbusBus

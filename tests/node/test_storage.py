@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
+from leafwatch.records.spray import Spray
 from leafwatch.store.entries import log_entry
 from leafwatch.store.store import Store
 from tests.broker import Subscriber

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.agronomy.sprays import Spray
 from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.wetness.model import load_estimator
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.spray import Spray
 from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.entries import stored_entries

@@ -5,8 +5,6 @@ from leafwatch.agronomy.crops import crop_name, plain_spelling
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.spray import Spray
 
-__all__ = ["Spray", "is_against", "names_disease"]
-
 
 def is_against(spray: Spray, disease: DiseaseSettings, block: str | None = None) -> bool:
     if spray.block and block and spray.block.casefold() != block.casefold():

@@ -1,7 +1,7 @@
 """A spray that a grower has logged."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,3 @@ class Spray:
     product: str | None = None
     block: str | None = None
     crop: str | None = None
-
-    @property
-    def protects_until(self) -> datetime:
-        return self.time + timedelta(days=7 if self.protects_days is None else self.protects_days)
