@@ -143,7 +143,7 @@ class Visitor:
         return [unescape(link) for link in re.findall(f'"/({pattern}[^"]*)"', self.get(page))]
 
     def form(self, page: str, **fields: object) -> Request:
-        (token, *_) = re.findall(r'name="token" value="(\w+)"', self.get(page))
+        (token, *_) = re.findall(r'name="token" value="([^"]+)"', self.get(page))
         if "photo" not in fields:
             return Request(self._url + page, urlencode({"token": token, **fields}).encode())
         boundary, body = encode_multipart({"token": token, **fields})
@@ -166,7 +166,6 @@ def measure(visitor: Visitor, pid: int) -> None:
 
     def after_a_spray(days: int) -> tuple[float, float]:
         visitor.ms(visitor.form("log", disease="*", protects_days=days))
-        time.sleep(1)  # the node itself goes through the season again
         return cost("charts?span=season")
 
     weigh(pid, "before the first visit")
@@ -178,7 +177,7 @@ def measure(visitor: Visitor, pid: int) -> None:
         report(f"/{page}", map(cost, [page] * ROUNDS))
     for page in forms:
         report(f"Answering /{page}", map(cost, [visitor.form(page)] * ROUNDS))
-    report("Charts a second after a spray", map(after_a_spray, range(5)))
+    report("Charts just after a spray", map(after_a_spray, range(5)))
     report("A new thumbnail", map(cost, visitor.links("photos", "image")))
     weigh(pid, "after every page")
     photo = camera_photo("scab", 1, (4032, 3024))

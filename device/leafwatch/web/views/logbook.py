@@ -1,7 +1,6 @@
 """Logging a spray, a growth stage or a scouting record, and taking one back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from flask.typing import ResponseReturnValue
 
 from leafwatch.agronomy.crops import crop_stages
 from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.agronomy.sprays import is_against
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.wording import in_sentence, listed
 from leafwatch.config.blocks import BlockConfig
@@ -99,7 +97,6 @@ def undo() -> ResponseReturnValue:
 
 
 def _log_spray() -> None:
-    """Every entry is made before any is stored, so that a refusal leaves none."""
     node, ticked = context().node, request.form.getlist("disease")
     if not ticked:
         raise InputError("tick what the spray was against")
@@ -109,19 +106,18 @@ def _log_spray() -> None:
     sprays = []
     for choice in [EVERY_DISEASE] if EVERY_DISEASE in ticked else ticked:
         disease, _, crop = choice.partition(EVERY_DISEASE)
-        each = [(Spray(time, disease or None, days, product, b.name, crop or None), b) for b in blocks]
-        wanted = [spray for spray, block in each if choice == EVERY_DISEASE or _counts(spray, block)]
+        wanted = [block for block in blocks if _has(block, disease, crop)]
         if not wanted:
             place = listed([block.name for block in blocks if block.name], "or") or "this node"
             raise InputError(f'"{crop or risk_title(disease, node.config)}" is not watched in {place}')
-        sprays += wanted
-    for spray in sprays:
-        log_spray(node.config, node.store, replace(spray, crop=spray.crop or EVERY))
+        sprays += [Spray(time, disease or None, days, product, each.name, crop or EVERY) for each in wanted]
+    log_spray(node.config, node.store, *sprays)
 
 
-def _counts(spray: Spray, block: BlockConfig) -> bool:
-    diseases = [each for each in block.site.diseases if not spray.crop or spray.crop in each.crops]
-    return any(is_against(spray, disease) for disease in diseases)
+def _has(block: BlockConfig, disease: str, crop: str) -> bool:
+    return not (disease or crop) or any(
+        disease == each.name or crop in each.crops for each in block.site.diseases
+    )
 
 
 def _log_stage() -> None:
