@@ -4,6 +4,7 @@ import pytest
 
 from leafwatch.agronomy.camera_checks import photo_problem
 from leafwatch.agronomy.symptoms import Symptoms
+from leafwatch.records.verdict import Aim, Verdict
 from tests.site import NOON
 
 
@@ -36,3 +37,8 @@ def test_a_camera_that_cannot_judge_gets_the_commonest_cause_and_its_cure():
     assert photo_problem("c", ["ok"] * 5 + ["uncertain"] * 15) is None
     assert "leafwatch-train leaf" in photo_problem("c", ["ok"] * 9 + ["unfamiliar"] * 11)
     assert "Clean the lens" in photo_problem("c", ["ok"] * 4 + ["poor_image"] * 16)
+
+
+def test_doubt_in_a_well_aimed_frame_is_no_fault():
+    aim = Aim(leaf_px=400, needed_px=64, judged_pct=80, too_far=False)
+    assert photo_problem("c", ["uncertain"] * 20, Verdict(status="uncertain", aim=aim)) is None

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from leafwatch.records.verdict import Aim, Verdict
+
 RECENT_PHOTOS = 20
 _FEWEST_PHOTOS = 8
 RECENT_DAYS = 4
@@ -19,18 +21,32 @@ CURES = {
 }
 
 
-def photo_problem(camera: str, statuses: Sequence[str]) -> str | None:
+def photo_problem(camera: str, statuses: Sequence[str], latest: Verdict | None = None) -> str | None:
     """What is wrong and how to mend it, given the statuses of the camera's recent photos."""
     counts = Counter(statuses)
     answered = counts.pop("ok", 0)
+    aim = latest.aim if latest else None
+    if aim and not aim.too_far:  # among many leaves one is usually in doubt, yet a lesion would be seen
+        answered += counts.pop("uncertain", 0)
     if len(statuses) < _FEWEST_PHOTOS or not counts:
         return None
     if answered > len(statuses) / 5 and counts["unfamiliar"] <= len(statuses) / 2:
         return None
     status, count = counts.most_common(1)[0]
+    if latest and aim and aim.too_far:
+        return (
+            f"Camera {camera} would miss a disease: the leaves are too far away or blurred. {latest.advice}"
+        )
     return (
         f"Camera {camera} would miss a disease: {count} of its last {len(statuses)} photos "
         f"are {status.replace('poor_image', 'dark, glaring or blurred')}. {CURES[status]}"
+    )
+
+
+def describe_aim(aim: Aim) -> str:
+    return (
+        f"Leaves near enough to judge fill {aim.judged_pct} % of the picture. "
+        f"The nearer ones are about {aim.leaf_px} pixels long, and {aim.needed_px} are needed."
     )
 
 

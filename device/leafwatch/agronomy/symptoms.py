@@ -6,7 +6,10 @@ from datetime import datetime, timedelta, tzinfo
 
 from pydantic import AwareDatetime, BaseModel, JsonValue
 
+from leafwatch.base.class_names import everyday_name
 from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.scan import Box
+from leafwatch.records.verdict import DISEASED
 
 STRONG_CONFIDENCE = 0.95
 REPEAT_WITHIN_PHOTOS = 10
@@ -58,12 +61,13 @@ class Symptoms(BaseModel):
 
 
 def probable_cause(label: str, seen: datetime, infections: Sequence[Infection]) -> Infection | None:
-    """The latest infection of this disease whose symptoms are due."""
+    """The latest infection whose symptoms are due; of this disease, if the symptoms have a name."""
     spelling = _letters(label)
     causes = [
         infection
         for infection in infections
-        if infection.is_due(seen) and spelling in map(_letters, infection.symptom_labels)
+        if infection.is_due(seen)
+        and (label == DISEASED or spelling in map(_letters, infection.symptom_labels))
     ]
     return max(causes, key=lambda infection: infection.alert.time, default=None)
 
@@ -77,14 +81,32 @@ def symptom_alert(
     cause: Infection | None,
     evidence: Mapping[str, JsonValue],
     zone: tzinfo,
+    new_spots: Sequence[Box] = (),
+    advice: str | None = None,
 ) -> Alert:
-    how_sure = f"{int(confidence * 100)} % sure" if confidence >= STRONG_CONFIDENCE else "on a second photo"
-    message = f"Camera {camera} sees {label.replace('_', ' ')} ({how_sure}); go and look at the leaves."
+    """`new_spots` are where a fixed camera has not seen symptoms before."""
+    if new_spots:
+        places = " and ".join(list(dict.fromkeys(map(_place, new_spots)))[:3])
+        seen = f"new symptoms {places} of its picture"
+    else:
+        how_sure = (
+            f"{int(confidence * 100)} % sure" if confidence >= STRONG_CONFIDENCE else "on a second photo"
+        )
+        seen = f"{'symptoms of a disease' if label == DISEASED else everyday_name(label)} ({how_sure})"
+    message = f"Camera {camera} sees {seen}; go and look at the leaves."
     evidence = {"camera": camera, "confidence": confidence, **evidence}
+    if new_spots:
+        evidence["new_spots"] = [list(box) for box in new_spots]
     if cause:
         infected = cause.alert.time.astimezone(zone)
-        message += f" It probably stems from the infection period of {infected.day} {infected:%B}."
+        period = f"the infection period of {infected.day} {infected:%B}"
+        if label == DISEASED:
+            message += f" Symptoms of {cause.alert.subject.replace('-', ' ')} are due now, from {period}."
+        else:
+            message += f" It probably stems from {period}."
         evidence["infection_id"] = cause.alert.id
+    if advice:
+        message += f" {advice}"
     return Alert(
         id=record_id(node_id, label, outbreak.start, "symptom", camera),
         time=outbreak.last_seen,
@@ -96,6 +118,13 @@ def symptom_alert(
         evidence=evidence,
         valid_until=outbreak.last_seen + VALID_FOR,
     )
+
+
+def _place(box: Box) -> str:
+    left, top, width, height = box
+    row = ("top", "", "bottom")[min(2, int(3 * (top + height / 2)))]
+    column = ("left", "", "right")[min(2, int(3 * (left + width / 2)))]
+    return f"at the {' '.join(filter(None, (row, column))) or 'centre'}"
 
 
 def _letters(label: str) -> str:

@@ -14,7 +14,7 @@ _MOST_PHOTOS = 50
 
 
 @click.command()
-@click.option("--model", "models", multiple=True, help="A leaf model. Default: olive, apple and tomato.")
+@click.option("--model", "models", multiple=True, help="A leaf model. Default: the shipped ones.")
 @click.option(
     "--photos", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Default: drawn leaves."
 )
@@ -44,7 +44,7 @@ def bench(
     from leafwatch.records.scan import ScanSettings
 
     contents = _photos(photos)
-    for model in models or ("olive", "apple", "tomato"):
+    for model in models or ("symptoms", "olive", "apple", "tomato", "bean"):
         start = time.perf_counter()
         classifier = LeafClassifier(model, threads, providers or CPU)
         load_ms = 1000 * (time.perf_counter() - start)

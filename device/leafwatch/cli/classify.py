@@ -18,9 +18,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--model", required=True, help="An .onnx file, or a shipped model: olive, apple or tomato.")
+@click.option(
+    "--model", default="symptoms", help="An .onnx file, or symptoms (default), apple, bean, olive or tomato."
+)
 @click.option("--threads", type=click.IntRange(1, 256), help="Photos judged at once. Default: up to 4.")
-@click.option("--tiles", default=1, type=click.IntRange(1, 12), help="Scan a canopy in so many tiles across.")
+@click.option(
+    "--tiles",
+    default=1,
+    type=click.IntRange(1, 12),
+    help="For a model that names diseases: scan so many tiles across.",
+)
 @click.option(
     "--region", "regions", multiple=True, metavar="L,T,W,H", help="Judge this part only; from 0 to 1."
 )
@@ -62,7 +69,7 @@ def classify(
         lesion_area=lesion_area,
         threads=threads,
         annotate=annotate,
-        on_photo=(lambda _: None) if summary else partial(_print_photo, as_json, lesion_area),
+        on_photo=(lambda _: None) if summary else partial(_print_photo, as_json, lesion_area, set()),
     )
     if summary:
         for folder, photos in scouting.by_folder().items():
@@ -82,14 +89,19 @@ def _check_output(option: str, path: Path | None, suffix: str) -> None:
         raise InputError(f"{option} {path}: give a name that ends in {suffix}, in a folder that exists")
 
 
-def _print_photo(as_json: bool, lesion_area: bool, photo: "JudgedPhoto") -> None:
+def _print_photo(as_json: bool, lesion_area: bool, advised: set[str], photo: "JudgedPhoto") -> None:
+    """Each piece of advice is given once."""
     if as_json:
         print_json({"file": str(photo.path), **photo.verdict.model_dump(), **photo.tags()})
         return
     leaves = photo.verdict.leaves
     click.echo(f"{click.format_filename(photo.path)}: {_describe(photo.verdict, lesion_area and not leaves)}")
     for number, leaf in enumerate(leaves, 1):
-        click.echo(f"  {number}: {_describe(leaf, lesion_area)}")
+        where = f" at {','.join(map(str, leaf.box or ()))}" if photo.verdict.aim else ""
+        click.echo(f"  {number}{where}: {_describe(leaf, lesion_area)}")
+    if photo.verdict.advice and photo.verdict.advice not in advised:
+        advised.add(photo.verdict.advice)
+        click.echo(f"  {photo.verdict.advice}")
 
 
 def _describe(finding: "Finding", lesion_area: bool) -> str:

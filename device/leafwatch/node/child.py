@@ -12,13 +12,13 @@ from leafwatch.base.errors import ModelError
 from leafwatch.base.model_paths import version_of
 from leafwatch.base.settings import Cultivation
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.verdict import DISEASED, Verdict
 
 if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
     from leafwatch.inference.leaf.classifier import LeafClassifier
     from leafwatch.records.hour import Hour
     from leafwatch.records.scan import Box, ScanSettings
-    from leafwatch.records.verdict import Verdict
 
 THUMBNAIL_PX = 480
 
@@ -28,7 +28,7 @@ _in_service: dict[str, tuple[object, "LeafClassifier"]] = {}
 
 
 class Judged(NamedTuple):
-    verdict: "Verdict"
+    verdict: Verdict
     model: str
     taken_at: datetime | None
     thumbnail: bytes | None
@@ -52,7 +52,9 @@ def judge(
     classifier = _classifier(model, threads, providers)
     photo = photo.read_bytes() if isinstance(photo, Path) else photo
     verdict = classifier.judge(photo, scan)
-    wants_thumbnail = verdict.symptoms or (with_thumbnail and verdict.status != "unreadable")
+    wants_thumbnail = (
+        verdict.symptoms or verdict.label == DISEASED or (with_thumbnail and verdict.status != "unreadable")
+    )
     thumbnail = shrunk_jpeg(photo, THUMBNAIL_PX) if wants_thumbnail else None
     return Judged(verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail)
 

@@ -8,8 +8,10 @@ from itertools import islice
 
 from pydantic import TypeAdapter
 
-from leafwatch.agronomy.camera_checks import CURES, RECENT_PHOTOS, photo_problem
-from leafwatch.agronomy.symptoms import Infection, Symptoms, probable_cause, symptom_alert
+from leafwatch.agronomy.camera_checks import CURES, RECENT_PHOTOS, describe_aim, photo_problem
+from leafwatch.agronomy.spots import Spots
+from leafwatch.agronomy.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
+from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Health
 from leafwatch.base.state import StateKey
@@ -19,7 +21,8 @@ from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
-from leafwatch.records.verdict import Verdict
+from leafwatch.records.scan import Box
+from leafwatch.records.verdict import DISEASED, Verdict
 from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.store.history import recent_infections, recent_statuses
@@ -29,6 +32,7 @@ from leafwatch.store.photos import archive_name
 POOR_PHOTOS_PATIENCE = timedelta(hours=3)
 
 SYMPTOMS = StateKey[Symptoms]("camera/{}/symptoms", TypeAdapter(Symptoms), Symptoms)
+SPOTS = StateKey[Spots]("camera/{}/spots", TypeAdapter(Spots), Spots)
 # How the ids of every folder camera's photos have begun, so that a new name does not make them new.
 _ID_PREFIXES = StateKey[set[str]]("photo-id-prefixes", TypeAdapter(set[str]), set)
 
@@ -75,9 +79,17 @@ class CameraJudge:
             if not self._is_folder:
                 node.photos.save(name, new.photo, is_evidence=False)  # there is no other copy
             raise
-        symptoms = node.store.get(SYMPTOMS.of(camera.name))
-        confirmed = symptoms.see(now, judged.verdict.symptoms)
-        is_worth_keeping = judged.verdict.status != "unreadable" or not self._is_folder
+        verdict = judged.verdict
+        symptoms, spots = node.store.get(SYMPTOMS.of(camera.name)), node.store.get(SPOTS.of(camera.name))
+        new_spots: list[Box] = []
+        # A folder's photos may be of any plant, but a live camera sees the same leaves again.
+        is_fixed = verdict.aim is not None and not self._is_folder
+        if is_fixed:
+            new_spots = spots.see(now, verdict.leaves) if verdict.label else []
+            confirmed = {DISEASED: Outbreak(start=now, last_seen=now)} if new_spots else {}
+        else:
+            confirmed = {label: symptoms.outbreaks[label] for label in symptoms.see(now, verdict.symptoms)}
+        is_worth_keeping = verdict.status != "unreadable" or not self._is_folder
         is_kept = is_worth_keeping and node.photos.save(name, new.photo, is_evidence=bool(confirmed))
         taken_at = judged.taken_at if self._is_folder else None
         live_id = record_id(node.config.node.id, f"photo/{camera.name}", now, new.key[:8])
@@ -90,17 +102,19 @@ class CameraJudge:
             file=new.name or name,
             model=judged.model,
             kept_as=name if is_kept else None,
-            **dict(judged.verdict),
+            **dict(verdict),
         )
         log.info("Camera %s: %r is %s", camera.name, photo.file, photo.in_a_word)
-        alerts = [self._alert(label, symptoms, photo, judged.thumbnail) for label in confirmed]
+        alerts = [self._alert(*each, new_spots, photo, judged.thumbnail) for each in confirmed.items()]
         with node.store.lock:
             node.store.put(SYMPTOMS.of(camera.name), symptoms)
+            if is_fixed:
+                node.store.put(SPOTS.of(camera.name), spots)
             node.journal.save(
                 [Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)], alerts
             )
         self._show(photo, judged.thumbnail)
-        problem = photo_problem(camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS))
+        problem = photo_problem(camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS), verdict)
         patience = timedelta() if self._is_folder else POOR_PHOTOS_PATIENCE
         node.faults.report(f"camera/{camera.name}/photos", problem, patience)
 
@@ -110,14 +124,20 @@ class CameraJudge:
         model = f"Model {camera.model} runs on {node.config.inference.providers[0]}"
         verdicts = [node.inference.judge(camera, new.photo).verdict for new in islice(photos, RECENT_PHOTOS)]
         stored = recent_statuses(node.store, camera.name, RECENT_PHOTOS)
-        if problem := photo_problem(camera.name, stored or [verdict.status for verdict in verdicts]):
+        statuses = stored or [verdict.status for verdict in verdicts]
+        if problem := photo_problem(camera.name, statuses, verdicts[-1] if verdicts else None):
             return "fault", problem
         if not verdicts:
             return "ok", f"{model}. The folder has no photos yet."
-        if trusted := [verdict for verdict in verdicts if verdict.status == "ok"]:
-            return "ok", f"{model}, and sees {trusted[-1].label}."
-        status = verdicts[-1].status
-        return "warning", f"{model}, but the photo is {status}: {verdicts[-1].reason}. {CURES[status]}"
+        last = next((verdict for verdict in reversed(verdicts) if verdict.status == "ok"), verdicts[-1])
+        aim = f" {describe_aim(last.aim)}" if last.aim and last.aim.judged_pct else ""
+        if last.status == "ok":
+            seen = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
+            return "ok", f"{model}, and sees {seen}.{aim}"
+        if last.status == "uncertain" and last.aim and not last.aim.too_far:
+            return "ok", f"{model}, and sees no clear symptom.{aim}"
+        cure = last.advice if last.aim and last.aim.too_far else CURES[last.status]
+        return "warning", f"{model}, but the photo is {last.status}: {last.reason}.{aim} {cure}"
 
     def _judge(self, new: NewPhoto) -> Judged:
         camera, problem = self._camera, new.problem
@@ -131,7 +151,14 @@ class CameraJudge:
         self.load_model()
         return Judged(Verdict(status="unreadable", reason=problem), camera.model, None, None)
 
-    def _alert(self, label: str, symptoms: Symptoms, photo: PhotoMessage, thumbnail: bytes | None) -> Alert:
+    def _alert(
+        self,
+        label: str,
+        outbreak: Outbreak,
+        new_spots: list[Box],
+        photo: PhotoMessage,
+        thumbnail: bytes | None,
+    ) -> Alert:
         evidence = {
             "photo_id": photo.id,
             "file": photo.file,
@@ -140,9 +167,18 @@ class CameraJudge:
             "jpeg_base64": b64encode(thumbnail or b"").decode(),
         }
         cause = probable_cause(label, photo.time, self._infections())
-        confidence, outbreak, config = photo.symptoms[label], symptoms.outbreaks[label], self._node.config
+        confidence, config = photo.symptoms.get(label, photo.confidence or 0), self._node.config
         return symptom_alert(
-            config.node.id, photo.camera, label, confidence, outbreak, cause, evidence, config.zone
+            config.node.id,
+            photo.camera,
+            label,
+            confidence,
+            outbreak,
+            cause,
+            evidence,
+            config.zone,
+            new_spots,
+            photo.advice,
         ).in_block(photo.block)
 
     def _infections(self) -> list[Infection]:

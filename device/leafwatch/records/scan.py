@@ -12,6 +12,10 @@ Box = tuple[float, float, float, float]
 WHOLE_PHOTO: Box = (0.0, 0.0, 1.0, 1.0)
 
 
+def overlap(one: Box, other: Box) -> bool:
+    return all(one[at] < other[at] + other[at + 2] and other[at] < one[at] + one[at + 2] for at in (0, 1))
+
+
 def _inside_photo(box: Box) -> Box:
     left, top, width, height = box
     if min(left, top) < 0 or min(width, height) < 0.02 or max(left + width, top + height) > 1.001:

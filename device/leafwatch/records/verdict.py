@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from leafwatch.records.scan import Box
 
 Status = Literal["ok", "uncertain", "unfamiliar", "poor_image", "unreadable"]
+DISEASED = "diseased"
+"""The label of symptoms that have no name, or none that can be trusted."""
 
 
 class Finding(BaseModel):
@@ -22,10 +24,26 @@ class Finding(BaseModel):
     box: Box | None = Field(None, description="Left, top, width and height, as fractions of the photo.")
 
 
+class Aim(BaseModel):
+    """How well a photo of plants is framed. Lengths are estimates, in the photo's own pixels."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    leaf_px: int = Field(description="The length of the nearer leaves; 0 if there are none.")
+    needed_px: int = Field(description="The shortest leaf that can be judged in this photo.")
+    judged_pct: int = Field(description="The share of the photo that shows leaves near enough to judge.")
+    too_far: bool = Field(description="All or most of the leaves are too small or too blurred to judge.")
+
+
 class Verdict(Finding):
     """About a whole photo."""
 
     symptoms: dict[str, float] = Field(
         {}, description="Each disease that can be trusted, with its confidence. Empty unless `ok`."
     )
-    leaves: list[Finding] = Field([], description="Each leaf or tile, when there are several.")
+    leaves: list[Finding] = Field(
+        [],
+        description="Each leaf or tile, when there are several. With `aim`: each spot that may be diseased.",
+    )
+    aim: Aim | None = Field(None, description="From a model that finds the leaves in a frame by itself.")
+    advice: str | None = Field(None, description="What to do next, as sentences for a grower.")

@@ -5,7 +5,9 @@ import io
 import numpy as np
 from PIL import Image
 
+from leafwatch.base.photo_paths import find_photos
 from leafwatch.sim.leaves import draw_leaf
+from tests import needs
 
 
 def drawn(label="rust", seed=0):
@@ -30,3 +32,14 @@ def on_one_sheet(labels, columns):
         top, left = 360 * (place // columns), 480 * (place % columns)
         sheet[top : top + 360, left : left + 480][is_leaf] = pixels[is_leaf]
     return sheet
+
+
+def orchard_frame(rusty=(), size=(1920, 1080)):
+    """Twelve real photos of apple leaves, four to a row; those at the places `rusty` have rust."""
+    folder = needs.real_data("leaves/apple-field/train")
+    healthy, rust = (find_photos(folder / label) for label in ("healthy", "rust"))
+    frame, cell = Image.new("RGB", size), (size[0] // 4, size[1] // 3)
+    for place in range(12):
+        photo = Image.open(rust[5] if place in rusty else healthy[place + 12]).resize(cell)
+        frame.paste(photo, (place % 4 * cell[0], place // 4 * cell[1]))
+    return frame

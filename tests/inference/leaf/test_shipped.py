@@ -11,7 +11,7 @@ from leafwatch.records.scan import ScanSettings
 from tests import needs
 from tests.inference.leaf.photos import saved
 
-SHIPPED = ("olive", "apple", "tomato")
+SHIPPED = ("olive", "apple", "tomato", "bean")
 
 
 def judged(model, folder, step=1):
@@ -31,20 +31,27 @@ def test_it_loads_is_small_and_has_a_card(model):
 
 @pytest.mark.parametrize(
     ("model", "folder", "right", "answered"),
-    [("olive", "olive", 0.97, 0.9), ("apple", "apple-lab", 0.98, 0.95), ("tomato", "tomato-lab", 0.9, 0.75)],
+    [
+        ("olive", "olive", 0.97, 0.9),
+        ("apple", "apple-lab", 0.98, 0.95),
+        ("tomato", "tomato-lab", 0.9, 0.75),
+        ("bean", "bean-field", 0.97, 0.9),
+    ],
 )
-def test_accuracy_on_plain_backgrounds(model, folder, right, answered):
+def test_accuracy_in_its_own_kind_of_scene(model, folder, right, answered):
     results = judged(model, f"{folder}/test")
     assert np.mean([verdict.label == label for label, verdict in results]) >= right
     assert np.mean([verdict.status == "ok" for _, verdict in results]) >= answered
 
 
-def test_apple_is_seldom_sure_and_wrong_on_the_tree():
-    results = judged("apple", "apple-field/test")
-    known = [(label, verdict) for label, verdict in results if label != "powdery_mildew"]
-    assert np.mean([verdict.status == "ok" and verdict.label != label for label, verdict in known]) <= 0.05
-    assert np.mean([verdict.status == "ok" for _, verdict in known]) >= 0.36
-    assert not any((verdict.status, verdict.label) == ("ok", "healthy") for _, verdict in results)
+def test_on_the_tree_apple_sees_symptoms_but_names_none():
+    answered = [
+        (label, each) for label, each in judged("apple", "apple-field/train", 4) if each.status == "ok"
+    ]
+    unnamed = [(label, each) for label, each in answered if each.symptoms.keys() == {"diseased"}]
+    assert len(unnamed) >= max(80, 0.98 * len(answered))
+    assert np.mean([label == "healthy" for label, _ in unnamed]) <= 0.05
+    assert "plain paper" in unnamed[0][1].advice
 
 
 def test_olive_settles_most_photos_at_a_glance():
@@ -85,10 +92,10 @@ def test_real_olive_leaves_on_one_sheet():
     assert [leaf.label for leaf in in_reading_order] == labels
 
 
-def test_a_canopy_scan_finds_rust_and_olive_abstains():
+def test_a_canopy_scan_finds_symptoms_and_olive_abstains():
     photos = [path.read_bytes() for path in find_photos(needs.real_data("leaves/apple-fullsize"))]
     healthy, rust, scan = photos[:3], photos[3:6], ScanSettings(tiles=3)
     apple, olive = LeafClassifier("apple"), LeafClassifier("olive")
-    assert any("rust" in apple.judge(photo, scan).symptoms for photo in rust)
+    assert any("diseased" in apple.judge(photo, scan).symptoms for photo in rust)
     assert not any(apple.judge(photo, scan).symptoms for photo in healthy)
     assert all(olive.judge(photo, scan).status != "ok" for photo in photos)

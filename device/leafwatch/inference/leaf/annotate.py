@@ -1,6 +1,7 @@
 """Draws what the model saw: each leaf or tile with its finding, and beneath, the pictures that it got."""
 
 import io
+from itertools import zip_longest
 from typing import Any
 
 import cv2
@@ -12,6 +13,7 @@ from leafwatch.inference.leaf.decode import decode
 from leafwatch.inference.leaf.lesions import leaf_mask, lesion_mask
 from leafwatch.inference.leaf.manifest import LeafManifest
 from leafwatch.inference.leaf.preprocess import Patch
+from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import Finding, Verdict
 
 _SIDE = 960
@@ -27,7 +29,7 @@ def annotate(photo: bytes, verdict: Verdict, patches: list[Patch], manifest: Lea
     canvas.paste(source.resize((width, height)))
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(16)
     strip_left = 0
-    for patch, finding in zip(patches, verdict.leaves or [verdict], strict=True):
+    for finding, patch in zip_longest(verdict.leaves or [verdict], patches):
         if finding.lesion_pct is not None:
             for contour in _lesion_contours(patch):
                 pen.line((contour * (width, height)).ravel().tolist(), _LESION, width=2)
@@ -38,12 +40,14 @@ def annotate(photo: bytes, verdict: Verdict, patches: list[Patch], manifest: Lea
             if finding.label == manifest.healthy
             else _DISEASED
         )
-        left, top, across, down = np.multiply(patch.box(), (width, height) * 2).tolist()
+        left, top, across, down = np.multiply(
+            finding.box or (patch.box() if patch else WHOLE_PHOTO), (width, height) * 2
+        ).tolist()
         pen.rectangle((left, top, left + across, top + down), outline=colour, width=3)
         caption, corner = _caption(finding), (left + 4, max(top - 20, 2))
         pen.rectangle(pen.textbbox(corner, caption, font), colour)
         pen.text(corner, caption, "white", font)
-        if patch.view is not None and strip_left < width:
+        if patch and patch.view is not None and strip_left < width:
             seen = Image.fromarray(patch.picture())
             seen.thumbnail((_SIDE, _STRIP - 4))
             canvas.paste(seen, (strip_left, height + 4))

@@ -7,18 +7,22 @@ import cv2
 import numpy as np
 
 from leafwatch.base.errors import InputError
+from leafwatch.inference.leaf.advice import next_step
+from leafwatch.inference.leaf.cells import Cells
 from leafwatch.inference.leaf.decode import Decoder, Pixels
 from leafwatch.inference.leaf.features import leaf_features
-from leafwatch.inference.leaf.findings import best_class, check_limits, combine
+from leafwatch.inference.leaf.findings import GREY, best_class, check_limits, combine
+from leafwatch.inference.leaf.frame_verdict import TOO_FAR, frame_verdict
+from leafwatch.inference.leaf.frames import SHORTEST_LEAF, first_pixels, scan_region, summarise
 from leafwatch.inference.leaf.lesions import visible_lesion_pct
-from leafwatch.inference.leaf.locate import thumbnail
+from leafwatch.inference.leaf.locate import find_sheet, thumbnail
 from leafwatch.inference.leaf.manifest import LeafManifest
 from leafwatch.inference.leaf.preprocess import Patch, find_patches
-from leafwatch.inference.leaf.quality import is_background, is_grey, picture_problem
+from leafwatch.inference.leaf.quality import has_plain_rim, is_background, is_grey, picture_problem
 from leafwatch.inference.manifest import Tensors
 from leafwatch.inference.runtime import CPU, load_model
-from leafwatch.records.scan import ScanSettings
-from leafwatch.records.verdict import Finding, Verdict
+from leafwatch.records.scan import WHOLE_PHOTO, ScanSettings
+from leafwatch.records.verdict import DISEASED, Finding, Verdict
 
 _WHOLE_PHOTO = ScanSettings()
 _MIRROR_BELOW = 0.9
@@ -49,12 +53,28 @@ class LeafClassifier:
     ) -> tuple[Verdict, list[Patch]]:
         """The verdict, and what it was based on."""
         try:
-            decoder = Decoder.of(photo)
-            if glanced := self._glance(decoder, scan):
-                return glanced
-            patches = find_patches(decoder, self.manifest.framing, scan)
+            examine = self._examine_frame if self.manifest.input == "frame" else self._examine_patches
+            verdict, patches = examine(Decoder.of(photo), scan)
         except InputError as error:
             return Verdict(status="unreadable", reason=str(error)), []
+        advice = next_step(self.manifest, verdict)
+        return verdict.model_copy(update={"advice": advice}) if advice else verdict, patches
+
+    def _examine_frame(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
+        """Picked leaves are judged one by one. Anything else is scanned, and has no patches."""
+        manifest, regions = self.manifest, scan.regions or (WHOLE_PHOTO,)
+        if all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
+            patches = find_patches(decoder, manifest.framing, scan.model_copy(update={"tiles": 1}))
+            findings = [self._judge_patch(manifest, patch, scan) for patch in patches]
+            if findings[0].label and all(each.reason != TOO_FAR for each in findings):
+                return combine(manifest, findings, are_tiles=False), patches
+        scans = [scan_region(self._graph, manifest, decoder, region) for region in regions]
+        return frame_verdict(manifest, scans), []
+
+    def _examine_patches(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
+        if glanced := self._glance(decoder, scan):
+            return glanced
+        patches = find_patches(decoder, self.manifest.framing, scan)
         findings = [self._judge_patch(self.manifest, patch, scan) for patch in patches]
         if scan.tiles == 1:
             return combine(self.manifest, findings, are_tiles=False), patches
@@ -80,17 +100,23 @@ class LeafClassifier:
         if patch.view is None:
             return Finding(status="unfamiliar", reason=_NO_LEAF, box=patch.box())
         picture = patch.picture()
-        label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
-        status, reason = check_limits(manifest, label, confidence, novelty)
+        if manifest.input == "frame":
+            seen = frame_verdict(manifest, [summarise([(Cells.of(self._graph, picture), SHORTEST_LEAF)])])
+            status, label, confidence, reason = seen.status, seen.label, seen.confidence, seen.reason
+        else:
+            label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
+            status, reason = check_limits(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
-            status, reason = "unfamiliar", "the photo is grey, and this model learned from colour"
+            status, reason = "unfamiliar", GREY
         elif (status, label) == ("ok", manifest.healthy):
             if patch.sheet is None and manifest.trust.healthy_needs_sheet:
                 status, reason = "uncertain", _CANNOT_CLEAR
-            elif patch.sheet and patch.view.outline is not None and patch.sheet.has_waist(patch.view.outline):
+            elif manifest.input != "frame" and _may_be_two_leaves(patch):
                 status, reason = "uncertain", _TOUCHING
+        if label != manifest.healthy and status in ("ok", "uncertain") and not _may_name(manifest, patch):
+            label = DISEASED
         measure = scan.lesion_area and not problem
         # An unfamiliar leaf's label means nothing.
         known_as = None if status == "unfamiliar" else label
@@ -98,7 +124,7 @@ class LeafClassifier:
         return Finding(
             status=status,
             label=label,
-            confidence=round(confidence, 4),
+            confidence=confidence and round(confidence, 4),
             reason=reason,
             lesion_pct=visible_lesion_pct(patch, known_as, is_healthy) if measure else None,
             box=patch.box(),
@@ -122,6 +148,18 @@ class LeafClassifier:
         return label, confidence, novelty
 
 
+def _may_be_two_leaves(patch: Patch) -> bool:
+    outline = patch.view.outline if patch.view else None
+    return patch.sheet is not None and outline is not None and patch.sheet.has_waist(outline)
+
+
+def _may_name(manifest: LeafManifest, patch: Patch) -> bool:
+    """On the plant, a model of picked leaves sees symptoms well, but often mistakes which they are."""
+    trust = manifest.trust
+    needs_sheet = trust.healthy_needs_sheet if trust.names_need_sheet is None else trust.names_need_sheet
+    return not needs_sheet or patch.sheet is not None or has_plain_rim(thumbnail(patch.pixels))
+
+
 def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
     """Three; and for a square, the four that lie on their side. A scan has too many tiles to afford those."""
     mirrors: list[Pixels] = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
@@ -131,4 +169,4 @@ def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
 
 
 def model_input(kind: str, picture: Pixels) -> Tensors:
-    return {kind: (leaf_features(picture) if kind == "features" else picture)[None]}
+    return {kind: leaf_features(picture)[None]} if kind == "features" else {"pixels": picture[None]}

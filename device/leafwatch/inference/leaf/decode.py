@@ -54,6 +54,7 @@ class Decoder:
         """For its metadata."""
         self.size, self._is_jpeg = self.image.size, self.image.format in _JPEGS
         self._by_scale: dict[int, Image.Image] = {}
+        self._arrays: dict[tuple[int, int], Pixels] = {}
 
     @classmethod
     def of(cls, photo: "bytes | Decoder") -> "Decoder":
@@ -63,11 +64,14 @@ class Decoder:
         """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
         most = max(1, min(self.size) / shortest_side)
         scale = next(each for each in _JPEG_SCALES if each <= most) if self._is_jpeg else 1
+        scale = max((each for each in self._by_scale if each <= scale), default=scale)
         if scale not in self._by_scale:
             self._by_scale[scale] = self._decode(scale)
         image = self._by_scale[scale]
         rest = max(1, int(min(image.size) / shortest_side))
-        return np.asarray(image.reduce(rest) if rest > 1 else image), scale * rest
+        if (scale, rest) not in self._arrays:
+            self._arrays[scale, rest] = np.asarray(image.reduce(rest) if rest > 1 else image)
+        return self._arrays[scale, rest], scale * rest
 
     def _decode(self, scale: int) -> Image.Image:
         image = _open(self._photo) if self._by_scale else self.image

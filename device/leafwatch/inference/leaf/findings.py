@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 from leafwatch.inference.leaf.manifest import LeafManifest
-from leafwatch.records.verdict import Finding, Status, Verdict
+from leafwatch.records.verdict import DISEASED, Finding, Status, Verdict
 
 UNLIKE_TRAINING = "this is unlike the photos that the model learned from"
+GREY = "the photo is grey, and this model learned from colour"
 
 
 def best_class(manifest: LeafManifest, scores: Sequence[float]) -> tuple[str, float]:
@@ -72,13 +73,14 @@ def _symptoms(manifest: LeafManifest, findings: list[Finding]) -> dict[str, floa
     Among n parts, one alone must be n times surer, while k that agree share that burden.
     """
     symptoms = {}
-    for label in manifest.classes:
+    for label in dict.fromkeys([*manifest.classes, DISEASED]):
         errors = sorted(
             1 - _confidence(each) for each in findings if (each.status, each.label) == ("ok", label)
         )
         if errors and label != manifest.healthy:
             confidence = 1 - min(error * len(findings) / rank for rank, error in enumerate(errors, 1))
-            if confidence >= manifest.trust.min_confidence[label]:
+            bars = manifest.trust.min_confidence
+            if confidence >= bars.get(label, max(bars.values())):
                 symptoms[label] = round(confidence, 4)
     return symptoms
 

@@ -57,7 +57,7 @@ def incidence(manifest: LeafManifest, leaves: Sequence[Finding]) -> Incidence:
         low_pct=low,
         high_pct=high,
         mean_lesion_pct=round(sum(lesions) / len(lesions), 2) if is_measured else None,
-        classes={label: counts[label] for label in manifest.classes},
+        classes={label: counts[label] for label in (*manifest.classes, *counts) if label},
         least_pct=least,
         most_pct=most,
     )

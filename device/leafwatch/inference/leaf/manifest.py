@@ -2,6 +2,8 @@
 
 Its graph takes `pixels` (uint8 RGB: photos, height, width, 3) or `features` (float32: photos, 33). It gives
 `scores` (a logit per class) and `novelty` (one or more measures of how unlike its training photos this is).
+A `frame` model takes `pixels` of any size, and gives `cells`: three planes with a value for each square of
+32 pixels. They hold the log-odds of a lesion and of a leaf, and log2 of that leaf's length in pixels.
 """
 
 from typing import Literal
@@ -9,6 +11,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from leafwatch.inference.manifest import Manifest, Part
+from leafwatch.records.verdict import DISEASED
 
 
 class Framing(Part):
@@ -32,6 +35,9 @@ class Trust(Part):
     min_sharpness: float
     needs_colour: bool
     healthy_needs_sheet: bool = Field(False, description="It knows too few real healthy leaves on the plant.")
+    names_need_sheet: bool | None = Field(
+        None, description="It learned its diseases from picked leaves. If absent: as `healthy_needs_sheet`."
+    )
 
 
 class Glance(Part):
@@ -41,20 +47,30 @@ class Glance(Part):
     trust: Trust
 
 
+class FrameCalibration(Part):
+    """How a `frame` model's cells become the log-odds of disease, before the temperature."""
+
+    offset: float = Field(description="Taken from the score of the worst place.")
+    area_penalty: float = Field(description="Also taken from it, times the logarithm of the count of leaves.")
+
+
 class LeafManifest(Manifest):
     task: Literal["leaf"] = "leaf"
     classes: list[str] = Field(min_length=2)
     healthy: str = Field(description="The class that raises no alert.")
-    input: Literal["pixels", "features"] = "pixels"
+    input: Literal["pixels", "features", "frame"] = "pixels"
     framing: Framing
     trust: Trust
     glance: Glance | None = None
+    frame: FrameCalibration | None = None
 
     @model_validator(mode="after")
     def _classes_agree(self) -> "LeafManifest":
         classes = set(self.classes)
         if self.healthy not in classes:
             raise ValueError("the healthy class is not among the classes")
+        if self.input == "frame" and (self.frame is None or self.classes != [self.healthy, DISEASED]):
+            raise ValueError(f"a frame model needs its calibration, and the classes healthy and {DISEASED}")
         for trust in (self.trust, (self.glance or self).trust):
             if not classes == set(trust.min_confidence) == set(trust.max_novelty):
                 raise ValueError("each class needs its limits")

@@ -15,7 +15,7 @@ from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 MAX_LEAVES = 48
 _TOO_MANY = f"only {MAX_LEAVES} leaves of a photo are judged; lay out fewer at a time"
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
-_FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
+FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ class Patch:
 def find_patches(photo: bytes | Decoder, framing: Framing, scan: ScanSettings) -> list[Patch]:
     """At least one patch. InputError if the photo is unreadable."""
     smallest_window = min((min(region[2:]) for region in scan.regions), default=1) / scan.tiles
-    side = min(max(framing.shortest_side, framing.height) / smallest_window, _FINEST_SHORTEST_SIDE)
+    side = min(max(framing.shortest_side, framing.height) / smallest_window, FINEST_SHORTEST_SIDE)
     decoder = Decoder.of(photo)
     pixels, shrunk_by = decoder.pixels(side)
     patches = _patches(pixels, framing, scan)
     detail = min((patch.view.width / framing.width for patch in patches if patch.view), default=1)
     if shrunk_by > 1 and detail < _LEAST_DETAIL:
-        finer = min(min(pixels.shape[:2]) * 0.75 / detail, _FINEST_SHORTEST_SIDE)
+        finer = min(min(pixels.shape[:2]) * 0.75 / detail, FINEST_SHORTEST_SIDE)
         patches = _patches(decoder.pixels(finer)[0], framing, scan)
     return patches
 
@@ -68,7 +68,7 @@ def _patches(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Patch
     height, width = pixels.shape[:2]
     patches = []
     for window in windows(scan, width, height):
-        part = pixels if window == WHOLE_PHOTO else _crop(pixels, window)
+        part = pixels if window == WHOLE_PHOTO else crop(pixels, window)
         small = thumbnail(part)
         if problem := exposure_problem(small):
             patches.append(Patch(framing, window, part, problem=problem))
@@ -88,7 +88,7 @@ def _patches(pixels: Pixels, framing: Framing, scan: ScanSettings) -> list[Patch
     return patches
 
 
-def _crop(pixels: Pixels, box: Box) -> Pixels:
+def crop(pixels: Pixels, box: Box) -> Pixels:
     height, width = pixels.shape[:2]
     left, top = min(int(box[0] * width), width - 1), min(int(box[1] * height), height - 1)
     return pixels[top : top + max(1, round(box[3] * height)), left : left + max(1, round(box[2] * width))]

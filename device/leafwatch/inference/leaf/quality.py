@@ -17,6 +17,7 @@ _BLOWN_MEAN = 240
 _BLANK_SPREAD = 2.5
 _STILL_ROW = 0.35
 _GREY_SPREAD = 1.0
+_PLAIN_RIM = 0.55
 
 
 def exposure_problem(small: Pixels) -> str | None:
@@ -59,6 +60,14 @@ def is_background(small: Pixels) -> bool:
     """Bright, and grey or blue, as sky and paper are. Soil is not: it has the colour of a dead leaf."""
     red, green, blue = cv2.split(small)
     return bool(np.mean((blue > 130) & (blue > 0.88 * np.maximum(red, green))) > 0.98)
+
+
+def has_plain_rim(small: Pixels) -> bool:
+    """Mostly grey or black, as around a picked leaf that leaves too little of its sheet to find."""
+    rim = np.concatenate([small[1], small[-2], small[:, 1], small[:, -2]]).astype(np.float32)
+    red, green, blue = rim.T
+    is_plain = ((green <= 1.03 * np.maximum(red, blue)) & (blue >= 0.8 * red)) | (rim.max(axis=1) < 25)
+    return bool(is_plain.mean() > _PLAIN_RIM)
 
 
 def _repeats_rows(small: Pixels) -> bool:

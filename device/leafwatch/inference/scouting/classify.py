@@ -32,8 +32,9 @@ class ScoutingRound:
     """The folders' files that are not photos."""
 
     def leaves(self, photo: JudgedPhoto) -> Sequence[Finding]:
-        """Tiles overlap and are not leaves, so a scanned photo counts once."""
-        return photo.verdict.leaves if photo.verdict.leaves and self.scan.tiles == 1 else [photo.verdict]
+        """Tiles and spots are not leaves, so a scanned photo counts once."""
+        verdict = photo.verdict
+        return verdict.leaves if verdict.leaves and self.scan.tiles == 1 and not verdict.aim else [verdict]
 
     def incidence(self, photos: Iterable[JudgedPhoto]) -> Incidence:
         return incidence(self.manifest, [leaf for photo in photos for leaf in self.leaves(photo)])
@@ -55,10 +56,11 @@ class ScoutingRound:
 
     def folder_rows(self) -> list[Row]:
         """A row for each folder, ready for a data frame."""
-        rows = []
+        rows, labels = [], self.incidence(self.photos).classes
         for folder, photos in self.by_folder().items():
             figures = asdict(self.incidence(photos))
-            counts = {f"{label} leaves": count for label, count in figures.pop("classes").items()}
+            found = figures.pop("classes")
+            counts = {f"{label} leaves": found.get(label, 0) for label in labels}
             bounds = {name: figures.pop(name) for name in ("least_pct", "most_pct")}
             days = [photo.taken.date().isoformat() for photo in photos if photo.taken]
             dates = {"first_date": min(days, default=None), "last_date": max(days, default=None)}

@@ -45,7 +45,7 @@ def judge_photo(
     except InputError as error:
         return JudgedPhoto(path, Verdict(status="unreadable", reason=str(error)))
     verdict, patches = classifier.examine(decoder, scan)
-    if drawing and patches:
+    if drawing and verdict.status != "unreadable":
         from leafwatch.inference.leaf.annotate import annotate
 
         drawing.parent.mkdir(parents=True, exist_ok=True)

@@ -43,7 +43,7 @@ _Pixels = Annotated[int, Field(ge=16, le=16384)]
 
 class _Camera(InBlocks):
     name: Name = Field(description="Names the camera in topics and alerts.")
-    model: ModelName = Field(description="A leaf model: a file, or the name of a shipped one.")
+    model: ModelName = Field("symptoms", description="A leaf model: a file, or the name of a shipped one.")
     every_s: float = Field(900, gt=0, description="Seconds between photos, or between looks into a folder.")
     deadline_s: float = Field(30, gt=0, le=600, description="A capture that takes longer is ended.")
     scan: ScanSettings = Field(default_factory=ScanSettings, description="Which parts of a photo are judged.")
