@@ -15,12 +15,14 @@ from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import click
 import cv2
 import numpy as np
 import timm
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from leafwatch.base.photo_paths import find_photos
@@ -38,10 +40,9 @@ STOCK = {
     "MobileNetV3-small": "mobilenetv3_small_100",
 }
 MEAN, SPREAD = (255 * np.array(each, np.float32) for each in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
-TURN = 20
 
 
-class _Stock(nn.Module):
+class Stock(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
@@ -56,22 +57,28 @@ class _Stock(nn.Module):
 
 
 def stock_pipeline(network: nn.Module) -> Pipeline:
-    return partial(_run_stock, runnable(trace(_Stock(network), torch.zeros(1, 3, 224, 224), "input")))
+    return partial(_run_stock, runnable(trace(Stock(network), torch.zeros(1, 3, 224, 224), "input")))
 
 
 def _run_stock(graph: Graph, path: Path) -> object:
-    frame = cv2.cvtColor(cv2.resize(cv2.imread(str(path)), (224, 224)), cv2.COLOR_BGR2RGB)
+    return graph.run({"input": stock_input(cv2.imread(str(path)))})
+
+
+def stock_input(picture: NDArray[Any]) -> NDArray[Any]:
+    frame = cv2.cvtColor(cv2.resize(picture, (224, 224)), cv2.COLOR_BGR2RGB)
     # OpenCV's arithmetic, since NumPy is slow to broadcast over three channels and would flatter us.
     scaling = np.column_stack([np.diag(1 / SPREAD), -MEAN / SPREAD])
     planes = cv2.split(cv2.transform(frame.astype(np.float32), scaling))
-    return graph.run({"input": np.stack(planes)[None]})
+    return np.stack(planes)[None]
 
 
-def timed(pipelines: dict[str, Pipeline], photos: list[Path], rounds: int) -> dict[str, list[float]]:
+def timed(
+    pipelines: dict[str, Pipeline], photos: list[Path], rounds: int, turn: int = 20
+) -> dict[str, list[float]]:
     times = defaultdict(list)
-    for start in list(range(0, len(photos), TURN)) * rounds:
+    for start in list(range(0, len(photos), turn)) * rounds:
         for name, pipeline in pipelines.items():
-            for photo in photos[start : start + TURN]:
+            for photo in photos[start : start + turn]:
                 before = time.process_time()
                 pipeline(photo)
                 times[name].append(1000 * (time.process_time() - before))
@@ -106,14 +113,14 @@ def main(folder: Path, model: str, rounds: int, heavy: bool) -> None:
     show(f"{len(photos)} photos", timed(ours | stock | decoding, photos, rounds))
 
     with tempfile.TemporaryDirectory() as scratch:
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         enlarged = []
         for number, photo in enumerate(photos[:: 1 + len(photos) // 10]):
             frame = cv2.resize(cv2.imread(str(photo)), (4000, 3000), interpolation=cv2.INTER_CUBIC)
             enlarged.append(Path(scratch, f"{number}.jpg"))
             cv2.imwrite(
                 str(enlarged[-1]),
-                cv2.add(frame, chance.integers(0, 5, frame.shape, np.uint8)),
+                cv2.add(frame, rng.integers(0, 5, frame.shape, np.uint8)),
                 [cv2.IMWRITE_JPEG_QUALITY, 90],
             )
         fastest = {"MobileNetV3-small": stock["MobileNetV3-small"]}

@@ -18,7 +18,7 @@ check() {
     grep -q '"kind": "infection"' demo.jsonl
     grep -q '"kind": "symptom"' demo.jsonl
     "$bin/python" -c 'from leafwatch.sim.leaves import draw_leaf; open("leaf.jpg", "wb").write(draw_leaf("scab", 1))'
-    for model in olive apple tomato; do
+    for model in symptoms olive apple tomato bean; do
         "$bin/leafwatch" classify --model "$model" --json leaf.jpg | grep '"label": "' >/dev/null
     done
     printf 'time,air_temp_c,rh_pct\n2027-05-01T03:00Z,12,99\n2027-05-01T04:00Z,12,99\n' >weather.csv

@@ -1,23 +1,22 @@
 """Prints the figures on the shipped leaf models' cards, from photos that each never learned from.
 
-python tools/evaluate_leaf_models.py DATA/leaves [olive] [apple] [tomato]
+python tools/evaluate_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean]
 """
 
 from pathlib import Path
 
 import click
-from rebuild_leaf_models import MODELS, START, photos_of
+from open_sets import photos_of
+from rebuild_leaf_models import MODELS
 
-from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.records.verdict import DISEASED
 from leafwatch_train.leaf.photos import Photo
-from leafwatch_train.leaf.report import percent
-from leafwatch_train.leaf.scores import Outcome, judge_photos, score
+from leafwatch_train.leaf.scores import Outcome, judge_photos
 
-CROPS = ("olive", "apple-lab", "apple-web", "apple-field", "tomato-lab", "tomato-web", "coffee-masks")
-NO_LEAF = ("no-leaf/scene", "no-leaf/scene_green", "no-leaf/hand")
-COLUMNS = {"accuracy": "Right", "ok": "Answered `ok`", "sure_and_wrong": "`ok` and wrong"}
-COLUMNS |= {"false_healthy": "Diseased, yet `ok` and healthy"}
+CROPS = ["olive", "apple-lab", "apple-web", "apple-field", "tomato-lab", "tomato-web", "coffee-masks"]
+CROPS += ["bean-field", "blackgram-field", "strawberry-field", "crops-web"]
+NO_LEAF = ["no-leaf", "canopy-far"]
+COLUMNS = ("Right", "Named", "Of those, wrong", "Symptoms seen", "Of those, healthy", "False healthy")
 
 
 def judge(name: str, photos: list[Path]) -> list[Outcome]:
@@ -28,33 +27,27 @@ def row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def own_row(source: str, outcomes: list[Outcome]) -> str:
+    """A disease that the model does not know counts too: any name for it is wrong."""
+    pairs = [(each.photo.label, each.verdict.label) for each in outcomes if each.verdict.status == "ok"]
+    named = [truth != label for truth, label in pairs if label != DISEASED]
+    unnamed = [truth == "healthy" for truth, label in pairs if label == DISEASED]
+    right = sum(each.photo.label == each.verdict.label for each in outcomes)
+    missed = sum(truth != label == "healthy" for truth, label in pairs)
+    return row(source, len(outcomes), right, len(named), sum(named), len(unnamed), sum(unnamed), missed)
+
+
 def evaluate(leaves: Path, name: str) -> list[str]:
-    model, manifest = MODELS[name], LeafClassifier(name).manifest
-    known = [row("Photos", "Count", *COLUMNS.values(), "Macro F1"), row(*["---"] * (len(COLUMNS) + 3))]
-    refused = [row("Photos to refuse", "Trained on that set", "Answered `ok`"), row(*["---"] * 3)]
-    lessons = [model] if "--start imagenet" in model.options else [model, START]
-    notes = []
+    own = [row("Photos", "Count", *COLUMNS), row(*["---"] * (len(COLUMNS) + 2))]
+    refused = [row("Photos to refuse", "Count", "Named", "Symptoms seen"), row(*["---"] * 4)]
     for source in (*CROPS, *NO_LEAF):
-        is_seen = any(source in each.own or source in each.others for each in lessons)
-        is_whole = not is_seen and not (leaves / source / "test").is_dir()
-        outcomes = judge(
-            name, find_photos(leaves / source) if is_whole else photos_of(leaves, source, "test")
-        )
-        if not source.startswith(name):
-            passed = sum(each.verdict.status == "ok" for each in outcomes)
-            refused.append(row(source, "yes" if is_seen else "no", f"{passed} of {len(outcomes)}"))
+        outcomes = judge(name, photos_of(leaves, source, "test"))
+        if source.startswith(name):
+            own.append(own_row(source, outcomes))
             continue
-        scores = score(
-            [each for each in outcomes if each.photo.label in manifest.classes], manifest.classes, "healthy"
-        )
-        shares = (percent(scores, key) for key in COLUMNS)
-        known.append(row(source, scores["photos"], *shares, f"{scores['macro_f1']:.3f}"))
-        if unknown := [each.verdict for each in outcomes if each.photo.label not in manifest.classes]:
-            passed = sum((each.status, each.label) == ("ok", "healthy") for each in unknown)
-            notes.append(
-                f"{source}, diseases that it does not know: {passed} of {len(unknown)} `ok` and healthy"
-            )
-    return [f"## {name}", "", *known, "", *refused, "", *notes]
+        unnamed = [each.verdict.label == DISEASED for each in outcomes if each.verdict.status == "ok"]
+        refused.append(row(source, len(outcomes), unnamed.count(False), unnamed.count(True)))
+    return [f"## {name}", "", *own, "", *refused, ""]
 
 
 @click.command(help=__doc__)

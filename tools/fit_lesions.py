@@ -69,9 +69,9 @@ def infected(leaf: Leaf, donor: Leaf) -> Leaf:
 
 
 def fit(masked: list[Leaf], healthy: list[Leaf]) -> dict[str, Array]:
-    chance = np.random.default_rng(0)
-    others = healthy + [infected(leaf, masked[chance.integers(len(masked))]) for leaf in healthy]
-    relit = [replace(leaf, pixels=relight(leaf.pixels, chance, 0.7)) for leaf in masked]
+    rng = np.random.default_rng(0)
+    others = healthy + [infected(leaf, masked[rng.integers(len(masked))]) for leaf in healthy]
+    relit = [replace(leaf, pixels=relight(leaf.pixels, rng, 0.7)) for leaf in masked]
     steps = [(leaf, 13) for leaf in masked + relit] + [(leaf, 61) for leaf in others]
     features = np.concatenate([leaf.features[::step] for leaf, step in steps])
     is_lesion = np.concatenate([leaf.is_lesion[::step] for leaf, step in steps])
@@ -112,15 +112,15 @@ def main(leaves: Path) -> None:
         photos = find_photos(leaves / crop / "train" / "healthy")
         healthy += [leaf for photo in photos[:: len(photos) // 50] if (leaf := read_leaf(photo))]
 
-    trial = fit(*([leaf for place, leaf in enumerate(each) if place % 4] for each in (masked, healthy)))
-    ours, truth = areas(trial, masked[::4]), np.array([leaf.lesion_pct for leaf in masked[::4]])
+    validation = fit(*([leaf for place, leaf in enumerate(each) if place % 4] for each in (masked, healthy)))
+    ours, truth = areas(validation, masked[::4]), np.array([leaf.lesion_pct for leaf in masked[::4]])
     concordance = (
         2 * np.cov(ours, truth, bias=True)[0, 1] / (ours.var() + truth.var() + (ours - truth).mean() ** 2)
     )
     click.echo(
         f"Held out: concordance {concordance:.3f}, mean error {np.abs(ours - truth).mean():.2f} points"
     )
-    click.echo(f"Healthy leaves, held out: mean area {areas(trial, healthy[::4]).mean():.2f} %")
+    click.echo(f"Healthy leaves, held out: mean area {areas(validation, healthy[::4]).mean():.2f} %")
 
     weights = {name: np.round(np.float64(array), 3).tolist() for name, array in fit(masked, healthy).items()}
     WEIGHTS.write_text(json.dumps({"credit": CREDIT, **weights}) + "\n")

@@ -1,10 +1,10 @@
-"""Rebuilds the shipped leaf models, and `start`, the network that a user's training begins with.
+"""Rebuilds the shipped models that name diseases.
 
-    python tools/rebuild_leaf_models.py DATA/leaves [olive] [apple] [tomato] [start]
+    python tools/rebuild_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean]
 
-Each model is trained by `leafwatch-train leaf` under build/, where its report stays, and then copied to
-exports/. Afterwards, tools/evaluate_leaf_models.py gives the figures for the cards.
-Those with a teacher take minutes on a GPU, and hours on a CPU.
+Each is trained as by `leafwatch-train leaf` under build/, where its report stays, and copied to exports/.
+Afterwards, tools/evaluate_leaf_models.py gives the figures for the cards. Those with a teacher take minutes
+on a GPU, and hours on a CPU. tools/rebuild_symptoms.py rebuilds the start of the others.
 """
 
 import math
@@ -13,22 +13,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from open_sets import credit, photos_of
 from paint_apple_scenes import paint_scenes
 
-from leafwatch.base.photo_paths import find_photos
-from leafwatch_train.commands import main as leafwatch_train
-from leafwatch_train.leaf.course import Course
-from leafwatch_train.leaf.job import Job, load_lesson
+from leafwatch_train.leaf.job import Job, run_job
 from leafwatch_train.leaf.methods import Recipe
-from leafwatch_train.leaf.networks import save_as_start
-from leafwatch_train.leaf.photos import read_album
-from leafwatch_train.leaf.student import fit
+from leafwatch_train.leaf.photos import read_photo_set
 
 ROOT = Path(__file__).parents[1]
-PLANTVILLAGE = "PlantVillage, Hughes and Salathé 2015 (CC BY 4.0 or CC BY-SA 3.0)"
-PLANTDOC = "PlantDoc, Singh et al. 2020 (CC BY 4.0)"
-OLIVE = "olive leaves of Uğuz and Uysal (no licence stated)"
-COFFEE = "coffee leaves of Esgario, Krohling and Ventura (MIT)"
+MOST_OF_A_SET = 600  # to refuse
+_OTHER_CROPS = (
+    "apple-lab",
+    "apple-web",
+    "olive",
+    "coffee-masks",
+    "blackgram-field",
+    "strawberry-field",
+    "crops-web",
+)
 
 
 @dataclass(frozen=True)
@@ -37,66 +39,57 @@ class Shipped:
     """Sets that it learns, and how many times each photo counts."""
     others: tuple[str, ...]
     """Sets that it learns to refuse."""
-    options: str = ""
-    credit: str = ""
+    recipe: Recipe
 
 
 MODELS = {
     "olive": Shipped(
         {"olive": 1},
         ("apple-lab", "apple-web", "coffee-masks", "no-leaf/scene"),
-        "--start imagenet --method slim --glance --teacher convnext --epochs 308",
-        f"Learned from the {OLIVE}; and what to refuse from {PLANTVILLAGE}, {PLANTDOC} and {COFFEE}.",
+        Recipe("slim", start="imagenet", glance=True, teacher="convnext", epochs=308),
     ),
     "apple": Shipped(
         {"apple-lab": 2, "apple-web": 3},
         ("tomato-lab", "tomato-web", "olive", "coffee-masks", "no-leaf/scene"),
         # The bar was chosen on apple-field/train, as was the look of the painted scenes.
-        "--start imagenet --teacher convnext --size 256 --epochs 53 --min-confidence 0.87",
-        f"Learned from {PLANTVILLAGE} and {PLANTDOC}; and what to refuse also from {OLIVE} and {COFFEE}.",
+        Recipe(
+            start="imagenet", teacher="convnext", size=(256, 256), epochs=53, min_confidence=(("", 0.87),)
+        ),
     ),
     "tomato": Shipped(
         {"tomato-lab": 1},  # with tomato-web's noisy labels too, it answered only 40 % of these
-        ("apple-lab", "apple-web", "olive", "coffee-masks", "no-leaf/scene"),
-        # `start` has seen most validation photos, so the bar comes from a run on those that it left out.
-        "--epochs 45 --min-confidence 0.94",
-        f"Learned from {PLANTVILLAGE}; "
-        f"its start, and what to refuse, also from {PLANTDOC}, {OLIVE} and {COFFEE}.",
+        (*_OTHER_CROPS, "bean-field", "no-leaf/scene"),
+        Recipe(epochs=18),
+    ),
+    "bean": Shipped(
+        {"bean-field": 1},
+        (*_OTHER_CROPS, "tomato-lab", "tomato-web", "canopy-far", "no-leaf/scene"),
+        Recipe(size=(256, 256), epochs=17),
     ),
 }
-START = Shipped(
-    {"apple-lab": 1, "apple-web": 3, "tomato-lab": 1, "tomato-web": 2, "olive": 1 / 4, "coffee-masks": 1},
-    ("no-leaf/scene",),
-)
-START_RECIPE = Recipe(
-    teacher="dinov2-convnext", start="imagenet", size=(256, 256), epochs=19, quantization_aware=False
-)
-MOST_OF_A_SET = 600  # to refuse
 
 
-def photos_of(leaves: Path, name: str, part: str) -> list[Path]:
-    """`part` is train or test. A set that comes unsplit gives every fourth photo to test."""
-    if (leaves / name / part).is_dir():
-        return [photo for photo in find_photos(leaves / name / part) if photo.parent.name != "masks"]
-    photos = enumerate(find_photos(leaves / name))
-    return [photo for place, photo in photos if (place % 4 == 3) == (part == "test")]
-
-
-def link(photos: list[Path], folder: Path, source: str, copies: int = 1) -> None:
+def link(photos: list[Path], folder: Path, source: str, copies: int = 1) -> list[Path]:
     """Copies are neighbours in name, which keeps them on one side of the split."""
+    links = []
     for photo in photos:
         parent = folder / photo.parent.name / source.replace("/", "-")
         parent.mkdir(parents=True, exist_ok=True)
         for copy in range(copies):
-            (parent / f"{photo.stem}-{copy}{photo.suffix}").symlink_to(photo.absolute())
+            links.append(parent / f"{photo.stem}-{copy}{photo.suffix}")
+            links[-1].symlink_to(photo.absolute())
+    return links
 
 
-def lay_out(leaves: Path, model: Shipped, folder: Path) -> None:
-    """Writes folder/CROP/train/ for each of its own crops, and folder/others/."""
+def lay_out(leaves: Path, model: Shipped, folder: Path) -> set[Path]:
+    """Writes folder/CROP/train/ for its own crops, and folder/others/. Returns the validation photos."""
     shutil.rmtree(folder, ignore_errors=True)
+    validation = set()
     for name, weight in model.own.items():
-        photos = photos_of(leaves, name, "train")[:: math.ceil(1 / weight)]
-        link(photos, folder / name.split("-")[0] / "train", name, math.ceil(weight))
+        for part in ("train", "validation"):
+            photos = photos_of(leaves, name, part)[:: math.ceil(1 / weight)]
+            links = link(photos, folder / name.split("-")[0] / "train", name, math.ceil(weight))
+            validation.update(links if part == "validation" else ())
     for name in model.others:
         photos = photos_of(leaves, name, "train")
         link(photos[:: 1 + len(photos) // MOST_OF_A_SET], folder / "others", name)
@@ -107,39 +100,34 @@ def lay_out(leaves: Path, model: Shipped, folder: Path) -> None:
         # The web's few healthy leaves look most like those on a tree, so each counts several times.
         healthy = [photo for photo in web if photo.parent.name == "healthy"]
         paint_scenes(lab + 6 * healthy, 6 * healthy + tomatoes, folder / "apple" / "train")
+    return validation
 
 
-def rebuild_model(leaves: Path, name: str, folder: Path) -> None:
+def rebuild_model(leaves: Path, name: str, folder: Path) -> Path:
     model, out = MODELS[name], folder / f"{name}.onnx"
-    lay_out(leaves, model, folder)
+    validation = lay_out(leaves, model, folder)
     scored = next(iter(model.own))  # the other sets' labels are noisy
     link(photos_of(leaves, scored, "test"), folder / name / "test", scored)
-    arguments = ["leaf", folder / name, "--other", folder / "others", "--out", out, "--credit", model.credit]
-    leafwatch_train([*map(str, arguments), *model.options.split()], standalone_mode=False)
-    shutil.copy(out, ROOT / "exports")
-
-
-def rebuild_start(leaves: Path, folder: Path) -> None:
-    """One network learns every class of every crop."""
-    lay_out(leaves, START, folder)
-    (together := folder / "together").mkdir()
-    for label in folder.glob("*/train/*"):
-        label.rename(together / f"{label.parts[-3]} {label.name}")
+    from_start = model.recipe.start == "leaves"
     job = Job(
-        together, read_album(together, "apple healthy", None), folder, START_RECIPE, [folder / "others"]
+        folder / name,
+        read_photo_set(folder / name, None, None),
+        out,
+        model.recipe,
+        [folder / "others"],
+        credit=credit(None if from_start else [*model.own, *model.others]),
+        validation=validation if from_start else (),  # the start has seen all the other photos
     )
-    save_as_start(fit(Course.plan(load_lesson(job)[0], START_RECIPE))[0])
+    run_job(job)
+    return out
 
 
 @click.command(help=__doc__)
 @click.argument("leaves", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("names", nargs=-1, type=click.Choice([*MODELS, "start"]))
+@click.argument("names", nargs=-1, type=click.Choice(list(MODELS)))
 def main(leaves: Path, names: tuple[str, ...]) -> None:
-    for name in names or ("start", *MODELS):
-        if name == "start":
-            rebuild_start(leaves, ROOT / "build" / name)
-        else:
-            rebuild_model(leaves, name, ROOT / "build" / name)
+    for name in names or MODELS:
+        shutil.copy(rebuild_model(leaves, name, ROOT / "build" / name), ROOT / "exports")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import onnx
@@ -95,6 +96,15 @@ def test_the_default_start_needs_no_download_and_learns_in_moments(train, monkey
     assert figures["scores"]["accuracy"] > 0.9
 
 
+def test_a_zip_file_is_taken_as_it_is(leafwatch_train, drawn_folder, tmp_path):
+    archive = shutil.make_archive(tmp_path / "labels", "zip", drawn_folder.parent, drawn_folder.name)
+    options = ["--out", tmp_path / "m.onnx", "--method", "tiny", "--size", "96x48", "--epochs", "1"]
+    assert leafwatch_train("leaf", archive, *options).exit_code == 0
+    assert LeafClassifier(tmp_path / "m.onnx").manifest.classes == ["healthy", "rust", "scab"]
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "labels.zip").read_bytes()[:5000])
+    assert "no whole ZIP file" in leafwatch_train("leaf", tmp_path / "cut.zip", *options).stderr
+
+
 def test_a_teacher_sees_mixed_pictures_whose_labels_are_dropped():
     from leafwatch_train.leaf.teacher import mixed
 
@@ -112,7 +122,7 @@ def test_the_default_network_with_a_teacher_in_foliage(train, small_hybrid):
 
 
 @pytest.mark.parametrize(
-    "options", ["--optimizer adagrad --folds 2", "--optimizer rmsprop --fine-tune --epochs 1"]
+    "options", ["--optimizer adagrad --folds 2", "--optimizer rmsprop --fine-tune --epochs 8"]
 )
 def test_a_large_network(train, options):
     out, figures = train(f"--method alexnet --no-pretrained --size 128x64 {options}")

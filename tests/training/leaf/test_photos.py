@@ -1,7 +1,7 @@
 import pytest
 
 from leafwatch.base.errors import InputError
-from leafwatch_train.leaf.photos import read_album
+from leafwatch_train.leaf.photos import read_photo_set
 
 
 def make(root, *folders, count=5):
@@ -17,11 +17,11 @@ def test_folders_as_users_name_them(tmp_path):
         tmp_path, "Train/Healthy", "Train/yaprak lekesi/row 2", "valid/healthy", "TEST/healthy", ".thumbnails"
     )
     make(tmp_path, ".", count=2)
-    album = read_album(tmp_path, None, None)
-    assert (album.classes, album.healthy) == (["Healthy", "yaprak lekesi"], "Healthy")
-    assert [photo.label for photo in album.photos if photo.is_test] == ["Healthy"] * 5
-    assert len(album.photos) == 20
-    assert album.warnings == ["2 photos have no class and were left out."]
+    photo_set = read_photo_set(tmp_path, None, None)
+    assert (photo_set.classes, photo_set.healthy) == (["Healthy", "yaprak lekesi"], "Healthy")
+    assert [photo.label for photo in photo_set.photos if photo.is_test] == ["Healthy"] * 5
+    assert len(photo_set.photos) == 20
+    assert photo_set.warnings == ["2 photos have no class and were left out."]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,12 @@ def test_folders_as_users_name_them(tmp_path):
 )
 def test_a_wrong_folder_gets_its_cure(tmp_path, folders, healthy, says):
     with pytest.raises(InputError, match=says):
-        read_album(make(tmp_path, *folders), healthy, None)
+        read_photo_set(make(tmp_path, *folders), healthy, None)
+
+
+def test_folders_that_only_wrap_the_classes_are_passed(tmp_path):
+    make(tmp_path, "corrected/olive/healthy", "corrected/olive/scab", "corrected/olive/.too-few/rust")
+    assert read_photo_set(tmp_path, None, None).classes == ["healthy", "scab"]
 
 
 LABELS = ["healthy"] * 5 + ["scab"] * 5
@@ -55,15 +60,15 @@ LABELS = ["healthy"] * 5 + ["scab"] * 5
 def test_labels_from_a_table(tmp_path, header, row):
     rows = [row.format(n=n, label=each, healthy=n < 5, scab=n >= 5) for n, each in enumerate(LABELS)]
     (tmp_path / "labels.csv").write_text("\n".join([header, *rows]))
-    album = read_album(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
-    assert [photo.label for photo in album.photos] == LABELS
+    photo_set = read_photo_set(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
+    assert [photo.label for photo in photo_set.photos] == LABELS
 
 
 def test_one_odd_mark_loses_no_class(tmp_path):
     rows = [f"IMG_{n},{n < 5:d},{(n >= 5) + (n == 9)}" for n in range(10)]
     (tmp_path / "labels.csv").write_text("\n".join(["file,healthy,scab", *rows]))
-    album = read_album(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
-    assert [photo.label for photo in album.photos] == LABELS
+    photo_set = read_photo_set(make(tmp_path, "photos", count=10), None, tmp_path / "labels.csv")
+    assert [photo.label for photo in photo_set.photos] == LABELS
 
 
 @pytest.mark.parametrize(
@@ -77,4 +82,4 @@ def test_one_odd_mark_loses_no_class(tmp_path):
 def test_a_wrong_row_is_named(tmp_path, rows, says):
     (tmp_path / "labels.csv").write_text(f"file,label\n{rows}\n")
     with pytest.raises(InputError, match=says):
-        read_album(make(tmp_path, "a", "b"), None, tmp_path / "labels.csv")
+        read_photo_set(make(tmp_path, "a", "b"), None, tmp_path / "labels.csv")

@@ -12,16 +12,16 @@ from tests.inference.leaf.photos import drawn, saved
 needs.library("sklearn")
 
 from leafwatch_train.leaf import checks
-from leafwatch_train.leaf.lesson import Lesson
+from leafwatch_train.leaf.dataset import Dataset
 from leafwatch_train.leaf.limits import fit_temperature
-from leafwatch_train.leaf.photos import Photo, read_album
+from leafwatch_train.leaf.photos import Photo, read_photo_set
 from leafwatch_train.leaf.samples import SQUARE, TURNED, choose_framing, load_samples
 from leafwatch_train.leaf.splits import group_samples, make_folds
 
 
 @pytest.fixture(scope="module")
 def photos(drawn_folder):
-    return read_album(drawn_folder, None, None).photos
+    return read_photo_set(drawn_folder, None, None).photos
 
 
 @pytest.fixture(scope="module")
@@ -60,14 +60,14 @@ def test_a_background_that_tells_the_class_is_reported(samples, leaks):
         replace(each, background=[90, 90, 200]) if leaks and each.label == "rust" else each
         for each in samples
     ]
-    lesson = Lesson(tinted, np.arange(len(tinted)), [], ["healthy", "rust", "scab"], "healthy", TURNED)
-    assert len(checks.background_warnings(checks.background_accuracy(lesson, seed=0), classes=3)) == leaks
+    dataset = Dataset(tinted, np.arange(len(tinted)), [], ["healthy", "rust", "scab"], "healthy", TURNED)
+    assert len(checks.background_warnings(checks.background_accuracy(dataset, seed=0), classes=3)) == leaks
 
 
 def test_the_temperature_undoes_overconfidence():
-    chance = np.random.default_rng(0)
-    logits = chance.normal(0, 2, (4000, 3))
-    targets = (logits + chance.gumbel(size=logits.shape)).argmax(axis=1)
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (4000, 3))
+    targets = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     assert fit_temperature(3 * logits, targets) == pytest.approx(3, rel=0.08)
 
 

@@ -1,4 +1,8 @@
 import re
+import shutil
+import tempfile
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +33,19 @@ def _floors(
     return tuple((label, click.FloatRange(0, 0.9999)(value, param, ctx)) for label, _, value in parts)
 
 
+def _unpacked(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
+    if path.is_dir():
+        return path
+    folder = Path(ctx.with_resource(tempfile.TemporaryDirectory()), path.stem)
+    try:
+        shutil.unpack_archive(path, folder, "zip")
+    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        raise click.BadParameter(f"{path} is no folder, and no whole ZIP file without a password") from None
+    return folder
+
+
 @click.command()
-@click.argument("folder", type=_FOLDER)
+@click.argument("folder", type=click.Path(exists=True, path_type=Path), callback=_unpacked)
 @out_option
 @click.option("--healthy", help="The class that raises no alert, unless it is called healthy.")
 @click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="A table of file and label.")
@@ -89,7 +104,7 @@ def leaf(
     credit: str,
     **choices: Any,
 ) -> None:
-    """Train a leaf model on FOLDER: a folder per class, or train/ and test/ of such folders."""
+    """Train a leaf model on FOLDER or a ZIP of it: a folder per class, or train/ and test/ of those."""
     recipe = Recipe(**choices)
     methods = [METHODS[name] for name in (recipe.method, *compare)]
     for method in methods:
@@ -101,16 +116,16 @@ def leaf(
             raise InputError(f"{option} has no effect on --method {recipe.method}; leave one of them out")
 
     from leafwatch_train.leaf.job import Job, run_job
-    from leafwatch_train.leaf.photos import read_album
+    from leafwatch_train.leaf.photos import read_photo_set
     from leafwatch_train.leaf.report import percent
 
-    album = read_album(folder, healthy, labels)
+    photo_set = read_photo_set(folder, healthy, labels)
     for label, _ in recipe.min_confidence:
-        if label and label not in album.classes:
+        if label and label not in photo_set.classes:
             raise InputError(
-                f'--min-confidence: there is no class "{label}"; {suggest(label, album.classes)}'
+                f'--min-confidence: there is no class "{label}"; {suggest(label, photo_set.classes)}'
             )
-    figures, warnings = run_job(Job(folder, album, out, recipe, other_folders, compare, folds, credit))
+    figures, warnings = run_job(Job(folder, photo_set, out, recipe, other_folders, compare, folds, credit))
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
     scores = figures["scores"]

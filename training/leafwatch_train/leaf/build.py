@@ -1,4 +1,4 @@
-"""From a lesson to a model with all its trust checks."""
+"""From a dataset to a model with all its trust checks."""
 
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -11,9 +11,9 @@ from leafwatch.inference.leaf.classifier import model_input
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.manifest import Glance, LeafManifest
 from leafwatch_train.export import write_model
+from leafwatch_train.leaf.dataset import Dataset, Trained
 from leafwatch_train.leaf.examples import Examples, halved
-from leafwatch_train.leaf.lesson import Learned, Lesson
-from leafwatch_train.leaf.limits import Trial, set_limits, tighten
+from leafwatch_train.leaf.limits import Validation, set_limits, tighten
 from leafwatch_train.leaf.methods import METHODS, Recipe
 from leafwatch_train.leaf.novelty import Novelty
 from leafwatch_train.leaf.photos import Photo
@@ -28,58 +28,61 @@ _SELF_TEST_TOLERANCE = 0.2
 class Built:
     network: onnx.ModelProto
     manifest: LeafManifest
-    learned: Learned
+    trained: Trained
     unquantized: onnx.ModelProto | None
 
     def write(self, path: Path) -> None:
-        framing = self.manifest.framing
-        rows, columns = np.indices((framing.height, framing.width)) // 16
-        made_up = np.dstack([60 + 9 * (rows % 5), 110 + 7 * (columns % 7), 40 + 30 * ((rows + columns) % 2)])
-        example = model_input(self.manifest.input, made_up.astype(np.uint8))
-        write_model(path, self.network, self.manifest, example, _SELF_TEST_TOLERANCE)
+        write_leaf_model(path, self.network, self.manifest)
 
 
-def framed_for(lesson: Lesson, recipe: Recipe) -> Lesson:
-    framing = lesson.framing.model_copy(update={"median_filter": METHODS[recipe.method].median_filter})
-    return replace(lesson, framing=framing)
+def write_leaf_model(path: Path, network: onnx.ModelProto, manifest: LeafManifest) -> None:
+    rows, columns = np.indices((manifest.framing.height, manifest.framing.width)) // 16
+    made_up = np.dstack([60 + 9 * (rows % 5), 110 + 7 * (columns % 7), 40 + 30 * ((rows + columns) % 2)])
+    example = model_input(manifest.input, made_up.astype(np.uint8))
+    write_model(path, network, manifest, example, _SELF_TEST_TOLERANCE)
 
 
-def learn(lesson: Lesson, recipe: Recipe) -> Learned:
-    learned: Learned = import_module(f"leafwatch_train.leaf.{METHODS[recipe.method].module}").learn(
-        lesson, recipe
+def framed_for(dataset: Dataset, recipe: Recipe) -> Dataset:
+    framing = dataset.framing.model_copy(update={"median_filter": METHODS[recipe.method].median_filter})
+    return replace(dataset, framing=framing)
+
+
+def learn(dataset: Dataset, recipe: Recipe) -> Trained:
+    trained: Trained = import_module(f"leafwatch_train.leaf.{METHODS[recipe.method].module}").learn(
+        dataset, recipe
     )
-    return learned
+    return trained
 
 
-def build(training: Lesson, validation: Lesson, recipe: Recipe, name: str, credit: str) -> Built:
+def build(training: Dataset, validation: Dataset, recipe: Recipe, name: str, credit: str) -> Built:
     training, validation = framed_for(training, recipe), framed_for(validation, recipe)
     return finish(learn(training, recipe), training, validation, recipe, name, credit)
 
 
 def finish(
-    learned: Learned, training: Lesson, validation: Lesson, recipe: Recipe, name: str, credit: str
+    trained: Trained, training: Dataset, validation: Dataset, recipe: Recipe, name: str, credit: str
 ) -> Built:
     examples = Examples(training, recipe.field, recipe.seed + 1)
     is_student = METHODS[recipe.method].module == "student"
 
-    def pictures(lesson: Lesson, wanted: int) -> tuple[list[Pixels], Indices]:
+    def pictures(dataset: Dataset, wanted: int) -> tuple[list[Pixels], Indices]:
         """New photos vary more than those at hand, so a network that saw varied copies gets some."""
-        copies = int(np.clip(wanted // len(lesson.samples), 1, 6)) if is_student else 0
-        varied = [examples.varied(sample) for sample in lesson.samples * copies]
-        return lesson.pictures() + varied, np.tile(lesson.targets(), 1 + copies)
+        copies = int(np.clip(wanted // len(dataset.samples), 1, 6)) if is_student else 0
+        varied = [examples.varied(sample) for sample in dataset.samples * copies]
+        return dataset.pictures() + varied, np.tile(dataset.targets(), 1 + copies)
 
     known, known_targets = pictures(training, 1000)
     if glances := recipe.glance and is_student:
         known, known_targets = known + [halved(picture) for picture in known], np.tile(known_targets, 2)
-    answers = learned.answer(known)
+    answers = trained.answer(known)
     novelty = Novelty.fit(answers[1], known_targets)
     classes = len(training.classes)
 
-    def tried(unseen: list[Pixels], targets: Indices) -> Trial:
-        answers = learned.answer(unseen)
-        return Trial(unseen, answers[0][:, :classes], novelty.measure(answers), targets)
+    def tried(unseen: list[Pixels], targets: Indices) -> Validation:
+        answers = trained.answer(unseen)
+        return Validation(unseen, answers[0][:, :classes], novelty.measure(answers), targets)
 
-    trust = set_limits(training, tried(*pictures(validation, 0)), recipe)
+    trust = set_limits(training, tried(*pictures(validation, 0)), recipe, len(validation.samples))
     glance = None
     if glances:
         small = _at_a_glance(validation)
@@ -99,13 +102,13 @@ def finish(
         glance=glance,
     )
     knows_others = answers[0].shape[1] > classes
-    unquantized = learned.unquantized and novelty.attach(learned.unquantized, knows_others)
-    return Built(novelty.attach(learned.export(), knows_others), manifest, learned, unquantized)
+    unquantized = trained.unquantized and novelty.attach(trained.unquantized, knows_others)
+    return Built(novelty.attach(trained.export(), knows_others), manifest, trained, unquantized)
 
 
-def _at_a_glance(lesson: Lesson) -> Lesson:
+def _at_a_glance(dataset: Dataset) -> Dataset:
     """The same photos, decoded and cut out at half the size, as the node will do it."""
-    sides = lesson.framing.model_dump(include={"width", "height", "shortest_side"})
-    framing = lesson.framing.model_copy(update={name: side // 2 for name, side in sides.items()})
-    photos = [Photo(sample.path, sample.label) for sample in lesson.samples]
-    return replace(lesson, samples=load_samples(photos, framing, "Glancing")[0], framing=framing)
+    sides = dataset.framing.model_dump(include={"width", "height", "shortest_side"})
+    framing = dataset.framing.model_copy(update={name: side // 2 for name, side in sides.items()})
+    photos = [Photo(sample.path, sample.label) for sample in dataset.samples]
+    return replace(dataset, samples=load_samples(photos, framing, "Glancing")[0], framing=framing)

@@ -7,29 +7,29 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 
-from leafwatch_train.leaf.lesson import Lesson
+from leafwatch_train.leaf.dataset import Dataset
 from leafwatch_train.leaf.samples import Sample
 from leafwatch_train.leaf.splits import find_copies, make_folds
 
 _LEAK = 0.2  # of the way from chance to perfect
 
 
-def background_accuracy(lesson: Lesson, seed: int) -> float:
+def background_accuracy(dataset: Dataset, seed: int) -> float:
     """Balanced accuracy, out of fold, from nothing but the colour of each photo's corners."""
-    colours = np.array([sample.background for sample in lesson.samples])
+    colours = np.array([sample.background for sample in dataset.samples])
     features = np.hstack([colours, np.diff(colours)])
-    labels = [sample.label for sample in lesson.samples]
+    labels = [sample.label for sample in dataset.samples]
     forest = RandomForestClassifier(30, min_samples_leaf=3, class_weight="balanced", random_state=seed)
-    guesses = cross_val_predict(forest, features, labels, cv=make_folds(labels, lesson.groups, 3, seed))
+    guesses = cross_val_predict(forest, features, labels, cv=make_folds(labels, dataset.groups, 3, seed))
     return round(float(balanced_accuracy_score(labels, guesses)), 4)
 
 
 def background_warnings(accuracy: float, classes: int) -> list[str]:
-    chance = 1 / classes
-    if accuracy < chance + _LEAK * (1 - chance):
+    baseline = 1 / classes
+    if accuracy < baseline + _LEAK * (1 - baseline):
         return []
     return [
-        f"The background alone predicts the class {accuracy:.0%} of the time (chance is {chance:.0%}), "
+        f"The background alone predicts the class {accuracy:.0%} of the time (chance is {baseline:.0%}), "
         "so the scores may flatter the model. Photograph every class on the same backgrounds."
     ]
 

@@ -28,7 +28,7 @@ from leafwatch.base.errors import ModelError
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.features import NAMES, leaf_features
 from leafwatch_train.export import ML_OPSET, OPSET, runnable
-from leafwatch_train.leaf.lesson import Answers, Floats, Learned, Lesson
+from leafwatch_train.leaf.dataset import Answers, Dataset, Floats, Trained
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.progress import progress
 from leafwatch_train.leaf.splits import make_folds
@@ -45,9 +45,9 @@ update_registered_converter(
 )
 
 
-def learn(lesson: Lesson, recipe: Recipe) -> Learned:
-    features, targets = _features(lesson.pictures()), lesson.targets()
-    folds = make_folds([sample.label for sample in lesson.samples], lesson.groups, 3, recipe.seed)
+def learn(dataset: Dataset, recipe: Recipe) -> Trained:
+    features, targets = _features(dataset.pictures()), dataset.targets()
+    folds = make_folds([sample.label for sample in dataset.samples], dataset.groups, 3, recipe.seed)
     fewest = min(np.bincount(targets[kept]).min() for kept, _ in folds)
     learner, grid = _learner(recipe, fewest)
     pipeline = Pipeline([("scale", StandardScaler()), ("pca", PCA(svd_solver="full")), ("learner", learner)])
@@ -59,7 +59,7 @@ def learn(lesson: Lesson, recipe: Recipe) -> Learned:
     details = {name.split("__", 1)[1]: value for name, value in search.best_params_.items()}
     details["cross_validated_macro_f1"] = round(float(search.best_score_), 4)
     best = search.best_estimator_
-    return Learned(partial(_answer, best), partial(_export, best, features), details)
+    return Trained(partial(_answer, best), partial(_export, best, features), details)
 
 
 def _learner(recipe: Recipe, fewest: int) -> tuple[Any, dict[str, list[Any]]]:

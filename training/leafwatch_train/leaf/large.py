@@ -1,6 +1,6 @@
 """The large networks, alone or joined, for comparison: pooled features, dropout and softmax."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import cv2
@@ -11,10 +11,11 @@ from torch import Tensor, nn
 
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch_train.export import check_agreement
-from leafwatch_train.leaf.augment import retake
+from leafwatch_train.leaf.augment import random_view
 from leafwatch_train.leaf.backbones import Backbone, frozen_backbone
+from leafwatch_train.leaf.dataset import Answers, Dataset, Trained
+from leafwatch_train.leaf.fine_tuning import fine_tune
 from leafwatch_train.leaf.hardware import DEVICE, as_tensor, fast_precision
-from leafwatch_train.leaf.lesson import Answers, Learned, Lesson
 from leafwatch_train.leaf.methods import METHODS, Recipe
 from leafwatch_train.leaf.progress import progress
 from leafwatch_train.leaf.quantize import trace
@@ -22,12 +23,6 @@ from leafwatch_train.leaf.samples import Sample
 
 _BATCH = 32
 _EMBEDDING = 128
-_BACKBONE_PACE = 0.01  # of the head's learning rate
-_OPTIMIZERS: dict[str, tuple[Callable[..., torch.optim.Optimizer], float]] = {
-    "adam": (torch.optim.Adam, 1e-3),
-    "rmsprop": (torch.optim.RMSprop, 5e-4),
-    "adagrad": (torch.optim.Adagrad, 1e-2),
-}
 
 
 class Joined(nn.Module):
@@ -42,49 +37,43 @@ class Joined(nn.Module):
         )
         self.axes = nn.Buffer(axes)
 
-    def conclude(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def classify(self, features: Tensor) -> tuple[Tensor, Tensor]:
         scaled = (features - self.centre) / self.spread
         return self.head(scaled), scaled @ self.axes
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        return self.conclude(torch.cat([backbone(pictures).float() for backbone in self.backbones], dim=1))
+        return self.classify(torch.cat([backbone(pictures).float() for backbone in self.backbones], dim=1))
 
 
-def learn(lesson: Lesson, recipe: Recipe) -> Learned:
+def learn(dataset: Dataset, recipe: Recipe) -> Trained:
     torch.manual_seed(recipe.seed)
-    shape = (lesson.framing.height, lesson.framing.width)
+    shape = (dataset.framing.height, dataset.framing.width)
     create = Backbone if recipe.fine_tune else frozen_backbone
     backbones = [create(name, shape, recipe.pretrained) for name in METHODS[recipe.method].backbones]
     # A photo's varied copy is always the same one, so that every fold and method finds it in the cache.
     copies = [
-        _varied(lesson, sample, np.random.default_rng(int(sample.pixels.sum()))) for sample in lesson.samples
+        _varied(dataset, sample, np.random.default_rng(int(sample.pixels.sum())))
+        for sample in dataset.samples
     ]
-    features = _features(backbones, lesson.pictures() + copies)
-    network = Joined(backbones, features, len(lesson.classes), recipe.dropout).to(DEVICE)
-    targets = torch.from_numpy(lesson.targets())
+    features = _features(backbones, dataset.pictures() + copies)
+    network = Joined(backbones, features, len(dataset.classes), recipe.dropout).to(DEVICE)
+    targets = torch.from_numpy(dataset.targets())
+    rng = np.random.default_rng(recipe.seed)
 
-    def cached_logits(rows: Tensor) -> Tensor:
-        return network.conclude(features[rows].to(DEVICE))[0]
+    def cached_loss(rows: Tensor, labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(network.classify(features[rows].to(DEVICE))[0], labels)
 
-    def fresh_logits(rows: Tensor) -> Tensor:
-        pictures = np.stack([_varied(lesson, lesson.samples[row], chance) for row in rows.tolist()])
+    def fresh_loss(rows: Tensor, labels: Tensor) -> Tensor:
+        pictures = np.stack([_varied(dataset, dataset.samples[row], rng) for row in rows.tolist()])
         with fast_precision():
             logits: Tensor = network(as_tensor(pictures))[0]
-        return logits.float()
+        return nn.functional.cross_entropy(logits.float(), labels)
 
-    head = {"params": network.head.parameters()}
     epochs = recipe.epochs or (5 if recipe.fine_tune else 20)
-    _fit(cached_logits, targets.repeat(2), [head], 20 if recipe.fine_tune else epochs, recipe)
+    head_steps = _steps(targets.repeat(2), 20 if recipe.fine_tune else epochs)
+    fine_tune(network.head, [], head_steps, cached_loss, recipe.optimizer)
     if recipe.fine_tune:
-        chance = np.random.default_rng(recipe.seed)
-        pace = _BACKBONE_PACE * _OPTIMIZERS[recipe.optimizer][1]
-        groups = [
-            {"params": network.head.parameters()},
-            {"params": network.backbones.parameters(), "lr": pace},
-        ]
-        _fit(fresh_logits, targets, groups, epochs, recipe)
-        for backbone in backbones:
-            backbone.forget()
+        fine_tune(network.head, backbones, _steps(targets, epochs), fresh_loss, recipe.optimizer)
     details = {"optimizer": recipe.optimizer, "dropout": recipe.dropout, "fine_tuned": recipe.fine_tune}
     unweighted = (
         []
@@ -92,26 +81,20 @@ def learn(lesson: Lesson, recipe: Recipe) -> Learned:
         else ["Without pretrained weights, these scores say nothing about the method."]
     )
     answer, export = partial(_answer, network.eval(), backbones), partial(_export, network, copies[0])
-    return Learned(answer, export, {"epochs": epochs, **details}, warnings=unweighted)  # type: ignore[dict-item]
+    return Trained(answer, export, {"epochs": epochs, **details}, warnings=unweighted)  # type: ignore[dict-item]
 
 
-def _fit(
-    logits: Callable[[Tensor], Tensor], targets: Tensor, groups: Iterable[object], epochs: int, recipe: Recipe
-) -> None:
-    kind, rate = _OPTIMIZERS[recipe.optimizer]
-    optimizer = kind(groups, lr=rate, weight_decay=1e-3)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)
-    for _ in progress(range(epochs), "Training"):
-        for rows in torch.split(torch.randperm(len(targets)), _BATCH):
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(logits(rows), targets[rows].to(DEVICE)).backward()  # type: ignore[no-untyped-call]
-            optimizer.step()
-        schedule.step()
+def _steps(targets: Tensor, epochs: int) -> Iterator[tuple[float, Tensor, Tensor]]:
+    """How much is done, with each batch's row numbers and targets."""
+    for epoch in progress(range(epochs), "Training"):
+        batches = torch.split(torch.randperm(len(targets)), _BATCH)
+        for number, rows in enumerate(batches):
+            yield (epoch + number / len(batches)) / epochs, rows, targets[rows].to(DEVICE)
 
 
-def _varied(lesson: Lesson, sample: Sample, chance: np.random.Generator) -> Pixels:
-    picture, _ = retake(sample, lesson.framing, chance)
-    return np.asarray(cv2.medianBlur(picture, 3)) if lesson.framing.median_filter else picture
+def _varied(dataset: Dataset, sample: Sample, rng: np.random.Generator) -> Pixels:
+    picture, _ = random_view(sample, dataset.framing, rng)
+    return np.asarray(cv2.medianBlur(picture, 3)) if dataset.framing.median_filter else picture
 
 
 def _features(backbones: list[Backbone], pictures: Sequence[Pixels]) -> Tensor:
@@ -120,7 +103,7 @@ def _features(backbones: list[Backbone], pictures: Sequence[Pixels]) -> Tensor:
 
 def _answer(network: Joined, backbones: list[Backbone], pictures: Sequence[Pixels]) -> Answers:
     with torch.no_grad():
-        logits, embedding = network.to(DEVICE).conclude(_features(backbones, pictures).to(DEVICE))
+        logits, embedding = network.to(DEVICE).classify(_features(backbones, pictures).to(DEVICE))
     return logits.cpu().numpy(), embedding.cpu().numpy()
 
 

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.leaf.manifest import Trust
 from leafwatch.inference.leaf.quality import is_grey, sharpness
-from leafwatch_train.leaf.lesson import Floats, Lesson
+from leafwatch_train.leaf.dataset import Dataset, Floats
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.splits import Indices
 
@@ -26,7 +26,7 @@ _TURNED_AWAY = 0.06
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validation:
     """Validation pictures, and what the model made of them."""
 
     pictures: Sequence[Pixels]
@@ -43,42 +43,46 @@ class Trial:
         return temperature, softmax(self.scores / temperature, axis=1).max(axis=1)
 
 
-def set_limits(lesson: Lesson, trial: Trial, recipe: Recipe) -> Trust:
-    """`lesson` holds the training photos."""
-    temperature, confidence = trial.calibrated()
-    is_wrong = trial.is_wrong()
-    says_healthy = trial.scores.argmax(axis=1) == lesson.classes.index(lesson.healthy)
+def set_limits(dataset: Dataset, validation: Validation, recipe: Recipe, unvaried: int) -> Trust:
+    """`dataset` holds the training photos. After the first `unvaried` pictures come varied copies."""
+    temperature, confidence = validation.calibrated()
+    is_wrong = validation.is_wrong()
+    says_healthy = validation.scores.argmax(axis=1) == dataset.classes.index(dataset.healthy)
     bars = [
         _confidence_bar(confidence[chosen], is_wrong[chosen], least, tolerated)
         for chosen, least, tolerated in zip(
             (~says_healthy, says_healthy), _LEAST_CONFIDENCE, _WRONG_AMONG_OK, strict=True
         )
     ]
-    distance, *other_odds = trial.novelty.T
+    distance, *other_odds = validation.novelty.T
+    if not dataset.others:  # the distance alone must then refuse other crops, so it has no room to spare
+        distance = distance[:unvaried]
     odds_limit = [float(np.clip(np.quantile(odds, 0.985), *_OTHER_ODDS)) for odds in other_odds]
     limits = [[float(distance.mean() + each * distance.std()), *odds_limit] for each in _DISTANCE_DEVIATIONS]
-    pictures, floors = lesson.pictures(), dict(recipe.min_confidence)
-    on_sheets = [sample.is_plain for sample in lesson.samples if sample.label == lesson.healthy]
+    pictures, floors = dataset.pictures(), dict(recipe.min_confidence)
+    on_sheets = [sample.is_plain for sample in dataset.samples if sample.label == dataset.healthy]
+    diseased_on_sheets = [sample.is_plain for sample in dataset.samples if sample.label != dataset.healthy]
     return Trust(
         temperature=temperature,
         min_confidence={
-            label: max(bars[label == lesson.healthy], floors.get(label, floors.get("", 0)))
-            for label in lesson.classes
+            label: max(bars[label == dataset.healthy], floors.get(label, floors.get("", 0)))
+            for label in dataset.classes
         },
-        max_novelty={label: limits[label == lesson.healthy] for label in lesson.classes},
+        max_novelty={label: limits[label == dataset.healthy] for label in dataset.classes},
         min_sharpness=_least_sharpness(pictures),
         needs_colour=bool(np.mean([is_grey(picture) for picture in pictures]) < 0.1),
         healthy_needs_sheet=recipe.field or sum(on_sheets) > len(on_sheets) / 4,
+        names_need_sheet=recipe.field or sum(diseased_on_sheets) > 0.75 * len(diseased_on_sheets),
     )
 
 
-def tighten(trust: Trust, glances: Trial, full_look_is_wrong: NDArray[np.bool_]) -> Trust:
-    """A glance's limits, which pass no mistake that the full look would not make.
+def tighten(trust: Trust, glances: Validation, full_size_is_wrong: NDArray[np.bool_]) -> Trust:
+    """A glance's limits, which pass no mistake that the full size would not make.
 
     To fail one costs only time, so each also turns some good photos away.
     """
     temperature, confidence = glances.calibrated()
-    lost = confidence[glances.is_wrong() & ~full_look_is_wrong] + 1e-4
+    lost = confidence[glances.is_wrong() & ~full_size_is_wrong] + 1e-4
     bar = max(_GLANCE_CONFIDENCE, float(np.quantile(confidence, _TURNED_AWAY)), float(lost.max(initial=0)))
     familiar = np.quantile(glances.novelty, 1 - _TURNED_AWAY / 2, axis=0)
     sharp = np.quantile([sharpness(picture) for picture in glances.pictures], _TURNED_AWAY / 5)

@@ -21,7 +21,7 @@ BACKBONES = {
 @dataclass(frozen=True)
 class Method:
     module: Literal["student", "classic", "large"]
-    """Holds `learn(lesson, recipe)`."""
+    """Holds `learn(dataset, recipe)`."""
     backbones: tuple[str, ...] = ()
     median_filter: bool = False
 

@@ -39,7 +39,7 @@ class Student(nn.Module):
         """Each stage's."""
         return list(accumulate(self.stages, lambda maps, stage: stage(maps), initial=self.stem(pictures)))[1:]
 
-    def conclude(self, maps: Tensor) -> Tensor:
+    def classify(self, maps: Tensor) -> Tensor:
         # An average alone would dilute a single small lesion.
         logits: Tensor = self.head(self.dropout(_average(maps) + 0.25 * maps.amax(dim=(2, 3))))
         return logits
@@ -47,7 +47,7 @@ class Student(nn.Module):
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """The logits; and the averages of the earlier stages, which still know a leaf's looks."""
         *earlier, last = self.maps(pictures)
-        return self.conclude(last), torch.cat([_average(maps) for maps in earlier], dim=1)
+        return self.classify(last), torch.cat([_average(maps) for maps in earlier], dim=1)
 
 
 def _average(maps: Tensor) -> Tensor:

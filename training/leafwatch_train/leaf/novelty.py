@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy.special import logsumexp
 from sklearn.covariance import ledoit_wolf
 
-from leafwatch_train.leaf.lesson import Answers, Floats
+from leafwatch_train.leaf.dataset import Answers, Floats
 from leafwatch_train.leaf.splits import Indices
 
 

@@ -1,5 +1,6 @@
 """Which photo shows what: from a folder per class, or from a table."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -27,17 +28,19 @@ class Photo:
 
 
 @dataclass(frozen=True)
-class Album:
+class PhotoSet:
     photos: list[Photo]
     classes: list[str]
     healthy: str
     warnings: list[str]
 
 
-def read_album(folder: Path, healthy: str | None, labels: Path | None) -> Album:
+def read_photo_set(folder: Path, healthy: str | None, labels: Path | None) -> PhotoSet:
     paths = find_photos(folder)
     if not paths:
         raise InputError(f"{folder}: there are no photos in it; put JPEG or PNG files in a folder per class")
+    if not labels:
+        folder = _innermost(folder, paths)
     photos = _from_table(folder, paths, labels) if labels else _from_folders(folder, paths)
     unlabelled = len(paths) - len(photos)
     warnings = [f"{unlabelled} photos have no class and were left out."] if unlabelled > 0 else []
@@ -49,7 +52,7 @@ def read_album(folder: Path, healthy: str | None, labels: Path | None) -> Album:
             "make a folder for each, such as healthy/ and scab/, or name each photo's class with --labels"
         )
     require_enough(folder, classes, [photo.label for photo in photos if not photo.is_test])
-    return Album(photos, classes, _healthy_class(folder, classes, healthy), warnings)
+    return PhotoSet(photos, classes, _healthy_class(folder, classes, healthy), warnings)
 
 
 def require_enough(folder: Path, classes: list[str], labels: list[str]) -> None:
@@ -60,6 +63,12 @@ def require_enough(folder: Path, classes: list[str], labels: list[str]) -> None:
                 f'{folder}: the class "{label}" has {counts[label]} usable photos to learn from; '
                 f"give it at least {FEWEST_PHOTOS} (30 is a good start), or take it out"
             )
+
+
+def _innermost(folder: Path, paths: list[Path]) -> Path:
+    """Past folders that only wrap the classes, as a ZIP file or a node's corrected/ does."""
+    inner = Path(os.path.commonpath([path.parent for path in paths]))
+    return folder if all(path.parent == inner for path in paths) else inner
 
 
 def _from_folders(folder: Path, paths: list[Path]) -> list[Photo]:

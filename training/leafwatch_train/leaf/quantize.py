@@ -32,7 +32,11 @@ def normalise(pictures: Tensor) -> Tensor:
 
 
 def trace(
-    network: nn.Module, example: Tensor, input_name: str = _INPUT, any_size: bool = False
+    network: nn.Module,
+    example: Tensor,
+    input_name: str = _INPUT,
+    any_size: bool = False,
+    outputs: Sequence[str] = ("logits", "embedding"),
 ) -> onnx.ModelProto:
     content = io.BytesIO()
     with warnings.catch_warnings():
@@ -42,7 +46,7 @@ def trace(
             (example.cpu(),),
             content,  # type: ignore[arg-type]
             input_names=[input_name],
-            output_names=["logits", "embedding"],
+            output_names=list(outputs),
             dynamic_axes={input_name: {2: "height", 3: "width"}} if any_size else None,
             opset_version=OPSET,
             dynamo=False,

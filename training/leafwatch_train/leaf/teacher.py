@@ -1,4 +1,4 @@
-"""Distillation: large networks learn the lesson first, and then show a small one what they see."""
+"""Distillation: large networks learn the photos first, and then show a small one what they see."""
 
 from dataclasses import replace
 
@@ -7,40 +7,39 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leafwatch_train.leaf.backbones import Backbone
-from leafwatch_train.leaf.course import Course, descend, label_loss
+from leafwatch_train.leaf.fine_tuning import fine_tune
 from leafwatch_train.leaf.hardware import DEVICE, fast_precision
 from leafwatch_train.leaf.methods import METHODS
+from leafwatch_train.leaf.schedule import Schedule, label_loss
 
 _BATCH = 64 if DEVICE.type == "cuda" else 16  # training a large network takes much memory
 _MOST_PICTURES = 40_000  # a large network needs few, and past them forgets what it knew of other things
-_TRANSFORMER_RATE, _CONVOLUTION_RATE, _HEAD_RATE = 3e-5, 1.5e-4, 1e-3
 _SOFTENING = 2
 _LABEL_WEIGHT, _ANSWER_WEIGHT, _MAP_WEIGHT = 0.3, 2.0, 6.0
 
 
 class Teacher(nn.Module):
-    def __init__(self, course: Course, student_width: int) -> None:
+    def __init__(self, schedule: Schedule, student_width: int) -> None:
         super().__init__()
-        assert course.recipe.teacher is not None
-        framing, answers = course.lesson.framing, len(course.lesson.classes) + 1
-        backbones = [
-            Backbone(name, (framing.height, framing.width), course.recipe.pretrained)
-            for name in METHODS[course.recipe.teacher].backbones
+        assert schedule.recipe.teacher is not None
+        framing, answers = schedule.dataset.framing, len(schedule.dataset.classes) + 1
+        self._backbones = backbones = [
+            Backbone(name, (framing.height, framing.width), schedule.recipe.pretrained)
+            for name in METHODS[schedule.recipe.teacher].backbones
         ]
-        self.experts = nn.ModuleList(_Expert(backbone, answers) for backbone in backbones)
+        self.members = nn.ModuleList(_Member(backbone, answers) for backbone in backbones)
         self.projection = nn.Conv2d(student_width, sum(each.map_width for each in backbones), 1)
-        """Learns with the student, to turn its last maps into the experts'."""
+        """Learns with the student, to turn its last maps into the members'."""
         self.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._fit(replace(course, pictures=min(course.pictures, _MOST_PICTURES)))
+        self._fit(replace(schedule, pictures=min(schedule.pictures, _MOST_PICTURES)))
 
-    def _fit(self, course: Course) -> None:
-        groups = [group for expert in self.experts for group in expert.groups()]  # type: ignore[operator]
-        optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    def _fit(self, schedule: Schedule) -> None:
+        def loss(pictures: Tensor, allowed: Tensor) -> Tensor:
+            return torch.stack([label_loss(member(pictures)[0], allowed) for member in self.members]).sum()
+
+        heads = nn.ModuleList(member.get_submodule("head") for member in self.members)
         self.train()
-        for done, pictures, allowed in course.steps(_BATCH, "Training the teacher"):
-            losses = [label_loss(expert(pictures)[0], allowed) for expert in self.experts]
-            descend(optimizer, torch.stack(losses).sum(), done)
-        optimizer.zero_grad()
+        fine_tune(heads, self._backbones, schedule.steps(_BATCH, "Training the teacher"), loss)
         self.eval()
 
     def loss(self, pictures: Tensor, allowed: Tensor, logits: Tensor, maps: Tensor) -> Tensor:
@@ -49,7 +48,7 @@ class Teacher(nn.Module):
         Matching the maps teaches what the classes alone do not, such as what tells one crop from another.
         """
         with torch.no_grad():
-            answers, seen = zip(*(expert(pictures) for expert in self.experts), strict=True)
+            answers, seen = zip(*(member(pictures) for member in self.members), strict=True)
             beliefs = (torch.stack(answers).mean(dim=0) / _SOFTENING).softmax(dim=1)
             grid = (maps.shape[2], maps.shape[3])
             wanted = torch.cat([functional.adaptive_avg_pool2d(each.float(), grid) for each in seen], dim=1)
@@ -75,18 +74,11 @@ def mixed(pictures: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
     return pictures, allowed[: -2 * count]
 
 
-class _Expert(nn.Module):
+class _Member(nn.Module):
     def __init__(self, backbone: Backbone, answers: int) -> None:
         super().__init__()
         self.backbone, self.head = backbone, nn.Linear(backbone.width, answers)
         nn.init.zeros_(self.head.weight)
-
-    def groups(self) -> list[dict[str, object]]:
-        rate = _TRANSFORMER_RATE if self.backbone.patch else _CONVOLUTION_RATE
-        return [
-            {"params": self.backbone.parameters(), "peak": rate, "max_norm": 1.0},
-            {"params": self.head.parameters(), "peak": _HEAD_RATE},
-        ]
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         with fast_precision():

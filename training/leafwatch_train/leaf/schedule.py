@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from leafwatch_train.leaf.dataset import Dataset
 from leafwatch_train.leaf.examples import Batch, Examples
 from leafwatch_train.leaf.hardware import DEVICE
-from leafwatch_train.leaf.lesson import Lesson
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.progress import progress
 
@@ -30,25 +30,25 @@ _WORKERS = min(4, os.cpu_count() or 1) if DEVICE.type == "cuda" else 0
 
 
 @dataclass(frozen=True)
-class Course:
-    lesson: Lesson
+class Schedule:
+    dataset: Dataset
     recipe: Recipe
     pictures: int
     limit_s: float
 
     @classmethod
-    def plan(cls, lesson: Lesson, recipe: Recipe) -> "Course":
-        count = len(lesson.samples)
+    def plan(cls, dataset: Dataset, recipe: Recipe) -> "Schedule":
+        count = len(dataset.samples)
         if recipe.epochs:
-            return cls(lesson, recipe, recipe.epochs * count, math.inf)
+            return cls(dataset, recipe, recipe.epochs * count, math.inf)
         pictures, minutes = (float(np.interp(count, _PHOTOS, each)) for each in (_PICTURES, _MINUTES))
-        fewer = min(1, _USUAL_PIXELS / (lesson.framing.width * lesson.framing.height))
-        return cls(lesson, recipe, int(pictures * fewer), 60 * minutes)
+        fewer = min(1, _USUAL_PIXELS / (dataset.framing.width * dataset.framing.height))
+        return cls(dataset, recipe, int(pictures * fewer), 60 * minutes)
 
     def steps(self, size: int, title: str) -> Iterator[tuple[float, Tensor, Tensor]]:
-        """How much of the course is done, from 0 to 1, with each batch's pictures and allowed answers."""
+        """How much of the schedule is done, from 0 to 1, with each batch's pictures and allowed answers."""
         cv2.setNumThreads(1)  # its thread pool would not survive the fork of a worker
-        source = _Batches(self.lesson, self.recipe, size)
+        source = _Batches(self.dataset, self.recipe, size)
         batches = iter(DataLoader(source, None, num_workers=_WORKERS, pin_memory=_WORKERS > 0))
         start = time.monotonic()
         shown, done = 0, 0.0
@@ -63,8 +63,8 @@ class Course:
 
 
 class _Batches(IterableDataset[Batch]):
-    def __init__(self, lesson: Lesson, recipe: Recipe, size: int) -> None:
-        self._lesson, self._recipe, self._size = lesson, recipe, size
+    def __init__(self, dataset: Dataset, recipe: Recipe, size: int) -> None:
+        self._lesson, self._recipe, self._size = dataset, recipe, size
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
@@ -73,7 +73,7 @@ class _Batches(IterableDataset[Batch]):
             yield examples.batch(self._size)
 
 
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor, done: float) -> None:
+def optimizer_step(optimizer: torch.optim.Optimizer, loss: Tensor, done: float) -> None:
     """One step. Each group's rate rises to its `peak`, and falls to nothing by the end."""
     for group in optimizer.param_groups:
         group["lr"] = group["peak"] * min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)

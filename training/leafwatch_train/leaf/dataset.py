@@ -21,7 +21,7 @@ Answers = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Dataset:
     samples: list[Sample]
     groups: Indices
     others: list[Sample]
@@ -36,13 +36,13 @@ class Lesson:
     def targets(self) -> Indices:
         return np.array([self.classes.index(sample.label) for sample in self.samples], np.intp)
 
-    def part(self, indices: Indices) -> "Lesson":
+    def part(self, indices: Indices) -> "Dataset":
         samples = [self.samples[index] for index in indices]
-        return Lesson(samples, self.groups[indices], self.others, self.classes, self.healthy, self.framing)
+        return Dataset(samples, self.groups[indices], self.others, self.classes, self.healthy, self.framing)
 
 
 @dataclass(frozen=True)
-class Learned:
+class Trained:
     answer: Callable[[Sequence[Pixels]], Answers]
     export: Callable[[], onnx.ModelProto]
     """A graph that gives `logits` and `embedding` as `answer` does."""
