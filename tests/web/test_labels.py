@@ -114,7 +114,7 @@ def test_a_region_is_cut_out_of_its_frame(site):
 
 
 def test_one_tap_a_photo_makes_a_set_that_the_trainer_reads(site):
-    read_album = needs.library("leafwatch_train.leaf.photos").read_album
+    read_photo_set = needs.library("leafwatch_train.leaf.photos").read_photo_set
     labels = ["healthy"] * 5 + ["scab"] * 5 + ["rust"]
     for seed, label in enumerate(labels):
         site.drop_photo(f"{seed}.jpg", label, seed)
@@ -128,8 +128,8 @@ def test_one_tap_a_photo_makes_a_set_that_the_trainer_reads(site):
         download = visitor.get(page.links("/labels/")[0])
         assert visitor.get("/labels/...zip").status == 404
     ZipFile(io.BytesIO(download.body)).extractall(folder := site.folder / "set")
-    album = read_album(folder, None, None)
-    assert (album.classes, len(album.photos), len(list(folder.rglob("*.jpg")))) == (
+    photos = read_photo_set(folder, None, None)
+    assert (photos.classes, len(photos.photos), len(list(folder.rglob("*.jpg")))) == (
         ["healthy", "scab"],
         10,
         11,

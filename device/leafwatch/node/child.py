@@ -65,10 +65,10 @@ def shrink(photo: Path, longest_side: int) -> bytes:
     return shrunk_jpeg(read_photo(photo), longest_side)
 
 
-def crop_leaf(photo: Path, box: "Box") -> bytes:
+def crop_leaf(photo: Path, box: "Box", leaf_px: int) -> bytes:
     from leafwatch.inference.leaf import crop
 
-    return crop.crop_leaf(photo, box)
+    return crop.crop_leaf(photo, box, leaf_px)
 
 
 def estimate_wetness(model: str, setting: Cultivation, hours: Sequence["Hour"]) -> list[bool | None]:

@@ -11,6 +11,7 @@ from leafwatch.config.root import Config
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import fault_key, part_title
 from leafwatch.records.status import Status
+from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
 from leafwatch.web.wording import capital
 
@@ -38,7 +39,7 @@ def alert_title(alert: Alert, config: Config) -> str:
     if alert.kind == "fault":
         return "Test alert" if alert.subject == "test" else part_title(alert.subject)
     if alert.kind == "symptom":
-        name = "symptoms" if alert.subject == "diseased" else everyday_name(alert.subject)
+        name = "symptoms" if alert.subject == DISEASED else everyday_name(alert.subject)
         return f"{capital(name)} seen on the leaves"
     return "Dew" if alert.subject == CONDENSATION else risk_title(alert.subject, config)
 

@@ -14,14 +14,25 @@ from leafwatch.web import wording
 from leafwatch.web.alerts import alert_title
 from leafwatch.web.context import Context
 from leafwatch.web.sessions import use_sessions
-from leafwatch.web.views import assets, charts, guards, labelled, logbook, models, overview, photos, trials
+from leafwatch.web.views import (
+    aim,
+    assets,
+    charts,
+    guards,
+    labelled,
+    logbook,
+    models,
+    overview,
+    photos,
+    trials,
+)
 
 
 def create_app(context: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["leafwatch"] = context
     use_sessions(app, context.access)
-    for view in (guards, assets, overview, charts, photos, labelled, trials, logbook, models):
+    for view in (guards, assets, overview, charts, photos, labelled, trials, aim, logbook, models):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)

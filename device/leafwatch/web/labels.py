@@ -34,17 +34,20 @@ class LabelledSet:
         self.name = folder.name
         self.files = {path.name: path for path in folder.glob("[!.]*/[!.]*") if path.suffix != ".partial"}
         self.counts = Counter(path.parent.name for path in self.files.values())
+        self._by_photo: dict[str, dict[int, Path]] = {}
+        for path in self.files.values():
+            leaf = re.fullmatch(r"(.*)-leaf-(\d+)", path.stem)
+            self._by_photo.setdefault(leaf[1] if leaf else path.stem, {})[int(leaf[2]) if leaf else WHOLE] = (
+                path
+            )
 
     def of(self, photo: PhotoMessage) -> dict[int, Path]:
         """By the leaf's number."""
-        if photo.kept_as is None:
-            return {}
-        names = {leaf: _file_name(photo.kept_as, leaf) for leaf in range(max(len(photo.leaves), 1) + 1)}
-        return {leaf: self.files[name] for leaf, name in names.items() if name in self.files}
+        return dict(self._by_photo.get(Path(photo.kept_as or "").stem, {}))
 
 
 class Labels:
-    def __init__(self, archive: PhotoArchive, crop: Callable[[Path, Box], bytes]) -> None:
+    def __init__(self, archive: PhotoArchive, crop: Callable[[Path, Box, int], bytes]) -> None:
         self._archive = archive
         self._folder = archive.corrected
         self._crop = crop
@@ -74,7 +77,7 @@ class Labels:
             target = self._folder / _folder_name(photo.model) / label / _file_name(photo.kept_as, leaf)
             if labelled.get(leaf) == target:
                 return False
-            write_durably(target, self._crop(source, box) if box else source.read_bytes())
+            write_durably(target, self._crop(source, box, leaf_px(photo)) if box else source.read_bytes())
             if box:
                 self._hold(source, photo.kept_as)
             # A label of the whole photo would teach its largest leaf, whatever that shows.
@@ -124,6 +127,11 @@ class Labels:
                 yield
             except OSError as error:
                 raise LeafwatchError(f"the label was not changed: {error.strerror}") from None
+
+
+def leaf_px(photo: PhotoMessage) -> int:
+    """The length of the leaves on the plant, or 0 where each has a box of its own."""
+    return photo.aim.leaf_px if photo.aim else 0
 
 
 def class_name(typed: str, known: Iterable[str]) -> str:

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
+from math import dist
 from pathlib import Path
 
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import WHOLE_PHOTO, Box
 from leafwatch.records.verdict import Finding
-from leafwatch.web.labels import WHOLE
+from leafwatch.web.labels import WHOLE, leaf_px
 from leafwatch.web.manifests import Manifest
 
 ALL_MARKED_UP_TO = 12
+_PLACES = (9, 7)
+_WORST_FIRST = ["high", "moderate", "unknown", "none"]
 ON_PAPER = (
     "Pick the leaf and lay it flat on a sheet of white paper, with the marked side up. Keep several leaves "
     "apart. Photograph it from above in the shade, so near that the paper fills the picture."
@@ -28,6 +32,7 @@ class Leaf:
     tone: str
     is_marked: bool
     label: str | None  # the grower's
+    is_place: bool = False  # the model said nothing of it
 
     @property
     def cut_out(self) -> Box | None:
@@ -39,15 +44,31 @@ def leaves_of(
     photo: PhotoMessage, healthy: str, labelled: Mapping[int, Path], is_region: bool = False
 ) -> list[Leaf]:
     """At least one. `is_region`: the camera judges only a part of its view."""
-    findings = dict(enumerate(photo.leaves, start=1)) or {1 if is_region and photo.box else WHOLE: photo}
+    findings = dict(enumerate(photo.leaves, start=1))
+    places = dict(enumerate(_places(photo), start=len(findings) + 1))
+    if not findings and not places:
+        findings = {1 if is_region and photo.box else WHOLE: photo}
     leaves = []
-    for number, finding in findings.items():
+    for number, finding in (findings | places).items():
         tone = _tone(finding, healthy)
-        is_leaf = tone != "unknown" or finding.box not in (None, WHOLE_PHOTO)
+        is_leaf = number in findings and (tone != "unknown" or finding.box not in (None, WHOLE_PHOTO))
         is_marked = tone in ("high", "moderate") or (is_leaf and len(findings) <= ALL_MARKED_UP_TO)
         label = labelled[number].parent.name if number in labelled else None
-        leaves.append(Leaf(number, finding, tone, is_marked or bool(label and photo.leaves), label))
+        is_marked |= label is not None and number != WHOLE
+        leaves.append(Leaf(number, finding, tone, is_marked, label, number in places))
     return leaves
+
+
+def _places(photo: PhotoMessage) -> list[Finding]:
+    """A frame's verdict boxes only its spots. Any other leaf is chosen by its place, from the middle out."""
+    if not leaf_px(photo):
+        return []
+    columns, rows = _PLACES
+    cells = sorted(product(range(columns), range(rows)), key=lambda at: dist(at, (columns // 2, rows // 2)))
+    return [
+        Finding(status="uncertain", box=(column / columns, row / rows, 1 / columns, 1 / rows))
+        for column, row in cells
+    ]
 
 
 def first_to_label(leaves: list[Leaf]) -> Leaf | None:
@@ -62,6 +83,8 @@ def how_to_take(manifest: Manifest) -> str:
 
 
 def next_step(photo: PhotoMessage, is_tried: bool) -> str:
+    if photo.advice and (photo.status == "ok" or is_tried or (photo.aim and photo.aim.too_far)):
+        return photo.advice
     if photo.symptoms:
         return (
             "Look at these leaves and at the plants around them. "
@@ -77,10 +100,7 @@ def next_step(photo: PhotoMessage, is_tried: bool) -> str:
     }.get(photo.status, "Take the photo again.")
 
 
-_WORST_FIRST = ["high", "moderate", "unknown", "none"]
-
-
 def _tone(finding: Finding, healthy: str) -> str:
     if finding.status == "ok":
         return "none" if finding.label == healthy else "high"
-    return "moderate" if finding.status == "uncertain" and finding.label != healthy else "unknown"
+    return "moderate" if finding.status == "uncertain" and finding.label not in (healthy, None) else "unknown"

@@ -21,6 +21,7 @@ from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import part_title
 from leafwatch.records.status import BlockStatus, CropStage, Status
+from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
 from leafwatch.web.alerts import URGENCY, alert_title, standing_alerts
 from leafwatch.web.conditions import Tile, conditions
@@ -167,7 +168,7 @@ def _seen(config: Config, store: Store, alerts: Sequence[Alert], now: datetime) 
         for label, outbreak in store.get(SYMPTOMS.of(camera.name)).outbreaks.items():
             if (camera.name, label) in told or now - outbreak.last_seen >= SYMPTOMS_STAND_FOR:
                 continue
-            name = "disease" if label == "diseased" else everyday_name(label)
+            name = "disease" if label == DISEASED else everyday_name(label)
             message = f"Camera {camera.name} last saw it {words.on(outbreak.last_seen, now)}."
             if outbreak.alerted:
                 yield Card(

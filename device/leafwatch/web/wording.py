@@ -8,7 +8,7 @@ from typing import Any
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.wording import Wording, listed
-from leafwatch.records.verdict import Finding
+from leafwatch.records.verdict import DISEASED, Finding, Verdict
 
 _DOUBTS = {
     "uncertain": "Not sure",
@@ -62,14 +62,18 @@ def percent(share: float) -> str:
 
 def verdict(finding: Finding) -> str:
     """A label that is not to be trusted is never the headline."""
-    if (finding.status, finding.label) == ("ok", "diseased"):
+    if isinstance(finding, Verdict) and len(finding.symptoms) > 1:
+        return capital(listed([everyday_name(label) for label in finding.symptoms]))
+    if (finding.status, finding.label) == ("ok", DISEASED):
         return "Symptoms seen"
+    if isinstance(finding, Verdict) and finding.aim and finding.aim.too_far and finding.status != "ok":
+        return "Too far"
     return capital(everyday_name(finding.label or "")) if finding.status == "ok" else _DOUBTS[finding.status]
 
 
 def tells(manifest: Mapping[str, Any]) -> str:
     diseases = [everyday_name(label) for label in manifest["classes"] if label != manifest["healthy"]]
-    if diseases == ["diseased"]:
+    if diseases == [DISEASED]:
         return "It tells diseased leaves from healthy ones, on any crop."
     return f"It knows {listed(diseases)}."
 

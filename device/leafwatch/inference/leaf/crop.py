@@ -13,22 +13,33 @@ from leafwatch.inference.leaf.outlines import Floats
 from leafwatch.records.scan import Box
 
 _CROP_PX = 512
-_FINEST_SHORTEST_SIDE = 1400  # bounds the memory
+_FINEST_SHORTEST_SIDE = 1200  # bounds the memory
 _PAPER_AROUND = 0.25  # on each side, of the leaf's length: the trainer finds a leaf by the paper around it
+_AROUND_A_PLACE = 1.3  # leaf lengths, since a spot is seldom in the leaf's middle
 _SAME_BOX = 0.04
 
 
-def crop_leaf(photo: Path, box: Box) -> bytes:
-    """A JPEG. A leaf on a sheet gets paper around it, and none of its neighbours."""
-    pixels, _ = decode(read_photo(photo), min(_CROP_PX / max(*box[2:], 0.01), _FINEST_SHORTEST_SIDE))
+def crop_leaf(photo: Path, box: Box, leaf_px: int = 0) -> bytes:
+    """A JPEG. A leaf on a sheet gets paper around it, and none of its neighbours.
+
+    With `leaf_px`, the box is only a place on a leaf of about that length.
+    """
+    pixels, shrunk_by = decode(read_photo(photo), min(_CROP_PX / max(*box[2:], 0.01), _FINEST_SHORTEST_SIDE))
     height, width = pixels.shape[:2]
     left, top, across, down = np.multiply(box, (width, height) * 2).round().astype(int).tolist()
-    sheet = find_sheet(thumbnail(pixels))
+    sheet = None if leaf_px else find_sheet(thumbnail(pixels))
     own = next((each for each in sheet.outlines if _fills(each, box)), None) if sheet else None
     if sheet and own is not None:
         margin = round(_PAPER_AROUND * max(across, down))
         pixels = _alone(pixels, sheet, own, margin)
         across, down = across + 2 * margin, down + 2 * margin
+    elif leaf_px:
+        side = max(round(_AROUND_A_PLACE * leaf_px / shrunk_by), across, down)
+        left, top = (
+            min(left + (across - side) // 2, width - side),
+            min(top + (down - side) // 2, height - side),
+        )
+        across = down = side
     left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
     part, jpeg = pixels[top : top + max(down, 1), left : left + max(across, 1)], io.BytesIO()
     Image.fromarray(part).save(jpeg, "JPEG", quality=95)

@@ -14,7 +14,7 @@ from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.web.context import context
-from leafwatch.web.labels import WHOLE, LabelledSet, class_name
+from leafwatch.web.labels import WHOLE, LabelledSet, class_name, leaf_px
 from leafwatch.web.leaves import Leaf, first_to_label, how_to_take, leaves_of, next_step
 from leafwatch.web.manifests import Manifest
 from leafwatch.web.pictures import SHOWN_BY_BROWSERS
@@ -63,7 +63,7 @@ def photo() -> ResponseReturnValue:
     leaves, error = _leaves(record, shown.photo, manifest), None
     asked = (leaf for leaf in leaves if leaf.number == request.args.get("leaf", type=int))
     leaf = next(asked, None) or first_to_label(leaves) or leaves[0]
-    known = [*(manifest["classes"] if manifest else ["healthy"]), shown.photo.label]
+    known = manifest["classes"] if manifest else ["healthy", shown.photo.label]
     classes = list(dict.fromkeys(filter(None, [*known, *sorted(_labelled(shown.photo).counts)])))
     if request.method == "POST":
         try:
@@ -75,6 +75,7 @@ def photo() -> ResponseReturnValue:
             return redirect(_following(record, shown.photo, manifest, leaf, show), 303)
         except LeafwatchError as refusal:
             error = refusal
+    needs_help = is_tried and shown.photo.status != "ok" and not shown.photo.advice
     page = render_template(
         "photo.html",
         shown=shown,
@@ -85,7 +86,7 @@ def photo() -> ResponseReturnValue:
         classes=classes,
         counts=_labelled(shown.photo).counts,
         next_step=next_step(shown.photo, is_tried),
-        how_to_take=how_to_take(manifest) if manifest and is_tried and shown.photo.status != "ok" else None,
+        how_to_take=how_to_take(manifest) if manifest and needs_help else None,
         saved=just_saved(),
         error=error,
     )
@@ -108,8 +109,8 @@ def image() -> Response:
     path = context().labels.file_of(photo) or abort(404)
     try:
         if number := request.args.get("leaf", type=int):
-            boxes = dict(enumerate((each.box for each in photo.leaves or [photo]), start=1))
-            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404)))
+            boxes = {leaf.number: leaf.cut_out for leaf in leaves_of(photo, "", {}, is_region=True)}
+            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404), leaf_px(photo)))
         if size != "original" and (shrunk := pictures.shrunk(path, is_large=size == "large")):
             return _jpeg(shrunk)
         response = send_file(path, SHOWN_BY_BROWSERS.get(path.suffix, "application/octet-stream"))
@@ -167,7 +168,8 @@ def _change(photo: PhotoMessage, leaf: Leaf, label: str | None) -> None:
 
 def _following(record: Record, photo: PhotoMessage, manifest: Manifest | None, done: Leaf, show: str) -> str:
     saved: dict[str, Any] = {"saved": record.id, "saved_leaf": done.number}
-    if leaf := first_to_label(_leaves(record, photo, manifest)):
+    # A frame's other spots are often on the same leaf.
+    if not leaf_px(photo) and (leaf := first_to_label(_leaves(record, photo, manifest))):
         return url_for(".photo", id=record.id, leaf=leaf.number, show=show, **saved, _anchor="leaf")
     return _next_photo(show, record.id, **saved)
 
