@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from leafwatch.agronomy.products import LONGEST_CURE_H, ProductSettings, product_named
 from leafwatch.agronomy.settings import DiseaseSettings
@@ -42,7 +42,8 @@ class Cover:
         self._rain_reaches_leaves = site.setting == "field"
         in_order = (_protection(spray, site) for spray in sorted(sprays, key=lambda spray: spray.time))
         self._all = [each for each in in_order if each.diseases]
-        self._times = [each.spray.time for each in self._all]
+        # In the hours' own zone, since times in two zones are slow to compare.
+        self._times = [each.spray.time.astimezone(timezone.utc) for each in self._all]
         self._longest = max((each.until - each.spray.time for each in self._all), default=timedelta())
 
     def copy(self, now: datetime | None) -> "Cover":

@@ -6,7 +6,6 @@ so that no state is much older than a year.
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import date
 from itertools import islice
 from statistics import fmean
@@ -95,7 +94,11 @@ class Watch(Copyable):
         own = [crops[name] for name in disease.crops]
         susceptible = [growth for growth in own if self._has_tissue(growth)]
         self._growth = growth = next(iter(susceptible or own), None)
-        year = disease.season_year(today, f"{last_midwinter(place, today):%m-%d}") if place.date_known else 0
+        year = (
+            disease.season_year(today, last_midwinter(place, today).isoformat()[5:])
+            if place.date_known
+            else 0
+        )
         self._is_within_dates = year is not None
         self.in_season = self._is_within_dates and (bool(susceptible) or not own)
         if not self.in_season:
@@ -136,7 +139,7 @@ class Watch(Copyable):
         self._as_modelled = infection
         known = self.infection
         incubation = known.incubation if known and known.start == infection.start else self._days() * DAY
-        self.infection = replace(infection, incubation=incubation)
+        self.infection = infection._replace(incubation=incubation)
 
     def _days(self) -> float:
         """Until symptoms show, if the weather stays as warm as in the last week."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta, timezone, tzinfo
 from math import atan2, cos, degrees, fsum, radians, sin
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 from leafwatch.base.quantities import QUANTITIES
@@ -53,7 +53,7 @@ class Hour:
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Hour":
         start = parse_time(record["time"]).astimezone(timezone.utc)
-        return cls(start, **{name: record[name] for name in _AFTER_START if name in record})
+        return cls(start, *_after_start({**_UNRECORDED, **record}))
 
     def judged(self, estimated_wet: bool | None, wet: bool | None, source: WetnessSource) -> "Hour":
         return Hour(*_measurements(self), estimated_wet, wet, source)  # type: ignore[call-arg]
@@ -69,6 +69,8 @@ class Hour:
 
 
 _AFTER_START = [field.name for field in fields(Hour)][1:]
+_UNRECORDED = {field.name: field.default for field in fields(Hour)}
+_after_start = itemgetter(*_AFTER_START)
 _measurements = attrgetter("start", *_AFTER_START[:-3])
 
 EXTREMES = {"air_temp_c": ("air_temp_min_c", "air_temp_max_c"), "rh_pct": ("rh_min_pct", "rh_max_pct")}

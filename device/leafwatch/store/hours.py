@@ -12,6 +12,8 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from pydantic_core import from_json
+
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
@@ -89,7 +91,7 @@ def _runs(store: Store, block: str | None, most: int | None, first_end: datetime
     run = _Run(first_end, []) if first_end else None
     follows = run is not None
     for record in islice(records, most):
-        fields = record.fields
+        fields = from_json(record.payload)  # twice as fast as `record.fields`
         hour = Hour.from_json(fields)
         if run is None or not (follows or hour.start + HOUR == run.start):
             if run:

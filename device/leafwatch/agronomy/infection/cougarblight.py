@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from dataclasses import replace
 from datetime import datetime
 from typing import ClassVar, Literal
 
@@ -129,8 +128,8 @@ class CougarBlightMachine(Machine):
         grade: Grade = "severe" if self._sum() >= self._extreme else "moderate"
         if self._has_infected and self.infection:
             end = now if is_wet else self.infection.end
-            self.infection = replace(
-                self.infection, end=end, grade=grade, wet_h=self._wet_h, rain_mm=self._rain_mm
+            self.infection = self.infection._replace(
+                end=end, grade=grade, wet_h=self._wet_h, rain_mm=self._rain_mm
             )
             return None
         self._has_infected, self._warned_until = True, now + HIGH_VALID_FOR

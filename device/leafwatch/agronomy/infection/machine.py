@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar, Literal, NamedTuple, get_args
 
 from pydantic import JsonValue
 
@@ -27,8 +27,7 @@ GRADES: tuple[Grade, ...] = get_args(Grade)
 InfectionKind = Literal["primary", "secondary", "summer", "blossom", "spray-due"]
 
 
-@dataclass(frozen=True, slots=True)
-class InfectionPeriod:
+class InfectionPeriod(NamedTuple):
     """It was complete at `time`, and has lasted until `end` so far. `start` tells it from the others.
 
     Of kind "spray-due", it is many small infections whose sum has reached a threshold.

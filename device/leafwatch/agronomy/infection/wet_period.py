@@ -8,7 +8,7 @@ wet, and any other gap beside a wet hour is kept as doubt.
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
@@ -136,7 +136,7 @@ class Period(Copyable):
         if temp_c is not None or self.tenths_c:
             tenths = self.tenths_c[-1] if temp_c is None else temp_c * 10
             self.tenths_c += [tenths] * (len(self.starts) - len(self.tenths_c))
-        if self.level != "high":
+        if self.level != "high" and len(self.starts) > _LONGEST_STRETCH_H:
             self.keep_last(_LONGEST_STRETCH_H)
 
     def keep_last(self, hours: int) -> None:
@@ -259,16 +259,15 @@ class WetPeriodMachine(Machine):
         return stretches
 
     def _judge(self, period: Period) -> Event | None:
-        stretches = self._stretches(period)
-        _, period.stretch_h, period.needed_h = max(
-            [
-                (hours >= needs.infection or hours / needs.infection, hours, needs.infection)
-                for hours, needs in stretches
-            ]
-        )
+        nearest, warns = 0.0, False
+        for hours, (warning_h, needed_h, _, _) in self._stretches(period):
+            share = 1 if hours >= needed_h else hours / needed_h
+            if share >= nearest:
+                nearest, period.stretch_h, period.needed_h = share, hours, needed_h
+            warns = warns or hours >= warning_h
         if period.stretch_h >= period.needed_h:
             return self._infect(period)
-        if any(hours >= needs.warning for hours, needs in stretches):
+        if warns:
             period.level = "moderate"
             return self._warn(period, "moderate")
         if self._parameters.is_untested(period.stretch_h, period.temp_c):
@@ -296,8 +295,7 @@ class WetPeriodMachine(Machine):
                 for hours, needs in self._stretches(period)
             ]
             rank = min(max(rank, *ranks), most)
-        self.infection = replace(
-            infection,
+        self.infection = infection._replace(
             end=period.last_wet + HOUR,
             grade=GRADES[rank],
             wet_h=period.stretch_h,
