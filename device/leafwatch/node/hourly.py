@@ -26,6 +26,7 @@ class HourJob(Job):
         self._open_hour = open_hour
         self._blocks = blocks
         self._basis: object = None
+        self._entries: object = None
         self._repairs = len(node.store.file.set_aside)
         self._forecasts = node.status.current.forecasts
         node.status.listen(self._wake_on_forecast)
@@ -34,20 +35,21 @@ class HourJob(Job):
         node, store, open_hour = self._node, self._node.store, self._open_hour
         # After a failure part-way, the models' state is not to be trusted either.
         old_basis, self._basis = self._basis, None
-        entries = [store.records("spray"), store.records("stage"), store.records("imported", last=1)]
         if self._repairs != len(store.file.set_aside):
             self._repairs, old_basis = len(store.file.set_aside), None
             open_hour.follows_previous = False  # the last hours may be among the lost
-        basis = entries, node.timeline.is_trusted
-        is_changed = open_hour.follow_clock() or basis != old_basis
-        if is_changed:
-            self._recompute()
+        basis = store.records("imported", last=1), node.timeline.is_trusted
+        with_new_entries = self._with_new_entries()
+        outdated = self._blocks if open_hour.follow_clock() or basis != old_basis else with_new_entries
+        self._recompute(outdated)
+        is_changed = bool(outdated)
         has_closed = False
         while open_hour.remaining_s() <= 0:
             self._close_hour()
             has_closed = True
         if has_closed and not open_hour.follows_previous:
-            self._recompute()  # the hours before a jump may have had the wrong date, which shows only now
+            # The hours before a jump may have had the wrong date, which shows only now.
+            self._recompute(self._blocks)
         self._report_clock()
         old_forecasts, self._forecasts = self._forecasts, node.status.current.forecasts
         if is_changed or has_closed or self._forecasts is not old_forecasts:
@@ -71,8 +73,14 @@ class HourJob(Job):
         if status.forecasts is not self._forecasts:
             self.wake()
 
-    def _recompute(self) -> None:
-        for block in self._blocks:
+    def _with_new_entries(self) -> list[LiveBlock]:
+        """A spray in one block need not take the others through their season again."""
+        store = self._node.store
+        known, self._entries = self._entries, [store.records("spray"), store.records("stage")]
+        return [] if self._entries == known else [each for each in self._blocks if each.has_new_entries()]
+
+    def _recompute(self, blocks: Sequence[LiveBlock]) -> None:
+        for block in blocks:
             block.recompute(self._open_hour)
 
     def _close_hour(self) -> None:

@@ -48,16 +48,17 @@ class LiveBlock:
         self._hour: Hour | None = None
         self._assessed = BlockStatus(name)
         self._shown: object = None
+        self._entries: tuple[list[Spray], list[StageEntry]] = [], []
+
+    def has_new_entries(self) -> bool:
+        return self._stored_entries() != self._entries
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
         hours = stored_hours(node.store, self.name, MEMORY.days, open_hour.start, open_hour.follows_previous)
-        sprays, stages = (
-            block_entries(node.store, Spray, self.name),
-            block_entries(node.store, StageEntry, self.name),
-        )
+        self._entries = self._stored_entries()
         site = replace(self._config.site, date_known=node.timeline.is_trusted)
-        self._block = Block(site, self._estimate, sprays, stages)
+        self._block = Block(site, self._estimate, *self._entries)
         self._hour = hours[-1] if hours else None
         # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
         # by id. Those from before the clock was set went out under the ids of the old time.
@@ -144,6 +145,10 @@ class LiveBlock:
         )
         watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
         return "ok", " ".join([watching, *config.notes, *estimated])
+
+    def _stored_entries(self) -> tuple[list[Spray], list[StageEntry]]:
+        store = self._node.store
+        return block_entries(store, Spray, self.name), block_entries(store, StageEntry, self.name)
 
     def _doubts(self, now: datetime) -> dict[str, str]:
         """By disease, why its risk cannot be told just now."""
