@@ -108,3 +108,19 @@ def test_what_was_sent_from_a_full_disk_is_not_sent_after_each_restart(tmp_path,
             assert not store.commit()
             assert (unsent(store, "push"), unsent(store)) == (expected, ["full"])
             store.mark_sent("push", "full")
+
+
+def test_a_filter_finds_written_and_waiting_photos_and_bears_a_garbled_one(tmp_path):
+    payloads = {
+        "spots": '{"status": "ok", "symptoms": {"scab": 0.9}}',
+        "clean": '{"status": "ok", "symptoms": { }}',
+        "dark": '{"status": "poor_image", "symptoms": {}}',
+        "garbled": '{"status',
+    }
+    with closing(Store(tmp_path)) as store:
+        for state in ("written", "waiting"):
+            assert store.commit()
+            store.add(Record(f"{state} {name}", "photo", "", text) for name, text in payloads.items())
+        for only, name in [("symptoms", "spots"), ("unclear", "dark")]:
+            found = [each.id for each in store.newest_first("photo", only=only)]
+            assert found == [f"waiting {name}", f"written {name}"]

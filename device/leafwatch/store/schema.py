@@ -4,8 +4,14 @@ import sqlite3
 
 VERSION = 2
 
+# Few photos pass these, so each has an index. A garbled record must not fail its insert.
+FILTERS = {
+    "symptoms": "CASE WHEN json_valid(payload) THEN json_extract(payload, '$.symptoms') != '{}' END",
+    "unclear": "CASE WHEN json_valid(payload) THEN json_extract(payload, '$.status') != 'ok' END",
+}
+
 # A delivery is a record that one sink has yet to send. It commits with its record, and the sink deletes it.
-_TABLES = """
+_TABLES = f"""
 CREATE TABLE records (
     seq INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -16,6 +22,8 @@ CREATE TABLE records (
 );
 CREATE INDEX records_by_kind ON records (kind);
 CREATE INDEX records_by_subject ON records (kind, subject);
+CREATE INDEX records_with_symptoms ON records (kind) WHERE {FILTERS["symptoms"]};
+CREATE INDEX unclear_records ON records (kind) WHERE {FILTERS["unclear"]};
 CREATE TABLE deliveries (
     sink TEXT NOT NULL,
     id TEXT NOT NULL,

@@ -22,6 +22,7 @@ from leafwatch.base.state import StateKey, Value
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.store.file import DatabaseFile, Role
 from leafwatch.store.receipts import Receipts
+from leafwatch.store.schema import FILTERS
 
 MOST_WAITING = 20_000  # about half a year of hours and verdicts
 
@@ -127,9 +128,13 @@ class Store:
             return found[-last:] if last else found
 
     def newest_first(
-        self, kind: RecordKind, before: str | None = None, subjects: Sequence[str] = ()
+        self, kind: RecordKind, before: str | None = None, subjects: Sequence[str] = (), only: str = ""
     ) -> Iterator[Record]:
-        """Those older than the record `before`. In batches, so that a long search keeps nobody waiting."""
+        """Those older than the record `before`. In batches, so that a long search keeps nobody waiting.
+
+        `only` may name one of the schema's `FILTERS`.
+        """
+        passes = FILTERS.get(only, "TRUE")
         # The + keeps SQLite on the index that is in order.
         of_subject = [
             "?3 = '[]'",
@@ -146,8 +151,11 @@ class Store:
                 if before:
                     ids = [each.id for each in waiting]
                     waiting = waiting[: ids.index(before)] if before in ids else []
+                if only in FILTERS:
+                    query = f"SELECT 1 FROM (SELECT ? AS payload) WHERE {passes}"
+                    waiting = [each for each in waiting if self._read(query, each.payload)]
                 rows = self._read(
-                    f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND {of_subject} "
+                    f"SELECT {_COLUMNS} FROM records WHERE kind = ?1 AND {of_subject} AND {passes} "
                     "AND seq < coalesce((SELECT seq FROM records WHERE id = ?2), 1 << 62) "
                     f"ORDER BY seq DESC LIMIT {_BATCH}",
                     *(kind, before, json.dumps(list(subjects))),
