@@ -1,21 +1,20 @@
 """CPU time and memory of `leafwatch replay` on five synthetic years of one-minute rows.
 
-Usage: python tools/bench_files.py [OTHER_CHECKOUT ...], to compare other releases in the same run.
+Usage: python -m tools.bench_files [OTHER_CHECKOUT ...], to compare other releases in the same run.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from tools.processes import cost_of
+
 DAYS, ROWS_A_DAY = 5 * 365, 1440
 
 
 def write_weather(path: Path) -> None:
-    """A day at a time, since a child process starts with its parent's peak of memory."""
     random = np.random.default_rng(0)
     sun = -np.cos(2 * np.pi * (np.arange(ROWS_A_DAY) / ROWS_A_DAY - 0.1))
     with path.open("w") as file:
@@ -31,16 +30,9 @@ def write_weather(path: Path) -> None:
             file.writelines("{}+00:00,{:.2f},{:.1f},{:g},{:d}\n".format(*row) for row in rows)
 
 
-def measure(checkout: Path, path: Path) -> str:
-    command = [sys.executable, "-m", "leafwatch", "replay", path, "--crop", "apple"]
-    environment = os.environ | {"PYTHONPATH": str(checkout / "device")}
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    return "failed" if status else f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1000:.0f} MB"
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         write_weather(weather := Path(folder) / "weather.csv")
+        command = [sys.executable, "-m", "leafwatch", "replay", weather, "--crop", "apple"]
         for each in [Path(__file__).parents[1], *map(Path, sys.argv[1:])]:
-            print(f"{each}: {measure(each, weather)}")
+            print(f"{each}: {cost_of(command, checkout=each)}")

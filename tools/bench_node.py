@@ -1,9 +1,9 @@
 """Measures the daemon: a season on a fast clock, and the installed command on the real one.
 
     python -m tools.bench_node season [--days 180]
-    python -m tools.bench_node idle | backlog | latency | once
+    python -m tools.bench_node idle | backlog | latency
 
-The weather and the leaves are synthetic. All but `season` need Mosquitto.
+The weather and the leaves are synthetic. Needs Mosquitto.
 """
 
 import argparse
@@ -22,8 +22,9 @@ from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.sources.cameras import folder
 from leafwatch.store.store import Store
-from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, Site, folder_camera, mqtt, records, sensors, three_blocks
+from tests.waiting import wait_until
 from tools.processes import cpu_ms, megabytes, weigh
 
 RUN = [Path(sys.executable).with_name("leafwatch"), "run", "--config"]
@@ -73,7 +74,7 @@ def season(site, options):
                     site.wait(minutes=15)
                     for path in site.inbox.iterdir():
                         path.unlink()
-                if day in (1, 5) or day % 30 == 0:
+                if day in (1, 5, 10, 20) or day % 30 == 0:
                     now_written = written_bytes()
                     data = site.folder / "data"
                     memory = (
@@ -179,23 +180,8 @@ def latency(site, options):
         )
 
 
-def once(site, options):
-    """`run --once`, from a cold start to a stored verdict and the end of the process."""
-    config, took = site.configure(folder_camera("olive")), []
-    for seed in range(7):
-        site.drop_photo(
-            f"{seed}.jpg", seed=seed, photo=options.photos[0].read_bytes() if options.photos else None
-        )
-        time.sleep(1.1)
-        began = time.perf_counter()
-        subprocess.run([*RUN, config, "--once"], check=True, stderr=subprocess.DEVNULL)
-        took.append(time.perf_counter() - began)
-    with closing(Store(site.folder / "data")) as store:
-        print(f"median {statistics.median(took):.2f} s, for {len(store.records('photo'))} verdicts")
-
-
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (season, idle, backlog, latency, once)}
+    measures = {each.__name__: each for each in (season, idle, backlog, latency)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--seconds", type=int, default=125, help="of idling")

@@ -1,31 +1,20 @@
-"""Times `leafwatch replay` through every model on years of synthetic 10-minute weather, and what the node's
-start and page do with a season of it. Usage: python tools/bench_replay.py [YEARS ...]
+"""Times `leafwatch replay` on ten years of synthetic 10-minute weather.
+
+Usage: python -m tools.bench_replay [OTHER_CHECKOUT ...], to compare other releases in the same run.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from datetime import timezone
 from pathlib import Path
 
 import numpy as np
 
-from leafwatch.agronomy.block import Block, Site
-from leafwatch.agronomy.catalog import known_diseases
-from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
-from leafwatch.charts import draw_season, trace_season
-from leafwatch.tables.weather import read_weather
+from tools.processes import cost_of
 
 ROWS_A_DAY = 144
 RUNS = {
     "apple and grape": ["--crop", "apple", "--crop", "grape", "--json"],
     "every model": ["--json"],
-    "greenhouse": ["--setting", "greenhouse", "--json"],
 }
 
 
@@ -48,69 +37,10 @@ def write_weather(path: Path, days: int) -> None:
             file.write("{}+00:00,{:.1f},{:.0f},{:g},{}\n".format(*row))
 
 
-def time_command(path: Path, options: list[str]) -> str:
-    command = [
-        sys.executable,
-        "-m",
-        "leafwatch",
-        "replay",
-        str(path),
-        "--timezone",
-        "Europe/Zurich",
-        *options,
-    ]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    return f"{cpu_s:7.2f} {wall_s:7.2f} {usage.ru_maxrss / 1024:8.0f}"
-
-
-def best_cpu_ms(work: Callable[[], object]) -> float:
-    timings = []
-    for _ in range(5):
-        started = time.process_time()
-        work()
-        timings.append(time.process_time() - started)
-    return 1000 * min(timings)
-
-
-def time_node_work(path: Path) -> None:
-    zone = timezone.utc
-    hours = [
-        hour
-        for hour, _ in WetnessJudge("field", rule_estimator("field")).judge(read_weather(path, zone).hours())
-    ]
-    every = [DiseaseSettings(model=name) for name in known_diseases()]
-    for diseases in (every[:1], every[-4:], every):
-        season = trace_season(hours[-180 * 24 :], Site("bench", None, zone, "field", diseases))
-
-        def recompute(diseases: list[DiseaseSettings] = diseases) -> None:
-            block = Block(Site("bench", None, zone, "field", diseases))
-            for hour in hours:
-                block.restore(hour)
-
-        print(
-            f"{len(diseases):2} diseases: recompute 400 days {best_cpu_ms(recompute):4.0f} ms, "
-            f"draw 180 days {best_cpu_ms(lambda season=season: draw_season(season)):3.0f} ms"
-        )
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "synthetic.csv"
-        print(f"{len(known_diseases())} models\nyears {'options':<18}   CPU s  wall s  peak MB")
-        for years in map(float, sys.argv[1:] or [1, 5, 10]):
-            # In a process of its own, or a child's peak memory would start from this one's.
-            with ProcessPoolExecutor(1) as writer:
-                writer.submit(write_weather, path, round(years * 365.25)).result()
-            for name, options in RUNS.items():
-                print(f"{years:5g} {name:<18} {time_command(path, options)}", flush=True)
-        write_weather(path, 400)
-        time_node_work(path)
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        write_weather(weather := Path(folder) / "weather.csv", 3652)
+        command = [sys.executable, "-m", "leafwatch", "replay", weather, "--timezone", "Europe/Zurich"]
+        for name, options in RUNS.items():
+            for each in [Path(__file__).parents[1], *map(Path, sys.argv[1:])]:
+                print(f"{name}, {each}: {cost_of([*command, *options], checkout=each)}", flush=True)

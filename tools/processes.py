@@ -1,10 +1,31 @@
 """CPU time and memory of a process and its descendants, from Linux's /proc."""
 
+import math
+import os
 import re
+import subprocess
+import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+# A child's peak of memory starts from its parent's, so a small parent stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{usage.ru_utime + usage.ru_stime:.2f} s, {usage.ru_maxrss * 1024 / 1e6:.0f} MB")
+"""
+
+
+def cost_of(command: Sequence[str | Path], folder: Path | None = None, checkout: Path | None = None) -> str:
+    """The CPU time of a command with its children, and the peak memory of the largest of them."""
+    environment = os.environ | ({"PYTHONPATH": str(checkout / "device")} if checkout else {})
+    launch = [sys.executable, "-c", _LAUNCHER, *command]
+    done = subprocess.run(launch, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    return f"failed: {done.stderr}" if done.returncode else done.stdout.strip()
 
 
 def family(pid: int) -> list[int]:
@@ -17,8 +38,15 @@ def family(pid: int) -> list[int]:
 
 
 def cpu_ms(pid: int) -> float:
-    threads = (path for member in family(pid) for path in Path(f"/proc/{member}/task").glob("*/schedstat"))
-    return sum(int(path.read_text().split()[0]) for path in threads) / 1e6
+    """By each process's CPU clock, as clock_getcpuclockid(3) names it: it counts threads that have ended."""
+    return 1000 * sum(time.clock_gettime(~member << 3 | 2) for member in family(pid))
+
+
+def wait_until_idle(pid: int) -> None:
+    before = -math.inf
+    while (now := cpu_ms(pid)) - before > 20:
+        before = now
+        time.sleep(2)
 
 
 def megabytes(pid: int, field: str) -> list[float]:
