@@ -124,7 +124,9 @@ def test_every_page_fits_and_can_be_read(signed_in, orchard, screen, scheme):
     folder = os.environ.get("LEAFWATCH_SCREENSHOTS")
     page = signed_in(screen, color_scheme=scheme)
     (scab,) = records(orchard[0], "photo", label="scab")
-    for number, path in enumerate([*TABS, "/models/grove", "/models/blast", f"/photo?id={scab['id']}"]):
+    for number, path in enumerate(
+        [*TABS, "/models/grove", "/models/blast", "/aim/row-3", f"/photo?id={scab['id']}"]
+    ):
         assert page.goto(path).status == 200
         for check in (BROKEN_IMAGES, HARD_TO_READ, HARD_TO_TAP, UNLABELLED):
             assert page.evaluate(check) == [], path
