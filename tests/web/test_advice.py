@@ -54,7 +54,7 @@ def test_the_morning_after_a_wet_night_says_what_happened_and_what_to_do(site):
         assert "Apple scab High" in visitor.get("/alerts").text(CURRENT)
 
 
-def test_a_spray_that_is_taken_back_leaves_no_trace_and_can_be_put_back(site):
+def test_a_spray_that_is_taken_back_protects_no_longer_and_can_be_put_back(site):
     with visiting(site, polled(site), SCAB) as (node, visitor):
         site.wait(hours=2, minutes=20)
         visitor.submit("/log", product="Sulphur")
@@ -64,8 +64,9 @@ def test_a_spray_that_is_taken_back_leaves_no_trace_and_can_be_put_back(site):
 
         page = visitor.submit("/log", id=node.store.records("spray")[0].id)
         assert "Taken back: Spray of Sulphur" in page.text() and records(node, "spray") == []
-        for path in ("/", "/alerts", "/charts"):
-            assert not re.search("Sulphur|should protect", visitor.get(path).html)
+        now, alerts, charts = map(visitor.get, ("/", "/alerts", "/charts"))
+        assert "should protect" not in now.html + alerts.html + charts.html
+        assert "Sulphur" not in now.html + alerts.text(CURRENT) + charts.html  # a past alert keeps its text
         assert "spray a curative" in visitor.get("/").headline
 
         for _ in range(2):

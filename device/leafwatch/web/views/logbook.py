@@ -10,12 +10,12 @@ from flask.typing import ResponseReturnValue
 
 from leafwatch.agronomy.crops import crop_stages
 from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.wording import in_sentence, listed
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.logbook import (
     EVERY,
-    LONGEST_PROTECTION_DAYS,
     entry_time,
     log_scouting,
     log_spray,
