@@ -1,4 +1,4 @@
-"""Reproduces the figures in docs/severity.md and docs/survey.md.
+"""Reproduces the figures in docs/results.md for severity and surveys.
 
     python tools/table_figures.py DATA OUT [severity] [survey] [synthetic]
 

@@ -20,13 +20,22 @@ class ProductSettings(Settings):
         min_length=1, max_length=100, description="As you type it when you log a spray."
     )
     protects_days: float = Field(
-        7, ge=0, le=LONGEST_PROTECTION_DAYS, description="How long it protects in dry weather."
+        7,
+        ge=0,
+        le=LONGEST_PROTECTION_DAYS,
+        description="How long it protects in dry weather. Days given with a spray overrule it.",
     )
     washed_off_by_mm: float = Field(
-        25, gt=0, description="This much rain ends its cover. Give a large number if rain does not."
+        25,
+        gt=0,
+        description="This much rain ends its cover, except in a greenhouse. Give a large number if rain "
+        "does not.",
     )
     curative_hours: float = Field(
-        0, ge=0, le=LONGEST_CURE_H, description="It stops an infection whose wetting began this long before."
+        0,
+        ge=0,
+        le=LONGEST_CURE_H,
+        description="It stops an infection whose wetting began up to this long before the spray.",
     )
     diseases: list[str] = Field([], description="The diseases that it works against; by default, all.")
 

@@ -26,7 +26,11 @@ _OWN_MODEL_HELP = '"magarey" takes your own numbers: give it a name and paramete
 
 class DiseaseSettings(SeasonSettings):
     model: str = Field(description='One of `leafwatch diseases`, or "magarey" with your own parameters.')
-    name: Name = Field("", description="Its name in topics and alerts; by default, the model's.")
+    name: Name = Field(
+        "",
+        description="Its name in topics and alerts; by default, the model's. It replaces a crop's disease "
+        "of that name.",
+    )
     incubation_days: tuple[float, float] = Field(
         (3, 21), description="Fewest and most days from infection to symptoms; by default, the model's."
     )
@@ -41,7 +45,10 @@ class DiseaseSettings(SeasonSettings):
         min_length=1,
         description="The growth stages in which it is watched; by default, the model's.",
     )
-    parameters: dict[str, Any] = Field({}, description="Numbers that replace the model's own.")
+    parameters: dict[str, Any] = Field(
+        {},
+        description='Replaces any that `leafwatch diseases NAME` shows, as in { blight_nearby = "active" }.',
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -107,7 +114,9 @@ class DiseaseSettings(SeasonSettings):
 
 
 class CropSettings(SeasonSettings):
-    name: Annotated[str, AfterValidator(find_crop)] = Field(description="One of `leafwatch diseases`' crops.")
+    name: Annotated[str, AfterValidator(find_crop)] = Field(
+        description="One of the crops that `leafwatch diseases` lists."
+    )
     skip: list[Annotated[str, AfterValidator(find_model)]] = Field(
         [], description="Its diseases not to watch."
     )

@@ -30,15 +30,33 @@ _NO_BLOCKS: list[BlockSettings | None] = [None]
 
 class NodeSettings(Settings):
     id: Name = Field(description="Names the node in topics and ids; no two on one broker may share it.")
-    data_dir: ConfigPath = Field(Path("data"), validate_default=True, description="Database and photos.")
-    timezone: str = Field(default_factory=system_zone, description="For days, daylight hours and display.")
-    setting: Cultivation | None = Field(None, description="Required once a disease is configured.")
-    latitude: float | None = Field(None, ge=-90, le=90, description="For darkness, seasons and the forecast.")
+    data_dir: ConfigPath = Field(
+        Path("data"),
+        validate_default=True,
+        description="Holds the database, the photos and installed models.",
+    )
+    timezone: str = Field(
+        default_factory=system_zone,
+        description="Sets days, daylight hours and the times shown; by default, the system's zone.",
+    )
+    setting: Cultivation | None = Field(None, description="Required once a crop or disease is configured.")
+    latitude: float | None = Field(
+        None,
+        ge=-90,
+        le=90,
+        description="Tells darkness, the hemisphere and the weather forecast's place. North is positive.",
+    )
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
-    units: Units = Field("metric", description='Or "us", for what people read. Fields on MQTT stay SI.')
-    wetness_model: ModelName | None = Field(None, description="Estimates wetness when no sensor can tell.")
+    units: Units = Field(
+        "metric", description='With "us", people read °F and inches. Fields on MQTT stay in SI units.'
+    )
+    wetness_model: ModelName | None = Field(
+        None, description="Estimates wetness when no sensor can tell; by default, the humidity rule."
+    )
     photo_quota_mb: float = Field(2000, ge=0, description="The most that kept photos may take.")
-    network_wait_s: float = Field(30, ge=0, le=300, description="How long `run --once` waits for a network.")
+    network_wait_s: float = Field(
+        30, ge=0, le=300, description="How long `run --once` waits for a late network. 0 spares a battery."
+    )
 
     @field_validator("timezone")
     @classmethod
@@ -47,9 +65,11 @@ class NodeSettings(Settings):
 
 
 class InferenceSettings(Settings):
-    threads: int = Field(1, ge=1, le=64, description="For one photo.")
+    threads: int = Field(1, ge=1, le=64, description="How many threads judge one photo.")
     providers: tuple[str, ...] = Field(
-        ("CPUExecutionProvider",), min_length=1, description="ONNX Runtime's, best first; for leaf models."
+        ("CPUExecutionProvider",),
+        min_length=1,
+        description="ONNX Runtime's providers for leaf models, best first. TensorRT cannot run them.",
     )
 
 

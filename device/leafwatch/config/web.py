@@ -17,9 +17,16 @@ def is_loopback(host: str) -> bool:
 
 
 class WebSettings(Settings):
-    host: str = Field("127.0.0.1", description='The address to listen on; "0.0.0.0" is all of them.')
-    port: int = Field(8080, ge=0, le=65535, description="0 takes any free one.")
-    password: SecretStr | None = Field(None, description="Required unless `host` is a loopback address.")
+    host: str = Field(
+        "127.0.0.1",
+        description='The address to listen on. "0.0.0.0" is every IPv4 address, and "::" adds IPv6.',
+    )
+    port: int = Field(
+        8080, ge=0, le=65535, description="0 takes any free port, which the node logs at its start."
+    )
+    password: SecretStr | None = Field(
+        None, description="At least 8 characters. Required unless `host` is a loopback address."
+    )
     max_upload_mb: float = Field(20, ge=0.1, le=200, description="The largest photo that may be tried.")
 
     @field_validator("host")

@@ -8,18 +8,35 @@ from leafwatch.base.settings import ConfigPath, Settings
 
 
 class MqttSettings(Settings):
-    host: str = Field(min_length=1, description="The broker's name or address.")
-    port: int | None = Field(None, ge=1, le=65535, description="1883, or 8883 with TLS.")
-    username: str | None = None
-    password: SecretStr | None = None
+    host: str = Field(
+        min_length=1,
+        description="The broker's name or address. With TLS, it must be a name in the broker's certificate.",
+    )
+    port: int | None = Field(None, ge=1, le=65535, description="By default 1883, or 8883 with TLS.")
+    username: str | None = Field(None, description="The node's user at the broker.")
+    password: SecretStr | None = Field(None, description="Without TLS, it crosses the network as plain text.")
     tls: bool | None = Field(None, description="On by itself with port 8883 or a certificate file.")
     ca_file: ConfigPath | None = Field(None, description="Trust this authority instead of the system's.")
     cert_file: ConfigPath | None = Field(None, description="The node's own certificate, if the broker asks.")
     key_file: ConfigPath | None = Field(None, description="That certificate's key.")
-    version: Literal["5", "3.1.1"] | None = Field(None, description="Default: 5, if the broker has it.")
-    backlog_per_s: float = Field(50, gt=0, description="A broker drops what its subscribers cannot take.")
-    home_assistant: bool = Field(True, description="Announce the node to Home Assistant.")
-    discovery_prefix: str = Field("homeassistant", pattern=r"^[\w/-]+$", description="Home Assistant's.")
+    version: Literal["5", "3.1.1"] | None = Field(
+        None,
+        description='By default 5, unless the broker turns it down. Give "3.1.1" if it meets 5 with silence.',
+    )
+    backlog_per_s: float = Field(
+        50,
+        gt=0,
+        description="The pace of a backlog after 100 messages. Keep it below what your slowest subscriber "
+        "takes.",
+    )
+    home_assistant: bool = Field(
+        True, description="Announces the node to Home Assistant, and publishes each camera's last photo."
+    )
+    discovery_prefix: str = Field(
+        "homeassistant",
+        pattern=r"^[\w/-]+$",
+        description="The topic under which Home Assistant discovers devices.",
+    )
 
     @field_validator("host")
     @classmethod

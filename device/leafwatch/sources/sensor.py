@@ -43,8 +43,8 @@ ValueName = Annotated[str, AfterValidator(known_value)]
 
 
 class Linear(Settings):
-    scale: float = Field(1, description="The number is multiplied by this,")
-    offset: float = Field(0, description="and then this is added.")
+    scale: float = Field(1, description="The raw number is multiplied by this.")
+    offset: float = Field(0, description="This is added after the scale.")
 
     @model_validator(mode="after")
     def _refuse_zero_scale(self) -> "Linear":
@@ -68,7 +68,10 @@ class Sensor(InBlocks):
     wet_threshold: float | None = Field(
         None, gt=0, le=100, description="The leaf is wet from this percentage; by default, the profile's."
     )
-    calibration: dict[ValueName, Linear] = Field({}, description="A scale and an offset for a quantity.")
+    calibration: dict[ValueName, Linear] = Field(
+        {},
+        description="Corrects a quantity before the checks, as in { rh_pct = { scale = 1, offset = -2 } }.",
+    )
     ignore: list[ValueName] = Field([], description="Quantities of the profile that this sensor lacks.")
     fahrenheit: bool = Field(False, description="True if it sends temperatures in °F without saying so.")
     every_s: float = Field(60, gt=0, le=3600, description="Seconds between readings.")

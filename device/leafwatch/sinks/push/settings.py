@@ -12,7 +12,9 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,30})://")
 
 
 class NotifySettings(Settings):
-    url: SecretStr = Field(description="An Apprise URL. It is a secret.")
+    url: SecretStr = Field(
+        description="An Apprise URL. It is a secret, and stays out of the log, the database and all messages."
+    )
     name: Name | None = Field(None, description="Names the service in faults. By default, the URL's scheme.")
 
     @field_validator("url")

@@ -59,7 +59,8 @@ class FolderCamera(_Camera):
 
 class _LiveCamera(_Camera):
     daylight: Annotated[str, AfterValidator(_checked_span)] = Field(
-        "07:00-19:00", description='The local hours in which photos are taken, or "always".'
+        "07:00-19:00",
+        description='The local hours in which photos are taken, or "always". They may span midnight.',
     )
 
     def is_awake(self, local_time: datetime | time) -> bool:
@@ -109,7 +110,11 @@ class _NetworkCamera(_LiveCamera):
     schemes: ClassVar[tuple[str, ...]]
 
     url: SecretStr = Field(description="The camera's address. Only its host and port are ever shown.")
-    username: str | None = Field(None, repr=False, description="Used in place of a user name in `url`.")
+    username: str | None = Field(
+        None,
+        repr=False,
+        description="Used in place of a user name in `url`, for Basic or Digest authentication.",
+    )
     password: _Secret | None = Field(None, description="Used in place of one in `url`; needs no escaping.")
 
     @field_validator("url")
@@ -133,7 +138,10 @@ class _NetworkCamera(_LiveCamera):
 class RtspCamera(_NetworkCamera):
     schemes = ("rtsp",)
 
-    type: Literal["rtsp"] = Field(description="One frame of a network camera's video stream.")
+    type: Literal["rtsp"] = Field(
+        description="One frame of a network camera's stream in H.264, H.265 or MJPEG. For rtsps://, use a "
+        "command."
+    )
 
 
 class HttpCamera(_NetworkCamera):
@@ -142,14 +150,21 @@ class HttpCamera(_NetworkCamera):
     type: Literal["http"] = Field(description="A network camera's snapshot address.")
     ca_file: ConfigPath | None = Field(None, description="A certificate to trust in place of the system's.")
     verify_tls: bool = Field(True, description="False accepts any certificate, and so any impostor.")
-    discard_frames: int = Field(4, ge=0, le=20, description="Fetched and dropped first, as they may be old.")
+    discard_frames: int = Field(
+        4,
+        ge=0,
+        le=20,
+        description="Frames fetched and dropped first, since an ESP32-CAM answers with old ones. 0 saves "
+        "traffic.",
+    )
 
 
 class CommandCamera(_LiveCamera):
     type: Literal["command"] = Field(description="Any program that can take a photo.")
     command: list[_Secret] = Field(
         min_length=1,
-        description="The program and its arguments. It writes the photo to standard output, or to {file}.",
+        description="The program and its arguments, with no shell. It writes the photo to standard output, "
+        "or to {file}. Other users of the board can see the arguments in `ps`.",
     )
     working_dir: ConfigPath = Field(
         Path(), validate_default=True, description="Where it runs; by default, beside the configuration."

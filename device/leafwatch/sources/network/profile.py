@@ -39,9 +39,17 @@ Topic = Annotated[str, AfterValidator(_checked_topic)]
 class Lookup(Linear):
     """One place where a value may be."""
 
-    path: JmesPath = Field("@", description="Into the message; by default, the message is a bare number.")
-    topic: Topic = Field(OWN_TOPIC, description="In which {topic} stands for the sensor's.")
-    unit: str | None = Field(None, description="By default, the one in the value's name.")
+    path: JmesPath = Field(
+        "@", description="A JMESPath into the message; by default, the message is a bare number."
+    )
+    topic: Topic = Field(
+        OWN_TOPIC, description="The value's own topic, in which {topic} stands for the sensor's."
+    )
+    unit: str | None = Field(
+        None,
+        description="C, F, K; %, fraction, 0-15; mm, cm, in; m/s, km/h, mph, kn; hPa, kPa, Pa or inHg. By "
+        "default, the one in its name.",
+    )
     unit_path: JmesPath | None = Field(None, description="Where the message names the unit.")
     unit_topic: Topic | None = Field(None, description="A topic that names the unit.")
 

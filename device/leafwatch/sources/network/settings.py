@@ -29,17 +29,40 @@ def parse_listen(text: str) -> tuple[str, int]:
 
 class NetworkSensor(Sensor):
     topic: Topic | None = Field(None, description="Its MQTT topic, or the start that its topics share.")
-    broker: MqttSettings | None = Field(None, description="With the keys of [mqtt]; by default, the node's.")
+    broker: MqttSettings | None = Field(
+        None, description="Another broker than the node's, with the keys of [mqtt]."
+    )
     listen: str | None = Field(None, description="Ecowitt: the address and port that the gateway uploads to.")
-    passkey: SecretStr | None = Field(None, description="Ecowitt: the PASSKEY in the gateway's uploads.")
+    passkey: SecretStr | None = Field(
+        None,
+        description="Ecowitt: the PASSKEY in the gateway's uploads, or the password in Weather "
+        "Underground's format.",
+    )
     channel: int = Field(1, ge=1, le=16, description="Ecowitt: which of several sensors of one kind.")
-    match: dict[str, str | int] = Field({}, description="Only messages with these keys and values are its.")
+    match: dict[str, str | int] = Field(
+        {},
+        description='Picks its messages from a shared topic, as in { model = "Fineoffset-WH65B", id = 183 }.',
+    )
     values: Values = Field(
         {}, description="A path, a unit or a topic for a value, in place of the profile's."
     )
-    every_s: float = Field(900, gt=0, le=86400, description="The longest usual time between two reports.")
-    timeout_s: float | None = Field(None, gt=0, le=7 * 86400, description="Longer silence is a fault.")
-    on_change: bool | None = Field(None, description="It sends each value only when that changes.")
+    every_s: float = Field(
+        900,
+        gt=0,
+        le=86400,
+        description="The longest usual time between two reports; by default, the profile's.",
+    )
+    timeout_s: float | None = Field(
+        None,
+        gt=0,
+        le=7 * 86400,
+        description="Longer silence is a fault; by default twice `every_s` plus ten minutes, and at least "
+        "50 minutes.",
+    )
+    on_change: bool | None = Field(
+        None,
+        description="True if it sends each value only when that changes; by default, as the profile says.",
+    )
 
     @field_validator("profile")
     @classmethod

@@ -62,12 +62,16 @@ class Value(Linear):
     )
     key: str | None = Field(None, description="Its key in a JSON line; by default the quantity's name.")
     type: Literal["uint8", "int16", "uint16", "int32", "uint32", "float32"] = Field(
-        "int16", description="How a Modbus or Davis number is stored."
+        "int16",
+        description="How a Modbus or Davis number is stored. An unsigned temperature needs a negative "
+        "offset.",
     )
     low_word_first: bool = Field(False, description="For 32-bit Modbus numbers.")
     missing: list[float] = Field([], description="Raw numbers by which the device says that it has no value.")
     optional: bool = Field(False, description="True if a sound device may lack this value.")
-    wraps_at: float | None = Field(None, gt=0, description="The raw rain total that rolls over to zero.")
+    wraps_at: float | None = Field(
+        None, gt=0, description="The raw rain total that rolls over to zero; by default 65536 for uint16."
+    )
 
     @property
     def code(self) -> str:

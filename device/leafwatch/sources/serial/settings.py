@@ -21,11 +21,22 @@ _TIMEOUT_S = {"modbus": 0.5, "sdi-12": 1.5, "davis": 1.2, "lines": 15.0}
 
 class SensorSettings(Sensor):
     port: ConfigPath = Field(description="The serial port, such as /dev/ttyUSB0.")
-    address: int | str | None = Field(None, description="On the bus; by default, as the device is shipped.")
-    baud: int | None = Field(None, ge=300, le=4_000_000, description="By default, the profile's.")
+    address: int | str | None = Field(None, description="Its address on the bus; by default, the profile's.")
+    baud: int | None = Field(
+        None,
+        ge=300,
+        le=4_000_000,
+        description="By default, the profile's. Modbus devices on one bus may differ.",
+    )
     parity: Parity | None = Field(None, description="By default, the profile's.")
     stop_bits: Literal[1, 2] | None = Field(None, description="By default, the profile's.")
-    timeout_s: float | None = Field(None, gt=0, le=120, description="The wait for one answer.")
+    timeout_s: float | None = Field(
+        None,
+        gt=0,
+        le=120,
+        description="The wait for one answer, of three tries; by default 0.5 for Modbus, 1.5 for SDI-12, "
+        "1.2 for Davis and 15 for lines.",
+    )
     values: list[str] = Field(
         [], description='For the profiles sdi-12 and lines: the quantities in the order sent; "-" skips one.'
     )
