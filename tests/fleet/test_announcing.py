@@ -209,7 +209,7 @@ def test_a_broker_that_hangs_up_on_discovery_costs_no_alert(site, broker, caplog
             wait_until(lambda: "hangs up on" in caplog.text)
             node.faults.report("later", "A later fault.")
             wait_until(lambda: any(each["subject"] == "later" for each in subscriber.json("alert")))
-            assert node.journal.sinks[0].publisher.problem is None
+            wait_until(lambda: "broker" not in node.status.current.faults)
 
 
 names = st.from_regex(r"[aA2ñ][aA_\-. ñ25fe0]{0,4}", fullmatch=True)

@@ -15,9 +15,11 @@ from tests.waiting import wait_until
 
 def test_the_node_alerts_as_replay_does(tmp_path, broker, leafwatch):
     header, *rows = needs.real_data("wetness/changins_ch_2024.csv").read_text().splitlines()
-    # Twelve days around the change to summer time.
+    # Twelve days around the change to summer time. This node has no rain gauge.
     weather = tmp_path / "spring.csv"
-    weather.write_text("\n".join([header, *(row for row in rows if "2024-03-24" <= row < "2024-04-05")]))
+    table = [row.split(",") for row in [header, *(row for row in rows if "2024-03-24" <= row < "2024-04-05")]]
+    rain = table[0].index("rain_mm")
+    weather.write_text("\n".join(",".join(row[:rain] + row[rain + 1 :]) for row in table))
     replayed = leafwatch(
         "replay", weather, "--disease", "apple-scab", "--timezone", "Europe/Zurich", "--json"
     )
