@@ -1,9 +1,9 @@
 """A weather file's readings, in the node's own units."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import timezone, tzinfo
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -62,14 +62,15 @@ class WeatherRecord:
         ]
 
     def _hours_between(self, series: dict[str, Values], edges_s: Seconds) -> list[Hour]:
-        fields: dict[str, list[Any]] = {"start": list(map(utc_time, edges_s[:-1].tolist()))}
+        values: dict[str, list[Any]] = {"start": list(map(utc_time, edges_s[:-1].tolist()))}
         for quantity in self.quantities:
             by_hour = self._by_hour(series[quantity], edges_s)
-            fields[quantity] = [sum_up(quantity, readings) if readings else None for readings in by_hour]
+            values[quantity] = [sum_up(quantity, readings) if readings else None for readings in by_hour]
             for name, pick in zip(EXTREMES.get(quantity, ()), (min, max), strict=False):
                 extremes = self._by_hour(series[name], edges_s) if name in series else by_hour
-                fields[name] = [pick(readings) if readings else None for readings in extremes]
-        return [Hour(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
+                values[name] = [pick(readings) if readings else None for readings in extremes]
+        columns = (values.get(each.name, repeat(each.default)) for each in fields(Hour))
+        return list(map(Hour, *columns))
 
     def _by_hour(self, values: Values, edges_s: Seconds) -> list[list[float]]:
         rows = slice(*np.searchsorted(self.start_s, edges_s[[0, -1]]).tolist())
