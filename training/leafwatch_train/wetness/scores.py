@@ -31,6 +31,7 @@ def score(
         "mae_h": _mean(np.abs(error_h)),
         "rmse_h": None if squared is None else squared**0.5,
         "bias_h": _mean(error_h),
+        # Wang et al. print this without its leading "1 -", and call the RMSE "SD".
         "nash_sutcliffe": 1 - squared / variance if variance and squared is not None else None,
         "accuracy": _mean(measured == estimated),
         "sensitivity": _mean(estimated[measured]),
