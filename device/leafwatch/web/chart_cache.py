@@ -34,8 +34,8 @@ class ChartCache:
             basis = (
                 hour_start(now, site.zone),
                 store.records("hour", last=1, subject=site.block or ""),
-                store.records("spray"),
-                store.records("stage"),
+                block_entries(store, Spray, site.block),
+                block_entries(store, StageEntry, site.block),
                 [forecast.issued for forecast in self._node.status.current.forecasts or ()],
             )
             if site.block not in self._drawn or self._drawn[site.block][0] != basis:

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from secrets import token_hex
 from typing import Any, NamedTuple
@@ -22,10 +22,6 @@ from leafwatch.web.pictures import SHOWN_BY_BROWSERS
 PHOTOS_A_PAGE = 24
 SEARCHED_FOR_NEXT = 2000
 _KEEP = "private, max-age=86400"
-_FILTERS: dict[str, Callable[[dict[str, Any]], object]] = {
-    "symptoms": lambda fields: fields["symptoms"],
-    "unclear": lambda fields: fields["status"] != "ok",
-}
 
 routes = Blueprint("photos", __name__)
 
@@ -132,9 +128,8 @@ def just_saved() -> tuple[str, str] | None:
 
 
 def _photos(show: str, before: str | None, searched: int | None = None) -> Iterator[Record]:
-    records = context().node.store.newest_first("trial" if show == "tried" else "photo", before)
-    wanted = _FILTERS.get(show)
-    return (record for record in islice(records, searched) if wanted is None or wanted(record.fields))
+    records = context().node.store.newest_first("trial" if show == "tried" else "photo", before, only=show)
+    return islice(records, searched)
 
 
 def _typed_class() -> str:
