@@ -17,8 +17,10 @@ from leafwatch_train.leaf.splits import Indices
 
 # For a disease, then for healthy.
 _LEAST_CONFIDENCE = (0.7, 0.8)
+_LEAST_CONFIDENCE_OF_FEW = (0.9, 0.97)  # few validation photos may all be right by luck
 _WRONG_AMONG_OK = (0.03, 0.02)
 _DISTANCE_DEVIATIONS = (2.6, 2.2)
+_FEW_PHOTOS, _ENOUGH_PHOTOS = 30, 150
 _MOST_CONFIDENCE = 0.95
 _OTHER_ODDS = (-3.0, -1.0)  # the range of their limit: "none of these" at 5 % to 27 %
 _GLANCE_CONFIDENCE = 0.95
@@ -48,10 +50,14 @@ def set_limits(dataset: Dataset, validation: Validation, recipe: Recipe, unvarie
     temperature, confidence = validation.calibrated()
     is_wrong = validation.is_wrong()
     says_healthy = validation.scores.argmax(axis=1) == dataset.classes.index(dataset.healthy)
+    lowest_bars = [
+        round(float(np.interp(unvaried, (_FEW_PHOTOS, _ENOUGH_PHOTOS), ends)), 2)
+        for ends in zip(_LEAST_CONFIDENCE_OF_FEW, _LEAST_CONFIDENCE, strict=True)
+    ]
     bars = [
         _confidence_bar(confidence[chosen], is_wrong[chosen], least, tolerated)
         for chosen, least, tolerated in zip(
-            (~says_healthy, says_healthy), _LEAST_CONFIDENCE, _WRONG_AMONG_OK, strict=True
+            (~says_healthy, says_healthy), lowest_bars, _WRONG_AMONG_OK, strict=True
         )
     ]
     distance, *other_odds = validation.novelty.T
@@ -114,7 +120,7 @@ def _confidence_bar(confidence: Floats, is_wrong: Floats, least: float, tolerate
         passed = is_wrong[confidence >= bar]
         if passed.sum() <= tolerated * len(passed):
             return float(bar)
-    return _MOST_CONFIDENCE
+    return max(least, _MOST_CONFIDENCE)
 
 
 def _least_sharpness(pictures: Sequence[Pixels]) -> float:

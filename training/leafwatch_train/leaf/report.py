@@ -29,17 +29,32 @@ def write_report(
 ) -> None:
     scores, photos = figures["scores"], figures["photos"]
     report = Report(f"Leaf model {manifest.name}", warnings)
-    report.text(
+    missed = sum(
+        each.verdict.status == "ok" and each.photo.label != each.verdict.label == manifest.healthy
+        for each in outcomes
+    )
+    right, answered = (f"{100 * scores[key]:.0f} %" for key in ("accuracy", "ok"))
+    report.answer.append(
+        f"On {scores['photos']} {figures['scored_on']} photos it was right {right} of the time, "
+        f"and sure enough to answer {answered}. Diseased leaves called healthy: {missed}."
+    )
+    report.methods(
         f"Method {manifest.method}, learned from {photos['training']} photos; its limits were set on "
         f"{photos['validation']} others. The scores are of the exported file, run by the node's own code on "
-        f"{scores['photos']} {figures['scored_on']} photos. Brackets hold 95 % intervals. "
+        f"{scores['photos']} {figures['scored_on']} photos. Brackets hold 95 % Wilson intervals. "
         f"{manifest.credit}"
     )
-    report.table([{"Photos": title, "Share": percent(scores, key)} for key, title in _HEADLINES.items()])
+    report.table(
+        [{"Photos": title, "Share": percent(scores, key)} for key, title in _HEADLINES.items()],
+        "Scores, with 95 % intervals",
+    )
 
     report.heading("By class")
     binary = scores["healthy_against_diseased"]
-    report.table([_class_row(*each) for each in (*scores["classes"].items(), ("any disease", binary))])
+    report.table(
+        [_class_row(*each) for each in (*scores["classes"].items(), ("any disease", binary))],
+        "Scores by class",
+    )
     report.text(
         f"Macro F1: {scores['macro_f1']:.3f}. Healthy against diseased: {percent(binary, 'accuracy')} right."
     )
@@ -57,7 +72,8 @@ def write_report(
         [
             {"Class": label, "Least confidence for ok": bar}
             for label, bar in manifest.trust.min_confidence.items()
-        ]
+        ],
+        "Limits",
     )
 
     report.heading("The worst mistakes")
@@ -69,12 +85,12 @@ def write_report(
     else:
         report.text("There were none.")
 
-    report.heading("Methods")
-    report.table([_method_row(each) for each in figures["methods"]])
+    report.heading("Size and time")
+    report.table([_method_row(each) for each in figures["methods"]], "Methods compared")
     report.text("Time is the median CPU time from file to verdict, on one thread of the training computer.")
     if figures["left_out"]:
-        report.heading("Photos left out")
-        report.table([{"Photo, and why": line} for line in figures["left_out"]])
+        with report.folded("Photos left out"):
+            report.table([{"Photo, and why": line} for line in figures["left_out"]], "Photos left out")
     report.write(out, figures)
 
 

@@ -25,7 +25,7 @@ def annotate(photo: bytes, verdict: Verdict, patches: list[Patch], manifest: Lea
     """A JPEG."""
     source = Image.fromarray(decode(photo, _SIDE * 0.6)[0])
     width, height = (max(1, round(side * _SIDE / max(source.size))) for side in source.size)
-    canvas = Image.new("RGB", (width, height + _STRIP))
+    canvas = Image.new("RGB", (width, height + _STRIP * bool(patches)))
     canvas.paste(source.resize((width, height)))
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(16)
     strip_left = 0

@@ -63,7 +63,7 @@ class Cells:
         """
         odds = np.exp(self.lesion) * ((self.leaf > _MAYBE_LEAF) & (self.length >= shortest))
         rows, columns = odds.shape
-        spots = []
+        spots: list[tuple[float, Box]] = []
         while len(spots) < _MOST_SPOTS and odds.any():
             pooled = cv2.blur(odds, (LEAF_CELLS, LEAF_CELLS), borderType=cv2.BORDER_CONSTANT)
             centre = divmod(int(pooled.argmax()), columns)
