@@ -1,5 +1,7 @@
 """The shipped leaf models keep the promises on their cards, on real photos that they never learned from."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,13 +22,15 @@ def judged(model, folder, step=1):
     return [(photo.parent.name, classifier.judge(photo.read_bytes())) for photo in photos]
 
 
-@pytest.mark.parametrize("model", SHIPPED)
+@pytest.mark.parametrize("model", ["symptoms", *SHIPPED])
 def test_it_loads_is_small_and_has_a_card(model):
     path, manifest = find_model(model), LeafClassifier(model).manifest
     assert path.stat().st_size < 4e6
     card = path.with_suffix(".md").read_text()
     assert all(label in card for label in manifest.classes)
-    assert f"{100 * manifest.scores['accuracy']:.1f} %" in card
+    if count := manifest.scores.get("photos"):
+        results = (Path(__file__).parents[3] / "docs" / "leaf-results.md").read_text()
+        assert f"| `{model}` | {round(count * manifest.scores['accuracy'])} of {count}" in results
 
 
 @pytest.mark.parametrize(
