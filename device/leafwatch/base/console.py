@@ -14,7 +14,6 @@ from typing import Any
 
 import click
 
-from leafwatch.base.credentials import without_credentials
 from leafwatch.base.errors import LeafwatchError, MissingOptionsError
 
 SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
@@ -67,10 +66,16 @@ class Commands(click.Group):
             command = shlex.join([*typed_command(), *error.options])
             raise click.ClickException(f"{error.problems}\nCheck these, then run:\n  {command}") from None
         except LeafwatchError as error:
-            raise click.ClickException(without_credentials(str(error))) from None
+            raise _public_error(str(error)) from None
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise click.ClickException(without_credentials(message)) from None
+            raise _public_error(message) from None
+
+
+def _public_error(message: str) -> click.ClickException:
+    from leafwatch.base.credentials import without_credentials  # it loads pydantic, which --help need not
+
+    return click.ClickException(without_credentials(message))
 
 
 def typed_command() -> list[str]:
