@@ -1,5 +1,6 @@
 import threading
-from datetime import datetime, timezone
+from contextlib import closing
+from datetime import datetime, timedelta, timezone
 
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
@@ -9,6 +10,7 @@ from leafwatch.sim.demo.spring import Spring
 from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.status import stored_status
+from leafwatch.store.store import Store
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.waiting import wait_until
@@ -112,3 +114,12 @@ def test_a_node_that_a_timer_wakes_only_after_noon_still_tells(site):
         with Node(config, FastClock(NOON + (24 * day + 1) * HOUR), on_timer=True) as node:
             node.run_once(threading.Event())
             assert len(records(node, "notice")) == (day > 0)
+
+
+def test_the_stored_status_has_a_first_reading_and_a_new_fault_at_once(site):
+    site.configure(sensors(site.bus.port), SCAB)
+    with site.running() as node, closing(Store(site.folder / "data", "reader")) as beside:
+        assert advice(node).reason == "The node is recording its first hour."
+        assert stored_status(beside).readings.keys() == {"leaf", "air"}
+        node.faults.report("pump", "It is dry.", timedelta(hours=1))
+        assert list(stored_status(beside).faults) == ["pump"]

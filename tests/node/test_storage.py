@@ -75,7 +75,7 @@ def test_samples_are_committed_in_batches(site):
     with site.running() as node:
         node.store.file._database.set_trace_callback(statements.append)
         site.wait(hours=2)
-        assert 12 <= statements.count("COMMIT") <= 14
+        assert 12 <= statements.count("COMMIT") <= 16
         assert len(node.store.samples()) == 2
 
 

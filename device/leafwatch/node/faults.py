@@ -109,8 +109,10 @@ class FaultList:
         faults: dict[str, Fault] = {key: each for key, each in self._tracked.items() if not each.is_mended}
         for of_block in self._of_blocks.values():
             faults |= of_block
-        if faults != self._status.current.faults:
+        if faults != (old := self._status.current.faults):
             self._status.update(faults=faults)
+            if faults.keys() != old.keys():
+                self._journal.save()  # for `leafwatch status`
 
     def _alert(self, key: str, fault: Fault, level: Level, message: str) -> Alert:
         now, part = self._timeline.now(), key.removesuffix(f"/{fault.block}") if fault.block else key

@@ -58,7 +58,7 @@ class HourJob(Job):
         with store.lock:  # so that a notice never has the new advice of one block and the old of the next
             for block in self._blocks:
                 block.show()
-            if is_changed:
+            if is_changed or has_closed:
                 store_status(store, node.status.current)
                 store.commit()
         for block in self._blocks if has_closed else ():

@@ -31,6 +31,9 @@ class NodeIntake:
     def is_time_trusted(self) -> bool:
         return self._node.timeline.is_trusted
 
+    def compare_clock(self, true_time: datetime) -> None:
+        self._node.timeline.compare(true_time)
+
     def together(self) -> AbstractContextManager[object]:
         return self._node.store.lock
 
@@ -39,8 +42,11 @@ class NodeIntake:
         with self.together():
             self._unheard.pop(f"sensor/{sensor}", None)
             reading = Reading(now, self.is_time_trusted(), values, now + valid_for)
+            last = status.current.readings.get(sensor)
             status.update(readings={**status.current.readings, sensor: reading})
             self.hold_reading(sensor, values)
+            if not ((last and last.is_fresh(now)) or self._node.on_timer):
+                self._node.journal.save()  # for `leafwatch status`
 
     def hold_reading(self, sensor: str, values: Mapping[str, float]) -> None:
         with self.together():

@@ -14,6 +14,7 @@ from leafwatch.records.record import Record
 from leafwatch.sinks.sink import Sink
 from leafwatch.store.history import stored_alerts
 from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.status import store_status
 from leafwatch.store.store import Store
 
 RECENT_ALERTS = 20
@@ -41,6 +42,7 @@ class Journal:
         with store.lock:
             new = store.add([*records, *map(self._as_record, alerts)], self._outboxes)
             store.put(LAST_STAMP, self._timeline.now())
+            store_status(store, self._status.current)
             # Photos are what fills a card, and the first thing to give up.
             if not store.commit():
                 self._photos.make_room()

@@ -32,6 +32,7 @@ PATIENCE = timedelta(hours=3)
 # Compartments differ by night and may agree by day, which must not end the fault every morning.
 AGREEMENT_TAKES = timedelta(days=3)
 INFECTIONS_SHOWN_FOR = timedelta(days=30)
+FIRST_HOUR = "The node is recording its first hour."
 
 
 class LiveBlock:
@@ -47,6 +48,7 @@ class LiveBlock:
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
         self._hour: Hour | None = None
         self._assessed = BlockStatus(name)
+        self._is_first_hour = False
         self._shown: object = None
         self._entries: tuple[list[Spray], list[StageEntry]] = [], []
 
@@ -60,6 +62,7 @@ class LiveBlock:
         site = replace(self._config.site, date_known=node.timeline.is_trusted)
         self._block = Block(site, self._estimate, *self._entries)
         self._hour = hours[-1] if hours else None
+        self._is_first_hour = not hours
         # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
         # by id. Those from before the clock was set went out under the ids of the old time.
         moved_at = open_hour.moved_at
@@ -69,7 +72,7 @@ class LiveBlock:
     def close_hour(self, open_hour: OpenHour) -> tuple[Record, list[Alert]]:
         samples = [sample for sample in open_hour.samples() if sample.sensor in self.sensors]
         step = self._block.step(gather_hour(open_hour.start, samples))
-        self._hour = step.hour
+        self._hour, self._is_first_hour = step.hour, False
         self._report_disagreement(samples)
         return self._as_record(step.hour, open_hour.follows_previous), step.alerts
 
@@ -89,7 +92,13 @@ class LiveBlock:
             block.advice(now, outlook),
             outlook,
             {
-                crop: CropStage(each.stage, each.name, each.source, each.describe(words), each.question)
+                crop: CropStage(
+                    each.stage,
+                    each.name,
+                    each.source,
+                    each.describe(words),
+                    each.question if block.site.date_known else None,
+                )
                 for crop, each in block.growth.items()
             },
             tuple(each for each in block.infections(now) if now - each.end < INFECTIONS_SHOWN_FOR),
@@ -112,11 +121,15 @@ class LiveBlock:
             self._shown = shown
             risks, advice = dict(assessed.risks), dict(assessed.advice)
             for name in doubts.keys() & risks.keys():
-                if risks[name].level in ("none", "low"):
+                if risks[name].level in ("none", "low", "unknown"):
                     unknown = {"level": "unknown", "progress": None, "reason": doubts[name]}
                     risks[name] = risks[name].model_copy(update=unknown)
-                if advice[name].action == "none":
-                    unknown = {"action": "unknown", "headline": "Risk unknown", "reason": doubts[name]}
+                if advice[name].action in ("none", "unknown"):
+                    unknown = {
+                        "action": "unknown",
+                        "headline": "The risk is not known",
+                        "reason": doubts[name],
+                    }
                     advice[name] = advice[name].model_copy(update=unknown)
             node.status.update_block(
                 **{**vars(assessed), "risks": risks, "advice": advice, "condensation": condensation}
@@ -144,7 +157,8 @@ class LiveBlock:
             [] if "leaf_wet_fraction" in measured else ["No sensor measures wetness; it is estimated."]
         )
         watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
-        return "ok", " ".join([watching, *config.notes, *estimated])
+        notes = [note for note in config.notes if ": watching " not in note]
+        return "ok", " ".join([watching, *notes, *estimated])
 
     def _stored_entries(self) -> tuple[list[Spray], list[StageEntry]]:
         store = self._node.store
@@ -159,7 +173,9 @@ class LiveBlock:
         readings = node.status.current.readings
         fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
         measured = {quantity for reading in fresh for quantity in reading.values}
-        return {
+        unknown = (name for name, risk in self._assessed.risks.items() if risk.level == "unknown")
+        first_hour = {name: FIRST_HOUR for name in unknown if self._is_first_hour}
+        return first_hour | {
             disease.name: f"There is no current reading of {' or '.join(lacking)}; check the sensors."
             for disease in diseases
             if (lacking := _lacking(disease.needs, measured))

@@ -126,7 +126,7 @@ class Node(Services):
         deadline = time.monotonic() + STOP_WITHIN_S
         for worker in self._workers:
             worker.join(max(0, deadline - time.monotonic()))
-        self.store.commit()  # a dead link can hold up the goodbye to the broker until we are killed
+        self.journal.save()  # a dead link can hold up the goodbye to the broker until we are killed
 
 
 def _wait_until_set(clock: Clock, longest_s: float) -> None:

@@ -8,7 +8,6 @@ from leafwatch.base.job import Job
 from leafwatch.base.times import EPOCH, parse_time
 from leafwatch.node.services import Services
 from leafwatch.store.salvage import Salvage
-from leafwatch.store.status import store_status
 
 # A power cut loses at most this much of the open hour's samples. Every commit wears the card.
 COMMIT_EVERY_S = 600
@@ -26,7 +25,6 @@ class StorageJob(Job):
         node, store = self._node, self._node.store
         with store.lock:
             node.status.update()
-            store_status(store, node.status.current)
             node.journal.save()
         if error := store.write_error:
             problem = f"{error}. Records wait in memory; free some space, or change the card."

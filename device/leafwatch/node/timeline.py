@@ -26,6 +26,7 @@ class Timeline:
         self._clock = clock
         self._lock = threading.Lock()
         self._wall_minus_steady_s = clock.wall_s() - clock.steady_s()
+        self._is_confirmed = False
         self._stepped_s = 0.0
         self._ahead_s = 0.0
         self._started_s = clock.steady_s()
@@ -39,7 +40,10 @@ class Timeline:
 
     @property
     def is_trusted(self) -> bool:
-        return self._ahead_s == 0 and self._clock.is_set()
+        return self._ahead_s == 0 and (self._is_confirmed or self._clock.is_set())
+
+    def compare(self, true_time: datetime) -> None:
+        self._is_confirmed = abs(true_time - self.now()) < timedelta(minutes=5)
 
     def now(self) -> datetime:
         return self.now_and_steps()[0].replace(microsecond=0)

@@ -23,6 +23,9 @@ class Intake(Protocol):
 
     def is_time_trusted(self) -> bool: ...
 
+    def compare_clock(self, true_time: datetime) -> None:
+        """A clock that agrees with a server's is trusted, though nothing keeps it in step."""
+
     def add_reading(self, sensor: str, values: Mapping[str, float], valid_for: timedelta) -> None:
         """Checked values, as of now. Without a newer reading within `valid_for`, the risk is unknown."""
 

@@ -202,3 +202,12 @@ def test_nothing_is_fetched_without_the_section_a_place_and_a_contact(site):
         load_config(site.configure('[weather_forecast]\nservice = "open-meteo"'))
     with pytest.raises(InputError, match="add contact"):
         load_config(site.configure("[weather_forecast]", node=PLACE))
+
+
+def test_a_clock_that_nothing_sets_is_trusted_once_the_service_agrees_with_it(site, service):
+    service.answer = met_norway
+    service.configure("met-norway")
+    with site.running(is_set=False) as node:
+        assert node.timeline.is_trusted
+        node.timeline.compare(NOON + HOUR)
+        assert not node.timeline.is_trusted

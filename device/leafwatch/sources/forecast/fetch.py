@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     forecast: Forecast | None  # None if it has not changed
     last_modified: str | None
     wait_s: float  # the service asks not to be called again before
+    sent: datetime | None  # by the service's clock
 
 
 class RefusedError(DeviceError):
@@ -66,7 +67,10 @@ def fetch(
         if status in (200, 203, 304):
             forecast = None if status == 304 else service.read(json.loads(body), now)
             return Answer(
-                forecast, response.headers.get("Last-Modified", last_modified), _wait_s(response, now)
+                forecast,
+                response.headers.get("Last-Modified", last_modified),
+                _wait_s(response, now),
+                _sent(response),
             )
     except (httpx.TransportError, OSError) as error:
         if isinstance(system_error(error), ssl.SSLCertVerificationError):
@@ -91,11 +95,18 @@ _UNREADABLE = (
 )
 
 
+def _sent(response: httpx.Response) -> datetime | None:
+    with suppress(TypeError, ValueError):
+        sent = parsedate_to_datetime(response.headers.get("Date", ""))
+        return sent if sent.tzinfo else None
+    return None
+
+
 def _wait_s(response: httpx.Response, now: datetime) -> float:
     """By the service's own clock, since the node's may be wrong."""
     headers = response.headers
     until = headers.get("Retry-After") or headers.get("Expires", "")
     with suppress(TypeError, ValueError):
-        sent = parsedate_to_datetime(headers["Date"]) if "Date" in headers else now
+        sent = _sent(response) or now
         return float(until) if until.isdigit() else (parsedate_to_datetime(until) - sent).total_seconds()
     return 0

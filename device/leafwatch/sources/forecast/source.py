@@ -123,6 +123,8 @@ class ForecastSource(Source):
 
     def _fetch(self, now: datetime, last_modified: str | None) -> Answer:
         answer = fetch(self._settings, self._place, now, last_modified)
+        if answer.sent:
+            self.intake.compare_clock(answer.sent)
         if answer.forecast is None:
             return answer
         # On the node's own hours, which in some zones begin at half past.
