@@ -155,6 +155,26 @@ def test_a_service_that_hangs_or_a_message_that_is_refused_holds_up_no_other(sit
     assert [each["message"] for each in taken] == ["Plain."]
 
 
+@pytest.mark.parametrize("words", [["Once."], [f"Word{number}" for number in range(1500)]])
+def test_a_recipient_that_refuses_brings_no_repeats_to_another_of_the_same_url(site, words):
+    refusals = []
+
+    def status(fields):
+        if fields["topic"] == "ben" and words[-1] in fields["message"] and len(refusals) < 2:
+            refusals.append(fields)
+            return 403
+        return 200
+
+    with webhook(status) as (url, taken):
+        site.configure(notify(url.replace("json:", "ntfy:").replace("hook", "ana/ben")))
+        with site.running() as node:
+            tell(node, " ".join(words))
+            wait_until(lambda: is_sent(node))
+    assert len(refusals) == 2
+    for topic in ("ana", "ben"):
+        assert " ".join(each["message"] for each in taken if each["topic"] == topic).split() == words
+
+
 def test_a_fault_ends_only_once_a_message_gets_through(site, ntfy):
     site.configure(notify(ntfy.url()), node=NODE.format(0))
     ntfy.stop()

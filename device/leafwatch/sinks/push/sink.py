@@ -43,6 +43,7 @@ class PushSink(Sink):
         self._error: PushError | None = None
         self._has_failed = False  # and no message has got through since, in this run or the last
         self._tried: set[str] = set()
+        self._reached: dict[str | None, frozenset[str]] = {}  # by the id of a message that some refused
         self._retry_s = 0.0
         self._retry_at = 0.0
 
@@ -106,15 +107,18 @@ class PushSink(Sink):
         elif not waiting and not self._is_url_checked:
             pushes[None] = None
         self._tried, self._is_url_checked = set(waiting), True
+        self._reached = {each: self._reached.get(each, frozenset()) for each in pushes}
         error = None
         with _turn(LONGEST_TURN_S if pushes else 0), closing(service := PushService(self._settings)):
             self._service = service
             for record_id, push in pushes.items():
                 try:
-                    service.send(push)
+                    service.send(push and push._replace(reached=self._reached[record_id]))
                 except PushError as failed:
                     error = failed
+                    self._reached[record_id] |= failed.reached
                 else:
+                    del self._reached[record_id]
                     self._mark_sent(record_id)
                 # One message that is refused must not hold up the next.
                 if is_stopping() or (error and error.failure != "refused"):

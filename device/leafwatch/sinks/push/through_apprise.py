@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections import Counter
+from hashlib import sha256
 from logging.handlers import BufferingHandler
 from typing import TYPE_CHECKING
 
@@ -28,13 +30,17 @@ def send(url: str, push: Push | None) -> None:
     service = _service(url)
     if push is None:
         return
+    reached = set(push.reached)
     for jpeg in [push.jpeg, None] if push.jpeg and service.attachment_support else [None]:
         log.flush()
+        if len(service) > 1:
+            _pass_over(reached, service)
         if _notify(service, push._replace(jpeg=jpeg)):
             return
         error = _explain("\n".join(record.getMessage() for record in log.buffer))
         if error.failure != "refused":  # a server may take text, and yet no photo
             break
+    error.reached = frozenset(reached)
     raise error
 
 
@@ -51,6 +57,24 @@ def _service(url: str) -> "NotifyBase":
         if not re.search(f"[?&]{parameter}=", url, re.IGNORECASE):
             setattr(service, attribute, value)
     return service
+
+
+def _pass_over(reached: set[str], service: "NotifyBase") -> None:
+    """Apprise remembers who has a message only within one call. This adds them to `reached`, for the next."""
+    pieces = Counter[str]()  # it asks about a recipient once for each piece of a long message
+
+    def digest(recipient: object) -> str:
+        return sha256(f"{pieces[repr(recipient)]} {recipient!r}".encode()).hexdigest()
+
+    def is_delivered(key: object, per_message: bool = False) -> bool:
+        pieces[repr(key)] += 1
+        return digest(key) in reached
+
+    def mark_delivered(key: object, per_message: bool = False) -> None:
+        if type(key) is not object:  # that stands for a whole piece, and to skip one would upset the count
+            reached.add(digest(key))
+
+    vars(service).update(is_delivered=is_delivered, mark_delivered=mark_delivered)
 
 
 def _notify(service: "NotifyBase", push: Push) -> bool:
