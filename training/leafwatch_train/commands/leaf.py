@@ -1,5 +1,4 @@
 import re
-import shutil
 import tempfile
 import zipfile
 import zlib
@@ -38,8 +37,13 @@ def _unpacked(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
         return path
     folder = Path(ctx.with_resource(tempfile.TemporaryDirectory()), path.stem)
     try:
-        shutil.unpack_archive(path, folder, "zip")
-    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                member.filename = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
+                archive.extract(member, folder)
+    except OSError as error:
+        raise click.BadParameter(f"{path} was not unpacked into {folder.parent}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise click.BadParameter(f"{path} is no folder, and no whole ZIP file without a password") from None
     return folder
 
