@@ -101,3 +101,15 @@ def test_any_weather_gives_one_morning_message_a_day_at_most():
     told = notices(changeable(20, 5), site("pear-scab", "grey-mould", "early-blight", "late-blight"))
     assert set(Counter(each.time.date() for each in told).values()) == {1}
     assert all(7 <= each.time.hour < 12 and not each.urgent for each in told)
+
+
+def test_each_camera_of_a_block_is_heard():
+    seen = [
+        alert("symptom", "diseased", NOON + hours * HOUR, "high").model_copy(
+            update={"message": f"Camera {camera} sees symptoms.", "evidence": {"camera": camera}}
+        )
+        for hours, camera in enumerate(["east", "west"])
+    ]
+    (notice,) = notices(dry(30), PEAR, alerts=seen)
+    assert "Camera east" in notice.message and "Camera west" in notice.message
+    assert notice.title == "Symptoms seen on the leaves"

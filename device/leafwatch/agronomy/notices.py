@@ -18,6 +18,7 @@ from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.fault import part_title
 from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import PLATE_FAULT, Notice, waits_for_notice
+from leafwatch.records.verdict import DISEASED
 
 MORNING = range(7, 12)
 # Nobody is woken to spray in the dark.
@@ -128,10 +129,11 @@ def _from_advice(advice: Iterable[Advice]) -> list[_Item]:
 
 
 def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> list[_Item]:
-    """Of each subject the latest, unless that is its end. Infections come as advice instead."""
+    """Of each subject and camera the latest, unless that is its end. Infections come as advice instead."""
     own = (alert for alert in alerts if alert.kind != "infection" and waits_for_notice(alert))
     latest = {
-        (alert.block, alert.kind, alert.subject): alert for alert in sorted(own, key=lambda alert: alert.time)
+        (alert.block, alert.kind, alert.subject, str(alert.evidence.get("camera"))): alert
+        for alert in sorted(own, key=lambda alert: alert.time)
     }
     return [
         _Item(
@@ -157,7 +159,8 @@ def _topic(alert: Alert) -> Topic:
 def _subject(alert: Alert) -> str:
     if alert.kind == "fault":
         return part_title(alert.subject, alert.block)
-    name = alert.subject.replace("_", " ").capitalize() + " seen on the leaves" * (alert.kind == "symptom")
+    name = "Symptoms" if alert.subject == DISEASED else alert.subject.replace("_", " ").capitalize()
+    name += " seen on the leaves" * (alert.kind == "symptom")
     return f"{name} in {alert.block}" if alert.block else name
 
 
@@ -173,7 +176,8 @@ def _compose(
             for item in still
         ]
         paragraphs.append(f"Still to spray: {listed(sprays)}.")
-    subjects = [in_sentence(item.subject) for item in new if item.is_spray or not new[0].is_spray]
+    leading = (item for item in new if item.is_spray or not new[0].is_spray)
+    subjects = list(dict.fromkeys(in_sentence(item.subject) for item in leading))
     if len(subjects) > MOST_IN_TITLE:
         subjects[MOST_IN_TITLE - 1 :] = [f"{len(subjects) - MOST_IN_TITLE + 1} more"]
     title = f"Spray for {listed(subjects)}" if new[0].is_spray else listed([new[0].subject, *subjects[1:]])
