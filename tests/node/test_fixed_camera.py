@@ -44,3 +44,14 @@ def test_a_camera_that_is_too_far_is_told_to_come_closer(site):
         (fault,) = records(node, "alert")
     assert "too far away" in fault["message"]
     assert "times closer" in fault["message"]
+
+
+def test_dusk_does_not_make_a_fault_of_a_well_aimed_camera_in_doubt(site):
+    site.configure(CAMERA.replace("7200", "3600"))
+    show(site, frame := orchard_frame(size=(1280, 960)))
+    with site.running() as node:
+        site.wait(hours=10)
+        show(site, frame.point(lambda level: level // 50))
+        site.wait(hours=5)
+        assert {photo["status"] for photo in records(node, "photo")} == {"uncertain", "poor_image"}
+        assert [alert["message"] for alert in records(node, "alert")] == []

@@ -114,7 +114,9 @@ class CameraJudge:
                 [Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)], alerts
             )
         self._show(photo, judged.thumbnail)
-        problem = photo_problem(camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS), verdict)
+        problem = photo_problem(
+            camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS), self._last_aimed(verdict)
+        )
         patience = timedelta() if self._is_folder else POOR_PHOTOS_PATIENCE
         node.faults.report(f"camera/{camera.name}/photos", problem, patience)
 
@@ -125,7 +127,9 @@ class CameraJudge:
         verdicts = [node.inference.judge(camera, new.photo).verdict for new in islice(photos, RECENT_PHOTOS)]
         stored = recent_statuses(node.store, camera.name, RECENT_PHOTOS)
         statuses = stored or [verdict.status for verdict in verdicts]
-        if problem := photo_problem(camera.name, statuses, verdicts[-1] if verdicts else None):
+        if problem := photo_problem(
+            camera.name, statuses, self._last_aimed(verdicts[-1]) if verdicts else None
+        ):
             return "fault", problem
         if not verdicts:
             return "ok", f"{model}. The folder has no photos yet."
@@ -138,6 +142,14 @@ class CameraJudge:
             return "ok", f"{model}, and sees no clear symptom.{aim}"
         cure = last.advice if last.aim and last.aim.too_far else CURES[last.status]
         return "warning", f"{model}, but the photo is {last.status}: {last.reason}.{aim} {cure}"
+
+    def _last_aimed(self, latest: Verdict) -> Verdict:
+        """A dark or unreadable photo says nothing of how the camera is aimed."""
+        if latest.aim or latest.status not in ("poor_image", "unreadable"):
+            return latest
+        records = reversed(self._node.store.records("photo", RECENT_PHOTOS, self._camera.name))
+        earlier = (PhotoMessage.model_validate_json(record.payload) for record in records)
+        return next((photo for photo in earlier if photo.aim), latest)
 
     def _judge(self, new: NewPhoto) -> Judged:
         camera, problem = self._camera, new.problem
