@@ -159,3 +159,8 @@ def test_a_products_misspelt_disease_is_refused():
     check_products([BACK, ProductSettings(name="other", diseases=["late blight"])], PEAR.diseases)
     with pytest.raises(InputError, match="pear-scab"):
         check_products([ProductSettings(name="x", diseases=["per scab"])], PEAR.diseases)
+
+
+def test_a_new_record_does_not_vouch_for_the_days_before_it():
+    assert "before it is not known" in Stepped(site("pear-scab"), dry(3)).advice().reason
+    assert "in the last two days" in Stepped(site("pear-scab"), dry(48)).advice().reason

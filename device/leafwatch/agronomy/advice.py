@@ -191,7 +191,14 @@ class _Case:
         sentences = [self.describe(each) for each in self._recent[:1]]
         if not sentences and watch.level() != "none":
             sentences.append(as_sentence(watch.explain().sentence))
-        sentences = sentences or ["There was no infection in the last two days."]
+        start = self._tracker.start
+        is_young = start is not None and self._now - start < RECENT_FOR
+        span = (
+            "since the record began; the weather before it is not known"
+            if is_young
+            else "in the last two days"
+        )
+        sentences = sentences or [f"There was no infection {span}."]
         is_close = watch.level() == "moderate" and not self._tracker.cover.protecting(
             self._disease, self._now
         )

@@ -36,6 +36,7 @@ class RiskTracker:
         self.cover = Cover(site, sprays)
         self.watches = [Watch(disease, site) for disease in site.diseases]
         self.periods: dict[str, list[InfectionPeriod]] = {disease.name: [] for disease in site.diseases}
+        self.start: datetime | None = None
         self.end: datetime | None = None
         self.worsenings = 0  # how often an infection has begun or risen in grade
         self._infected: dict[Watch, list[InfectionPeriod]] = {}
@@ -50,7 +51,7 @@ class RiskTracker:
 
     def step(self, hour: Hour) -> Events:
         self.apply_sprays(hour.start)
-        self.end = hour.start + HOUR
+        self.start, self.end = self.start or hour.start, hour.start + HOUR
         growth = self.stages.step(hour)
         self.cover.step(hour)
         events: Events = []
