@@ -113,7 +113,7 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _names_differ(self) -> "Config":
-        check_sensors(self.sensors, has_broker=self.mqtt is not None)
+        check_sensors(self.sensors)
         check_products(self.products, self.watched)
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),

@@ -49,14 +49,9 @@ def on_network(sensors: Sequence[AnySensor]) -> list[NetworkSensor]:
     return [each for each in sensors if isinstance(each, NetworkSensor)]
 
 
-def check_sensors(sensors: Sequence[AnySensor], has_broker: bool) -> None:
-    """Raises ValueError for sensors that cannot work side by side, or on this node."""
+def check_sensors(sensors: Sequence[AnySensor]) -> None:
+    """Raises ValueError for sensors that cannot work side by side."""
     counts = Counter(each.name.casefold() for each in sensors)
     if twice := next((each.name for each in reversed(sensors) if counts[each.name.casefold()] > 1), None):
         raise ValueError(f'two sensors are named "{twice}"; give each a name of its own')
-    for sensor in on_network(sensors):
-        if not (sensor.listen or sensor.broker or has_broker):
-            raise ValueError(
-                f'the sensor "{sensor.name}" reports over MQTT; add [mqtt], or broker = {{ host = "..." }}'
-            )
     check_buses(on_serial_ports(sensors))

@@ -40,8 +40,9 @@ def interrupt_twice(parent):
 @pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt, interrupt_twice])
 def test_nothing_is_left_running(stop):
     script = """
-import time
+import signal, time
 from leafwatch.inference.leaf.batch import map_photos
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 def work(classifier, seconds):
     time.sleep(seconds)
 for _ in map_photos(work, None, [0.01] * 100_000, 3):

@@ -23,8 +23,8 @@ def scab(confidence, status="ok"):
     ("findings", "are_tiles", "status", "label"),
     [
         ([HEALTHY] * 19 + [scab(0.999)], True, "ok", "scab"),
-        ([HEALTHY] * 19 + [scab(0.93)], True, "uncertain", "scab"),
-        ([HEALTHY] * 12 + [scab(0.93)] * 8, True, "ok", "scab"),
+        ([HEALTHY] * 19 + [scab(0.98)], True, "uncertain", "scab"),
+        ([HEALTHY] * 12 + [scab(0.98)] * 8, True, "ok", "scab"),
         ([HEALTHY] * 19 + [scab(0.5, "uncertain")], True, "uncertain", "scab"),
         ([HEALTHY] * 3 + [SKY], True, "uncertain", "healthy"),
         ([HEALTHY] * 3 + [SKY], False, "uncertain", "healthy"),

@@ -8,6 +8,7 @@ import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
+from leafwatch.node.node import Node
 from leafwatch.sources.network import source
 from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, mqtt, records
@@ -119,7 +120,6 @@ def test_a_scan_prints_what_can_be_pasted(site, leafwatch, broker):
 @pytest.mark.parametrize(
     ("keys", "cure"),
     [
-        ({"profile": "zigbee2mqtt", "topic": "a"}, r"add \[mqtt\]"),
         ({"profile": "zigbee2mqtt"}, "add its MQTT `topic`"),
         ({"profile": "zigbee2mqtt", "topic": "zigbee2mqtt/+"}, "without \\+ or #"),
         ({"profile": "zigbee", "topic": "a"}, 'did you mean "zigbee2mqtt"'),
@@ -149,3 +149,9 @@ def test_a_profile_of_the_users_own_is_found_beside_the_configuration(site):
         site.configure(mqtt(1883), sensor_table("s", profile="own.toml", topic="a"))
     ).sensors
     assert (sensor.quantities, sensor.every_s) == (["rh_pct"], 30)
+
+
+def test_without_a_broker_of_its_own_or_the_nodes_a_sensor_is_read_from_this_computers(site):
+    config = load_config(site.configure('[[sensors]]\nname = "air"\nprofile = "zigbee2mqtt"\ntopic = "air"'))
+    with Node(config) as node:  # not started, so nothing connects
+        assert "sensors/localhost:1883" in node.jobs[0].faults

@@ -107,7 +107,7 @@ def test_mistakes_in_a_profile(tmp_path, text, message):
 )
 def test_sensors_that_clash(one, other, message):
     with pytest.raises(ValueError, match=message):
-        check_sensors([sensor(name="one", **one), sensor(**other)], has_broker=False)
+        check_sensors([sensor(name="one", **one), sensor(**other)])
 
 
 def test_sensors_that_share_ports_in_peace():
@@ -117,5 +117,5 @@ def test_sensors_that_share_ports_in_peace():
         [sensor("sdi-12", "/c", name=each, values=["rh_pct"], command=each) for each in ("M", "M1")],
     ]
     mixed = [group[place] for place in (0, 1) for group in groups]
-    check_sensors(mixed, has_broker=False)
+    check_sensors(mixed)
     assert group_by_port(mixed) == groups

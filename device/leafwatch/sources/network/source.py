@@ -29,8 +29,8 @@ def network_sources(
 ) -> Iterator["NetworkSource"]:
     groups: dict[str | MqttSettings, list[NetworkSensor]] = {}
     for sensor in sensors:
-        if place := sensor.listen or sensor.broker or own_broker:
-            groups.setdefault(place, []).append(sensor)
+        place = sensor.listen or sensor.broker or own_broker or MqttSettings(host="localhost")
+        groups.setdefault(place, []).append(sensor)
     return (NetworkSource(place, group, intake) for place, group in groups.items())
 
 
