@@ -6,7 +6,7 @@ so that no state is much older than a year.
 
 from collections import deque
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from itertools import islice
 from statistics import fmean
 
@@ -37,6 +37,7 @@ class Watch(Copyable):
         self._growth: Growth | None = None
         self._is_within_dates = True
         self._season: tuple[date | None, int | None] | None = None
+        self._last_starts: dict[str, datetime] = {}  # by an event's stage
         self._recent: deque[Hour | None] = deque(maxlen=_CARRIED_OVER_H)  # None is a spray
 
     def step(self, hour: Hour, growth: Mapping[str, Growth]) -> Event | None:
@@ -50,6 +51,7 @@ class Watch(Copyable):
         if (infection := self._machine.infection) is not self._as_modelled and infection:
             self._follow(infection)
         if event:
+            self._keep_distinct(event, hour)
             self._complete(event)
         return event
 
@@ -148,6 +150,14 @@ class Watch(Copyable):
         temps = [hour.air_temp_c for hour in week if hour and hour.air_temp_c is not None]
         days = self.disease.rules.days_to_symptoms(fmean(temps)) if temps else 0
         return round(min(max(days, fewest), most), 1)
+
+    def _keep_distinct(self, event: Event, hour: Hour) -> None:
+        """A model rebuilt at midwinter may date a new event from the start of one that was told already."""
+        if self._last_starts.get(event.stage) == event.start:
+            event.start = hour.start
+            if event.level == "high" and self.infection:
+                self.infection = self.infection._replace(start=hour.start)
+        self._last_starts[event.stage] = event.start
 
     def _complete(self, event: Event) -> None:
         evidence = event.explanation.evidence

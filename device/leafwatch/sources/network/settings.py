@@ -30,7 +30,7 @@ def parse_listen(text: str) -> tuple[str, int]:
 class NetworkSensor(Sensor):
     topic: Topic | None = Field(None, description="Its MQTT topic, or the start that its topics share.")
     broker: MqttSettings | None = Field(
-        None, description="Another broker than the node's, with the keys of [mqtt]."
+        None, description="With the keys of [mqtt]. By default the node's, or else localhost."
     )
     listen: str | None = Field(None, description="Ecowitt: the address and port that the gateway uploads to.")
     passkey: SecretStr | None = Field(
