@@ -1,5 +1,6 @@
 """Samples, and the hours that they are gathered into."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -141,3 +142,8 @@ def sum_up(quantity: str, readings: Sequence[float]) -> float:
         return round(degrees(atan2(east, north)), 1) % 360
     total = fsum(readings)
     return round((total if over_hour == "sum" else total / len(readings)) * _SCALE) / _SCALE
+
+
+def unrecorded_hour_json(start: datetime) -> str:
+    """A stored hour of which nothing is known. At a season's start, it makes the lost hours a gap."""
+    return json.dumps({"time": start.isoformat(), "time_trusted": True, "follows_previous": False})

@@ -4,12 +4,13 @@ When one block leaves and others arrive, it was renamed or split, and they go on
 from a time without blocks are under the name "".
 """
 
-import json
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
 from leafwatch.base.state import StateKey
+from leafwatch.base.times import parse_time
+from leafwatch.records.hour import unrecorded_hour_json
 from leafwatch.records.record import Record
 from leafwatch.store.store import Store
 
@@ -48,5 +49,5 @@ def blocks_with_hours(store: Store, blocks: Sequence[str | None]) -> list[str | 
 def _begin_with_gap(store: Store, name: str) -> None:
     """Its season began under some other name, and must not pass for one that starts today."""
     if first := next(store.oldest_first("hour"), None):
-        unrecorded = {"time": first.fields["time"], "time_trusted": True, "follows_previous": False}
-        store.add([Record(f"lost/{name}", "hour", name, json.dumps(unrecorded), name or None)])
+        unrecorded = unrecorded_hour_json(parse_time(first.fields["time"]))
+        store.add([Record(f"lost/{name}", "hour", name, unrecorded, name or None)])

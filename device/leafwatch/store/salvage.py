@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.times import parse_time
+from leafwatch.records.hour import unrecorded_hour_json
 from leafwatch.store.database import as_text, is_json
 from leafwatch.store.schema import upgrade
 
@@ -149,9 +150,9 @@ def _mark_gaps(fresh: sqlite3.Connection, first_hour: datetime | None) -> None:
     )
     saved = fresh.execute("SELECT payload FROM records WHERE kind = 'hour' ORDER BY seq LIMIT 1").fetchone()
     if first_hour and (saved is None or parse_time(json.loads(saved[0])["time"]) != first_hour):
-        unrecorded = {"time": first_hour.isoformat(), "time_trusted": True, "follows_previous": False}
         fresh.execute(
-            "INSERT OR IGNORE INTO records VALUES (0, 'lost', 'hour', '', ?, NULL)", [json.dumps(unrecorded)]
+            "INSERT OR IGNORE INTO records VALUES (0, 'lost', 'hour', '', ?, NULL)",
+            [unrecorded_hour_json(first_hour)],
         )
 
 
