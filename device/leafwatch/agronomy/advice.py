@@ -59,10 +59,10 @@ def advise(
     watch: Watch,
     now: datetime,
     outlook: Outlook | None,
-    blindness: str | None,
+    why_unknown: str | None,
     to_tell: bool,
 ) -> Advice | None:
-    """`blindness` says why the risk is not known. With `to_tell`, advice that has no topic gives None."""
+    """With `to_tell`, advice that has no topic gives None."""
     periods = tracker.periods[watch.disease.name]
     is_recent = bool(periods) and now - periods[-1].end < RECENT_FOR
     is_quiet = not (is_recent or watch.level() == "high" or watch.spray_interval_days())
@@ -88,12 +88,12 @@ def advise(
     )
     if choice is None:
         choice = (
-            _Choice("unknown", "The risk is not known", [blindness])
-            if blindness
+            _Choice("unknown", "The risk is not known", [why_unknown])
+            if why_unknown
             else case.scout() or case.rest()
         )
-    elif blindness:
-        choice.sentences.append(blindness)
+    elif why_unknown:
+        choice.sentences.append(why_unknown)
     disease, cover = watch.disease, tracker.cover.protecting(watch.disease, now)
     questions = (
         tracker.stages.growth[crop].question for crop in disease.crops if crop in tracker.stages.growth

@@ -134,7 +134,12 @@ class Block:
         self._apply_latest_sprays()
         every = (
             advise(
-                self._tracker, watch, now, outlook, None if to_tell else self._blindness(watch, now), to_tell
+                self._tracker,
+                watch,
+                now,
+                outlook,
+                None if to_tell else self._why_no_all_clear(watch, now),
+                to_tell,
             )
             for watch in self._tracker.watches
         )
@@ -232,7 +237,7 @@ class Block:
             return "The node does not know the date, on which this risk depends."
         return next((each.reason for each in self._hidden if watch.disease.name in each.suspected), None)
 
-    def _blindness(self, watch: Watch, now: datetime) -> str | None:
+    def _why_no_all_clear(self, watch: Watch, now: datetime) -> str | None:
         """Why "nothing to do" cannot be said, if it cannot."""
         if reason := self._why_unknown(watch, now):
             return reason

@@ -26,7 +26,7 @@ class NoticeJob(Job):
         self._advised = [block.name for block in node.config.all_blocks if block.site.diseases]
         self._started = node.timeline.now()
         self._seen: object = None
-        node.status.listen(self._wake_on_news)
+        node.status.listen(self._wake_on_change)
 
     def step(self) -> float:
         node = self._node
@@ -61,7 +61,7 @@ class NoticeJob(Job):
         hours = (status.block(name).hour for name in self._advised)
         return any(hour is None or hour.start < this_hour - HOUR for hour in hours)
 
-    def _wake_on_news(self, status: Status) -> None:
+    def _wake_on_change(self, status: Status) -> None:
         seen = [status.recent_alerts, *((block.hour, block.advice) for block in status.blocks)]
         if seen != self._seen:
             self._seen = seen

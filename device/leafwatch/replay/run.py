@@ -33,7 +33,7 @@ class Diary:
 
 
 class BlockReplay:
-    """One block's course. `foretold` has each forecast run's expected infections, with its time of issue."""
+    """One block's season. `foretold` has each forecast run's expected infections, with its time of issue."""
 
     def __init__(
         self, site: Site, estimator: Estimator, hours: Sequence[Hour], samples: Iterable[Sample], diary: Diary
