@@ -31,13 +31,13 @@ def interrupt(parent):
     parent.send_signal(signal.SIGINT)
 
 
-def interrupt_twice(parent):
-    for _ in range(2):
+def interrupt_again_and_again(parent):
+    for _ in range(50):
         os.killpg(parent.pid, signal.SIGINT)
-        time.sleep(0.005)
+        time.sleep(0.0005)
 
 
-@pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt, interrupt_twice])
+@pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt, interrupt_again_and_again])
 def test_nothing_is_left_running(stop):
     script = """
 import signal, time
@@ -53,3 +53,16 @@ for _ in map_photos(work, None, [0.01] * 100_000, 3):
     stop(parent)
     parent.communicate(timeout=20)  # the pipe closes only when every worker has gone
     assert parent.returncode != 0
+
+
+def test_ctrl_c_works_as_before_once_the_photos_are_done(classifier):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        photos = map_photos(work, classifier, range(500), 2)
+        next(photos)
+        signal.raise_signal(signal.SIGINT)
+        with pytest.raises(KeyboardInterrupt):
+            next(photos)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)

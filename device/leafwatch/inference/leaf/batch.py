@@ -7,9 +7,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from leafwatch.base.errors import InputError
 from leafwatch.inference.leaf.classifier import LeafClassifier
@@ -21,7 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CHUNK = 16  # handing over each photo on its own would cost too much of a millisecond's work
-_worker_classifier: LeafClassifier
+_worker_task: Callable[[Any], Any]
 
 
 def judge_file(classifier: LeafClassifier, path: Path, scan: ScanSettings) -> Verdict:
@@ -39,23 +39,49 @@ def map_photos(
     if workers <= 1:
         yield from (work(classifier, item) for item in items)
         return
+    interrupted = multiprocessing.RawValue("b", False)
+
+    def task(item: T) -> R:
+        if interrupted.value:
+            raise KeyboardInterrupt
+        return work(classifier, item)
+
     pool: Executor
-    if sys.platform == "linux":
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (classifier,))
-        task = partial(_in_worker, work)
+    if is_forked := sys.platform == "linux":
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (task,))
     else:
-        pool, task = ThreadPoolExecutor(workers), partial(work, classifier)
+        pool = ThreadPoolExecutor(workers)
+    chunk = max(1, min(_CHUNK, len(items) // (4 * workers)))
+    with _ctrl_c_sets(interrupted):
+        try:
+            for result in pool.map(_in_worker if is_forked else task, items, chunksize=chunk):
+                if interrupted.value:
+                    break
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if interrupted.value:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _ctrl_c_sets(flag: Any) -> Iterator[None]:
+    """A KeyboardInterrupt inside the pool's own code can leave one of its locks held for ever."""
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: setattr(flag, "value", True))
     try:
-        yield from pool.map(task, items, chunksize=max(1, min(_CHUNK, len(items) // (4 * workers))))
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, usual)
 
 
-def _start_worker(classifier: LeafClassifier) -> None:
-    global _worker_classifier
-    _worker_classifier = classifier
-    # Ctrl-C ends it at once: a second one can stop the parent from ever telling it to.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _start_worker(task: Callable[[Any], Any]) -> None:
+    global _worker_task
+    _worker_task = task
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool in order
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -67,5 +93,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _in_worker(work: Callable[[LeafClassifier, T], R], item: T) -> R:
-    return work(_worker_classifier, item)
+def _in_worker(item: Any) -> Any:
+    return _worker_task(item)
