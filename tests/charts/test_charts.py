@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.charts import STYLE, draw_season, trace_season
 from leafwatch.records.spray import Spray
@@ -14,7 +15,7 @@ SCAB = [DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 8})]
 
 
 def trace(hours, sprays=(), forecasts=(), **fields):
-    return trace_season(hours, site(*SCAB, **fields), sprays, forecasts=forecasts)
+    return trace_season(Block(site(*SCAB, **fields), None, sprays), hours, forecasts)
 
 
 def panels(season):

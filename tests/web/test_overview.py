@@ -136,7 +136,7 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
         assert "infection on 5 May" in visitor.get("/charts?span=month").text()
 
 
-def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):
+def test_the_long_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     drawn_by = []
     monkeypatch.setattr(chart_cache, "LOOK_EVERY_S", 0.01)
     monkeypatch.setattr(
@@ -144,8 +144,8 @@ def test_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     )
     with visiting(site, SCAB) as (_, visitor):
         wait_until(lambda: drawn_by)
-        assert "Drawn" in visitor.get("/charts").text()
-    assert drawn_by == ["web-charts"] * len(chart_cache.SPAN_DAYS)
+        assert "Drawn" in visitor.get("/charts?span=season").text()
+    assert drawn_by == ["web-charts"] * 2
 
 
 def test_the_page_brings_no_heavy_library_into_the_daemon(site):

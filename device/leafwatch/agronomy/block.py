@@ -75,6 +75,11 @@ class Block:
         self._recent: deque[Hour] = deque(maxlen=LEARNT_FROM // HOUR)
         self._last_alerts: dict[tuple[str, bool], Alert] = {}  # by disease, and whether it was high
 
+    def enter(self, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
+        """Replaces the entries. Those up to the end of the last hour's day must be the same as before."""
+        for part in (self._tracker, *self._hidden):
+            part.enter(sprays, stages)
+
     def step(self, hour: Hour) -> Step:
         return next(self.steps([hour]))
 

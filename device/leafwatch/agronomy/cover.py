@@ -38,9 +38,19 @@ class Protection:
 
 
 class Cover:
-    def __init__(self, site: Site, sprays: Iterable[Spray]) -> None:
+    def __init__(self, site: Site) -> None:
+        self._site = site
         self._rain_reaches_leaves = site.setting == "field"
-        in_order = (_protection(spray, site) for spray in sorted(sprays, key=lambda spray: spray.time))
+        self._all: list[Protection] = []
+        self.enter(())
+
+    def enter(self, sprays: Iterable[Spray]) -> None:
+        """A spray that it had already keeps the rain that has fallen on it."""
+        known = {each.spray: each for each in self._all}
+        in_order = (
+            known.pop(spray, None) or _protection(spray, self._site)
+            for spray in sorted(sprays, key=lambda spray: spray.time)
+        )
         self._all = [each for each in in_order if each.diseases]
         # In the hours' own zone, since times in two zones are slow to compare.
         self._times = [each.spray.time.astimezone(timezone.utc) for each in self._all]

@@ -6,11 +6,11 @@ Nothing here is older than a year.
 """
 
 import math
+from collections import UserDict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from statistics import fmean
-from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol
 
 from leafwatch.agronomy.copyable import Copyable
@@ -107,17 +107,9 @@ class Stages(Copyable):
     """The crops of one block, which is fed each hour in turn."""
 
     def __init__(self, diseases: Iterable[OfCrops], place: Place, entries: Iterable[StageEntry] = ()) -> None:
-        in_order = sorted(entries, key=lambda entry: entry.time)
         names = dict.fromkeys(crop for disease in diseases for crop in disease.crops)
         self._place = place
-        self._entries = {
-            name: {
-                entry.time.astimezone(place.zone).date(): entry.stage
-                for entry in in_order
-                if entry.crop in (None, name) and entry.stage in crop_stages(name)
-            }
-            for name in names
-        }
+        self._entries: dict[str, dict[date, Stage]] = {name: {} for name in names}
         self._years: dict[str, _DeciduousYear] = {}
         self._days: tuple[Day, ...] = ()
         self._today: date | None = None
@@ -126,7 +118,20 @@ class Stages(Copyable):
         self._last_temps: Sequence[float] = ()
         self._gap_days = 0
         self._winter_temps: list[float] = []
-        self.growth: Mapping[str, Growth] = MappingProxyType({name: _guess(name) for name in names})
+        # Not a dict, of which a copy would get its own: a new object means a new day.
+        self.growth: Mapping[str, Growth] = UserDict({name: _guess(name) for name in names})
+        self.enter(entries)
+
+    def enter(self, entries: Iterable[StageEntry]) -> None:
+        in_order = sorted(entries, key=lambda entry: entry.time)
+        for name in self._entries:
+            self._entries[name] = {
+                entry.time.astimezone(self._place.zone).date(): entry.stage
+                for entry in in_order
+                if entry.crop in (None, name) and entry.stage in crop_stages(name)
+            }
+        for name, year in self._years.items():
+            year.entries = self._entries[name]
 
     def copy(self) -> "Stages":
         twin = super().copy()
@@ -140,9 +145,7 @@ class Stages(Copyable):
             today = hour.start.astimezone(self._place.zone).date()
             self._move_to(today)
             has_winter = self._has_winter(today, hour)
-            self.growth = MappingProxyType(
-                {name: self._growth(name, today, has_winter) for name in self._entries}
-            )
+            self.growth = UserDict({name: self._growth(name, today, has_winter) for name in self._entries})
         self._hours.append(hour)
         return self.growth
 
@@ -215,7 +218,7 @@ class _DeciduousYear(Copyable):
         self._name = name
         self._crop = known_crops()[name]
         self._midwinter = midwinter
-        self._entries = entries
+        self.entries = entries
         self._least = self._most = 0.0
         self._began: dict[Stage, date] = {}
         self._entered: Stage | None = None
@@ -238,7 +241,7 @@ class _DeciduousYear(Copyable):
         self._take_entry(day + DAY)
 
     def _take_entry(self, day: date) -> None:
-        stage = self._entries.get(day)
+        stage = self.entries.get(day)
         if stage is None:
             return
         sums = self._crop.degree_days

@@ -6,6 +6,7 @@ are seen dry and the real models have not completed it too, the suspicion become
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -20,6 +21,8 @@ from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.base.times import EPOCH
 from leafwatch.base.wording import in_sentence, listed
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 
 # The copy runs on for this long after the last doubtful hour: some models join the weather of several days.
 FOLLOWED_FOR = 3 * DAY
@@ -59,6 +62,10 @@ class HiddenInfections(ABC):
 
     @abstractmethod
     def _doubt(self, diseases: str) -> Doubt: ...
+
+    def enter(self, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
+        if self._copy:
+            self._copy.enter(sprays, stages)
 
     def may_hide(self, name: str, now: datetime) -> bool:
         """Whether the standing fault is about a recent infection by this disease."""

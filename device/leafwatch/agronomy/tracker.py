@@ -31,15 +31,19 @@ class RiskTracker:
 
     def __init__(self, site: Site, sprays: Iterable[Spray] = (), stages: Iterable[StageEntry] = ()) -> None:
         self.site = site
-        own_stages = [each for each in stages if site.has(each.block)]
-        self.stages = Stages(site.diseases, site, own_stages)
-        self.cover = Cover(site, sprays)
+        self.stages = Stages(site.diseases, site)
+        self.cover = Cover(site)
         self.watches = [Watch(disease, site) for disease in site.diseases]
         self.periods: dict[str, list[InfectionPeriod]] = {disease.name: [] for disease in site.diseases}
         self.start: datetime | None = None
         self.end: datetime | None = None
         self.worsenings = 0  # how often an infection has begun or risen in grade
         self._infected: dict[Watch, list[InfectionPeriod]] = {}
+        self.enter(sprays, stages)
+
+    def enter(self, sprays: Iterable[Spray], stages: Iterable[StageEntry]) -> None:
+        self.cover.enter(sprays)
+        self.stages.enter(each for each in stages if self.site.has(each.block))
 
     def copy(self, now: datetime | None = None) -> "RiskTracker":
         """One that goes its own way, with no past infections, and no sprays after `now` if that is given."""

@@ -9,8 +9,6 @@ from leafwatch.agronomy.cover import Protection
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 
 
 @dataclass(frozen=True)
@@ -35,18 +33,10 @@ class Season:
 
 
 def trace_season(
-    hours: Iterable[Hour],
-    site: Site,
-    sprays: Iterable[Spray] = (),
-    stages: Iterable[StageEntry] = (),
-    forecasts: Sequence[Forecast] = (),
-    now: datetime | None = None,
+    block: Block, hours: Iterable[Hour], forecasts: Sequence[Forecast] = (), now: datetime | None = None
 ) -> Season:
-    """Runs the models over judged `hours`, and on over the forecast that stands at `now` or at their end.
-
-    To draw a week, trace all the hours and then take `since`.
-    """
-    block = Block(site, None, sprays, stages)
+    """Steps the block over judged `hours`, and on over the forecast that stands at `now` or at their end."""
+    site = block.site
     in_order: list[Hour] = []
     progress: dict[str, list[float | None]] = {disease.name: [] for disease in site.diseases}
     for hour in hours:

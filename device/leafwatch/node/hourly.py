@@ -12,6 +12,7 @@ from leafwatch.records.status import Status
 from leafwatch.store.status import store_status
 
 LOOK_FOR_ENTRIES_S = 60
+RECOMPUTE_EVERY_DAYS = 3  # which keeps each checkpoint recent
 # After a boot, the network takes a while to set the clock.
 CLOCK_PATIENCE = timedelta(minutes=30)
 
@@ -26,7 +27,6 @@ class HourJob(Job):
         self._open_hour = open_hour
         self._blocks = blocks
         self._basis: object = None
-        self._entries: object = None
         self._repairs = len(node.store.file.set_aside)
         self._forecasts = node.status.current.forecasts
         node.status.listen(self._wake_on_forecast)
@@ -38,9 +38,13 @@ class HourJob(Job):
         if self._repairs != len(store.file.set_aside):
             self._repairs, old_basis = len(store.file.set_aside), None
             open_hour.follows_previous = False  # the last hours may be among the lost
-        basis = store.records("imported", last=1), node.timeline.is_trusted
-        with_new_entries = self._with_new_entries()
-        outdated = self._blocks if open_hour.follow_clock() or basis != old_basis else with_new_entries
+        basis = (
+            store.records("imported", last=1),
+            node.timeline.is_trusted,
+            open_hour.start.toordinal() // RECOMPUTE_EVERY_DAYS,
+        )
+        is_outdated = open_hour.follow_clock() or basis != old_basis
+        outdated = [block for block in self._blocks if is_outdated or block.has_new_entries()]
         self._recompute(outdated)
         is_changed = bool(outdated)
         has_closed = False
@@ -72,12 +76,6 @@ class HourJob(Job):
     def _wake_on_forecast(self, status: Status) -> None:
         if status.forecasts is not self._forecasts:
             self.wake()
-
-    def _with_new_entries(self) -> list[LiveBlock]:
-        """A spray in one block need not take the others through their season again."""
-        store = self._node.store
-        known, self._entries = self._entries, [store.records("spray"), store.records("stage")]
-        return [] if self._entries == known else [each for each in self._blocks if each.has_new_entries()]
 
     def _recompute(self, blocks: Sequence[LiveBlock]) -> None:
         for block in blocks:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from leafwatch.agronomy.block import MEMORY, Block
 from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.wetness import rule_estimator
@@ -12,6 +11,7 @@ from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Health
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.config.blocks import BlockConfig
+from leafwatch.node.checkpoint import Entries, Replay, entries_of
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
@@ -20,13 +20,9 @@ from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
 from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.records.status import BlockStatus, CropStage
 from leafwatch.store.blocks import names_of
-from leafwatch.store.entries import block_entries
 from leafwatch.store.history import last_alerts
-from leafwatch.store.hours import stored_hours
 
 PATIENCE = timedelta(hours=3)
 # Compartments differ by night and may agree by day, which must not end the fault every morning.
@@ -50,24 +46,22 @@ class LiveBlock:
         self._assessed = BlockStatus(name)
         self._is_first_hour = False
         self._shown: object = None
-        self._entries: tuple[list[Spray], list[StageEntry]] = [], []
+        self._entries: Entries = [], []
 
     def has_new_entries(self) -> bool:
-        return self._stored_entries() != self._entries
+        return entries_of(self._node.store, self.name) != self._entries
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
-        hours = stored_hours(node.store, self.name, MEMORY.days, open_hour.start, open_hour.follows_previous)
-        self._entries = self._stored_entries()
         site = replace(self._config.site, date_known=node.timeline.is_trusted)
-        self._block = Block(site, self._estimate, *self._entries)
+        replay = Replay(node.store, site, self._estimate, open_hour.start, open_hour.follows_previous)
+        self._block, self._entries, hours = replay.block, replay.entries, replay.hours
         self._hour = hours[-1] if hours else None
         self._is_first_hour = not hours
         # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
         # by id. Those from before the clock was set went out under the ids of the old time.
         moved_at = open_hour.moved_at
-        alerts = (alert for hour in hours for alert in self._block.restore(hour).alerts)
-        self._save_current(each for each in alerts if not (moved_at and each.time <= moved_at))
+        self._save_current(each for each in replay.alerts() if not (moved_at and each.time <= moved_at))
 
     def close_hour(self, open_hour: OpenHour) -> tuple[Record, list[Alert]]:
         samples = [sample for sample in open_hour.samples() if sample.sensor in self.sensors]
@@ -159,10 +153,6 @@ class LiveBlock:
         watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
         notes = [note for note in config.notes if ": watching " not in note]
         return "ok", " ".join([watching, *notes, *estimated])
-
-    def _stored_entries(self) -> tuple[list[Spray], list[StageEntry]]:
-        store = self._node.store
-        return block_entries(store, Spray, self.name), block_entries(store, StageEntry, self.name)
 
     def _doubts(self, now: datetime) -> dict[str, str]:
         """By disease, why its risk cannot be told just now."""

@@ -13,7 +13,12 @@ Kind = Literal["infection", "symptom", "forecast", "fault"]
 
 def record_id(node: str, subject: str, start: datetime, *details: str) -> str:
     """The same event always gets the same id, so that a subscriber can drop repeats."""
-    return "/".join([node, subject, f"{start.astimezone(timezone.utc):%Y%m%dT%H%M%SZ}", *details])
+    return "/".join([node, subject, id_time(start), *details])
+
+
+def id_time(time: datetime) -> str:
+    """These sort as the times do."""
+    return f"{time.astimezone(timezone.utc):%Y%m%dT%H%M%SZ}"
 
 
 class Alert(BaseModel):

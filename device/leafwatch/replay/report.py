@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from leafwatch.agronomy.block import Block
 from leafwatch.charts import STYLE, draw_season, trace_season
 from leafwatch.replay.lines import count_infections, describe_hours, local_time
 from leafwatch.replay.run import BlockReplay, Diary, Replay
@@ -29,7 +30,7 @@ def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -
 
 def _section(replay: BlockReplay, diary: Diary) -> dict[str, Any]:
     site, infections, risks = replay.site, replay.block.infections(), replay.block.risks()
-    season = trace_season(replay.hours, site, diary.sprays, diary.stages, diary.forecasts)
+    season = trace_season(Block(site, None, diary.sprays, diary.stages), replay.hours, diary.forecasts)
     return {
         "name": site.block,
         "summary": describe_hours(replay),

@@ -42,4 +42,6 @@ def stored_entries(store: Store, kind: type[EntryT]) -> list[EntryT]:
 def block_entries(store: Store, kind: type[EntryT], block: str | None) -> list[EntryT]:
     """An entry stays with the ground that it was logged for, whatever blocks have come or gone since."""
     names = names_of(store, block)
-    return [replace(each, block=block) for each in stored_entries(store, kind) if (each.block or "") in names]
+    records = (each for each in store.records(KINDS[kind]) if (each.block or "") in names)
+    entries = (replace(_ADAPTERS[kind].validate_json(each.payload), block=block) for each in records)
+    return sorted(entries, key=lambda entry: entry.time)

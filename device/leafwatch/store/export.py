@@ -102,7 +102,7 @@ def _fields(store: Store, kind: RecordKind) -> Iterator[dict[str, Any]]:
 
 def _hours(store: Store, block: str | None) -> Iterator[dict[str, Any]]:
     """On the clock as it now stands, so that a replay of the file finds the node's own wet periods."""
-    return ({**hour.to_json(), "time_trusted": is_trusted} for hour, is_trusted in dated_hours(store, block))
+    return ({**each.hour.to_json(), "time_trusted": each.time_trusted} for each in dated_hours(store, block))
 
 
 def _cells(row: Mapping[str, Any], columns: Iterable[str], zone: tzinfo) -> Iterable[object]:

@@ -8,12 +8,14 @@ whose dates do not fit between the others, as after a boot with a wrong clock, m
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
 from pydantic_core import from_json
 
+from leafwatch.base.times import EPOCH
+from leafwatch.records.alert import id_time
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
@@ -22,6 +24,7 @@ from leafwatch.store.store import Store
 class StoredHour(NamedTuple):
     hour: Hour
     time_trusted: bool
+    is_moved: bool = False
 
 
 @dataclass
@@ -48,22 +51,37 @@ def stored_hours(
     return [each.hour for each in dated_hours(store, block, days, before, follows)]
 
 
+def hours_after(
+    store: Store, block: str | None, last: Hour, before: datetime, follows: bool
+) -> list[Hour] | None:
+    """None if `last` is no longer among the hours, or if the clock has moved any from about then on."""
+    own = _own_hours(store, block, max((before - last.start) // timedelta(days=1), 0) + 1, before, follows)
+    hours = [each.hour for each in _with_imported(store, block, own, before, since=last.start)]
+    if last not in hours or any(each.is_moved for each in own):
+        return None
+    return hours[hours.index(last) + 1 :]
+
+
 def dated_hours(
     store: Store, block: str | None, days: int = 0, before: datetime | None = None, follows: bool = False
 ) -> list[StoredHour]:
+    return _with_imported(store, block, _own_hours(store, block, days, before, follows), before)[-days * 24 :]
+
+
+def _with_imported(
+    store: Store, block: str | None, own: list[StoredHour], before: datetime | None, since: datetime = EPOCH
+) -> list[StoredHour]:
     """Imported hours stand in for those that the node has not recorded."""
-    own = _own_hours(store, block, days, before, follows)
-    subjects = names_of(store, block)
-    imported = [
-        Hour.from_json(each.fields) for name in subjects for each in store.records("imported", subject=name)
-    ]
+    records = (each for name in names_of(store, block) for each in store.records("imported", subject=name))
+    first = id_time(since)
+    imported = [Hour.from_json(each.fields) for each in records if each.id[-len(first) :] >= first]
     if not imported:
         return own
     by_start = {hour.start: StoredHour(hour, True) for hour in imported if not before or hour.start < before}
     by_start |= {
         each.hour.start: each for each in own if each.hour.is_recorded or each.hour.start not in by_start
     }
-    return [by_start[start] for start in sorted(by_start)[-days * 24 :]]
+    return [by_start[start] for start in sorted(by_start)]
 
 
 def _own_hours(
@@ -80,8 +98,9 @@ def _own_hours(
         before = min(before, run.end) if is_anchored else before
         for stored in run.hours:
             before -= HOUR
-            is_moved = stored.hour.start != before
-            dated.append(stored._replace(hour=replace(stored.hour, start=before)) if is_moved else stored)
+            if stored.hour.start != before:
+                stored = StoredHour(replace(stored.hour, start=before), stored.time_trusted, is_moved=True)
+            dated.append(stored)
     return dated[::-1]
 
 

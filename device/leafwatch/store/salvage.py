@@ -19,7 +19,7 @@ from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.times import parse_time
 from leafwatch.records.hour import unrecorded_hour_json
 from leafwatch.store.database import as_text, is_json
-from leafwatch.store.schema import upgrade
+from leafwatch.store.schema import CHECKPOINTS, upgrade
 
 _PAGE_BYTES = 4096
 _TABLE_LEAF = b"\x0d"
@@ -127,7 +127,7 @@ def _restore(fresh: sqlite3.Connection, rowid: int, *columns: Any) -> None:
                 insert("deliveries", "mqtt", key, kind != "alert")
         case (str(sink), str(key), int(is_routine), None, *_):
             insert("deliveries (rowid, sink, id, is_routine)", rowid, sink, key, is_routine)
-        case (str(key), str(value), None, *_) if is_json(value):
+        case (str(key), str(value), None, *_) if is_json(value) and not key.startswith(CHECKPOINTS):
             insert("state", key, value)
         case (str(sample), None, *_) if is_json(sample):
             insert("samples (rowid, sample)", rowid, sample)

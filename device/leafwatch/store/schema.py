@@ -52,6 +52,7 @@ DROP TABLE state_1
 """
 _UPGRADES = {0: _TABLES, 1: _FROM_FORMAT_1}
 
+CHECKPOINTS = "checkpoint/"  # begins the keys of state that was worked out from the records
 JSON_COLUMNS = {"records": "payload", "state": "value", "samples": "sample"}
 
 

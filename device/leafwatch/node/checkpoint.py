@@ -1,0 +1,109 @@
+"""Spares a restart, a new spray and a week's chart the replay of a whole season.
+
+A checkpoint is a block as it stood some days ago. It is only a short cut: after any change to what it was
+worked out from, it is passed over, and the block is recomputed from its stored hours.
+"""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from hashlib import sha256
+from pickle import UnpicklingError
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from leafwatch.agronomy.block import MEMORY, Block, Site
+from leafwatch.agronomy.snapshot import code_digest, read_snapshot, take_snapshot
+from leafwatch.agronomy.wetness import Estimator
+from leafwatch.base.state import StateKey
+from leafwatch.records.alert import Alert
+from leafwatch.records.hour import Hour
+from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
+from leafwatch.store.blocks import names_of
+from leafwatch.store.entries import block_entries
+from leafwatch.store.hours import hours_after, stored_hours
+from leafwatch.store.schema import CHECKPOINTS
+from leafwatch.store.store import Store
+
+# Longer than an alert stays valid, a week's chart reaches back, and most sprays wait to be logged.
+AGE = timedelta(days=8)
+RENEWED_EVERY_H = 24
+_ENTRIES_AHEAD = timedelta(days=2)  # a growth stage counts from the start of its day
+
+Entries = tuple[list[Spray], list[StageEntry]]
+
+
+class _Checkpoint(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    last: Hour
+    snapshot: bytes
+    digest: str
+
+
+_CHECKPOINT = StateKey[_Checkpoint | None](CHECKPOINTS + "{}", TypeAdapter(_Checkpoint | None), lambda: None)
+
+
+def entries_of(store: Store, block: str | None) -> Entries:
+    return block_entries(store, Spray, block), block_entries(store, StageEntry, block)
+
+
+class Replay:
+    """A `block`, and the stored `hours` that it has yet to be stepped through.
+
+    `before` and `follows` are as for `stored_hours`. The hours reach back at least to `since`.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        site: Site,
+        estimator: Estimator,
+        before: datetime,
+        follows: bool = False,
+        since: datetime | None = None,
+    ) -> None:
+        self._store, self._site, self._estimator = store, site, estimator
+        self._before, self._follows = before, follows
+        self._key = _CHECKPOINT.of(site.block or "")
+        self.entries = entries_of(store, site.block)
+        # Read before the hours, so that an import meanwhile outdates the next checkpoint.
+        self._imported = store.records("imported", last=1)
+        self.block, self.hours = self._from_checkpoint(since or before) or (
+            Block(site, estimator, *self.entries),
+            stored_hours(store, site.block, MEMORY.days, before, follows),
+        )
+
+    def alerts(self) -> Iterator[Alert]:
+        """Steps the block through the hours, and renews the checkpoint on the way if that is due."""
+        old_enough = sum(hour.start < self._before - AGE for hour in self.hours[:-1])
+        for number, hour in enumerate(self.hours, 1):
+            yield from self.block.restore(hour).alerts
+            if number == old_enough >= RENEWED_EVERY_H and self._hours_after(hour):
+                snapshot = zlib.compress(take_snapshot(self.block, self._estimator), 1)
+                checkpoint = _Checkpoint(last=hour, snapshot=snapshot, digest=self._digest(hour, snapshot))
+                self._store.put(self._key, checkpoint)
+
+    def _from_checkpoint(self, since: datetime) -> tuple[Block, list[Hour]] | None:
+        saved = self._store.get(self._key)
+        if not saved or saved.last.start >= since or saved.digest != self._digest(saved.last, saved.snapshot):
+            return None
+        try:
+            block = read_snapshot(zlib.decompress(saved.snapshot), self._site, self._estimator)
+        except UnpicklingError:
+            return None
+        if block.site != self._site or not (hours := self._hours_after(saved.last)):
+            return None
+        block.enter(*self.entries)
+        return block, hours
+
+    def _hours_after(self, last: Hour) -> list[Hour] | None:
+        return hours_after(self._store, self._site.block, last, self._before, self._follows)
+
+    def _digest(self, last: Hour, snapshot: bytes) -> str:
+        """Of the snapshot, and of what it rests on besides the site and the node's own hours."""
+        entries: Sequence[Spray | StageEntry] = [*self.entries[0], *self.entries[1]]
+        taken_up = [each for each in entries if each.time <= last.start + _ENTRIES_AHEAD]
+        basis = str(self._site.zone), names_of(self._store, self._site.block), self._imported, taken_up
+        return sha256(code_digest() + snapshot + repr(basis).encode()).hexdigest()
