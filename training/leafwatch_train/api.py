@@ -4,23 +4,23 @@ Each writes the model to `out`, with its report beside it. A table is a path or 
 """
 
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import timezone as fixed_zone
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import click
 
 from leafwatch.api import ColumnNames, Zone, dating, read_weather
-from leafwatch.base.errors import InputError
+from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.settings import Cultivation
 from leafwatch.tables import read_table
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import NoZoneError, WeatherRecord
 from leafwatch_train.export import model_path
+from leafwatch_train.leaf.methods import Recipe, require_within
 from leafwatch_train.report import Training
 from leafwatch_train.report.provenance import recorded
 
@@ -187,32 +187,40 @@ def train_survey(
 
 @recorded
 def train_leaf(
-    folder: str | Path, out: str | Path, *, labels: Source | None = None, seed: int = 0, **options: Any
+    folder: str | Path,
+    out: str | Path,
+    *,
+    labels: Source | None = None,
+    healthy: str | None = None,
+    other: str | Path | Sequence[str | Path] = (),
+    compare: str | Sequence[str] = (),
+    folds: int | None = None,
+    size: int | tuple[int, int] | None = None,
+    min_confidence: float | Mapping[str, float] = 0,
+    seed: int = 0,
+    credit: str = "",
+    **choices: Any,
 ) -> Training:
-    """Trains a leaf model on photos. `leafwatch-train leaf` checks `options`, and does the work."""
-    from leafwatch_train.commands.leaf import leaf
+    """Trains a leaf model on a folder of photos, or a ZIP of it. `choices` are as in `Recipe`."""
+    from leafwatch_train.leaf.job import Job, run_job
+    from leafwatch_train.leaf.photos import read_photo_set
+    from leafwatch_train.leaf.unpacking import unpacked
 
-    with tempfile.TemporaryDirectory() as scratch:
-        if labels is not None and not isinstance(labels, str | PathLike):
-            labels.to_csv(Path(scratch, "labels.csv"), index=any(labels.index.names))
-            labels = Path(scratch, "labels.csv")
-        arguments = _as_arguments(leaf, {"out": out, "labels": labels, "seed": seed, **options})
-        try:
-            with leaf.make_context("leaf", [*arguments, "--", str(folder)]) as context:
-                leaf.invoke(context)
-        except click.ClickException as error:
-            raise InputError(error.format_message()) from None
-    return Training.beside(Path(out))
-
-
-def _as_arguments(command: click.Command, options: dict[str, Any]) -> Iterator[str]:
-    opposites = {param.opts[0]: param.secondary_opts for param in command.params}
-    for name, given in options.items():
-        option = f"--{name.replace('_', '-')}"
-        if isinstance(given, bool):
-            yield from [option] if given else opposites.get(option, [option])
-        elif given is not None:
-            yield from (f"{option}={value}" for value in _several(given))
+    bars = min_confidence if isinstance(min_confidence, Mapping) else {"": min_confidence}
+    sides = (size, size) if isinstance(size, int) else size
+    recipe = Recipe(seed=seed, size=sides, min_confidence=tuple(bars.items()), **choices)
+    compared = [replace(recipe, method=each).method for each in _several(compare)]
+    others, path = [Path(each) for each in _several(other)], model_path(out)
+    recipe.require_effect([recipe.method, *compared], bool(others))
+    require_within("folds", folds, 2, 20)
+    with unpacked(Path(folder)) as photos:
+        photo_set = read_photo_set(photos, healthy, labels)
+        for label in bars.keys() - {"", *photo_set.classes}:
+            raise InputError(
+                f'--min-confidence: there is no class "{label}"; {suggest(label, photo_set.classes)}'
+            )
+        run_job(Job(photos, photo_set, path, recipe, others, compared, folds, credit))
+    return Training.beside(path)
 
 
 def _several(given: Any) -> list[Any]:

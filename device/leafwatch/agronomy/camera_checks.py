@@ -26,7 +26,8 @@ def photo_problem(camera: str, statuses: Sequence[str], latest: Verdict | None =
     counts = Counter(statuses)
     answered = counts.pop("ok", 0)
     aim = latest.aim if latest else None
-    if aim and not aim.too_far:  # among many leaves one is usually in doubt, yet a lesion would be seen
+    # Among many leaves one is usually in doubt, yet a lesion would be seen.
+    if aim and aim.judged_pct and not aim.too_far:
         answered += counts.pop("uncertain", 0)
     if len(statuses) < _FEWEST_PHOTOS or not counts:
         return None
@@ -37,6 +38,8 @@ def photo_problem(camera: str, statuses: Sequence[str], latest: Verdict | None =
         return (
             f"Camera {camera} would miss a disease: the leaves are too far away or blurred. {latest.advice}"
         )
+    if latest and aim and status == latest.status == "uncertain":
+        return f"Camera {camera} would miss a disease: {latest.reason}. Check its aim and its `regions`."
     return (
         f"Camera {camera} would miss a disease: {count} of its last {len(statuses)} photos "
         f"are {status.replace('poor_image', 'dark, glaring or blurred')}. {CURES[status]}"

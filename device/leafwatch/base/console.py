@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from leafwatch.base.errors import LeafwatchError, MissingOptionsError
+from leafwatch.base.garbage import collect_rarely
 
 SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
 
@@ -58,6 +59,7 @@ class Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        collect_rarely()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -1,6 +1,5 @@
 """`leafwatch replay`."""
 
-import gc
 import sys
 from datetime import tzinfo
 from pathlib import Path
@@ -82,9 +81,6 @@ def replay(
         from leafwatch.config.root import load_config
 
         config = load_config(config_path)
-    # Hours and alerts hold no cycles, and searching years of them for some takes a fifth of the time.
-    gc.disable()
-    click.get_current_context().call_on_close(gc.enable)
     record = read_weather_aloud(file, zone, columns, choices["date_order"], config.zone if config else None)
     result = replay_weather(record, Choices(config=config, **choices))
     for note in result.notes:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.garbage import collect_rarely
 from leafwatch.base.memory import release_free_memory
 
 log = logging.getLogger(__name__)
@@ -15,6 +16,7 @@ Send = Callable[[str, object], None]
 
 
 def serve(descriptor: int) -> None:
+    collect_rarely()
     parent = socket.socket(fileno=descriptor)
     parent.set_inheritable(False)
     requests = parent.makefile("rb")

@@ -138,7 +138,7 @@ class CameraJudge:
         if last.status == "ok":
             seen = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
             return "ok", f"{model}, and sees {seen}.{aim}"
-        if last.status == "uncertain" and last.aim and not last.aim.too_far:
+        if last.status == "uncertain" and last.aim and last.aim.judged_pct and not last.aim.too_far:
             return "ok", f"{model}, and sees no clear symptom.{aim}"
         cure = last.advice if last.aim and last.aim.too_far else CURES[last.status]
         return "warning", f"{model}, but the photo is {last.status}: {last.reason}.{aim} {cure}"

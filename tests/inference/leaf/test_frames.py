@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from leafwatch.agronomy.camera_checks import photo_problem
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.records.scan import ScanSettings, overlap
@@ -39,11 +40,13 @@ def test_regions_limit_what_is_judged_and_boxes_stay_in_the_photo(symptoms):
     assert overlap(verdict.box, SECOND_ROW_RIGHT)
 
 
-def test_a_region_that_cannot_be_judged_is_not_healthy(symptoms):
+@pytest.mark.parametrize("hidden_by", [3, (150, 170, 220)], ids=["dark", "sky"])
+def test_a_region_that_cannot_be_judged_is_not_healthy_and_in_time_a_fault(symptoms, hidden_by):
     frame = np.array(orchard_frame())
-    frame[:, 960:] = 3
+    frame[:, 960:] = hidden_by
     verdict = symptoms.judge(saved(frame), ScanSettings(regions=[(0, 0, 0.5, 1), (0.5, 0, 0.5, 1)]))
     assert verdict.status == "uncertain"
+    assert "a region could not be judged" in photo_problem("row", ["uncertain"] * 8, verdict)
 
 
 @pytest.mark.parametrize("side", [320, 1600])

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch_train.commands.leaf import leaf
+from leafwatch_train.leaf.unpacking import unpacked
 
 
 def zipped(path, names):
@@ -23,9 +23,7 @@ def zipped(path, names):
     ],
 )
 def test_every_photo_of_a_zip_file_is_unpacked_inside_its_folder(tmp_path, names, expected):
-    arguments = [str(zipped(tmp_path / "set.zip", names)), "--out", str(tmp_path / "m.onnx")]
-    with leaf.make_context("leaf", arguments) as context:
-        folder = context.params["folder"]
+    with unpacked(zipped(tmp_path / "set.zip", names)) as folder:
         assert {path.relative_to(folder).as_posix() for path in find_photos(folder.parent)} == expected
 
 

@@ -1,7 +1,10 @@
 """The methods by name, and the choices that a user can make. Light to import."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from leafwatch.base.errors import InputError, suggest
 
 DEFAULT_METHOD = "mobilenet"
 
@@ -52,6 +55,7 @@ METHODS = {
 TEACHERS = [name for name, method in METHODS.items() if method.backbones]
 OPTIMIZERS = ("adam", "rmsprop", "adagrad")
 STARTS = ("leaves", "imagenet")
+SIZES = "give a side such as 256, or for long leaves 256x96; from 32 to 1024"
 
 
 @dataclass(frozen=True)
@@ -71,3 +75,34 @@ class Recipe:
     pretrained: bool = True
     min_confidence: tuple[tuple[str, float], ...] = ()
     """Pairs of a class, or "" for all, and the least that its bar may be."""
+
+    def __post_init__(self) -> None:
+        _require_choice("method", self.method, list(METHODS))
+        _require_choice("start", self.start, STARTS)
+        _require_choice("optimizer", self.optimizer, OPTIMIZERS)
+        if self.teacher:
+            _require_choice("teacher", self.teacher, TEACHERS)
+        if self.size and not 32 <= self.size[1] <= self.size[0] <= 1024:
+            raise InputError(f"--size: {SIZES}")
+        require_within("epochs", self.epochs, 1, 10_000)
+        require_within("dropout", self.dropout, 0, 0.9)
+        for _, least in self.min_confidence:
+            require_within("min-confidence", least, 0, 0.9999)
+
+    def require_effect(self, methods: Sequence[str], has_others: bool) -> None:
+        """Some choices are only for the small networks."""
+        small_only = {"other": has_others, "field": self.field, "teacher": self.teacher}
+        small_only |= {"glance": self.glance, "start": self.start != Recipe.start}
+        for option, value in small_only.items():
+            if value and all(METHODS[name].module != "student" for name in methods):
+                raise InputError(f"--{option} has no effect on --method {self.method}; leave one of them out")
+
+
+def require_within(option: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise InputError(f"--{option} is {value:g}; give a number from {least:g} to {most:g}")
+
+
+def _require_choice(option: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise InputError(f'--{option} is "{given}"; {suggest(given, choices)}')

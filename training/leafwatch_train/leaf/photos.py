@@ -10,6 +10,7 @@ import numpy as np
 
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.photo_paths import find_photos
+from leafwatch.tables.opening import Source
 from leafwatch.tables.table import Table, read_table
 
 FEWEST_PHOTOS = 5
@@ -35,20 +36,21 @@ class PhotoSet:
     warnings: list[str]
 
 
-def read_photo_set(folder: Path, healthy: str | None, labels: Path | None) -> PhotoSet:
+def read_photo_set(folder: Path, healthy: str | None, labels: Source | None) -> PhotoSet:
     paths = find_photos(folder)
     if not paths:
         raise InputError(f"{folder}: there are no photos in it; put JPEG or PNG files in a folder per class")
-    if not labels:
+    table = None if labels is None else read_table(labels)
+    if table is None:
         folder = _innermost(folder, paths)
-    photos = _from_table(folder, paths, labels) if labels else _from_folders(folder, paths)
+    photos = _from_folders(folder, paths) if table is None else _from_table(folder, paths, table)
     unlabelled = len(paths) - len(photos)
     warnings = [f"{unlabelled} photos have no class and were left out."] if unlabelled > 0 else []
     photos = _one_spelling(photos)
     classes = sorted({photo.label for photo in photos})
     if len(classes) < 2:
         raise InputError(
-            f"{labels or folder}: at least two classes are needed; "
+            f"{folder if table is None else table.place}: at least two classes are needed; "
             "make a folder for each, such as healthy/ and scab/, or name each photo's class with --labels"
         )
     require_enough(folder, classes, [photo.label for photo in photos if not photo.is_test])
@@ -81,7 +83,7 @@ def _from_folders(folder: Path, paths: list[Path]) -> list[Photo]:
     return photos
 
 
-def _from_table(folder: Path, paths: list[Path], labels: Path) -> list[Photo]:
+def _from_table(folder: Path, paths: list[Path], table: Table) -> list[Photo]:
     """A row names its photo by any ending of its path, with or without the suffix."""
     by_name = defaultdict(list)
     for path in paths:
@@ -91,15 +93,14 @@ def _from_table(folder: Path, paths: list[Path], labels: Path) -> list[Photo]:
             by_name[ending].append(path)
             by_name[ending[: -len(path.suffix)]].append(path)
 
-    table = read_table(labels)
     file_column = _column(table, _FILE_COLUMNS) or table.columns[0]
     photos: dict[Path, Photo] = {}
     for row, (name, label) in enumerate(
-        zip(table.text(file_column), _labels(table, labels, file_column), strict=True)
+        zip(table.text(file_column), _labels(table, file_column), strict=True)
     ):
         if name is None or label is None:
             continue
-        place = f"{labels}, line {table.line(row)}"
+        place = f"{table.place}, line {table.line(row)}"
         matches = by_name.get(name.replace("\\", "/").removeprefix("./").casefold(), [])
         if len(matches) != 1:
             cure = "write its folder too" if matches else "correct the name, or delete the row"
@@ -111,7 +112,7 @@ def _from_table(folder: Path, paths: list[Path], labels: Path) -> list[Photo]:
     return [photos[path] for path in paths if path in photos]
 
 
-def _labels(table: Table, path: Path, file_column: str) -> list[str | None]:
+def _labels(table: Table, file_column: str) -> list[str | None]:
     """From a column of names, or from a column of 0 and 1 for each class."""
     others = [column for column in table.columns if column != file_column]
     if column := _column(table, _LABEL_COLUMNS) or (others[0] if len(others) == 1 else None):
@@ -119,13 +120,13 @@ def _labels(table: Table, path: Path, file_column: str) -> list[str | None]:
     numeric = {column: table.numbers(column) for column in others if table.is_numeric(column)}
     classes = [column for column, marks in numeric.items() if np.mean(marks > 1) <= _ODD_MARKS]
     if len(classes) < 2:
-        raise InputError(f'{path}: name the column of photos "file" and the column of classes "label"')
+        raise InputError(f'{table.place}: name the column of photos "file" and the column of classes "label"')
     labels: list[str | None] = []
     for row, marks in enumerate(zip(*(numeric[column] for column in classes), strict=True)):
         marked = [column for column, mark in zip(classes, marks, strict=True) if mark > 0]
         if len(marked) > 1:
             raise InputError(
-                f"{path}, line {table.line(row)}: {' and '.join(marked)} are both marked; keep one"
+                f"{table.place}, line {table.line(row)}: {' and '.join(marked)} are both marked; keep one"
             )
         labels.append(marked[0] if marked else None)
     return labels

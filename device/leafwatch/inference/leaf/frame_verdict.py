@@ -21,6 +21,8 @@ def frame_verdict(manifest: LeafManifest, scans: Sequence[Scan]) -> Verdict:
     judged = [scan for scan, refusal in zip(scans, refusals, strict=True) if refusal is None]
     aim = min((scan.aim for scan in scans if scan.aim), key=lambda each: each.leaf_px, default=None)
     refusal = next(filter(None, refusals), None)
+    if refusal and aim:
+        aim = aim.model_copy(update={"judged_pct": 0})  # it is that of the worst region
     if refusal and not judged:
         return Verdict(**dict(refusal), aim=aim)
     leaves = sum(scan.leaves for scan in judged)
