@@ -143,7 +143,7 @@ def test_a_file_without_a_models_inputs_says_so(leafwatch, tmp_path):
     path.write_text("time,air_temp_c\n" + "".join(f"{NOON + timedelta(hours=at)},15\n" for at in range(5)))
     result = leafwatch("replay", path, "--disease", "apple-scab")
     assert "gives no leaf wetness" in result.stderr
-    assert "At the end, unknown" in result.stdout
+    assert "Risk in the last hour: unknown" in result.stdout
 
 
 @pytest.mark.parametrize(

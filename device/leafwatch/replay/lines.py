@@ -78,7 +78,7 @@ def text_lines(replay: Replay, as_notices: bool) -> Iterator[str]:
             last = advice[disease.name]
             yield (
                 f"{disease.name}: {counted(count, 'infection')}, {severe} severe, {unprotected} unprotected. "
-                f"At the end, {risks[disease.name].level}. {last.headline}. {last.reason}"
+                f"Risk in the last hour: {risks[disease.name].level}. {last.headline}. {last.reason}"
             )
     more = "" if as_notices else "; --notices prints them"
     yield f"{counted(len(replay.notices), 'notice')} would have reached a phone{more}."

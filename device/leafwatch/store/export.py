@@ -8,8 +8,11 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.spreadsheet import as_text
@@ -28,8 +31,10 @@ _FILES: dict[RecordKind, str] = {
     "scouting": "scouting.csv",
     "correction": "corrections.csv",
 }
+_TIMES = ("time", "valid_until")
 
-Rows = Callable[[], Iterable[Mapping[str, Any]]]
+Row = Mapping[str, Any]
+Rows = Callable[[], Iterable[Row]]
 
 
 def tables(store: Store, blocks: Sequence[str | None]) -> dict[str, Rows]:
@@ -42,17 +47,11 @@ def tables(store: Store, blocks: Sequence[str | None]) -> dict[str, Rows]:
 
 def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
     """Returns the number of rows. Without any, no file is written."""
-    columns = list({"time": None, **{column: None for row in rows() for column in row}})
-    fresh, count = path.with_name(f"{path.name}.partial"), 0
+    fresh, columns = path.with_name(f"{path.name}.partial"), {"time": None}
     try:
-        with fresh.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(columns)
-            for row in rows():
-                writer.writerow(_cells(row, columns, zone))
-                count += 1
-            file.flush()
-            os.fsync(file.fileno())
+        count = None
+        while count is None:
+            count = _write_rows(fresh, rows(), columns, zone)
         # After a damaged or a new card, an earlier export may be the only copy of what the node has lost.
         if path.exists() and not _begins_with(fresh, path):
             rename_aside(path, "earlier")
@@ -60,6 +59,25 @@ def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
             fresh.replace(path)
     finally:
         fresh.unlink(missing_ok=True)
+    return count
+
+
+def _write_rows(path: Path, rows: Iterable[Row], columns: dict[str, None], zone: tzinfo) -> int | None:
+    """None if the rows had more columns, which are then added. Most files have all in their first row."""
+    rows, count = iter(rows), 0
+    first = list(islice(rows, 1))
+    columns.update(dict.fromkeys(chain(*first)))
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        for row in chain(first, rows):
+            if not row.keys() <= columns.keys():
+                columns.update(dict.fromkeys(chain(row, chain.from_iterable(rows))))
+                return None
+            writer.writerow(_cells(row, columns, zone))
+            count += 1
+        file.flush()
+        os.fsync(file.fileno())
     return count
 
 
@@ -97,7 +115,7 @@ def _begins_with(whole: Path, beginning: Path) -> bool:
 
 
 def _fields(store: Store, kind: RecordKind) -> Iterator[dict[str, Any]]:
-    return (record.fields for record in store.oldest_first(kind))
+    return (from_json(record.payload) for record in store.oldest_first(kind))
 
 
 def _hours(store: Store, block: str | None) -> Iterator[dict[str, Any]]:
@@ -105,13 +123,15 @@ def _hours(store: Store, block: str | None) -> Iterator[dict[str, Any]]:
     return ({**each.hour.to_json(), "time_trusted": each.time_trusted} for each in dated_hours(store, block))
 
 
-def _cells(row: Mapping[str, Any], columns: Iterable[str], zone: tzinfo) -> Iterable[object]:
-    for column in columns:
-        value = row.get(column)
-        if column in ("time", "valid_until") and value:
-            value = parse_time(value).astimezone(zone).isoformat()
-        elif isinstance(value, dict | list):
-            if isinstance(value, dict):
-                value.pop("jpeg_base64", None)  # too long for a cell; the photo is exported as a file
-            value = json.dumps(value, ensure_ascii=False) if value else None
-        yield as_text(value) if isinstance(value, str) else value
+def _cells(row: Row, columns: Iterable[str], zone: tzinfo) -> list[object]:
+    times = {name: parse_time(row[name]).astimezone(zone).isoformat() for name in _TIMES if row.get(name)}
+    values = map({**row, **times}.get, columns)
+    return [_cell(value) if isinstance(value, (str, dict, list)) else value for value in values]
+
+
+def _cell(value: str | dict[str, Any] | list[Any]) -> str:
+    if isinstance(value, str):
+        return as_text(value)
+    if isinstance(value, dict):
+        value.pop("jpeg_base64", None)  # too long for a cell; the photo is exported as a file
+    return json.dumps(value, ensure_ascii=False) if value else ""
