@@ -48,7 +48,7 @@ class Cover:
         """A spray that it had already keeps the rain that has fallen on it."""
         known = {each.spray: each for each in self._all}
         in_order = (
-            known.pop(spray, None) or _protection(spray, self._site)
+            known.pop(spray) if spray in known else _protection(spray, self._site)
             for spray in sorted(sprays, key=lambda spray: spray.time)
         )
         self._all = [each for each in in_order if each.diseases]

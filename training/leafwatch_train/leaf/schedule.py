@@ -64,11 +64,11 @@ class Schedule:
 
 class _Batches(IterableDataset[Batch]):
     def __init__(self, dataset: Dataset, recipe: Recipe, size: int) -> None:
-        self._lesson, self._recipe, self._size = dataset, recipe, size
+        self._dataset, self._recipe, self._size = dataset, recipe, size
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
-        examples = Examples(self._lesson, self._recipe.field, worker.seed if worker else self._recipe.seed)
+        examples = Examples(self._dataset, self._recipe.field, worker.seed if worker else self._recipe.seed)
         while True:
             yield examples.batch(self._size)
 
