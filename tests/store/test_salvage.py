@@ -1,5 +1,4 @@
 import json
-import os
 import sqlite3
 from contextlib import closing, suppress
 from unittest.mock import Mock
@@ -86,23 +85,3 @@ def test_a_salvage_that_is_cut_short_or_has_no_room_passes_for_no_fresh_start(
     with closing(Store(tmp_path, "node")) as store:
         hours = stored_hours(store)
     assert (hours[0].start, len(hours)) == (NOON, HOURS if failure is KeyboardInterrupt else 1)
-
-
-def test_decay_that_leaves_no_trace_is_found_after_a_power_cut_or_within_a_hundred_starts(tmp_path, whole):
-    def decay():
-        path = tmp_path / "leafwatch.db"
-        before = path.stat()
-        path.write_bytes(path.read_bytes().replace(b'"photo"', b"'photo'"))
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    def finds_damage():
-        with closing(Store(tmp_path, "node")) as store:
-            store.add([Record("again", "alert", "scab", '{"photo": 1}')])
-            return bool(store.file.set_aside)
-
-    decay()
-    assert [finds_damage() for _ in range(101)] == [False] * 100 + [True]
-    cut_off = Store(tmp_path, "node")
-    cut_off.file.close(is_whole=False)
-    decay()
-    assert finds_damage()

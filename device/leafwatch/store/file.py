@@ -9,7 +9,6 @@ from typing import Any, Literal
 from leafwatch.base.errors import InputError
 from leafwatch.base.times import parse_time
 from leafwatch.store import database, schema
-from leafwatch.store.clean_stop import CleanStop
 from leafwatch.store.folder import make_data_dir, sole_use_of
 from leafwatch.store.salvage import Salvage, finish_salvage, salvage
 
@@ -26,7 +25,6 @@ class DatabaseFile:
         self.set_aside: list[Salvage] = []
         # An emptied database looks like a new one. This file tells them apart, and when the hours began.
         self._marker = data_dir / "leafwatch.since"
-        self._clean_stop = CleanStop(self.path)
         self._has_marked_hour = self._is_copy = False
         if role != "reader":
             make_data_dir(data_dir)
@@ -68,10 +66,8 @@ class DatabaseFile:
             raise
         self._mark()
 
-    def close(self, is_whole: bool) -> None:
+    def close(self) -> None:
         self._database.close()
-        if self.role == "node" and is_whole:
-            self._clean_stop.note()
 
     def _open(self) -> None:
         if self.role == "node":
@@ -84,7 +80,7 @@ class DatabaseFile:
         version = schema.version_of(self._database)
         if version == 0 and was_used:
             raise sqlite3.DatabaseError("it is empty, though records were stored in it")
-        if self.role == "node" and not self._clean_stop.spares_check():
+        if self.role == "node":
             database.check(self._database)
         if not 0 < version < schema.VERSION:
             return

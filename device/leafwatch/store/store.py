@@ -102,7 +102,7 @@ class Store:
         with self.lock:
             if not self.commit():
                 log.error("%s", self.write_error)
-            self.file.close(is_whole=not self.write_error)
+            self.file.close()
 
     def has(self, record_id: str) -> bool:
         with self.lock:
