@@ -112,7 +112,7 @@ def test_other_settings_replay_the_season(store, now, change):
 
 
 def test_other_code_replays_the_season(store, now, monkeypatch):
-    monkeypatch.setattr(checkpoint, "code_digest", lambda: b"the next release")
+    monkeypatch.setattr(checkpoint, "CODE_DIGEST", b"the next release")
     assert restart(store, SCAB, now) == 40 * 24
 
 
@@ -127,6 +127,14 @@ def test_hours_that_the_clock_has_moved_are_all_replayed(store, now, days):
     assert restart(store, SCAB, now + days * DAY, follows=True) == 40 * 24
     record(store, timed(changeable(10, 4), now + days * DAY))
     assert restart(store, SCAB, now + (days + 10) * DAY) == 50 * 24
+
+
+@pytest.mark.parametrize("slow_h", [2, 20, 48])
+def test_a_clock_that_was_slow_for_a_fortnight_between_two_boots(store, now, slow_h):
+    record(store, timed(changeable(14, 4), now - slow_h * HOUR), follows=False)
+    restart(store, SCAB, now + 14 * DAY - slow_h * HOUR)
+    record(store, timed(changeable(1, 5), now + 14 * DAY), follows=False)
+    assert restart(store, SCAB, now + 15 * DAY) > 0
 
 
 def test_a_node_that_was_off_for_weeks_still_goes_on_from_it(store, now):
@@ -157,7 +165,7 @@ def test_a_salvaged_database_replays_what_was_saved(store, now, tmp_path):
     [
         pickle.dumps(Path("x")),
         b"cleafwatch.agronomy.snapshot\nPath\n.",
-        b"cleafwatch.agronomy.snapshot\ncode_digest\n.",
+        b"cleafwatch.agronomy.snapshot\ntake_snapshot\n.",
     ],
 )
 def test_a_snapshot_can_hold_nothing_but_a_blocks_values(content):

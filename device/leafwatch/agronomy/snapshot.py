@@ -2,11 +2,13 @@
 
 import io
 import pickle
-from functools import cache
+import sys
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+
+import pydantic
 
 from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.wetness import Estimator
@@ -20,13 +22,15 @@ _OTHER_CLASSES = {
 }
 
 
-@cache
-def code_digest() -> bytes:
+def _code_digest() -> bytes:
     """Of the code and tables that step a block. Other code may need another state."""
     root = Path(str(files("leafwatch")))
-    sources = (path for part in ("base", "records", "agronomy") for path in (root / part).rglob("*"))
+    sources = (path for part in ("base", "records", "agronomy", "store") for path in (root / part).rglob("*"))
     content = (path.read_bytes() for path in sorted(sources) if path.suffix in (".py", ".toml"))
-    return sha256(b"".join(content)).digest()
+    return sha256(b"".join([sys.version.encode(), pydantic.VERSION.encode(), *content])).digest()
+
+
+CODE_DIGEST = _code_digest()  # at once, since an upgrade may replace the files under a running node
 
 
 def take_snapshot(block: Block, estimator: Estimator) -> bytes:

@@ -13,7 +13,7 @@ from pickle import UnpicklingError
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from leafwatch.agronomy.block import MEMORY, Block, Site
-from leafwatch.agronomy.snapshot import code_digest, read_snapshot, take_snapshot
+from leafwatch.agronomy.snapshot import CODE_DIGEST, read_snapshot, take_snapshot
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.base.state import StateKey
 from leafwatch.records.alert import Alert
@@ -22,7 +22,7 @@ from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
 from leafwatch.store.blocks import names_of
 from leafwatch.store.entries import block_entries
-from leafwatch.store.hours import hours_after, stored_hours
+from leafwatch.store.hours import dated_hours, hours_after
 from leafwatch.store.schema import CHECKPOINTS
 from leafwatch.store.store import Store
 
@@ -70,20 +70,24 @@ class Replay:
         self.entries = entries_of(store, site.block)
         # Read before the hours, so that an import meanwhile outdates the next checkpoint.
         self._imported = store.records("imported", last=1)
-        self.block, self.hours = self._from_checkpoint(since or before) or (
-            Block(site, estimator, *self.entries),
-            stored_hours(store, site.block, MEMORY.days, before, follows),
-        )
+        self._may_renew = True
+        self.block, self.hours = self._from_checkpoint(since or before) or self._from_start()
 
     def alerts(self) -> Iterator[Alert]:
         """Steps the block through the hours, and renews the checkpoint on the way if that is due."""
         old_enough = sum(hour.start < self._before - AGE for hour in self.hours[:-1])
         for number, hour in enumerate(self.hours, 1):
             yield from self.block.restore(hour).alerts
-            if number == old_enough >= RENEWED_EVERY_H and self._hours_after(hour):
+            if number == old_enough >= RENEWED_EVERY_H and self._may_renew:
                 snapshot = zlib.compress(take_snapshot(self.block, self._estimator), 1)
                 checkpoint = _Checkpoint(last=hour, snapshot=snapshot, digest=self._digest(hour, snapshot))
                 self._store.put(self._key, checkpoint)
+
+    def _from_start(self) -> tuple[Block, list[Hour]]:
+        dated = dated_hours(self._store, self._site.block, MEMORY.days, self._before, self._follows)
+        # Hours that a wrong clock has moved may move again with the next boot.
+        self._may_renew = not any(each.is_moved for each in dated)
+        return Block(self._site, self._estimator, *self.entries), [each.hour for each in dated]
 
     def _from_checkpoint(self, since: datetime) -> tuple[Block, list[Hour]] | None:
         saved = self._store.get(self._key)
@@ -93,17 +97,15 @@ class Replay:
             block = read_snapshot(zlib.decompress(saved.snapshot), self._site, self._estimator)
         except UnpicklingError:
             return None
-        if block.site != self._site or not (hours := self._hours_after(saved.last)):
+        hours = hours_after(self._store, self._site.block, saved.last, self._before, self._follows)
+        if block.site != self._site or not hours:
             return None
         block.enter(*self.entries)
         return block, hours
-
-    def _hours_after(self, last: Hour) -> list[Hour] | None:
-        return hours_after(self._store, self._site.block, last, self._before, self._follows)
 
     def _digest(self, last: Hour, snapshot: bytes) -> str:
         """Of the snapshot, and of what it rests on besides the site and the node's own hours."""
         entries: Sequence[Spray | StageEntry] = [*self.entries[0], *self.entries[1]]
         taken_up = [each for each in entries if each.time <= last.start + _ENTRIES_AHEAD]
         basis = str(self._site.zone), names_of(self._store, self._site.block), self._imported, taken_up
-        return sha256(code_digest() + snapshot + repr(basis).encode()).hexdigest()
+        return sha256(CODE_DIGEST + snapshot + repr(basis).encode()).hexdigest()
