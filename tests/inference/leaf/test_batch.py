@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -37,19 +38,31 @@ def interrupt_again_and_again(parent):
         time.sleep(0.0005)
 
 
-@pytest.mark.parametrize("stop", [subprocess.Popen.kill, interrupt, interrupt_again_and_again])
-def test_nothing_is_left_running(stop):
-    script = """
+def insist(parent):
+    for _ in range(50):
+        parent.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            parent.wait(0.4)
+
+
+@pytest.mark.parametrize(
+    ("stop", "photo_s"),
+    [(subprocess.Popen.kill, 0.01), (interrupt, 0.01), (interrupt_again_and_again, 0.01), (insist, 600)],
+)
+def test_nothing_is_left_running(stop, photo_s):
+    script = f"""
 import signal, time
 from leafwatch.inference.leaf.batch import map_photos
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 def work(classifier, seconds):
     time.sleep(seconds)
-for _ in map_photos(work, None, [0.01] * 100_000, 3):
+for _ in map_photos(work, None, [0.01] * 100 + [{photo_s}] * 100_000, 3):
     print("working", flush=True)
 """
     parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
     assert parent.stdout.readline() == b"working\n"
+    for _ in range(95):  # by now the workers have reached the later photos
+        parent.stdout.readline()
     stop(parent)
     parent.communicate(timeout=20)  # the pipe closes only when every worker has gone
     assert parent.returncode != 0

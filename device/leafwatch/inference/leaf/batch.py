@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CHUNK = 16  # handing over each photo on its own would cost too much of a millisecond's work
+_STUCK_AFTER_S = 1
 _worker_task: Callable[[Any], Any]
 
 
@@ -71,7 +73,16 @@ def _ctrl_c_sets(flag: Any) -> Iterator[None]:
     if usual is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.signal(signal.SIGINT, lambda *_: setattr(flag, "value", True))
+    presses = []
+
+    def on_press(*_: object) -> None:
+        flag.value = True
+        presses.append(time.monotonic())
+        if presses[-1] - presses[0] > _STUCK_AFTER_S:  # as on a network share that has stalled
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, on_press)
     try:
         yield
     finally:
