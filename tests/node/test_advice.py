@@ -84,7 +84,8 @@ def test_a_running_node_takes_up_a_growth_stage(site, leafwatch):
 def test_an_import_gives_the_sums_their_past_overwrites_nothing_and_can_be_taken_back(site, leafwatch):
     now = datetime.now(timezone.utc).replace(minute=0, second=0, microsecond=0)
     start, rows = now - 3 * HOUR, ["time,air_temp_c,rh_pct"]
-    for time in (start + count * HOUR for count in range(-96, 8)):
+    # Without the present hour, which may end while the test runs.
+    for time in (start + count * HOUR for count in range(-96, 8) if count != 3):
         air = synthetic_weather(time)
         rows.append(f"{time.isoformat()},{air['air_temp_c'] + 5},{air['rh_pct']}")
     (logger := site.folder / "logger.csv").write_text("\n".join(rows))

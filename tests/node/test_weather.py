@@ -86,7 +86,7 @@ def test_a_board_that_wakes_in_the_past_marks_its_records_and_keeps_their_order(
 
 
 def test_humidity_stands_in_for_a_silent_wetness_sensor(site):
-    site.configure(sensors(site.bus.port, timeout_s=0.1, every_s=3600), SCAB)
+    site.configure(sensors(site.bus.port, timeout_s=0.5, every_s=3600), SCAB)
     with site.running() as node:
         site.wait(hours=8, minutes=30)
         leaf = site.bus.devices.pop(0)

@@ -188,11 +188,11 @@ def test_a_slow_camera_is_asked_no_more_often_than_the_deadline_allows():
 
     def talk(client):
         requests.append(client.recv(4096))
-        time.sleep(1.1)
+        time.sleep(2.1)
         client.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + LEAF)
 
     with tcp_server(talk) as port:
-        assert capture(snapshot(port, deadline_s=3.2)) == LEAF
+        assert capture(snapshot(port, deadline_s=6.2)) == LEAF
     assert len(requests) == 1
 
 
