@@ -136,6 +136,13 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
         assert "infection on 5 May" in visitor.get("/charts?span=month").text()
 
 
+def test_with_an_unset_clock_the_charts_know_no_season_either(site):
+    summer_only = SCAB + 'season_start = "1 July"\nseason_end = "1 September"\n'
+    with visiting(site, sensors(site.bus.port, every_s=3600), summer_only, is_set=False) as (_, visitor):
+        site.wait(days=2)
+        assert "infection on" in visitor.get("/charts").text()
+
+
 def test_the_long_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     drawn_by = []
     monkeypatch.setattr(chart_cache, "LOOK_EVERY_S", 0.01)

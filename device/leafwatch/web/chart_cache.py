@@ -4,6 +4,7 @@ A month or a season runs the models through the whole year, so a thread draws th
 """
 
 import threading
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from leafwatch.agronomy.block import Site
@@ -49,9 +50,10 @@ class _Drawings:
         self._drawn: dict[str | None, tuple[object, dict[str, str]]] = {}
 
     def of(self, site: Site, now: datetime) -> dict[str, str]:
-        store = self._node.store
+        store, site = self._node.store, replace(site, date_known=self._node.timeline.is_trusted)
         with self._drawing:
             basis = (
+                site.date_known,
                 hour_start(now, site.zone),
                 store.records("hour", last=1, subject=site.block or ""),
                 store.records("imported", last=1),
