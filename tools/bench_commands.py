@@ -14,12 +14,12 @@ import tempfile
 from pathlib import Path
 
 from tests.site import folder_camera
-from tests.table_models import survey_model
+from tests.table_models import severity_model, survey_model
 from tools.bench_replay import write_weather
 from tools.bench_site import FIRST, camera_photo, whole_site
 from tools.processes import cost_of
 
-MODEL = "olive"
+CAMERA_MODEL = "symptoms"
 API = "python -c 'from leafwatch import api; api.{}'"
 WITHOUT_INPUT = [
     "leafwatch --help",
@@ -28,6 +28,8 @@ WITHOUT_INPUT = [
     "leafwatch sensors profiles",
     "leafwatch schema",
     "leafwatch models",
+    "leafwatch install --dry-run",
+    "leafwatch demo --no-stay",
     "leafwatch run --once --config camera/node.toml",
 ]
 COMMANDS = [
@@ -39,7 +41,13 @@ COMMANDS = [
     API.format('replay("weather.csv", crops="tomato", timezone="UTC")'),
     "leafwatch predict --model survey.onnx sites.csv",
     API.format('predict("sites.csv", "survey.onnx")'),
+    # After a power cut, with nothing yet worked out; and then as in every later round.
     "leafwatch run --once --config node.toml",
+    "leafwatch run --once --config node.toml",
+    "leafwatch watch --seconds 1 --config node.toml",
+    "leafwatch init --yes --force --config new.toml --crop tomato --setting field --wait-s 1 "
+    "--port {port} --addresses 1-{sensors} --broker mqtt://127.0.0.1:{broker} --camera plot-0",
+    f"leafwatch scout blast 12 --block {FIRST} --config forecasting.toml",
     "leafwatch status --config node.toml",
     "leafwatch doctor --config node.toml",
     f"leafwatch spray --block {FIRST} --config node.toml",
@@ -59,9 +67,12 @@ def lay_out(folder, times, photos):
     for number, photo in enumerate(photos[:: 10 // times][: 200 * times]):
         (folder / "photos" / f"{number}.jpg").symlink_to(photo)
     write_weather(folder / "weather.csv", 180 * times)
+    severity_model(folder / "blast.onnx")
+    forecast = '[[forecasts]]\nname = "blast"\nmodel = "blast.onnx"\n'
+    (folder / "forecasting.toml").write_text((folder / "node.toml").read_text() + forecast)
     survey_model(folder / "survey.onnx")
     (folder / "sites.csv").write_text("Ca,cultivar\n" + "4.5,Kalamon\n" * 1000 * times)
-    (folder / "camera/node.toml").write_text('node = {id = "bench"}\n' + folder_camera(MODEL))
+    (folder / "camera/node.toml").write_text('node = {id = "bench"}\n' + folder_camera(CAMERA_MODEL))
     (frame := folder / "camera/inbox/frame.jpg").write_bytes(camera_photo("healthy", 0))
     os.utime(frame, (1e9, 1e9))  # or it would count as still being written
 
@@ -76,9 +87,12 @@ if __name__ == "__main__":
     photos = sorted(path.resolve() for path in options.photos.rglob("*") if path.is_file())
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
-        with whole_site(folder, times, days, MODEL):
+        with whole_site(folder, times, days, CAMERA_MODEL) as config:
+            site = {"port": config.sensors[0].port, "sensors": 2 * times, "broker": config.mqtt.port}
             lay_out(folder, times, photos)
-            for command in COMMANDS if options.large else WITHOUT_INPUT + COMMANDS:
-                program, *arguments = shlex.split(command)
+            for number, command in enumerate(COMMANDS if options.large else WITHOUT_INPUT + COMMANDS):
+                program, *arguments = shlex.split(command.format(**site))
+                (frame := folder / FIRST / "leaf.jpg").write_bytes(frame.read_bytes() + b"\0")  # a new photo
+                os.utime(frame, (1e9 + number, 1e9 + number))
                 cost = cost_of([Path(sys.executable).with_name(program), *arguments], folder)
                 print(f"{command}: {cost}", flush=True)

@@ -32,7 +32,7 @@ from tools.processes import cpu_ms, wait_until_idle, watching_peak, weigh
 ROUNDS = 5
 PAGES = [
     *("", "charts?span=season", "charts?span=week", "alerts", "photos", "photos?show=symptoms"),
-    *("photos?show=unclear", "photo/next", "labels", "try", "log", "node", "models"),
+    *("photos?show=unclear", "photo/next", "labels", "try", "log", "node", "models", f"aim/{FIRST}"),
 ]
 
 
@@ -80,8 +80,12 @@ def measure(visitor: Visitor, pid: int) -> None:
     for page in forms:
         report(f"Answering /{page}", map(cost, [visitor.form(page)] * ROUNDS))
     report("A new thumbnail", map(cost, visitor.links("photos", "image")[:ROUNDS]))
+    photos = visitor.links("photos", r"photo\?")[1 : ROUNDS + 1]
+    report("Labelling a photo", [cost(visitor.form(page, label="healthy")) for page in photos])
+    report("Downloading the labelled set", map(cost, visitor.links("labels", "labels/")))
     report("Logging a spray", [cost(visitor.form("log", disease="*", block=FIRST))])
-    report("Charts just after it", [cost("charts?span=season")])
+    report("The week's charts just after it", [cost("charts")])
+    report("The season's", [cost("charts?span=season")])
     wait_until_idle(pid)
     weigh(pid, "after every page")
     photo = camera_photo("scab", 1)
@@ -99,7 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--blocks", type=int, default=1)
     parser.add_argument("--days", type=int, default=400)
-    parser.add_argument("--model", default="olive", help="a leaf model's name, or its whole path")
+    parser.add_argument("--model", default="symptoms", help="a leaf model's name, or its whole path")
     parser.add_argument("--table-model", type=Path, action="append", default=[], help="one to install")
     parser.add_argument("--keep", type=Path, help="a folder for the node, to be filled only once")
     options = parser.parse_args()
