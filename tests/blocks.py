@@ -17,8 +17,8 @@ def site(*models, name=None, zone=timezone.utc, setting="field", **fields):
 class Stepped:
     """`hours` are judged ones. `now` is the end of the last."""
 
-    def __init__(self, site, hours, sprays=(), start=NOON):
-        self.block = Block(site, sprays=sprays)
+    def __init__(self, site, hours, sprays=(), start=NOON, stages=()):
+        self.block = Block(site, sprays=sprays, stages=stages)
         self.alerts = [alert for hour in timed(hours, start) for alert in self.block.restore(hour).alerts]
         self.now = start + len(hours) * HOUR
 

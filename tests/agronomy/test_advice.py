@@ -7,6 +7,7 @@ from leafwatch.agronomy.products import ProductSettings, check_products
 from leafwatch.base.errors import InputError
 from leafwatch.records.hour import HOUR
 from leafwatch.records.spray import Spray
+from leafwatch.records.stage import StageEntry
 from tests.blocks import Stepped, site
 from tests.infection_weather import NOON, day, dry, gap, wet
 
@@ -111,6 +112,14 @@ def test_an_expected_infection_gets_the_last_dry_calm_window_before_the_rain():
     assert advice.headline == "Protect before 18:00 tomorrow"
     assert (advice.window_start, advice.window_end) == (NOON + 42 * HOUR, NOON + 50 * HOUR)
     assert "It should be dry tomorrow from 06:00 to 14:00." in advice.reason
+
+
+def test_the_caveat_on_summer_scab_is_said_once():
+    shower = dry(60, 22, rain_mm=0) + wet(10, 22, rain_mm=1) + dry(4, 22, rain_mm=0)
+    stages = [StageEntry(NOON, "bud-break"), StageEntry(NOON + 20 * DAY, "fruit-set")]
+    run = Stepped(site("apple-scab"), shower * 20, stages=stages)
+    reason = run.advice(dry(26) + wet(30, 22, rain_mm=1)).reason
+    assert (reason.count("summer infection"), reason.count("lesions already")) == (2, 1)
 
 
 def test_cover_that_the_forecast_rain_would_wash_off_is_renewed():

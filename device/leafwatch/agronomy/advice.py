@@ -5,7 +5,7 @@ admit that nothing is known; look for symptoms; do nothing. It is worded afresh 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby, takewhile
@@ -38,6 +38,7 @@ MOST_WIND_MS = 5
 SHORTEST_WINDOW_H = 2  # to spray, and for the spray to dry
 # Apple scab after the primary season, which comes from lesions that are already there.
 SUMMER = "summer"
+_SUMMER_CAVEAT = " It matters only where there are lesions already."
 UNKNOWN_REACH = "The deadline is for a curative that reaches back two days; check your product's label."
 _FACTS = re.compile(r" \([^()]*\)(?=, unprotected)")
 
@@ -81,11 +82,8 @@ def advise(
         choice.topics += case.infection_topics()
     if to_tell and not (choice and choice.topics):
         return None
-    brief = (
-        _FACTS.sub("", " ".join(each for each in choice.sentences if each and each != UNKNOWN_REACH))
-        if choice
-        else ""
-    )
+    sentences = choice.sentences if choice else []
+    brief = _FACTS.sub("", _paragraph(each for each in sentences if each != UNKNOWN_REACH))
     if choice is None:
         choice = (
             _Choice("unknown", "The risk is not known", [why_unknown])
@@ -105,7 +103,7 @@ def advise(
         title=disease.title,
         action=choice.action,
         headline=choice.headline,
-        reason=" ".join(filter(None, choice.sentences)),
+        reason=_paragraph(choice.sentences),
         deadline=choice.deadline,
         window_start=choice.window and choice.window[0],
         window_end=choice.window and choice.window[1],
@@ -416,4 +414,10 @@ def _noun(infection: Infection) -> str:
 
 
 def _caveat(infection: Infection) -> str:
-    return " It matters only where there are lesions already." if infection.kind == SUMMER else ""
+    return _SUMMER_CAVEAT if infection.kind == SUMMER else ""
+
+
+def _paragraph(sentences: Iterable[str]) -> str:
+    """The caveat is said once, however many infections it holds for."""
+    before, caveat, after = " ".join(filter(None, sentences)).partition(_SUMMER_CAVEAT)
+    return before + caveat + after.replace(_SUMMER_CAVEAT, "")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # A running node stores its status every ten minutes.
 RUNNING_WITHIN = timedelta(minutes=15)
+_WIDTH = 100
 _COLOURS = {"high": "red", "moderate": "yellow", "low": "blue", "none": "green"}
 
 
@@ -64,8 +65,10 @@ def _lines(screen: "Overview") -> Iterator[str]:
         yield from ("", click.style(block.name, underline=True)) if block.name else ("",)
         tiles = (f"{tile.label}: {tile.value}" + f" ({tile.note})" * bool(tile.note) for tile in block.tiles)
         yield from tiles
+        if block.tiles:
+            yield ""
         if block.outlook and block.outlook not in screen.headline.message:
-            yield block.outlook
+            yield textwrap.fill(block.outlook, _WIDTH)
         for card in block.diseases:
             yield _heading(card)
             if card.level != "none" and card is not screen.headline:
@@ -87,4 +90,4 @@ def _said(card: "Card") -> str:
 
 
 def _indented(text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ")
+    return textwrap.fill(text, _WIDTH, initial_indent="  ", subsequent_indent="  ")

@@ -15,9 +15,7 @@ def next_step(manifest: LeafManifest, verdict: Verdict) -> str | None:
     if verdict.status == "ok":
         is_unnamed = verdict.label == DISEASED
         return (
-            "Look at both sides of the leaf: this model sees symptoms, but not their cause."
-            if is_unnamed
-            else None
+            "Check both sides of the leaf, since this model does not name the cause." if is_unnamed else None
         )
     if verdict.status not in ("uncertain", "unfamiliar"):
         return None
