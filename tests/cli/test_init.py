@@ -75,6 +75,11 @@ def test_a_brokers_sensors_are_taken_only_when_named(init, path, two_on_broker):
     assert path.with_name("node-old-1.toml").exists()
 
 
+def test_a_sensor_that_is_named_after_a_block_goes_there(init, path, two_on_broker):
+    init(*APPLES, *two_on_broker, "--block", "yard", "--block", "tunnel", "--use", "tunnel")
+    assert [each.block for each in load_config(path).sensors] == [("tunnel",)]
+
+
 def test_at_a_terminal_it_asks_and_asks_again_after_a_slip(path, two_on_broker):
     answers = [
         *["Hof Müller", "europe/zurch", "europe/zurich", "46,4 6,2", "46.40 N, 6.23 W", "US", "a, b"],

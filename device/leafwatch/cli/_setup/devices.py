@@ -69,6 +69,7 @@ def _choose(
             ",".join(filter(None, blocks_of.get(name, ()))) or None,
             f"Where is it ({', '.join(names)}; one or several)?",
             lambda text: read_list(text, lambda each: read_choice(each, names)) or [read_choice("", names)],
+            table["name"] if table["name"] in names else "",
         )
         table["block"] = blocks[0] if len(blocks) == 1 else blocks
     return replace(found, table=table)
