@@ -16,6 +16,7 @@ def severity_model(path, beats=(True, True), quantity="rain_mm", season=range(20
         Input(
             name="rain_1w_before",
             label="Rain",
+            unit="mm",
             column="rain",
             role="weather",
             weeks_before=1,

@@ -93,6 +93,19 @@ def test_a_severity_form_comes_from_the_manifest(site):
         assert records(node, "alert") == []
 
 
+def test_a_form_takes_us_units(site):
+    with visiting(site, forecast(site), node='timezone = "UTC"\nunits = "us"') as (_, visitor):
+        field = at_field(visitor.get("/models/blast"), "Rain")
+        assert "(in)" in field and "from 0 to 6 in" in field
+
+        def answer(inches):
+            return visitor.submit("/models/blast", **{"input.rain_1w_before": inches, "input.week": "18"})
+
+        assert "severity of 25.4" in answer("2").text(ANSWER)
+        assert "is 7, outside the training range of 0 to 6 in" in at_field(answer("7"), "Rain")
+        assert "-1 in is impossible" in at_field(answer("-1"), "Rain")
+
+
 @pytest.mark.parametrize("beats", [True, False])
 def test_a_configured_survey_starts_from_the_sites_values(site, beats):
     model = survey_model(site.folder / "olive.onnx", beats)

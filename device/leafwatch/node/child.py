@@ -11,6 +11,7 @@ from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, S
 from leafwatch.base.errors import ModelError
 from leafwatch.base.model_paths import version_of
 from leafwatch.base.settings import Cultivation
+from leafwatch.base.wording import Units
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.verdict import DISEASED, Verdict
 
@@ -88,13 +89,14 @@ def predict_risk(
     now: datetime,
     hours: Sequence["Hour"],
     scoutings: Sequence[Scouting],
+    units: Units,
 ) -> tuple[Risk, list[Alert]]:
     from leafwatch.inference.prediction.severity import forecast_risk
     from leafwatch.inference.prediction.survey import survey_risk
 
     if isinstance(settings, SurveySettings):
         return survey_risk(settings, node_id, zone, now)
-    return forecast_risk(settings, node_id, zone, now, hours, scoutings)
+    return forecast_risk(settings, node_id, zone, now, hours, scoutings, units)
 
 
 @lru_cache(maxsize=8)

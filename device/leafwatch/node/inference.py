@@ -59,7 +59,16 @@ class Inference:
     ) -> tuple[Risk, list[Alert]]:
         config = self._config
         in_service = settings.model_copy(update={"model": config.model_in_service(settings.model)})
-        work = partial(child.predict_risk, in_service, config.node.id, config.zone, now, hours, scoutings)
+        work = partial(
+            child.predict_risk,
+            in_service,
+            config.node.id,
+            config.zone,
+            now,
+            hours,
+            scoutings,
+            config.node.units,
+        )
         return self.child.call(work, DEADLINE_S, "making a forecast")
 
     def describe(self, model: str) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def test_no_forecast_says_why(severity, values, flag):
 @pytest.mark.parametrize("scouted", [None, 4])
 def test_weather_out_of_range_is_flagged_whichever_head_answers(severity, scouted):
     answer = severity.predict({"week": 30, "rain_1w_before": 151, "blast_1w_before": scouted})
-    assert answer.flags == ["rain_1w_before is 151, outside the training range of 0 to 150."]
+    assert answer.flags == ["rain_1w_before is 151, outside the training range of 0 to 150 mm."]
 
 
 @pytest.mark.parametrize("typed", ["4.5", " 4,5 ", "4.5 %", 4.5])
@@ -105,7 +105,7 @@ def test_a_form_gets_every_problem_at_once_by_input(tmp_path):
     assert (answer.value, answer.level) == (None, "unknown")
     assert answer.problems == {
         "week": "Week 2 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 October).",
-        "rain_1w_before": "-30 is impossible; give a number from 0 to 5500.",
+        "rain_1w_before": "-30 mm is impossible; give a number from 0 to 5500.",
         "blast_1w_before": "140 is impossible; give a number from 0 to 100.",
     }
     assert list(answer_form(model, {"week": "soon"}).problems) == ["rain_1w_before", "week"]

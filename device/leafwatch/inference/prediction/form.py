@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
 from leafwatch.base.errors import InputError
+from leafwatch.base.wording import Units
 from leafwatch.inference.prediction.result import Prediction
 
 RiskSettings = ForecastSettings | SurveySettings
@@ -35,17 +36,19 @@ class Form:
     credit: str
 
 
-def read_form(model: str, settings: RiskSettings | None = None) -> Form:
+def read_form(model: str, settings: RiskSettings | None = None, units: Units = "metric") -> Form:
     from leafwatch.inference.prediction.predictor import Predictor
 
-    return Predictor.load(model, settings=settings).form()
+    return Predictor.load(model, settings=settings, units=units).form()
 
 
-def answer_form(model: str, typed: Mapping[str, str], settings: RiskSettings | None = None) -> Prediction:
+def answer_form(
+    model: str, typed: Mapping[str, str], settings: RiskSettings | None = None, units: Units = "metric"
+) -> Prediction:
     """What is wrong with the values is in the answer's `problems`, and is not raised."""
     from leafwatch.inference.prediction.predictor import Predictor
 
-    return Predictor.load(model, settings=settings).answer(typed)
+    return Predictor.load(model, settings=settings, units=units).answer(typed)
 
 
 def check_scouted_severity(model: str, severity: float) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from leafwatch.agronomy.prediction_settings import HIGH_PROBABILITY, MODERATE_PROBABILITY, SurveySettings
 from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.wording import Units
 from leafwatch.inference.prediction import tensors, wording
 from leafwatch.inference.prediction.doubts import Findings, Row, RowChecks
 from leafwatch.inference.prediction.form import Form, FormField, RiskSettings
@@ -16,6 +17,7 @@ from leafwatch.inference.prediction.limits import input_limits
 from leafwatch.inference.prediction.manifest import NEAR_ZERO, Forecasting, Head, Input, TableManifest
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.tensors import Columns, category_key
+from leafwatch.inference.prediction.units import InputUnit
 from leafwatch.inference.runtime import Model, load_model
 from leafwatch.records.alert import Level
 from leafwatch.tables import numbers
@@ -27,14 +29,20 @@ Answers = Mapping[str, float]  # by the name of each head that has enough to ans
 
 
 class Predictor:
-    """`settings` give the levels, and a survey's threshold; without them the defaults hold."""
+    """`settings` give the levels, and a survey's threshold; without them the defaults hold.
 
-    def __init__(self, model: Model[TableManifest], settings: RiskSettings | None = None) -> None:
+    `units` are those of its sentences, and of what is typed into its form.
+    """
+
+    def __init__(
+        self, model: Model[TableManifest], settings: RiskSettings | None = None, units: Units = "metric"
+    ) -> None:
         self.manifest = manifest = model.manifest
         self._graph = model.graph
         self._inputs = {each.name: each for each in manifest.inputs}
         self._season = manifest.forecasting.season if manifest.forecasting else []
-        self._checks = RowChecks(manifest.inputs, self._season)
+        self._units = {each.name: InputUnit(each, units) for each in manifest.inputs}
+        self._checks = RowChecks([each.shown for each in self._units.values()], self._season)
         self._bases = {head.name: head.title for head in manifest.heads}
         self._levels = _levels(manifest, settings)
         self.heads = (
@@ -45,12 +53,16 @@ class Predictor:
 
     @classmethod
     def load(
-        cls, model: str | Path, task: str | None = None, settings: RiskSettings | None = None
+        cls,
+        model: str | Path,
+        task: str | None = None,
+        settings: RiskSettings | None = None,
+        units: Units = "metric",
     ) -> "Predictor":
         loaded = load_model(model, TableManifest)
         if task not in (None, loaded.manifest.task):
             raise ModelError(f"{model}: this is a {loaded.manifest.task} model; give a {task} model")
-        return cls(loaded, settings)
+        return cls(loaded, settings, units)
 
     def date_scouting(self, name: str, days_ago: int) -> None:
         """Answers then name the record's true age, where the model itself counts whole weeks."""
@@ -80,7 +92,10 @@ class Predictor:
         )
 
     def predict(self, values: Typed) -> Prediction:
-        """Values as typed, by input name. Blank or absent is missing, and other keys are ignored."""
+        """Values as typed, by input name. Blank or absent is missing, and other keys are ignored.
+
+        Text is in the predictor's units, and a number is metric.
+        """
         columns, mistakes = self._read(values)
         if mistakes:
             raise InputError(" ".join(f"{name}: {mistake}" for name, mistake in mistakes.items()))
@@ -111,24 +126,25 @@ class Predictor:
                 for head in self.manifest.heads
             }
             for index, values in enumerate(zip(*(column.tolist() for column in batch.values()), strict=True)):
-                row = dict(zip(batch, values, strict=True))
+                row = {name: self._units[name].show(each) for name, each in zip(batch, values, strict=True)}
                 answers = {name: float(outputs[name][index]) for name in able if able[name][index]}
                 yield self._forecast(row, answers, forecasting) if forecasting else self._score(row, answers)
 
     def _field(self, wanted: Input, season: str) -> FormField:
+        unit = self._units[wanted.name]
         if wanted.role == "week":
             hint = season and f"The model knows {season}."
         else:
-            hint = (learned := wording.learned_range(wanted)) and f"The model learned from {learned}."
+            hint = (learned := wording.learned_range(unit.shown)) and f"The model learned from {learned}."
         return FormField(
             name=wanted.name,
             label=self._checks.labels[wanted.name],
-            unit=wanted.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
+            unit=unit.shown.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
             role=wanted.role,
             required=wanted.required,
             categories=wanted.categories,
             hint=hint,
-            may_be_negative=input_limits(self.manifest, wanted).lowest < 0,
+            may_be_negative=unit.show(input_limits(self.manifest, wanted).lowest) < 0,
         )
 
     def _read(self, values: Typed) -> tuple[Columns, dict[str, str]]:
@@ -146,11 +162,16 @@ class Predictor:
         if wanted.categories is not None:
             text = value if isinstance(value, str) else "" if value is None else f"{value:.15g}"
             return np.array(["" if numbers.is_missing(text) else text.strip()], dtype=object)
-        number = _number(value) if isinstance(value, str) else value
-        limits = input_limits(self.manifest, wanted)
-        if number is not None and not np.isnan(number) and not limits.allow(number):
-            raise InputError(f"{wording.with_unit(f'{number:g}', wanted.unit)} is impossible; give {limits}.")
-        return np.array([number], float)
+        unit = self._units[wanted.name]
+        shown = _number(value) if isinstance(value, str) else unit.show(value)
+        if shown is None or np.isnan(shown):
+            return np.array([np.nan])
+        limits = unit.show_limits(input_limits(self.manifest, wanted))
+        if not limits.allow(shown):
+            raise InputError(
+                f"{wording.with_unit(f'{shown:g}', unit.shown.unit)} is impossible; give {limits}."
+            )
+        return np.array([unit.to_metric(shown) if isinstance(value, str) else value], float)
 
     def _forecast(self, row: Row, answers: Answers, forecasting: Forecasting) -> Prediction:
         head = next((each for each in tensors.by_preference(self.heads) if each.name in answers), None)

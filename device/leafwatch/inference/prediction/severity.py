@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta, tzinfo
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.base.errors import ModelError
+from leafwatch.base.wording import Units
 from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor
@@ -20,9 +21,10 @@ def forecast_risk(
     now: datetime,
     hours: Iterable[Hour],
     scoutings: Iterable[Scouting],
+    units: Units = "metric",
 ) -> tuple[Risk, list[Alert]]:
     """An alert's id repeats through the calendar week, so that each level is announced once a week."""
-    predictor = Predictor.load(settings.model, "severity", settings)
+    predictor = Predictor.load(settings.model, "severity", settings, units)
     inputs, forecasting = predictor.manifest.inputs, predictor.manifest.forecasting
     if forecasting is None:
         raise ModelError(f"{settings.model}: the manifest has no season; export it again")

@@ -36,11 +36,11 @@ def form(name: str) -> ResponseReturnValue:
         abort(404, f"That is a {task} model, which has no form.")
     settings = next((each for each in config.predicted if each.name == name), None)
     model = config.model_in_service(model)
-    form = _in_child(partial(read_form, model, settings))
+    form = _in_child(partial(read_form, model, settings, config.node.units))
     typed, prediction = _known_values(form, settings), None
     if request.method == "POST":
         typed = {field.name: request.form.get(f"input.{field.name}", "") for field in form.fields}
-        prediction = _in_child(partial(answer_form, model, typed, settings))
+        prediction = _in_child(partial(answer_form, model, typed, settings, config.node.units))
     page = render_template("model.html", name=name, form=form, typed=typed, prediction=prediction)
     return page, 400 if prediction and prediction.problems else 200
 
