@@ -94,10 +94,52 @@ def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
     )
 
 
-def test_a_late_protectant_is_not_called_a_cure():
-    advice = Stepped(PEAR, NIGHT, [Spray(NOON + 18 * HOUR, product="Shield")]).advice()
-    assert advice.action == "scout"
+@pytest.mark.parametrize(("product", "action"), [("Shield", "cure"), ("Unlisted", "scout")])
+def test_a_late_protectant_is_not_called_a_cure(product, action):
+    advice = Stepped(PEAR, NIGHT, [Spray(NOON + 18 * HOUR, product=product)]).advice()
+    assert advice.action == action
     assert "came after it" in advice.reason
+
+
+def test_a_cure_is_advised_for_as_long_as_the_curative_reaches():
+    assert [Stepped(PEAR, NIGHT + dry(hours)).advice().action for hours in (56, 57)] == ["cure", "scout"]
+
+
+@pytest.mark.parametrize(
+    ("spray", "rain_mm"),
+    [
+        (Spray(NOON - 6 * DAY), 0),
+        (Spray(NOON, product="Shield"), 1),
+        (Spray(NOON + 20 * HOUR, product=BACK.name, protects_days=0), 0),
+    ],
+    ids=["days are up", "washed off", "curative alone"],
+)
+def test_a_wetting_that_outlasts_its_cover_infects_again(spray, rain_mm):
+    run = Stepped(PEAR, dry(4, rain_mm=0) + wet(40, 22, rain_mm=rain_mm), [spray])
+    assert [each.cover == "unprotected" for each in run.block.infections()] == [False, True]
+    assert run.advice().action == "cure"
+
+
+def test_a_wetting_under_renewed_cover_stays_one_infection():
+    assert covers(dry(4) + wet(40, 22), Spray(NOON - 6 * DAY), Spray(NOON)) == ["protected"]
+
+
+@pytest.mark.parametrize(
+    ("spray", "counts"),
+    [
+        (Spray(NOON, product="Shield"), False),
+        (Spray(NOON, "fire-blight"), True),
+        (Spray(NOON, product="Own"), True),
+    ],
+)
+def test_a_spray_counts_against_fire_blight_only_if_that_is_said(spray, counts):
+    blight = site("fire-blight", products=[SHIELD, ProductSettings(name="Own", diseases=["fire blight"])])
+    assert bool(Stepped(blight, [], [spray]).block.protections(blight.diseases[0])) == counts
+
+
+def test_a_curative_does_not_cut_short_the_interval_of_an_earlier_spray():
+    sprays = [Spray(NOON + 5 * DAY, protects_days=14), Spray(NOON + 7 * DAY, protects_days=0)]
+    assert Stepped(site("grape-powdery-mildew"), dry(24 * 12, 25), sprays).advice().action == "none"
 
 
 def test_a_diarys_later_spray_is_not_known_yet():

@@ -11,6 +11,7 @@ from leafwatch.agronomy.growth import Stages
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.base.errors import InputError
 from leafwatch.records.hour import HOUR
+from leafwatch.records.stage import StageEntry
 from tests.disease_run import CHANGINS, Run, changins, entered, place
 from tests.infection_weather import changeable, day, dry, gap, timed, wet
 
@@ -104,6 +105,23 @@ def test_an_entry_corrects_the_estimate_from_its_day_on():
 def test_an_entry_ends_the_guess():
     found = growth("grape", on(6, 1), days(20, 15), entries=[entered("bloom", on(6, 10))])
     assert (found.stage, found.question) == ("bloom", None)
+
+
+def test_an_answer_without_a_date_holds_for_days_and_then_the_next_stage_is_watched_too():
+    answer = [StageEntry(on(7, 24), "fruit-set", may_be_older=True)]
+    soon, later = (growth("grape", on(7, 24), days(count, 22), entries=answer) for count in (3, 4))
+    assert (soon.possible, soon.source, soon.since, soon.question) == ({"fruit-set"}, "entered", None, None)
+    assert later.possible == {"fruit-set", "ripening"} and later.question
+
+
+@pytest.mark.parametrize(("warm_days", "is_new"), [(3, True), (8, True), (20, False)])
+def test_an_entry_without_a_date_has_just_begun_unless_the_estimate_is_far_ahead(warm_days, is_new):
+    today = on(1, 1) + (60 + warm_days) * DAY
+    answer = [StageEntry(today, "bud-break", may_be_older=True)]
+    found = growth("apple", on(1, 1), days(60, 2) + days(warm_days + 5, 16.1), entries=answer)
+    assert (found.since, found.possible) == (
+        (today.date(), {"bud-break"}) if is_new else (None, {"bud-break", "bloom"})
+    )
 
 
 def test_a_harvest_ends_the_season_but_not_the_next():
@@ -200,5 +218,5 @@ def test_stages_are_read_as_growers_name_them(typed, stage):
 
 
 def test_a_stage_that_the_crop_lacks_is_refused():
-    with pytest.raises(InputError, match="choose from harvest, planted"):
+    with pytest.raises(InputError, match="choose from last harvest, planted"):
         find_stage("bloom", "tomato")

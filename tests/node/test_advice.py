@@ -2,6 +2,8 @@ import threading
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
 
+import pytest
+
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR
@@ -49,6 +51,25 @@ def test_an_unprotected_infection_is_told_at_seven_and_not_in_the_night(site):
     with site.running() as node:
         site.wait(hours=22)
         assert [notice["time"] for notice in records(node, "notice")] == ["2026-05-05T07:00:00Z"]
+
+
+@pytest.mark.parametrize(("back_at", "told_at"), [(25, "2026-05-05T13"), (34, "2026-05-06T07")])
+def test_a_morning_without_power_is_made_up_for_by_day(site, back_at, told_at):
+    site.configure(sensors(site.bus.port), SCAB)
+    with site.running():
+        site.wait(hours=18, minutes=30)
+    with site.running(NOON + back_at * HOUR) as node:
+        site.wait(hours=10)
+        assert [notice["time"][:13] for notice in records(node, "notice")] == [told_at]
+
+
+def test_a_spray_with_a_bare_date_does_not_cover_the_night_before(site, leafwatch):
+    config = site.configure(sensors(site.bus.port), SCAB)
+    with site.running() as node:
+        site.wait(hours=25)
+        assert "2026-05-05 12:00" in leafwatch("spray", "--config", config, "--at", "2026-05-05").stdout
+        site.wait(minutes=1)
+        assert "unprotected" in advice(node).reason
 
 
 def test_nothing_to_do_is_not_said_without_current_readings(site):

@@ -203,7 +203,7 @@ def test_each_block_has_a_section_and_a_spray_counts_only_where_it_was_made(site
         assert records(node, "spray") == []
 
         page = visitor.submit("/log", product="Kickback", disease="*apple", block=["north", "hill"])
-        assert "against every disease of apple in north and hill" in page.text()
+        assert "against every fungal disease of apple in north and hill" in page.text()
         assert "cured by" in section("north") and "Spray a curative" in section("south")
         assert visitor.get("/").text(HEADLINE).startswith("south Apple scab: spray")
         charts = {name: visitor.get(f"/charts?block={name}").html for name in ("north", "south")}

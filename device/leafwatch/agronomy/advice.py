@@ -7,7 +7,7 @@ admit that nothing is known; look for symptoms; do nothing. It is worded afresh 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import get_args
 
@@ -75,7 +75,8 @@ def advise(
     if cure and protect:
         cure.sentences.append(protect.sentences[0])
         # The curative is the same trip with the sprayer, so what else is due makes no notice of its own.
-        cure.topics += [replace(topic, is_minor=True) for topic in protect.topics]
+        is_same_trip = case.awaits_spray()
+        cure.topics += [replace(topic, is_minor=is_same_trip) for topic in protect.topics]
     elif protect and case.worst:
         protect.sentences.append(case.describe(case.worst))
     if choice:
@@ -121,22 +122,31 @@ class _Case:
         self._tracker, self._watch, self._now, self._outlook = tracker, watch, now, outlook
         self._disease, self._site, self._words = watch.disease, tracker.site, tracker.site.words
         self._last = tracker.cover.last(watch.disease, now)
-        periods = takewhile(
-            lambda period: now - period.end < RECENT_FOR, reversed(tracker.periods[watch.disease.name])
-        )
-        self._recent = [
-            tracker.infection(watch.disease, period, now) for period in periods if period.kind != SPRAY_DUE
-        ]
+        self._recent = self._infections_within(RECENT_FOR)
         self._unmet = [each for each in self._recent if each.cover == "unprotected"]
         self.worst = _worst(self._unmet)
 
+    def _infections_within(self, span: timedelta) -> list[Infection]:
+        """Newest first."""
+        tracker, now = self._tracker, self._now
+        periods = takewhile(
+            lambda period: now - period.end < span, reversed(tracker.periods[self._disease.name])
+        )
+        return [tracker.infection(self._disease, each, now) for each in periods if each.kind != SPRAY_DUE]
+
+    def awaits_spray(self) -> bool:
+        return any(_matters(each) and not self._sprayed_since(each.time) for each in self._unmet)
+
     def cure(self) -> _Choice | None:
-        """A spray made since an infection has answered it, even if it is not known to cure."""
-        unanswered = [each for each in self._unmet if not self._sprayed_since(each.time) and _matters(each)]
-        if not unanswered:
-            return None
+        """A spray of an unlisted product has answered the infections before it, for it may be a curative."""
         products = [each for each in self._site.products if each.works_against(self._disease)]
         reach = max((each.curative_hours for each in products), default=0) * HOUR
+        within_reach = self._infections_within(reach) if reach > RECENT_FOR else self._recent
+        unmet = [each for each in within_reach if each.cover == "unprotected"]
+        may_cure = self._last is not None and self._last.product not in self._site.products
+        unanswered = [
+            each for each in unmet if _matters(each) and not (may_cure and self._sprayed_since(each.time))
+        ]
         deadlines = {
             each.id: each.start + reach if products else each.time + HIGH_VALID_FOR for each in unanswered
         }
@@ -145,8 +155,8 @@ class _Case:
             return None
         deadline = deadlines[infection.id]
         windows = self._windows(deadline)
-        sentences = [self.describe(infection)]
-        if (latest := self._unmet[0]) is not infection:
+        sentences = [self.describe(infection), self._describe_late_spray(infection)]
+        if (latest := unmet[0]) is not infection:
             sentences.append(f"A {latest.grade} one followed {self._on(latest.time)}.")
         sentences += [self._describe_window(windows[:1]), "" if products else UNKNOWN_REACH]
         headline = f"Spray a curative {self._words.before(deadline, self._now)}"
@@ -160,10 +170,8 @@ class _Case:
         if self.worst is None:
             return None
         sentences = [self.describe(self.worst)]
-        if self._last and self._sprayed_since(self.worst.time):
-            sentences.append(
-                f"The {self._last.name(self._words)} came after it, and is not known to cure it."
-            )
+        if late_spray := self._describe_late_spray(self.worst):
+            sentences.append(late_spray)
         elif _matters(self.worst):
             sentences.append("It is too late for a spray to stop it: protect before the next wet spell.")
         return _Choice("scout", self._look_from(self.worst), [*sentences, self._describe_outlook()])
@@ -272,7 +280,10 @@ class _Case:
         if not interval_days and not is_reached:
             return None
         cover = self._tracker.cover.protecting(self._disease, now)
-        due = [_next_spray(last, interval_days) if last else now] if interval_days else []
+        sprays = filter(None, (last, cover))
+        due = (
+            [max((_next_spray(each, interval_days) for each in sprays), default=now)] if interval_days else []
+        )
         due += [cover.until if cover else now] if is_reached else []
         deadline = min(due)
         if deadline - now > NOTICE_AHEAD:
@@ -337,6 +348,11 @@ class _Case:
         if last and last.is_washed_off:
             return f"{words.rain(last.rain_mm)} of rain washed off the {last.name(words)}."
         return f"The {last.name(words)} no longer protects." if last else ""
+
+    def _describe_late_spray(self, infection: Infection) -> str:
+        if self._last and self._sprayed_since(infection.time):
+            return f"The {self._last.name(self._words)} came after it, and is not known to cure it."
+        return ""
 
     def _describe_outlook(self) -> str:
         outlook = self._outlook

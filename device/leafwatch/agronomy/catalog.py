@@ -53,6 +53,7 @@ class Disease(Settings):
     title: str = Field(description="Its name in a sentence for a grower.")
     aliases: list[str] = Field([], description="Other names that select it.")
     pathogen: str = Field(description="What causes it.")
+    is_bacterial: bool = Field(False, description="A spray counts against it only if that is said.")
     crops: list[str] = Field([], description="The crops that its parameters were made for.")
     borrowed_for: list[str] = Field([], description="Other crops that use them.")
     field_only: bool = Field(False, description="A crop in a greenhouse does not select it.")

@@ -83,6 +83,16 @@ class Cover:
         made = self._all[bisect_left(self._times, hour_start) : bisect_left(self._times, hour_start + HOUR)]
         return {name for each in made for name in each.diseases}
 
+    def lapsed_by(self, hour_start: datetime) -> set[str]:
+        """The diseases whose cover ended in the hour before."""
+        if not self._all:
+            return set()
+        recent = self._between(hour_start - HOUR - self._longest, hour_start)
+        ended = {
+            name for each in recent if hour_start - HOUR < each.until <= hour_start for name in each.diseases
+        }
+        return ended.difference(*(each.diseases for each in recent if ended and each.until > hour_start))
+
     def last(self, disease: DiseaseSettings, now: datetime) -> Protection | None:
         earlier = (self._all[at] for at in reversed(range(bisect_right(self._times, now))))
         return next((each for each in earlier if disease.name in each.diseases), None)
@@ -109,13 +119,17 @@ class Cover:
         return self._all[bisect_left(self._times, first) : bisect_right(self._times, last)]
 
 
-def _protection(spray: Spray, site: Site) -> Protection:
+def diseases_covered(spray: Spray, site: Site) -> list[str]:
+    """A spray that names its disease is taken at its word, whatever the product lists."""
     product = product_named(spray.product, site.products)
-    # A spray that names its disease is taken at its word, whatever the product lists.
-    names = frozenset(
+    return [
         disease.name
         for disease in site.diseases
         if is_against(spray, disease, site.block) and (spray.disease or product.works_against(disease))
-    )
+    ]
+
+
+def _protection(spray: Spray, site: Site) -> Protection:
+    product, names = product_named(spray.product, site.products), frozenset(diseases_covered(spray, site))
     days = product.protects_days if spray.protects_days is None else spray.protects_days
     return Protection(spray, product, names, spray.time + timedelta(days=days))

@@ -20,7 +20,7 @@ _OTHER_NAMES: dict[Stage, tuple[str, ...]] = {
     "bloom": ("first-bloom", "flowering", "blossom"),
     "fruit-set": ("petal-fall",),
     "ripening": ("veraison", "véraison"),
-    "harvest": ("harvested", "cleared"),
+    "harvest": ("last-harvest", "harvested", "cleared"),
 }
 
 
@@ -67,7 +67,8 @@ def crop_stages(name: str) -> dict[Stage, str]:
         "deciduous": ["dormant", *crop.degree_days, "harvest"],
         "evergreen": [],
     }
-    return {stage: crop.stage_names.get(stage, stage.replace("-", " ")) for stage in by_habit[crop.habit]}
+    names = {"harvest": "last harvest", **crop.stage_names}  # it ends the watch, and picking can take months
+    return {stage: names.get(stage, stage.replace("-", " ")) for stage in by_habit[crop.habit]}
 
 
 def find_stage(typed: str, crop: str | None = None) -> Stage:

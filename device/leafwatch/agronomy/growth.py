@@ -30,6 +30,10 @@ _HOURS_OF_A_RECORDED_DAY = 18
 _SHORT_GAP_DAYS = 7
 # After a harvest the ground may be planted again without a word, and sooner under cover.
 _BARE_FOR = {"field": 30 * DAY, "greenhouse": 14 * DAY}
+# A stage that is entered without a date, this soon after its estimate, is taken to have just begun.
+_NEAR_THE_ESTIMATE = 7 * DAY
+# Otherwise it may be nearly over. Flowers that open the next day need about this long to grow fire blight.
+_ENTRY_HOLDS_FOR = 4 * DAY
 _YEAR = 365 * DAY
 _METRIC = Wording()
 
@@ -109,7 +113,7 @@ class Stages(Copyable):
     def __init__(self, diseases: Iterable[OfCrops], place: Place, entries: Iterable[StageEntry] = ()) -> None:
         names = dict.fromkeys(crop for disease in diseases for crop in disease.crops)
         self._place = place
-        self._entries: dict[str, dict[date, Stage]] = {name: {} for name in names}
+        self._entries: dict[str, dict[date, StageEntry]] = {name: {} for name in names}
         self._years: dict[str, _DeciduousYear] = {}
         self._days: tuple[Day, ...] = ()
         self._today: date | None = None
@@ -126,7 +130,7 @@ class Stages(Copyable):
         in_order = sorted(entries, key=lambda entry: entry.time)
         for name in self._entries:
             self._entries[name] = {
-                entry.time.astimezone(self._place.zone).date(): entry.stage
+                entry.time.astimezone(self._place.zone).date(): entry
                 for entry in in_order
                 if entry.crop in (None, name) and entry.stage in crop_stages(name)
             }
@@ -196,7 +200,7 @@ class Stages(Copyable):
         if name in self._years:
             return self._years[name].growth(today, has_winter, bare_for, self._days)
         if day := max((day for day in self._entries[name] if day <= today), default=None):
-            stage = self._entries[name][day]
+            stage = self._entries[name][day].stage
             if today - day < (_YEAR if stage == "planted" else bare_for):
                 return Growth(name, stage, "entered", frozenset([stage]), {stage: day})
         return _guess(name)
@@ -214,7 +218,7 @@ def _guess(name: str) -> Growth:
 class _DeciduousYear(Copyable):
     """One crop, from one midwinter to the next."""
 
-    def __init__(self, name: str, midwinter: date, entries: Mapping[date, Stage]) -> None:
+    def __init__(self, name: str, midwinter: date, entries: Mapping[date, StageEntry]) -> None:
         self._name = name
         self._crop = known_crops()[name]
         self._midwinter = midwinter
@@ -222,6 +226,7 @@ class _DeciduousYear(Copyable):
         self._least = self._most = 0.0
         self._began: dict[Stage, date] = {}
         self._entered: Stage | None = None
+        self._entered_on = midwinter
         self._rests_since: date | None = None
         self._take_entry(midwinter)
 
@@ -241,19 +246,24 @@ class _DeciduousYear(Copyable):
         self._take_entry(day + DAY)
 
     def _take_entry(self, day: date) -> None:
-        stage = self.entries.get(day)
-        if stage is None:
+        entry = self.entries.get(day)
+        if entry is None:
             return
-        sums = self._crop.degree_days
+        stage, sums = entry.stage, self._crop.degree_days
+        self._entered, self._entered_on = stage, day
         if stage == "harvest" or (stage == "dormant" and (day - self._midwinter).days >= _EARLIEST_HARVEST):
-            self._rests_since = day
+            self._rests_since = self._began[stage] = day
+            return
+        is_recent = stage in self._began and day - self._began[stage] <= _NEAR_THE_ESTIMATE
+        may_be_far_on = entry.may_be_older and sums.get(stage, math.inf) < self._most and not is_recent
+        # Buds that are still closed are at most half way to breaking.
+        self._least = sums.get(stage, min(self._most, sums["bud-break"] / 2))
+        self._began = {each: on for each, on in self._began.items() if sums.get(each, 0) < self._least}
+        self._rests_since = None
+        if may_be_far_on:
+            self._most = min([self._most, *(needed for needed in sums.values() if needed > self._least)])
         else:
-            # Buds that are still closed are at most half way to breaking.
-            self._least = self._most = sums.get(stage, min(self._most, sums["bud-break"] / 2))
-            self._began = {each: on for each, on in self._began.items() if sums.get(each, 0) < self._least}
-            self._rests_since = None
-        self._began[stage] = day
-        self._entered = stage
+            self._most, self._began[stage] = self._least, day
 
     def _stage_at(self, degree_days: float) -> Stage:
         reached = [stage for stage, needed in self._crop.degree_days.items() if needed <= degree_days]
@@ -273,7 +283,11 @@ class _DeciduousYear(Copyable):
         if has_winter and (today - self._midwinter).days >= _LATEST_HARVEST:
             return known("harvest")
         earliest, latest = self._stage_at(self._least), self._stage_at(self._most)
-        if earliest == latest and (self._least == self._most or self._began or latest == "dormant"):
+        if earliest == self._entered and today - self._entered_on < _ENTRY_HOLDS_FOR:
+            return known(earliest)
+        if earliest == latest and (
+            self._least == self._most or self._began or self._entered or latest == "dormant"
+        ):
             return known(latest)
         stages = list(crop_stages(self._name))
         possible = frozenset(stages[stages.index(earliest) : stages.index(latest) + 1])

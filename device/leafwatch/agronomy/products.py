@@ -37,10 +37,14 @@ class ProductSettings(Settings):
         le=LONGEST_CURE_H,
         description="It stops an infection whose wetting began up to this long before the spray.",
     )
-    diseases: list[str] = Field([], description="The diseases that it works against; by default, all.")
+    diseases: list[str] = Field(
+        [], description="The diseases that it works against; by default, all but fire blight."
+    )
 
     def works_against(self, disease: DiseaseSettings) -> bool:
-        return not self.diseases or any(names_disease(name, disease) for name in self.diseases)
+        if not self.diseases:
+            return not disease.is_bacterial
+        return any(names_disease(name, disease) for name in self.diseases)
 
 
 def check_products(products: Sequence[ProductSettings], watched: Sequence[DiseaseSettings]) -> None:

@@ -106,6 +106,10 @@ class DiseaseSettings(SeasonSettings):
         return self.rules.needs
 
     @property
+    def is_bacterial(self) -> bool:
+        return self.model != OWN_MODEL and known_diseases()[self.model].is_bacterial
+
+    @property
     def title(self) -> str:
         if self.model == OWN_MODEL:
             return self.name

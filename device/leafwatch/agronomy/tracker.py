@@ -58,8 +58,11 @@ class RiskTracker:
         self.start, self.end = self.start or hour.start, hour.start + HOUR
         growth = self.stages.step(hour)
         self.cover.step(hour)
+        lapsed = self.cover.lapsed_by(hour.start)
         events: Events = []
         for watch in self.watches:
+            if watch.disease.name in lapsed:
+                watch.lose_cover()
             if event := watch.step(hour, growth):
                 events.append((watch.disease, event))
                 if event.infection:

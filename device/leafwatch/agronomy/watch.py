@@ -88,6 +88,9 @@ class Watch(Copyable):
             self._recent.append(None)
         self._machine.spray()
 
+    def lose_cover(self) -> None:
+        self._machine.lose_cover()
+
     def spray_interval_days(self) -> int | None:
         return self._machine.spray_interval_days() if self.in_season else None
 

@@ -1,7 +1,7 @@
 """`leafwatch scout`."""
 
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 from pathlib import Path
 
 import click
@@ -16,7 +16,7 @@ from leafwatch.cli._entries import at_option, block_option
 @click.argument("severity", type=float)
 @block_option
 @at_option
-def scout(config_path: Path, name: str, severity: float, block: str | None, at: datetime | None) -> None:
+def scout(config_path: Path, name: str, severity: float, block: str | None, at: date | None) -> None:
     """Log the SEVERITY that you saw in the crop, for the forecast called NAME."""
     from leafwatch.agronomy.prediction_settings import Scouting
     from leafwatch.config.root import load_config

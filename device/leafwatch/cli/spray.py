@@ -1,7 +1,7 @@
 """`leafwatch spray`."""
 
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 from pathlib import Path
 
 import click
@@ -12,7 +12,9 @@ from leafwatch.cli._entries import at_option, block_option, crop_option
 
 @click.command()
 @config_option
-@click.option("--disease", "diseases", multiple=True, help="What it was against. Default: every disease.")
+@click.option(
+    "--disease", "diseases", multiple=True, help="What it was against. Default: all but fire blight."
+)
 @click.option("--protects-days", type=float, help="Default: its product's, or else 7.")
 @click.option("--product", help="One of [[products]], or any name for the record.")
 @block_option
@@ -25,7 +27,7 @@ def spray(
     product: str | None,
     block: str | None,
     crop: str | None,
-    at: datetime | None,
+    at: date | None,
 ) -> None:
     """Log a spray. A running node takes it up within a minute."""
     from leafwatch.config.root import load_config
@@ -39,4 +41,5 @@ def spray(
         sprays = [Spray(time, disease, protects_days, product, block, crop) for disease in diseases or [None]]
         against = log_spray(config, store, *sprays)
     when = f"{time.astimezone(config.zone):%Y-%m-%d %H:%M}"
-    click.echo(f"Logged a spray at {when} against {', '.join(against) or 'every disease'}.")
+    otherwise = "none of the watched diseases; name one with --disease" if config.watched else "every disease"
+    click.echo(f"Logged a spray at {when} against {', '.join(against) or otherwise}.")

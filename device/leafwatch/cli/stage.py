@@ -1,7 +1,7 @@
 """`leafwatch stage`."""
 
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 from pathlib import Path
 
 import click
@@ -17,15 +17,22 @@ from leafwatch.cli._entries import at_option, block_option, crop_option
 @crop_option
 @at_option
 def stage(
-    config_path: Path, words: tuple[str, ...], block: str | None, crop: str | None, at: datetime | None
+    config_path: Path, words: tuple[str, ...], block: str | None, crop: str | None, at: date | None
 ) -> None:
-    """Say that the crop has reached a STAGE, such as green tip, bloom, harvest or planted."""
+    """Say that the crop has reached a STAGE, such as planted, green tip, bloom or last harvest.
+
+    With --at, it began on that day.
+    """
     from leafwatch.config.root import load_config
-    from leafwatch.node.logbook import entry_time, log_stage
+    from leafwatch.node.logbook import log_stage
     from leafwatch.store.store import Store
 
     config, typed = load_config(config_path), " ".join(words)
-    time = entry_time(config, datetime.now(timezone.utc).replace(microsecond=0), at)
+    now = datetime.now(timezone.utc).replace(microsecond=0)
     with closing(Store(config.node.data_dir)) as store:
-        entry = log_stage(config, store, time, typed, crop, block)
-    click.echo(f"Logged {typed} for {entry.crop or 'every crop'} on {time.astimezone(config.zone):%Y-%m-%d}.")
+        entry = log_stage(config, store, now, at, typed, crop, block)
+    click.echo(
+        f"Logged {typed} for {entry.crop or 'every crop'} on {entry.time.astimezone(config.zone):%Y-%m-%d}."
+    )
+    if entry.stage == "harvest":
+        click.echo("Its diseases are no longer watched. If picking goes on, run `leafwatch undo stage`.")

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 
+from leafwatch.agronomy.cover import diseases_covered
 from leafwatch.agronomy.crops import find_crop, find_stage
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
@@ -21,10 +22,14 @@ from leafwatch.store.store import Store
 EVERY = "all"  # for a block or a crop
 
 
-def entry_time(config: Config, now: datetime, typed: datetime | None) -> datetime:
-    """`typed` is in the node's zone."""
+def entry_time(config: Config, now: datetime, typed: date | None) -> datetime:
+    """`typed` is in the node's zone. A bare date is noon, or a spray would cover the night before it."""
     if typed is None:
         return now
+    if not isinstance(typed, datetime):
+        local_now, typed = now.astimezone(config.zone), datetime.combine(typed, time(12))
+        if typed.date() == local_now.date() and local_now.hour < 12:
+            return now
     local = typed.replace(tzinfo=config.zone)
     if not 2000 <= local.year <= now.year + 1 or local > now + timedelta(minutes=5):
         raise InputError(f"{typed:%Y-%m-%d %H:%M} is not in the recent past; log only what has been done")
@@ -39,11 +44,10 @@ def log_spray(config: Config, store: Store, *sprays: Spray) -> list[str]:
             log_entry(store, replace(spray, block=block.name))
     return list(
         dict.fromkeys(
-            disease.name
+            name
             for spray, blocks in checked
             for block in blocks
-            for disease in block.site.diseases
-            if is_against(spray, disease)
+            for name in diseases_covered(spray, block.site)
         )
     )
 
@@ -77,9 +81,16 @@ def _checked(config: Config, spray: Spray) -> tuple[Spray, Sequence[BlockConfig]
 
 
 def log_stage(
-    config: Config, store: Store, time: datetime, typed: str, crop: str | None, block: str | None
+    config: Config,
+    store: Store,
+    now: datetime,
+    began: date | None,
+    typed: str,
+    crop: str | None,
+    block: str | None,
 ) -> StageEntry:
     """`typed` is the stage in any of its names."""
+    when = entry_time(config, now, began)
     blocks = _blocks_named(config, block)
     if not _crops(blocks):
         raise InputError("no crop is watched there; add [[crops]] to the configuration")
@@ -89,7 +100,7 @@ def log_stage(
     names = [each.name for each in blocks if crop is None or crop in _crops([each])]
     if not block:
         _require_one("block", names)
-    entries = [StageEntry(time, find_stage(typed, crop), crop, name) for name in names]
+    entries = [StageEntry(when, find_stage(typed, crop), crop, name, began is None) for name in names]
     for entry in entries:
         log_entry(store, entry)
     return entries[0]

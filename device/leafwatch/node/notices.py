@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from leafwatch.agronomy.local_time import DAY, next_local_hour
-from leafwatch.agronomy.notices import MORNING, due_notice
+from leafwatch.agronomy.notices import MORNING, WAKING_HOURS, due_notice
 from leafwatch.base.job import Job
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
@@ -52,10 +52,13 @@ class NoticeJob(Job):
         )
 
     def _missed_morning(self, now: datetime) -> bool:
-        """A timer may never wake the node in the morning, and without a clock it cannot tell."""
+        """As after a power cut. A timer may never wake the node in the morning, or have no clock to tell."""
         node, last_round = self._node, self._node.timeline.last_stamp
         morning = next_local_hour(now, MORNING.start, node.config.zone) - DAY
-        return node.on_timer and (last_round is None or last_round < morning or not node.timeline.is_trusted)
+        if node.on_timer:
+            return last_round is None or last_round < morning or not node.timeline.is_trusted
+        was_off = last_round is not None and last_round < morning < self._started
+        return was_off and now.astimezone(node.config.zone).hour in WAKING_HOURS
 
     def _blocks_lag(self, status: Status, this_hour: datetime) -> bool:
         hours = (status.block(name).hour for name in self._advised)

@@ -15,3 +15,5 @@ class StageEntry:
     stage: Stage
     crop: str | None = None
     block: str | None = None
+    may_be_older: bool = False
+    """It was entered without a date, so the stage may have begun before."""

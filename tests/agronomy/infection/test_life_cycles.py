@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.records.stage import StageEntry
 from tests import needs
 from tests.disease_run import CHANGINS, ZURICH, Run, changins, entered, place
 from tests.infection_weather import NOON, day, dry, gap, wet
@@ -88,6 +89,16 @@ def test_the_primary_season_ends_with_a_warm_rain_once_the_spores_are_ripe():
     assert run.high[-1].message.startswith("summer infection")
     in_bloom = scab(hours, entered("bloom", MIDNIGHT + 20 * DAY))
     assert "summer" not in [each.kind for each in in_bloom.infections]
+
+
+def test_a_green_tip_of_unknown_date_makes_no_infection_lighter():
+    hours = dry(24 * 60, 2, rain_mm=0) + damp_days(20, 16) + wet(30, 16, rain_mm=0.1)
+    grades = [
+        Run("apple-scab", hours, NEW_YEAR, NORTH, entries=[entry]).grades
+        for may_be_older in (False, True)
+        for entry in [StageEntry(NEW_YEAR + 79 * DAY, "bud-break", may_be_older=may_be_older)]
+    ]
+    assert grades == [["light"], ["severe"]]
 
 
 def test_scab_is_never_called_summer_without_evidence():

@@ -105,10 +105,13 @@ class ScabMachine(WetPeriodMachine):
             self._supply = None
             return
         green_tip = growth.began.get("bud-break")
-        if self._supply is None or green_tip not in (None, self._supply.first_day):
+        supply = self._supply
+        if supply is None or (green_tip != supply.first_day if green_tip else supply.is_exact):
             first_day = green_tip or growth.days[-1].date
-            self._supply = SporeSupply(self._ascospores, first_day, bool(green_tip) and self._outdoors)
-        self._supply.begin_day(growth)
+            supply = self._supply = SporeSupply(
+                self._ascospores, first_day, bool(green_tip) and self._outdoors
+            )
+        supply.begin_day(growth)
 
     def step(self, hour: Hour) -> Event | None:
         if supply := self._supply:

@@ -102,6 +102,9 @@ class Machine(Copyable, ABC):
     def spray(self) -> None:
         """Models that accumulate start afresh. Weather that infects does so whatever was sprayed."""
 
+    def lose_cover(self) -> None:
+        """What is left of a wetting that has infected counts afresh, since it now meets bare leaves."""
+
 
 class Parameters(Settings, ABC):
     """One model's numbers for one disease."""

@@ -1,8 +1,8 @@
 """Models that ask whether leaves have been wet for long enough at the mean temperature of those hours.
 
-A period begins with a wet hour and ends after `dry_gap_h` dry ones, or when its alert expires. Any stretch of
-it that infects is an infection. Unrecorded hours are never dry: a short gap between two wet hours counts as
-wet, and any other gap beside a wet hour is kept as doubt.
+A period begins with a wet hour and ends after `dry_gap_h` dry ones, or when its alert or a spray's cover
+expires. Any stretch of it that infects is an infection. Unrecorded hours are never dry: a short gap between
+two wet hours counts as wet, and any other gap beside a wet hour is kept as doubt.
 """
 
 import math
@@ -106,6 +106,7 @@ class Period(Copyable):
     stretch_h: int = 0  # the last so many wet hours are the nearest to infection,
     needed_h: float = NEVER  # and need this many
     level: Level = "none"
+    has_outlasted_cover: bool = False
     raised: set[str] = field(default_factory=set)
 
     @property
@@ -167,6 +168,10 @@ class WetPeriodMachine(Machine):
             return None
         return self._step_dry(self._period)
 
+    def lose_cover(self) -> None:
+        if self._period and self._period.level == "high":
+            self._period.has_outlasted_cover = True
+
     def level(self) -> Level:
         period = self._period
         if period is None:
@@ -205,7 +210,9 @@ class WetPeriodMachine(Machine):
 
     def _has_expired(self, hour: Hour) -> bool:
         period, infection = self._period, self.infection
-        return bool(period and period.level == "high" and infection and hour.start >= self._expiry(infection))
+        if not (period and period.level == "high" and infection):
+            return False
+        return period.has_outlasted_cover or hour.start >= self._expiry(infection)
 
     def _expiry(self, infection: InfectionPeriod) -> datetime:
         return infection.time + HIGH_VALID_FOR

@@ -1,7 +1,7 @@
 """Logging a spray, a growth stage or a scouting record, and taking one back."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -103,8 +103,13 @@ def _log_spray() -> None:
     blocks, time, product = _blocks("the blocks that were sprayed"), _time(), _product()
     has_days = request.form.get("protects_days", "").strip()
     days = _number("protects_days", "the days of protection") if has_days else None
+    if EVERY_DISEASE in ticked:
+        ticked = [
+            EVERY_DISEASE,
+            *(each.name for each in node.config.watched if each.is_bacterial and each.name in ticked),
+        ]
     sprays = []
-    for choice in [EVERY_DISEASE] if EVERY_DISEASE in ticked else ticked:
+    for choice in ticked:
         disease, _, crop = choice.partition(EVERY_DISEASE)
         wanted = [block for block in blocks if _has(block, disease, crop)]
         if not wanted:
@@ -124,7 +129,13 @@ def _log_stage() -> None:
     """It takes the place of that day's earlier tap, which was a slip."""
     node, form = context().node, request.form
     entry = log_stage(
-        node.config, node.store, _time(), form.get("stage", ""), form.get("crop"), form.get("block")
+        node.config,
+        node.store,
+        _now(),
+        _typed_time(),
+        form.get("stage", ""),
+        form.get("crop"),
+        form.get("block"),
     )
 
     def slot(each: StageEntry) -> object:
@@ -160,16 +171,25 @@ def _product() -> str | None:
     return "".join(named) or None
 
 
-def _time() -> datetime:
+def _now() -> datetime:
     """To the minute, so that a double tap makes the same entry, which is stored once."""
+    now: datetime = g.now
+    return now.replace(second=0, microsecond=0)
+
+
+def _time() -> datetime:
+    return entry_time(context().node.config, _now(), _typed_time())
+
+
+def _typed_time() -> date | None:
     text = request.form.get("at", "").strip()
     try:
-        typed = datetime.fromisoformat(text) if text else None
+        typed = (datetime if ":" in text else date).fromisoformat(text) if text else None
     except ValueError:
         raise InputError(f'"{text}" is not a time; write it like 2027-05-14 07:30') from None
-    if typed and typed.tzinfo:
+    if isinstance(typed, datetime) and typed.tzinfo:
         raise InputError("give the time on the node's own clock, with no zone")
-    return entry_time(context().node.config, g.now.replace(second=0, microsecond=0), typed)
+    return typed
 
 
 def _number(field: str, what: str) -> float:
@@ -222,5 +242,9 @@ def _details(entries: Sequence[Entry]) -> str:
 
 
 def _target(spray: Spray) -> str:
-    name = in_sentence(risk_title(spray.disease, context().node.config)) if spray.disease else "every disease"
+    name = (
+        in_sentence(risk_title(spray.disease, context().node.config))
+        if spray.disease
+        else "every fungal disease"
+    )
     return f"{name} of {spray.crop}" if spray.crop else name
