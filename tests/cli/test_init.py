@@ -55,6 +55,19 @@ def test_flags_lead_to_a_test_push_and_a_node_that_runs(init, path, tmp_path, le
     assert path.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.parametrize(("units", "shown"), [("us", "41 °F"), ("metric", "5.2 °C")])
+def test_readings_are_shown_in_the_chosen_units(init, path, broker, leafwatch, units, shown):
+    publish(broker, devices.tasmota(0, 5.1667, 80), retain=True)
+    flags = ["--broker", f"127.0.0.1:{broker.port}", "--wait-s", 3, "--units", units]
+    with ModbusBus({1: "xy-md02"}, lambda: {"air_temp_c": 5.2}) as bus:
+        printed = init(*APPLES, *flags, "--topic", "tele/#", "--port", bus.port, "--addresses", 1).stdout
+        examined = leafwatch("doctor", "--config", path).stdout
+        read = leafwatch("sensors", "read", bus.port, "--profile", "xy-md02", "--units", units).stdout
+    scanned = leafwatch("sensors", "scan", *flags).stdout
+    texts = (printed, path.read_text(), examined, read, scanned)
+    assert [text.count(f"air temperature {shown},") for text in texts] == [2, 2, 2, 1, 1]
+
+
 def test_a_brokers_sensors_are_taken_only_when_named(init, path, two_on_broker):
     assert "--use bathroom" in init(*APPLES, *two_on_broker).stdout and not load_config(path).sensors
     blocks = [

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from leafwatch.base.wording import Wording
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -31,11 +33,11 @@ QUANTITIES = {
 }
 
 
-def describe_values(values: Mapping[str, float]) -> str:
+def describe_values(values: Mapping[str, float], words: Wording) -> str:
     """One reading, in words."""
     return ", ".join(
         ("dry", "wet")[value >= 0.5]
         if name == "leaf_wet_fraction"
-        else f"{QUANTITIES[name].label.lower()} {value:g} {QUANTITIES[name].unit}"
+        else f"{QUANTITIES[name].label.lower()} {words.amount(value, QUANTITIES[name].unit)}"
         for name, value in values.items()
     )

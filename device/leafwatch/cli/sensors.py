@@ -17,6 +17,7 @@ import click
 from leafwatch.base.console import json_option, print_json
 from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.base.quantities import describe_values
+from leafwatch.base.wording import Wording
 
 if TYPE_CHECKING:
     from leafwatch.sources.found import FoundDevice
@@ -30,6 +31,14 @@ _WET_NIGHT = {"air_temp_c": 15, "rh_pct": 98, "leaf_wetness_pct": 80}
 _port_argument = click.argument("port", type=click.Path(readable=False, path_type=Path))
 _parity_option = click.option("--parity", type=click.Choice(["none", "even", "odd"]), help="[default: none]")
 _crlf_option = click.option("--crlf", is_flag=True, help="The SDI-12 adapter wants CR LF after each command.")
+_units_option = click.option(
+    "--units",
+    "words",
+    type=click.Choice(["metric", "us"], case_sensitive=False),
+    default="metric",
+    callback=lambda _context, _option, units: Wording(units=units),
+    help="Of the readings in words; JSON is always metric.",
+)
 
 
 def _sensor_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -123,6 +132,7 @@ def ports(as_json: bool) -> None:
 @_parity_option
 @_crlf_option
 @click.option("--timeout-s", type=click.FloatRange(0.001, 120), help="The wait at each address.")
+@_units_option
 @json_option
 def scan(
     port: Path | None,
@@ -130,6 +140,7 @@ def scan(
     topic: str,
     listen: str | None,
     wait_s: float,
+    words: Wording,
     as_json: bool,
     **bus: Any,
 ) -> None:
@@ -137,14 +148,14 @@ def scan(
     from leafwatch.sources.found import toml_table, with_distinct_names
 
     if port:
-        found = _scan_bus(port, bus, as_json)
+        found = _scan_bus(port, bus, words, as_json)
     elif listen or broker:
-        found = _scan_network(None if listen else broker, topic, listen, wait_s)
+        found = _scan_network(None if listen else broker, topic, listen, wait_s, words)
     else:
         raise click.UsageError("Give a serial PORT (see `leafwatch sensors ports`), --broker or --listen.")
     for each in with_distinct_names(found):
         if not as_json:
-            click.echo("\n" + toml_table("[[sensors]]", each.table, each.comments), nl=False)
+            click.echo("\n" + toml_table("[[sensors]]", each.table, each.comments(words)), nl=False)
         elif not port:
             print_json({**each.table, "values": each.values})
 
@@ -152,20 +163,22 @@ def scan(
 @sensors.command()
 @_port_argument
 @_sensor_options
+@_units_option
 @json_option
-def read(as_json: bool, **keys: Any) -> None:
+def read(words: Wording, as_json: bool, **keys: Any) -> None:
     """Read one sensor once."""
     from leafwatch.sources.serial.bus import Bus
 
     sensor, now = _sensor(keys), datetime.now(timezone.utc)
     with closing(Bus([sensor])) as bus:
+        bus.words = words
         reading = bus.read(sensor, now)
     if as_json:
         print_json(
             {"time": now.isoformat(timespec="seconds"), **reading.values, "problems": reading.problems}
         )
     else:
-        click.echo("\n".join([describe_values(reading.values), *reading.problems.values()]))
+        click.echo("\n".join([describe_values(reading.values, words), *reading.problems.values()]))
 
 
 @sensors.command("set-address")
@@ -242,7 +255,7 @@ def simulate(also: tuple[str, ...], wet: bool, link: Path | None, **keys: Any) -
             time.sleep(3600)
 
 
-def _scan_bus(port: Path, options: Mapping[str, Any], as_json: bool) -> list["FoundDevice"]:
+def _scan_bus(port: Path, options: Mapping[str, Any], words: Wording, as_json: bool) -> list["FoundDevice"]:
     from leafwatch.cli._setup.scanning import scan_port
     from leafwatch.sources.serial.scan import as_sensor
 
@@ -253,15 +266,20 @@ def _scan_bus(port: Path, options: Mapping[str, Any], as_json: bool) -> list["Fo
             "then try other --addresses, another --baud or a longer --timeout-s"
         )
     for found in devices:
-        print_json(asdict(found)) if as_json else click.echo(textwrap.indent(_describe_found(found), "# "))
+        if as_json:
+            print_json(asdict(found))
+        else:
+            click.echo(textwrap.indent(_describe_found(found, words), "# "))
     keys = {key: options[key] for key in ("parity", "crlf")}
     return [sensor for found in devices if (sensor := as_sensor(found, port, **keys))]
 
 
-def _scan_network(broker: str | None, topic: str, listen: str | None, wait_s: float) -> list["FoundDevice"]:
+def _scan_network(
+    broker: str | None, topic: str, listen: str | None, wait_s: float, words: Wording
+) -> list["FoundDevice"]:
     from leafwatch.cli._setup.scanning import broker_table, scan_network
 
-    if found := scan_network(broker_table(broker) if broker else None, topic, listen, wait_s):
+    if found := scan_network(broker_table(broker) if broker else None, topic, listen, wait_s, words):
         return found
     raise DeviceError(
         "no sensor of a known make has reported; many speak only once an hour, "
@@ -302,11 +320,13 @@ def _wetness_readings(bus: "Bus", sensor: "SensorSettings", instruction: str) ->
     return readings
 
 
-def _describe_found(found: "Found") -> str:
+def _describe_found(found: "Found", words: Wording) -> str:
     lines = [
         f"Address {found.address} at {found.baud} baud" + (f": {found.identity}" if found.identity else "")
     ]
-    lines += [f"  {name:17}{describe_values(values)}".rstrip() for name, values in found.profiles.items()]
+    lines += [
+        f"  {name:17}{describe_values(values, words)}".rstrip() for name, values in found.profiles.items()
+    ]
     if found.is_garbled:
         lines.append("  A garbled answer: two devices may share this address. Connect one at a time.")
     elif not found.profiles:

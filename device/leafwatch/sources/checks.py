@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.sources.rain import RainCounter, heaviest_rain_mm
+from leafwatch.base.wording import Wording
+from leafwatch.sources.rain import LONGEST_RAIN_GAP_S, Gauge, Gauges, RainCounter, heaviest_rain_mm
 from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, quantity_of
 
 _HOUR_S = 3600
@@ -21,12 +22,12 @@ _STEPS = {"air_temp_c": (12, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pre
 SATURATED_RH_PCT = 95
 # A value is called stuck once its time is up, and is dropped after this many times as long.
 _STUCK_TIMES_TO_DROP = 3
-# Rain gathered over a longer silence cannot be placed in time.
-_LONGEST_RAIN_GAP_S = 3 * _HOUR_S
-# No crop lives through more, so such numbers are °F. No air holds the water of a higher dew point either.
+# No crop lives through more, so such numbers are °F.
 _HOTTEST_C = {"air_temp_c": 60, "leaf_temp_c": 65}
-_HIGHEST_DEW_POINT_C = 42
+# Open air never has a higher dew point. A shut tunnel may, so a sensor whose unit is known gets more room.
+_HIGHEST_DEW_POINT_C, _HIGHEST_SURE_DEW_POINT_C = 36, 42
 _FAHRENHEIT_WEATHER = (30, 135)
+_METRIC = Wording()
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,27 @@ class History(BaseModel):
 
     traces: dict[str, Trace] = {}
     seems_fahrenheit: dict[str, Trace] = {}
-    rain: RainCounter = RainCounter()
-    rain_timestamp: float | None = None
+    gauges: Gauges = Gauges()
 
 
 class _DroppedError(Exception):
     """Its text ends a sentence that starts with the quantity."""
 
 
-def check(sensor: Sensor, numbers: Mapping[str, float | None], time: datetime, history: History) -> Reading:
-    """`numbers` are by value name, with None for one that has failed. Updates `history`."""
+def check(
+    sensor: Sensor,
+    numbers: Mapping[str, float | None],
+    time: datetime,
+    history: History,
+    words: Wording = _METRIC,
+    *,
+    is_unit_sure: bool = False,
+    rain_totals: Mapping[int, float] = {},
+) -> Reading:
+    """`numbers` are by value name, with None for one that has failed. Updates `history`.
+
+    `is_unit_sure` speaks of the air temperature. `rain_totals` are by gauge, where there may be several.
+    """
     reading, now = Reading({}, {}), time.timestamp()
     for name in filter(numbers.__contains__, sensor.value_names):
         quantity, number = quantity_of(name), numbers[name]
@@ -74,13 +86,19 @@ def check(sensor: Sensor, numbers: Mapping[str, float | None], time: datetime, h
                 if not sensor.is_optional[name]:
                     raise _DroppedError(_no_value(quantity))
             elif quantity == "rain_mm":
-                if (rain_mm := _rain(sensor, name, number, now, history)) is not None:
+                by_gauge = rain_totals if rain_totals and name == RAIN_TOTAL else {0: number}
+                rain_mm, warning = _rain(sensor, name, by_gauge, now, history.gauges, words)
+                if warning:
+                    reading.problems[quantity] = f"{label} {warning}."
+                if rain_mm is not None:
                     reading.values[quantity] = _tidy(rain_mm)
             else:
                 value = _tidy(sensor.calibrated(quantity, number))
-                _refuse_fahrenheit(quantity, value, numbers.get("rh_pct", _last_rh(history)), now, history)
-                value = _in_range(quantity, value)
-                if warning := _follow(sensor, quantity, value, now, history):
+                rh_pct = numbers.get("rh_pct", _last_rh(history))
+                is_muggy = quantity == "air_temp_c" and is_too_humid(value, rh_pct, is_unit_sure)
+                _refuse_fahrenheit(quantity, value, is_muggy, now, history)
+                value = _in_range(quantity, value, words)
+                if warning := _follow(sensor, quantity, value, now, history, words):
                     reading.problems[quantity] = f"{label} {warning}."
                 reading.values[quantity] = value
         except _DroppedError as problem:
@@ -95,13 +113,20 @@ def describe_missing(quantity: str) -> str:
     return f"{QUANTITIES[quantity].label} {_no_value(quantity)}."
 
 
+def is_too_humid(temp_c: float, rh_pct: float | None, is_unit_sure: bool) -> bool:
+    """Whether no air holds that much water, so that the temperature must be in °F."""
+    scale, (coldest, hottest) = QUANTITIES["rh_pct"], _FAHRENHEIT_WEATHER
+    if rh_pct is None or rh_pct > scale.highest + scale.overshoot or not coldest <= temp_c <= hottest:
+        return False
+    highest_c = _HIGHEST_SURE_DEW_POINT_C if is_unit_sure else _HIGHEST_DEW_POINT_C
+    return dew_point_c(temp_c, min(rh_pct, 100)) > highest_c
+
+
 def _no_value(quantity: str) -> str:
     return f'has no value; mend that part, or set ignore = ["{quantity}"]'
 
 
-def _refuse_fahrenheit(
-    quantity: str, value: float, rh_pct: float | None, now: float, history: History
-) -> None:
+def _refuse_fahrenheit(quantity: str, value: float, is_muggy: bool, now: float, history: History) -> None:
     """A day at 68 °F cools to a night at 45, which could pass for °C. So the doubt follows the value down."""
     if quantity not in _HOTTEST_C:
         return
@@ -109,10 +134,7 @@ def _refuse_fahrenheit(
     coldest, hottest = _FAHRENHEIT_WEATHER
     if not coldest <= value <= hottest:
         return
-    is_too_humid = (
-        quantity == "air_temp_c" and dew_point_c(value, min(rh_pct or 0, 100)) > _HIGHEST_DEW_POINT_C
-    )
-    if value > _HOTTEST_C[quantity] or is_too_humid or (last and not _is_leap(quantity, last, value, now)):
+    if value > _HOTTEST_C[quantity] or is_muggy or (last and not _is_leap(quantity, last, value, now)):
         history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=now)
         raise _DroppedError(f"reads {value:g}, which looks like °F; if it is, set fahrenheit = true")
 
@@ -131,37 +153,41 @@ def _tidy(number: float) -> float:
     return round(float(number), 4) + 0.0
 
 
-def _in_range(quantity: str, value: float) -> float:
+def _in_range(quantity: str, value: float, words: Wording) -> float:
     scale = QUANTITIES[quantity]
     slack = scale.overshoot
     # No air is perfectly dry: zero is what a dead humidity element gives.
     if not scale.lowest - slack <= value <= scale.highest + slack or (quantity == "rh_pct" and value <= 0):
         raise _DroppedError(
-            f"reads {_amount(quantity, value)}, which cannot be; check the sensor and profile"
+            f"reads {words.amount(value, scale.unit)}, which cannot be; check the sensor and profile"
         )
     if quantity == "rh_pct" and value <= 1:
         raise _DroppedError(f"reads {value:g}, which looks like a fraction; calibrate it with a scale of 100")
     return float(min(max(value, scale.lowest), scale.highest))
 
 
-def _follow(sensor: Sensor, quantity: str, value: float, now: float, history: History) -> str | None:
+def _follow(
+    sensor: Sensor, quantity: str, value: float, now: float, history: History, words: Wording
+) -> str | None:
     """Drops a spike, and warns of a value that seems stuck."""
+    unit = QUANTITIES[quantity].unit
     trace = history.traces.setdefault(quantity, Trace(value=value, timestamp=now))
     passed_s = max(now - trace.timestamp, 0)
     if quantity in _STEPS:
         is_confirmed = trace.unconfirmed is not None and abs(value - trace.unconfirmed) <= _STEPS[quantity][0]
         if _is_leap(quantity, trace, value, now) and not is_confirmed:
             trace.unconfirmed = value
-            raise _DroppedError(
-                f"leapt from {trace.value:g} to {_amount(quantity, value)}, and was held back"
-            )
+            before, after = words.amount(trace.value, unit), words.amount(value, unit)
+            raise _DroppedError(f"leapt from {before} to {after}, and was held back")
     # An outage or a step of the clock is no evidence of standing still.
     unchanged_s = trace.unchanged_s + min(passed_s, _HOUR_S) if value == trace.value else 0
     history.traces[quantity] = Trace(value=value, timestamp=now, unchanged_s=unchanged_s)
     patience_s = _longest_still_s(sensor, quantity, value)
     if unchanged_s < patience_s:
         return None
-    warning = f"has stood at {_amount(quantity, value)} for {unchanged_s / _HOUR_S:.0f} hours and seems stuck"
+    warning = (
+        f"has stood at {words.amount(value, unit)} for {unchanged_s / _HOUR_S:.0f} hours and seems stuck"
+    )
     if unchanged_s >= _STUCK_TIMES_TO_DROP * patience_s:
         raise _DroppedError(f"{warning}, so it is no longer used; clean or replace the sensor")
     return f"{warning}; check the sensor"
@@ -178,27 +204,36 @@ def _longest_still_s(sensor: Sensor, quantity: str, value: float) -> float:
     return math.inf if value == 0 and quantity in ("wind_ms", "solar_wm2") else _DAY_S
 
 
-def _rain(sensor: Sensor, name: str, number: float, now: float, history: History) -> float | None:
+def _rain(
+    sensor: Sensor, name: str, numbers: Mapping[int, float], now: float, gauges: Gauges, words: Wording
+) -> tuple[float | None, str | None]:
+    """The new rain, and what is wrong with a gauge. One that fails does not stop the others."""
+    gains_mm, warning = {}, None
+    for key, number in numbers.items():
+        try:
+            gains_mm[key] = _gain(sensor, name, number, now, gauges.each.setdefault(key, Gauge()), words)
+        except _DroppedError as problem:
+            warning = str(problem)
+    return gauges.merge(gains_mm, now), warning
+
+
+def _gain(sensor: Sensor, name: str, number: float, now: float, gauge: Gauge, words: Wording) -> float | None:
     """What fell since the last reading; None on the first one, and on the first after a long gap."""
     number = sensor.calibrated("rain_mm", number)
     if not 0 <= number < math.inf:
-        raise _DroppedError(f"reads {number:g} mm, which cannot be; check the sensor and profile")
-    since, history.rain_timestamp = history.rain_timestamp, now
+        raise _DroppedError(f"reads {words.rain(number)}, which cannot be; check the sensor and profile")
+    since, gauge.timestamp = gauge.timestamp, now
     passed_s: float | None = None if since is None else max(now - since, 0)
-    if passed_s is None or passed_s > _LONGEST_RAIN_GAP_S:
-        history.rain = RainCounter(total=number if name == RAIN_TOTAL else None)
+    if passed_s is None or passed_s > LONGEST_RAIN_GAP_S:
+        gauge.counter = RainCounter(total=number if name == RAIN_TOTAL else None)
         passed_s = None if name == RAIN_TOTAL else sensor.first_rain_span_s
     if passed_s is None:
         return None
     if name == RAIN_TOTAL:
         wraps_at = sensor.rain_wraps_at_mm
-        rain_mm = history.rain.advance(number, passed_s, wraps_at and sensor.calibrated("rain_mm", wraps_at))
+        rain_mm = gauge.counter.advance(number, passed_s, wraps_at and sensor.calibrated("rain_mm", wraps_at))
     else:
         rain_mm = number if number <= heaviest_rain_mm(passed_s) else None
     if rain_mm is None:
-        raise _DroppedError(f"went to {number:g} mm faster than rain can fall, and was not counted")
+        raise _DroppedError(f"went to {words.rain(number)} faster than rain can fall, and was not counted")
     return rain_mm
-
-
-def _amount(quantity: str, value: float) -> str:
-    return f"{value:g} {QUANTITIES[quantity].unit}".strip()

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from leafwatch.base.quantities import describe_values
+from leafwatch.base.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,11 @@ class FoundDevice:
     # Other profiles that fit as well, and what each would read.
     rivals: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    @property
-    def comments(self) -> list[str]:
-        reading = [f"It read {describe_values(self.values)}."] if self.values else []
+    def comments(self, words: Wording) -> list[str]:
+        reading = [f"It read {describe_values(self.values, words)}."] if self.values else []
         rivals = (
-            f'With profile = "{name}" it reads {describe_values(v)}.' for name, v in self.rivals.items()
+            f'With profile = "{name}" it reads {describe_values(v, words)}.'
+            for name, v in self.rivals.items()
         )
         return [*reading, *self.notes, *rivals]
 

@@ -4,11 +4,14 @@ One reading cannot tell a reset from a glitch, so the total before a break is ke
 """
 
 import math
+from collections.abc import Mapping
 
 from pydantic import BaseModel, ConfigDict
 
 # A total that comes back later than this has been reached anew, by real rain.
 _LONGEST_GLITCH_S = 3600
+# Rain gathered over a longer silence cannot be placed in time.
+LONGEST_RAIN_GAP_S = 3 * 3600
 
 
 def heaviest_rain_mm(seconds: float) -> float:
@@ -47,6 +50,38 @@ class RainCounter(BaseModel):
     def _settle(self, rain_mm: float) -> float:
         self.before_break, self.since_break_s, self.unconfirmed_mm = None, 0, 0
         return rain_mm
+
+
+class Gauge(BaseModel):
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+
+    counter: RainCounter = RainCounter()
+    timestamp: float | None = None
+    # Rain that another gauge has already given, and that this one may still show.
+    behind_mm: float = 0
+
+
+class Gauges(BaseModel):
+    """A station's gauges, any of which may be idle or lag. A spell of rain counts as the fullest has it."""
+
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+
+    each: dict[int, Gauge] = {}
+    rained_timestamp: float = 0
+
+    def merge(self, gains_mm: Mapping[int, float | None], now: float) -> float | None:
+        """The new rain. A gain of None is that of a gauge which starts counting from here."""
+        if now - self.rained_timestamp > LONGEST_RAIN_GAP_S:
+            for gauge in self.each.values():
+                gauge.behind_mm = 0
+        if any(gains_mm.values()):
+            self.rained_timestamp = now
+        leads_mm = [gain - self.each[key].behind_mm for key, gain in gains_mm.items() if gain is not None]
+        rain_mm = max([0.0, *leads_mm])
+        for key, gauge in self.each.items():
+            gain = gains_mm.get(key, 0)
+            gauge.behind_mm = 0 if gain is None else gauge.behind_mm + rain_mm - gain
+        return rain_mm if leads_mm else None
 
 
 def _rain_across(last: float, total: float, wraps_at: float | None, heaviest_mm: float) -> float:

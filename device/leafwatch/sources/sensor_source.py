@@ -1,11 +1,13 @@
 """What the sources of serial and of network sensors do alike."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 
 from pydantic import JsonValue, TypeAdapter
 
 from leafwatch.base.state import StateKey
+from leafwatch.base.wording import Wording
 from leafwatch.sources.sensor import Sensor
 from leafwatch.sources.source import Intake, Source
 
@@ -18,6 +20,10 @@ class SensorSource(Source):
         super().__init__(intake)
         self.faults = [f"sensor/{sensor.name}" for sensor in sensors]
         self.name = f"sensor/{sensors[0].name}"
+
+    @abstractmethod
+    def use_words(self, words: Wording) -> None:
+        """For the amounts in its checks and faults, which are otherwise metric."""
 
     def _recall(self, sensor: Sensor) -> JsonValue:
         return self.intake.state.get(MEMORY.of(sensor.name))

@@ -104,7 +104,7 @@ TABLES = {
     zigbee2mqtt: {"profile": "zigbee2mqtt", "topic": "zigbee2mqtt/tunnel"},
     esphome: {"profile": "esphome", "topic": "shed"},
     statestream: {"profile": "home-assistant", "topic": "ha/sensor/tunnel"},
-    tasmota: {"profile": "tasmota", "topic": "tele/tunnel/SENSOR"},
+    tasmota: {"profile": "tasmota", "topic": "tele/tunnel/SENSOR", "chip": "BME280"},
     shelly_rpc: {"profile": "shelly-ht", "topic": "shellyplusht-0a1b"},
     shelly_status: {"profile": "shelly-ht", "topic": "shellyplusht-0a1b"},
     shelly_gen1: {"profile": "shelly-ht", "topic": "shellies/shellyht-0a1b"},

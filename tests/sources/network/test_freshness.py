@@ -59,6 +59,44 @@ def test_late_messages_are_passed_over_but_a_clock_set_back_is_followed():
     assert readings == [False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("device", "every"), [(devices.weewx, 5), (devices.chirpstack, 20), (devices.zigbee2mqtt, 60)]
+)
+@pytest.mark.parametrize("slow_s", [720, 2700, 86400])
+def test_a_slow_clock_is_a_fault_until_it_is_set(device, every, slow_s):
+    bench = Bench(device)
+    for minute in range(0, 360, every):
+        assert bench.hear(device(bench.now.wall_s - slow_s, 14, 90)) == {}
+        bench.wait(every)
+        assert not bench.receiver.is_current(bench.now)
+        if minute >= 3 * 60 or (slow_s < 86400 and minute >= max(every, 10)):
+            assert "clock" in bench.failure
+    assert bench.report(14, 91) and not bench.failure and bench.receiver.is_current(bench.now)
+
+
+@pytest.mark.parametrize("pace_s", [0, 100])
+def test_a_backlog_is_no_fault_and_keeps_its_rain(pace_s):
+    bench, rain_mm = Bench(devices.weewx), 0
+    bench.report(14, 90, dayRain_mm=0)
+    bench.wait(48)
+    for number in range(1, 10):
+        reading = bench.hear(devices.weewx(START_S + 300 * number, 14, 90, dayRain_mm=number))
+        rain_mm += reading.get("rain_mm", 0)
+        bench.wait(pace_s / 60)
+        assert not bench.failure
+    bench.wait(15)
+    assert not bench.failure
+    assert rain_mm + bench.report(14, 90, dayRain_mm=9)["rain_mm"] == 9
+
+
+def test_hours_of_rain_under_a_slow_clock_do_not_fall_when_it_is_set():
+    bench = Bench(devices.weewx)
+    for total in range(72):
+        bench.hear(devices.weewx(bench.now.wall_s - 720, 14, 90, dayRain_mm=total))
+        bench.wait(5)
+    assert bench.report(14, 90, dayRain_mm=72)["rain_mm"] == 1
+
+
 def test_a_message_from_the_future_does_not_shut_out_the_next():
     bench = Bench(devices.things_stack)
     bench.hear(devices.things_stack(START_S + 10**8, 12, 40))

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
+from leafwatch.node.timeline import Timeline
 from leafwatch.sources.network import source
 from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, mqtt, records
@@ -98,12 +100,24 @@ def test_doctor_waits_for_a_quick_sensor_and_explains_a_slow_one(doctor, broker,
         sensor_table("shed", devices.esphome),
         sensor_table("plug", devices.tasmota),
     )
-    assert found["sensor/shed"] == ("ok", "Read air temperature 14.3 °C, relative humidity 92 %.")
+    assert found["sensor/shed"] == (
+        "ok",
+        "Read air temperature 14.3 °C, relative humidity 92 %. "
+        "It names no unit, and is read as °C; if it sends °F, set fahrenheit = true.",
+    )
     status, message = found["sensor/tunnel"]
     assert (
         status == "warning" and "may take 60 minutes" in message and "not used: air temperature 14" in message
     )
-    assert found["sensor/plug"][0] == "fault" and "check `profile`" in found["sensor/plug"][1]
+    assert found["sensor/plug"][0] == "fault" and "no value from BME280" in found["sensor/plug"][1]
+
+
+def test_doctor_doubts_the_clock_of_a_sensor_whose_message_is_late(doctor, broker, chatter, monkeypatch):
+    monkeypatch.setattr(Timeline, "is_trusted", True)
+    monkeypatch.setattr(source, "_BRIEF_WAIT_S", 60)
+    chatter += devices.chirpstack(time.time() - 720, 14, 92)
+    status, message = doctor(mqtt(broker.port), sensor_table("air", devices.chirpstack))["sensor/air"]
+    assert status == "warning" and "check its clock" in message
 
 
 def test_a_scan_prints_what_can_be_pasted(site, leafwatch, broker):
@@ -126,6 +140,8 @@ def test_a_scan_prints_what_can_be_pasted(site, leafwatch, broker):
         ({"profile": "rtl_433", "topic": "a"}, 'did you mean "rtl-433"'),
         ({"profile": "rtl-433", "topic": "a"}, "match = "),
         ({"profile": "tasmota", "topic": "a", "port": "/dev/ttyUSB0"}, 'unknown key "port"'),
+        ({"profile": "tasmota", "topic": "a"}, "name yours, as in chip = "),
+        ({"profile": "weewx", "topic": "a", "chip": "AM2301"}, "take it out"),
         ({"profile": "mqtt", "topic": "a"}, "gives nothing"),
         ({"profile": "mqtt", "topic": "a", "values": {"rh_pct": {"unit": "F"}}}, "must be % or fraction"),
         ({"profile": "mqtt", "topic": "a", "values": {"rh_pct": "SHT-1.h"}}, "no JMESPath"),

@@ -3,6 +3,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from leafwatch.base.wording import Wording
 from leafwatch.sources.network.discovery import Message, recognise
 from leafwatch.sources.network.profile import SHIPPED
 from leafwatch.sources.sensor import profiles_in
@@ -34,7 +35,7 @@ def test_each_make_is_read_in_its_own_units(device):
 @every_device
 def test_a_scan_writes_the_table_that_reads_it(device):
     heard = [Message(topic, payload.encode(), False) for topic, payload in device(START_S, 14.3, 92)]
-    (found,) = recognise([*heard, Message("zigbee2mqtt/plug", b'{"temperature": 31}', False)])
+    (found,) = recognise([*heard, Message("zigbee2mqtt/plug", b'{"temperature": 31}', False)], Wording())
     assert found.table == {"name": found.table["name"], **TABLES[device]}
     assert found.values == pytest.approx(expected(device, 14.3, 92), abs=0.01)
 
@@ -67,6 +68,77 @@ def test_a_bare_number_in_fahrenheit_is_refused_until_the_configuration_says_so(
     assert Bench(devices.shelly_rpc, fahrenheit=True).report(20, 60)["air_temp_c"] == 20
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["temperature first", "humidity first"])
+def test_a_cold_wet_night_in_fahrenheit_never_passes_as_celsius(step):
+    bench = Bench(devices.shelly_gen1)
+    for degrees in (41, 39, 36, 33):
+        assert bench.hear(bench.messages(degrees, 95)[::step]) == {"rh_pct": 95}
+        assert "fahrenheit = true" in bench.problems
+        bench.wait(30)
+
+
+@pytest.mark.parametrize("device", [devices.shelly_status, devices.statestream, devices.tasmota])
+def test_a_steaming_tunnel_is_believed_of_a_sensor_that_names_its_unit(device):
+    assert Bench(device).report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
+
+
+def scan(messages):
+    return recognise([Message(topic, payload.encode(), False) for topic, payload in messages], Wording())
+
+
+def test_a_scan_says_when_it_had_to_assume_celsius():
+    assert "read as °C" in scan(devices.shelly_gen1(0, 34, 80))[0].notes[0]
+    assert not scan(devices.shelly_status(0, 34, 80))[0].notes
+
+
+def chips(at_s, readings):
+    fields = {name: {"Temperature": c, "Humidity": rh} for name, (c, rh) in readings.items()}
+    time = devices.iso(at_s, "%Y-%m-%dT%H:%M:%S")
+    return [("tele/tunnel/SENSOR", json.dumps({"Time": time, **fields, "TempUnit": "C"}))]
+
+
+def test_a_chip_that_fails_is_a_fault_and_no_other_stands_in():
+    bench = Bench(devices.tasmota, chip="AM2301")
+    both = {"BME280": (24, 50), "AM2301": (15, 95)}
+    assert bench.hear(chips(bench.now.wall_s, both)) == {"air_temp_c": 15, "rh_pct": 95}
+    for _ in range(11):
+        bench.wait(5)
+        assert bench.hear(chips(bench.now.wall_s, both | {"AM2301": (None, None)})) == {}
+    assert "no value from AM2301" in bench.failure
+
+
+def test_chips_that_take_turns_on_a_topic_are_two_sensors():
+    messages = chips(START_S, {"ATC-b": (15, 96)}) + chips(START_S, {"ATC-a": (21, 70)})
+    assert Bench(devices.tasmota, chip="ATC-b").hear(messages) == {"air_temp_c": 15, "rh_pct": 96}
+    found = {each.table["name"]: (each.table["chip"], each.values["rh_pct"]) for each in scan(messages)}
+    assert found == {"tunnel-ATC-a": ("ATC-a", 70), "tunnel-ATC-b": ("ATC-b", 96)}
+
+
+def test_two_thermometers_of_an_esphome_device_are_not_mixed():
+    board = "shed/sensor/temperature/state"
+    bench = Bench(devices.esphome)
+    assert bench.hear([*bench.messages(14, 92), (board, "21")]) == {"rh_pct": 92}
+    bench.wait(1)
+    assert bench.report(15, 92) == {"rh_pct": 92} and "name one, as in values.air_temp_c" in bench.problems
+    bench = Bench(devices.esphome, values={"air_temp_c": {"topic": "shed/sensor/air_temperature/state"}})
+    assert bench.hear([*bench.messages(14, 92), (board, "21")]) == {"air_temp_c": 14, "rh_pct": 92}
+
+
+@pytest.mark.parametrize(
+    ("device", "uplink", "cure"),
+    [
+        (devices.things_stack, {"uplink_message": {"frm_payload": "y6QH"}}, "enable the maker's decoder"),
+        (devices.chirpstack, {"data": "y6QH", "object": None}, "enable the maker's decoder"),
+        (devices.chirpstack, {"data": "y6QH", "object": {"Leaf_Moisture": "3"}}, "check `profile`"),
+    ],
+)
+def test_an_uplink_of_no_use_names_its_cure(device, uplink, cure):
+    bench = Bench(device)
+    bench.hear([(bench.sensor.topic, json.dumps(uplink))])
+    bench.wait(60)
+    assert cure in bench.failure
+
+
 def test_the_neighbours_radio_sensor_is_not_ours():
     bench = Bench(devices.rtl_433)
     assert bench.report(14.3, 92, id=7) == {}
@@ -94,10 +166,41 @@ def test_rain_comes_from_totals_that_may_reset():
     assert rain(Bench(devices.weewx), "rain_cm", [0.02, 0.02]) == [0.2, 0.2]
 
 
-def test_a_piezo_gauge_counts_beside_a_bucket_that_stays_at_zero():
-    bench = Bench(devices.ecowitt)
-    bench.report(14, 95, yearlyrainin=0, yrain_piezo=1.0)
-    assert bench.report(14, 95, yearlyrainin=0, yrain_piezo=1.1)["rain_mm"] == 2.54
+def rain_in(bench, piezo, bucket):
+    """What each upload adds, in the tenths of an inch that the totals are given in."""
+    added = []
+    for totals in zip(piezo, bucket, strict=True):
+        bench.wait(5)
+        fields = zip(("yrain_piezo", "yearlyrainin"), totals, strict=True)
+        reading = bench.report(14, 95, **{key: n / 10 for key, n in fields if n is not None})
+        added.append(round(reading.get("rain_mm", 0) / 2.54, 3))
+        bench.restart()
+    return added
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "added"),
+    [
+        pytest.param([30, 31, 32, 33], [0, 0, 0, 0], [0, 1, 1, 1], id="idle at zero"),
+        pytest.param([30, 31, 32, 33], [90, 90, 90, 90], [0, 1, 1, 1], id="idle higher up"),
+        pytest.param([30, 31, 32, 33], [-99990] * 4, [0, 1, 1, 1], id="failed"),
+        pytest.param([30, 31, 32, 33], [29, 30, 31, 32], [0, 1, 1, 1], id="in step"),
+        pytest.param([30, 31, 32, 32], [50, 50, 51, 52], [0, 1, 1, 0], id="lagging"),
+        pytest.param([30, 31, 31, 31], [50, 51, 52, 53], [0, 1, 1, 1], id="clogs"),
+        pytest.param([30, 31, 32, 33], [50, None, None, 53], [0, 1, 1, 1], id="drops out"),
+        pytest.param([30, 31, 32, 33], [50, 0, 0, 53], [0, 1, 1, 1], id="dips"),
+        pytest.param([30, 31, 32, 32], [None, None, 50, 51], [0, 1, 1, 1], id="joins"),
+    ],
+)
+def test_two_gauges_neither_lose_rain_nor_count_it_twice(one, other, added):
+    assert rain_in(Bench(devices.ecowitt), one, other) == added
+    assert rain_in(Bench(devices.ecowitt), other, one) == added
+
+
+def test_a_gauge_that_missed_one_rain_counts_the_next_whole():
+    dry = 40
+    added = rain_in(Bench(devices.ecowitt), [0, 5, *[5] * dry, 5], [0, 0, *[0] * dry, 2])
+    assert added == [0, 5, *[0] * dry, 2]
 
 
 def test_ecowitt_names_and_units_are_aioecowitts():
@@ -135,7 +238,7 @@ def test_ecowitt_names_and_units_are_aioecowitts():
 
 def test_a_scan_lists_each_sensor_of_a_gateway_once():
     upload = Message(devices.PASSKEY, devices.ecowitt_form(START_S, 14, 93, **STATION).encode(), False)
-    found = recognise([upload], listen="0.0.0.0:8199")
+    found = recognise([upload], Wording(), listen="0.0.0.0:8199")
     assert {each.table["name"] for each in found} == {
         "ecowitt",
         "ecowitt-air-2",

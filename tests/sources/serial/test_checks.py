@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leafwatch.base.wording import Wording
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sources.checks import History, check
 from leafwatch.sources.rain import RainCounter
@@ -81,6 +82,20 @@ def test_a_wet_night_in_fahrenheit_is_told_by_its_dew_point():
     air = sensor("lines", values=["air_temp_c", "rh_pct"])
     assert check(air, {"air_temp_c": 50, "rh_pct": 96}, START, History()).values == {"rh_pct": 96}
     assert not check(air, {"air_temp_c": 50, "rh_pct": 30}, START, History()).problems
+    assert check(air, {"air_temp_c": 39, "rh_pct": 95}, START, History()).values == {"rh_pct": 95}
+    assert check(air, {"air_temp_c": 39, "rh_pct": 655}, START, History()).values == {"air_temp_c": 39}
+
+
+def test_a_steaming_tunnel_is_believed_of_a_device_with_its_own_profile(keep):
+    tunnel = {"air_temp_c": 40, "rh_pct": 90}
+    assert read_once("xy-md02", keep(ModbusBus({1: "xy-md02"}, tunnel.copy)).port).values == tunnel
+
+
+def test_problems_are_worded_in_the_nodes_units():
+    station, history = sensor("lines", values=["air_temp_c", "rain_total_mm"]), History()
+    check(station, {"air_temp_c": 5, "rain_total_mm": 0}, minute(0), history)
+    leap = check(station, {"air_temp_c": 25, "rain_total_mm": 254}, minute(1), history, Wording(units="us"))
+    assert "from 41 °F to 77 °F" in leap.problems["air_temp_c"] and "10 in " in leap.problems["rain_mm"]
 
 
 def test_wetness_may_jump():

@@ -23,7 +23,7 @@ def find_devices(
     dialogue: Dialogue, flags: Flags, farm: Farm, broker: dict[str, Any] | None
 ) -> tuple[list[FoundDevice], list[FoundDevice]]:
     """The sensors and the cameras to configure."""
-    sensors = [*_serial_sensors(dialogue, flags), *_network_sensors(dialogue, flags, broker)]
+    sensors = [*_serial_sensors(dialogue, flags), *_network_sensors(dialogue, flags, farm, broker)]
     found = list(with_distinct_names([*sensors, *find_cameras(dialogue, flags, farm)]))
     blocks_of: dict[str, list[str]] = {}
     for name, _, blocks in (each.partition("=") for each in flags.uses):
@@ -45,7 +45,8 @@ def _choose(
     table, name = dict(found.table), found.table["name"]
     kind = table.get("profile") or f"{table['type']} camera"
     place = table.get("topic") or table.get("port") or table.get("listen")
-    click.echo("\n  ".join([f"\nFound {name}: {kind}" + (f" at {place}" if place else ""), *found.comments]))
+    heading = f"\nFound {name}: {kind}" + (f" at {place}" if place else "")
+    click.echo("\n  ".join([heading, *found.comments(farm.words)]))
     # A broker also has the bathroom's sensor, and in a block the most humid one decides.
     is_likely = not ("topic" in table and not flags.topic) and kind != "ecowitt-indoor"
     if not (name in blocks_of if blocks_of else dialogue.confirm("Use it?", is_likely, unasked=is_likely)):
@@ -114,14 +115,16 @@ def _on_port(port: Path, flags: Flags) -> list[FoundDevice]:
     return sensors if devices else list(scan_davis(port))
 
 
-def _network_sensors(dialogue: Dialogue, flags: Flags, broker: dict[str, Any] | None) -> list[FoundDevice]:
+def _network_sensors(
+    dialogue: Dialogue, flags: Flags, farm: Farm, broker: dict[str, Any] | None
+) -> list[FoundDevice]:
     found = []
     if broker and dialogue.confirm("Look for sensors on the broker?", True, unasked=True):
         click.echo("Breathe on each sensor or press its button, so that it reports.")
-        if not (found := scan_network(broker, flags.topic or "#", None, flags.wait_s)):
+        if not (found := scan_network(broker, flags.topic or "#", None, flags.wait_s, farm.words)):
             click.echo("No sensor of a known make has reported.")
     if flags.listen or dialogue.confirm("Do you have an Ecowitt gateway that should upload here?", False):
-        if not (uploading := scan_network(None, "", flags.listen or _USUAL_LISTEN, flags.wait_s)):
+        if not (uploading := scan_network(None, "", flags.listen or _USUAL_LISTEN, flags.wait_s, farm.words)):
             click.echo("No upload has come.")
         found += uploading
     return found

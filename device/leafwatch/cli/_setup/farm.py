@@ -9,6 +9,7 @@ from typing import Any
 from leafwatch.agronomy.crops import find_crop, known_crops
 from leafwatch.base.errors import InputError
 from leafwatch.base.times import named_zone, system_zone
+from leafwatch.base.wording import Wording
 from leafwatch.cli._setup.dialogue import Dialogue, Flags, read_choice, read_list, read_name
 from leafwatch.sources.found import plain_name
 
@@ -27,6 +28,10 @@ class PlantedBlock:
 class Farm:
     node: dict[str, Any]  # the keys of [node]
     blocks: list[PlantedBlock]
+
+    @property
+    def words(self) -> Wording:
+        return Wording(units=self.node["units"])
 
     @property
     def block_names(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.cameras.address import parse_address
 from leafwatch.sources.found import FoundDevice
@@ -41,13 +42,14 @@ def scan_port(
 
 
 def scan_network(
-    broker: dict[str, Any] | None, topic: str, listen: str | None, wait_s: float
+    broker: dict[str, Any] | None, topic: str, listen: str | None, wait_s: float, words: Wording
 ) -> list[FoundDevice]:
     """On the broker if one is given, and otherwise at `listen`."""
     try:
         if broker:
             click.echo(f"Listening to the broker for {wait_s:g} s. Ctrl-C ends the wait.", err=True)
-            return scan_broker(MqttSettings.model_validate(broker), topic, wait_s)
+            click.echo("A LoRaWAN sensor is found only if its server has the decoder enabled.", err=True)
+            return scan_broker(MqttSettings.model_validate(broker), topic, wait_s, words)
         port = parse_listen(listen or "")[1]
     except ValueError as error:
         raise InputError(f"{'--topic' if broker else '--listen'}: {error}") from None
@@ -56,7 +58,7 @@ def scan_network(
         f"address and port {port}.\nWaiting up to {wait_s:g} s for an upload. Ctrl-C ends the wait.",
         err=True,
     )
-    return scan_uploads(listen or "", wait_s)
+    return scan_uploads(listen or "", wait_s, words)
 
 
 def broker_table(text: str) -> dict[str, Any]:

@@ -2,26 +2,29 @@
 
 import re
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import ROOT
 from leafwatch.sources.found import FoundDevice, plain_name
 from leafwatch.sources.network.messages import LARGEST_MESSAGE_BYTES, decode, find
-from leafwatch.sources.network.profile import OWN_TOPIC, SHIPPED, NetworkProfile, load_profile
+from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, SHIPPED, NetworkProfile, load_profile
 from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor, shared_start
 from leafwatch.sources.sensor import profiles_in
 
 _MOST_MESSAGES = 5000
 _CHANNELS = range(1, 17)
+_MOST_CHIPS = 64
 _NO_NAMES = ("up", "event", "events", "loop", "SENSOR")
 # Plugs, lamps and processors report a temperature too.
 _OF_USE = {"rh_pct", "leaf_wetness_pct"}
@@ -33,7 +36,7 @@ class Message(NamedTuple):
     is_retained: bool
 
 
-def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float) -> list[FoundDevice]:
+def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float, words: Wording) -> list[FoundDevice]:
     """Only listens. Raises DeviceError."""
     from leafwatch.sources.network.subscription import Subscription
 
@@ -47,10 +50,10 @@ def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float) -> list[
         subscription.open()
         with suppress(KeyboardInterrupt):
             time.sleep(wait_s)
-    return recognise(list(heard))
+    return recognise(list(heard), words)
 
 
-def scan_uploads(listen: str, wait_s: float) -> list[FoundDevice]:
+def scan_uploads(listen: str, wait_s: float, words: Wording) -> list[FoundDevice]:
     """Ends at the first upload. Raises DeviceError."""
     from leafwatch.sources.network.uploads import UploadListener
 
@@ -58,11 +61,11 @@ def scan_uploads(listen: str, wait_s: float) -> list[FoundDevice]:
     with closing(UploadListener(listen, None, lambda *upload: heard.put(Message(*upload)))) as listener:
         listener.open()
         with suppress(Empty, KeyboardInterrupt):
-            return recognise([heard.get(timeout=wait_s)], listen)
+            return recognise([heard.get(timeout=wait_s)], words, listen)
     return []
 
 
-def recognise(messages: list[Message], listen: str | None = None) -> list[FoundDevice]:
+def recognise(messages: list[Message], words: Wording, listen: str | None = None) -> list[FoundDevice]:
     tables = {repr(table): table for message in messages for table in _tables(message, listen)}
     by_topic: dict[str, list[Message]] = {}
     for message in messages:
@@ -70,8 +73,9 @@ def recognise(messages: list[Message], listen: str | None = None) -> list[FoundD
     found: list[FoundDevice] = []
     for table in tables.values():
         with suppress(ValidationError):
-            if sensor := _try(table, by_topic):
+            if sensor := _try(table, by_topic, words):
                 found.append(sensor)
+    found = _named_by_chip(found)
     stations = {each.table.get("topic") for each in found if each.table["profile"] == "ecowitt"}
     # A station's own profile reads the first leaf sensor.
     return [
@@ -79,6 +83,17 @@ def recognise(messages: list[Message], listen: str | None = None) -> list[FoundD
         for each in found
         if (each.table["profile"], each.table.get("channel")) != ("ecowitt-leaf", 1)
         or each.table.get("topic") not in stations
+    ]
+
+
+def _named_by_chip(found: list[FoundDevice]) -> list[FoundDevice]:
+    """Where a device has several. Numbers would depend on which was heard first."""
+    chips = Counter(each.table["topic"] for each in found if "chip" in each.table)
+    return [
+        replace(each, table=each.table | {"name": plain_name("{name}-{chip}".format_map(each.table))})
+        if "chip" in each.table and chips[each.table["topic"]] > 1
+        else each
+        for each in found
     ]
 
 
@@ -114,21 +129,26 @@ def _tables(heard: Message, listen: str | None) -> Iterator[dict[str, Any]]:
         table |= {"listen": listen, "passkey": topic} if listen else {"topic": start}
         if name in ("ecowitt-air", "ecowitt-leaf"):
             yield from (table | {"name": f"{name}-{channel}", "channel": channel} for channel in _CHANNELS)
+        elif any(OWN_CHIP in each.path for each in lookups):
+            fields = message if isinstance(message, dict) else {}
+            chips = [key for key, value in fields.items() if isinstance(value, dict)]
+            yield from (table | {"chip": chip} for chip in chips[:_MOST_CHIPS])
         else:
             yield table | ({"match": match} if match else {})
 
 
-def _try(table: dict[str, Any], by_topic: dict[str, list[Message]]) -> FoundDevice | None:
+def _try(table: dict[str, Any], by_topic: dict[str, list[Message]], words: Wording) -> FoundDevice | None:
     sensor = NetworkSensor.model_validate(table)
     now = Moment(time.time(), 0, is_trusted=False)
     receiver = Receiver(sensor, now)
+    receiver.words = words
     messages = [(topic, each) for topic in receiver.topics for each in by_topic.get(topic, ())]
     for topic, message in messages:
         receiver.receive(topic, message.payload, False, now)
     values = receiver.last_values()
     if not values.keys() & _OF_USE or (table["profile"] == "ecowitt" and "rh_pct" not in values):
         return None
-    notes = receiver.problems(now)
+    notes = [*receiver.problems(now), *filter(None, [receiver.unit_doubt()])]
     if all(message.is_retained for _, message in messages):
         notes.append("That is the last message that the broker has kept, and may be old.")
     return FoundDevice(table, values, tuple(notes))

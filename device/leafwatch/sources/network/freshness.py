@@ -1,6 +1,7 @@
 """Tells a new message from one that is repeated or late."""
 
 import zlib
+from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
@@ -8,6 +9,27 @@ from leafwatch.sources.network.messages import Stamp
 
 # Radios send each message several times over, and a broker may deliver one twice.
 _ECHO_S = 5
+
+
+@dataclass
+class Lag:
+    """A run of messages that were all old when they arrived. Its times are on the steady clock."""
+
+    first_age_s: float
+    first_s: float
+    age_s: float
+    last_s: float
+
+    @staticmethod
+    def after(lag: "Lag | None", age_s: float, now_s: float) -> "Lag":
+        """A backlog catches up, and so keeps starting anew. A slow clock stays as far behind as it was."""
+        if lag is None or lag.first_age_s - age_s > (now_s - lag.first_s) / 2:
+            return Lag(age_s, now_s, age_s, now_s)
+        return Lag(lag.first_age_s, lag.first_s, age_s, now_s)
+
+    @property
+    def lasted_s(self) -> float:
+        return self.last_s - self.first_s
 
 
 class Sequence(BaseModel):

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 from functools import cache
@@ -65,22 +65,38 @@ def numbers_in(
     device = sensor.device
     body = find(device.envelope, message)
     numbers: dict[str, float | None] = {}
-    expected = []
     for name, lookups in sensor.lookups.items():
-        for lookup in lookups:
-            if lookup.topic != topic:
-                continue
-            expected.append(name)
-            if (raw := find(lookup.path, body)) is not None:
-                unit = find(lookup.unit_path, body) if lookup.unit_path else None
-                unit = unit or units_by_topic.get(lookup.unit_topic or "") or lookup.unit
-                numbers[name] = _measured(name, raw, unit, lookup, sensor)
-                break
-    if device.cached and isinstance(body, dict):
-        numbers = dict.fromkeys(expected) | numbers
+        if first := next(_found(name, body, topic, sensor, units_by_topic), None):
+            numbers[name] = first[1]
+        elif device.cached and isinstance(body, dict) and any(each.topic == topic for each in lookups):
+            numbers[name] = None
+    if RAIN_TOTAL in numbers and numbers[RAIN_TOTAL] is None:
+        numbers[RAIN_TOTAL] = next(
+            iter(rain_totals_in(message, topic, sensor, units_by_topic).values()), None
+        )
     if numbers.get(RAIN_TOTAL) is not None:
         numbers.pop("rain_mm", None)  # a total loses nothing with a lost message
     return numbers
+
+
+def rain_totals_in(
+    message: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
+) -> dict[int, float]:
+    """By gauge, of those that work."""
+    found = _found(RAIN_TOTAL, find(sensor.device.envelope, message), topic, sensor, units_by_topic)
+    return {gauge: total for gauge, total in found if total is not None}
+
+
+def explain_no_numbers(message: Any, sensor: NetworkSensor) -> str:
+    device = sensor.device
+    if device.undecoded and find(device.undecoded, message) and not find(device.envelope, message):
+        return (
+            "its uplinks are not decoded; enable the maker's decoder, as the payload formatter in "
+            "The Things Stack or the codec in ChirpStack"
+        )
+    if sensor.chip:
+        return f"its messages hold no value from {sensor.chip}; check that chip's wiring, and `chip`"
+    return "its messages hold none of the profile's values; check `profile`"
 
 
 def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
@@ -92,6 +108,17 @@ def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
     except ValidationError:
         return None
     return Stamp(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp(), time.tzinfo is not None)
+
+
+def _found(
+    name: str, body: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
+) -> Iterator[tuple[int, float | None]]:
+    """The place and the number of each of a value's lookups that the message has."""
+    for place, lookup in enumerate(sensor.lookups.get(name, ())):
+        if lookup.topic == topic and (raw := find(lookup.path, body)) is not None:
+            unit = find(lookup.unit_path, body) if lookup.unit_path else None
+            unit = unit or units_by_topic.get(lookup.unit_topic or "") or lookup.unit
+            yield place, _measured(name, raw, unit, lookup, sensor)
 
 
 def _measured(name: str, raw: Any, unit: Any, lookup: Lookup, sensor: NetworkSensor) -> float | None:

@@ -11,14 +11,14 @@ from leafwatch.sources.network.units import in_own_unit
 from leafwatch.sources.sensor import DeviceProfile, Linear, ValueName, is_profile_file
 
 SHIPPED = Path(__file__).parent / "profiles"
-OWN_TOPIC = "{topic}"
+OWN_TOPIC, OWN_CHIP = "{topic}", "{chip}"
 
 
 def _checked_path(path: str) -> str:
     import jmespath
 
     try:
-        jmespath.compile(path.replace("{channel}", "1"))
+        jmespath.compile(path.replace("{channel}", "1").replace(OWN_CHIP, "chip"))
     except ValueError:
         raise ValueError(
             """this is no JMESPath; put dots between keys, and quotes around odd ones: '"SHT-1".Humidity'"""
@@ -40,7 +40,9 @@ class Lookup(Linear):
     """One place where a value may be."""
 
     path: JmesPath = Field(
-        "@", description="A JMESPath into the message; by default, the message is a bare number."
+        "@",
+        description="A JMESPath into the message, in which {channel} and {chip} stand for the sensor's; by "
+        "default, the message is a bare number.",
     )
     topic: Topic = Field(
         OWN_TOPIC, description="The value's own topic, in which {topic} stands for the sensor's."
@@ -67,7 +69,7 @@ def _with_known_units(values: dict[str, list[Lookup]]) -> dict[str, list[Lookup]
     return values
 
 
-# Of a value's lookups, the first that a message has is used.
+# Of a value's lookups, the first that a message has is used; but each of a rain total's is a gauge.
 Values = Annotated[
     dict[ValueName, Annotated[list[Lookup], BeforeValidator(_as_lookups), Field(min_length=1)]],
     AfterValidator(_with_known_units),
@@ -81,9 +83,13 @@ class NetworkProfile(DeviceProfile):
     optional: list[ValueName] = Field([], description="Values that a sound device may lack.")
     missing: list[float] = Field([], description="Raw numbers by which the device says that it has no value.")
     envelope: JmesPath = Field("@", description="The part of a message in which the values' paths start.")
+    undecoded: JmesPath | None = Field(
+        None, description="Where a LoRaWAN uplink has the bytes from which a decoder makes the envelope."
+    )
     time: JmesPath | None = Field(None, description="Where a message says when it was measured.")
     on_change: bool = Field(False, description="Each value is sent only when it changes.")
     cached: bool = Field(False, description="A gateway sends all that it knows, and again when it restarts.")
+    rival_topics: bool = Field(False, description="Two topics of one value come from different chips.")
     availability: Topic | None = Field(None, description='A topic that says "offline" of a dead device.')
     identified_by: list[str] = Field([], description="Keys that tell apart the devices that share a topic.")
     usual_topic: str | None = Field(

@@ -8,17 +8,31 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from leafwatch.sources.checks import SATURATED_RH_PCT, History, check, describe_missing
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.wording import Wording, listed
+from leafwatch.sources.checks import SATURATED_RH_PCT, History, check, describe_missing, is_too_humid
 from leafwatch.sources.network.allowance import Allowance
-from leafwatch.sources.network.freshness import Sequence
-from leafwatch.sources.network.messages import Stamp, decode, find, is_from, numbers_in, stamp_of
+from leafwatch.sources.network.freshness import Lag, Sequence
+from leafwatch.sources.network.messages import (
+    Stamp,
+    decode,
+    explain_no_numbers,
+    find,
+    is_from,
+    numbers_in,
+    rain_totals_in,
+    stamp_of,
+)
 from leafwatch.sources.network.settings import NetworkSensor
+from leafwatch.sources.rain import LONGEST_RAIN_GAP_S
 from leafwatch.sources.sensor import RAIN_TOTAL, quantity_of
 
 # A message that took longer than this to arrive is no reading of the present.
 _LATEST_S = 600
 # A device with a topic for each value sends them one after another.
 _GATHER_S = 1.0
+# A temperature and a humidity that come within this time are of the same air.
+_SAME_AIR_S = 60
 # A value that stands while others change meets the checks again this often, so that it can be found stuck.
 _RECHECK_S = 3600
 # Fog holds a value at the top of its scale, where a sensor that reports on change has nothing to say.
@@ -58,11 +72,14 @@ class _Memory(BaseModel):
 class Receiver:
     def __init__(self, sensor: NetworkSensor, now: Moment, stored: JsonValue = None) -> None:
         self.sensor = sensor
+        self.words = Wording()
         # What a retained message said. It may be of any age.
         self.retained: dict[str, float | None] = {}
         # Why the messages since its last reading, if any have come, were of no use.
         self.passed_over: str | None = None
         self.is_dated: bool | None = None
+        # The late messages since its last reading, if any have come.
+        self.lag: Lag | None = None
         self._memory = _recall(sensor, stored, now)
         self.listening_since_s = now.wall_s
         self._clock_offset_s = now.wall_s - now.steady_s
@@ -71,6 +88,7 @@ class Receiver:
         self._units = {each.unit_topic: "" for each in lookups if each.unit_topic}
         self._availability = sensor.device.availability and sensor.fill(sensor.device.availability)
         self._is_offline = False
+        self._heard_on: dict[str, set[str]] = {name: set() for name in sensor.value_names}
         self._rain_mm: float | None = None
         self._due_s = math.inf
         self._allowance = Allowance(30, min(sensor.every_s, 60))
@@ -95,7 +113,7 @@ class Receiver:
             if numbers := numbers_in(message, topic, self.sensor, self._units):
                 self._take(topic, payload, message, numbers, is_retained, now)
             else:
-                self.passed_over = "its messages hold none of the profile's values; check `profile`"
+                self.passed_over = explain_no_numbers(message, self.sensor)
         elif isinstance(message, dict):
             self.passed_over = "other devices report there; check `match`, as a new battery can change an id"
 
@@ -129,13 +147,26 @@ class Receiver:
         return now.wall_s - heard_s if heard_s else None
 
     def is_current(self, now: Moment) -> bool:
-        return (silent_s := self.silent_s(now)) is not None and silent_s <= self.longest_silence_s
+        silent_s = self.silent_s(now)
+        return not self.lag and silent_s is not None and silent_s <= self.longest_silence_s
+
+    def unit_doubt(self) -> str | None:
+        """No check can tell 34 °F from 34 °C, so a person must."""
+        last = self._memory.latest.get("air_temp_c")
+        if last and last.values and not self._is_unit_sure(last.topic):
+            return "It names no unit, and is read as °C; if it sends °F, set fahrenheit = true."
+        return None
 
     def failure(self, now: Moment, obstacle: str | None = None) -> str | None:
         """Why it gives no readings at all, once it has had time to."""
         self._follow_clock(now)
         if self._is_offline:
             return "its gateway says that it is offline; check its battery and range"
+        lag = self.lag
+        if lag and lag.lasted_s >= _LATEST_S and now.steady_s - lag.last_s <= self.longest_silence_s:
+            return (
+                f"its messages keep coming {describe_span(lag.age_s)} late; check its clock, and the node's"
+            )
         silent_s = self.silent_s(now)
         listened_s = now.wall_s - self.listening_since_s
         silent_s = listened_s if silent_s is None else silent_s
@@ -154,6 +185,11 @@ class Receiver:
             is_expected = not self.sensor.is_optional[name] or (last and name in _MISSED_ONCE_SEEN)
             if now.wall_s - ((last and last.heard_s) or self.listening_since_s) > longest_s:
                 found[name] = describe_missing(quantity_of(name)) if is_expected else None
+            elif len(topics := sorted(self._heard_on[name])) > 1:
+                found[name] = (
+                    f"{QUANTITIES[quantity_of(name)].label} comes from {listed(topics)}; "
+                    f'name one, as in values.{name} = {{ topic = "{topics[0]}" }}.'
+                )
             elif last:
                 found[name] = last.problem
         return list(filter(None, found.values()))
@@ -176,6 +212,8 @@ class Receiver:
         if is_retained:
             self.retained |= numbers
             numbers.pop("rain_mm", None)
+        elif self.sensor.device.rival_topics:
+            self._drop_mixed(topic, numbers)
         is_new = self._is_new(topic, payload, stamp, numbers, now)
         if is_retained and age_s is None:
             self._keep_retained(topic, numbers)
@@ -183,10 +221,22 @@ class Receiver:
             self.passed_over = f"its last message was {describe_span(age_s)} old; check its battery and clock"
         elif is_new:
             is_present = not is_retained and (age_s or 0) <= _LATEST_S
-            self._accept(topic, numbers, now.wall_s if is_present else now.wall_s - (age_s or 0))
+            rain_totals = rain_totals_in(message, topic, self.sensor, self._units)
+            self._accept(topic, numbers, rain_totals, now.wall_s - (0 if is_present else age_s or 0))
             if is_present:
+                self.lag = None
                 gather_s = _GATHER_S if len(self._value_topics) > 1 else 0
                 self._due_s = min(self._due_s, now.steady_s + gather_s)
+            elif age_s and not is_retained:
+                self.lag = Lag.after(self.lag, age_s, now.steady_s)
+                if self.lag.lasted_s > LONGEST_RAIN_GAP_S:
+                    self._rain_mm = None  # or all of it would fall in the hour when the clock is set
+
+    def _drop_mixed(self, topic: str, numbers: dict[str, float | None]) -> None:
+        for name in numbers:
+            self._heard_on[name].add(topic)
+            if len(self._heard_on[name]) > 1:
+                numbers[name] = None
 
     def _is_new(
         self, topic: str, payload: bytes, stamp: Stamp | None, numbers: dict[str, float | None], now: Moment
@@ -207,7 +257,9 @@ class Receiver:
             if name not in latest or latest[name].number != number:
                 latest[name] = _Latest(number=number, topic=topic)
 
-    def _accept(self, topic: str, numbers: dict[str, float | None], heard_s: float) -> None:
+    def _accept(
+        self, topic: str, numbers: dict[str, float | None], rain_totals: dict[int, float], heard_s: float
+    ) -> None:
         latest, sensor = self._memory.latest, self.sensor
         topics = dict.fromkeys(numbers, topic)
         if any(number is not None for number in numbers.values()):
@@ -217,7 +269,17 @@ class Receiver:
                     last.heard_s = heard_s
                     if heard_s - last.checked_s >= _RECHECK_S:
                         numbers[name], topics[name] = last.number, last.topic
-        reading = check(sensor, numbers, datetime.fromtimestamp(heard_s, timezone.utc), self._memory.history)
+        if "air_temp_c" not in numbers and (air := self._air_belied_by(numbers.get("rh_pct"), heard_s)):
+            numbers["air_temp_c"], topics["air_temp_c"] = air.number, air.topic
+        reading = check(
+            sensor,
+            numbers,
+            datetime.fromtimestamp(heard_s, timezone.utc),
+            self._memory.history,
+            self.words,
+            is_unit_sure=self._is_unit_sure(topics.get("air_temp_c")),
+            rain_totals=rain_totals,
+        )
         if (rain_mm := reading.values.pop("rain_mm", None)) is not None:
             self._rain_mm = (self._rain_mm or 0) + rain_mm
         for name, number in numbers.items():
@@ -234,6 +296,20 @@ class Receiver:
                 values={each: reading.values[each] for each in gives if each in reading.values},
                 problem=reading.problems.get(quantity_of(name)),
             )
+
+    def _air_belied_by(self, rh_pct: float | None, heard_s: float) -> _Latest | None:
+        """The temperature that passed before this humidity came, if together they show it to be in °F."""
+        air = self._memory.latest.get("air_temp_c")
+        if not (air and air.values and heard_s - air.heard_s <= _SAME_AIR_S):
+            return None
+        return air if is_too_humid(air.values["air_temp_c"], rh_pct, self._is_unit_sure(air.topic)) else None
+
+    def _is_unit_sure(self, topic: str | None) -> bool:
+        """Of the air temperature on that topic."""
+        return self.sensor.fahrenheit or any(
+            each.topic == topic and (each.unit or each.unit_path or self._units.get(each.unit_topic or ""))
+            for each in self.sensor.lookups.get("air_temp_c", ())
+        )
 
     @property
     def longest_silence_s(self) -> float:
@@ -264,7 +340,7 @@ def _is_saturated(last: _Latest) -> bool:
 
 def _recall(sensor: NetworkSensor, stored: JsonValue, now: Moment) -> _Memory:
     """What was learnt under another configuration no longer holds."""
-    keys = {"profile", "topic", "channel", "match", "values", "calibration", "ignore", "fahrenheit"}
+    keys = {"profile", "topic", "channel", "chip", "match", "values", "calibration", "ignore", "fahrenheit"}
     memory = _Memory(device=zlib.crc32(sensor.model_dump_json(include=keys).encode()))
     with suppress(ValidationError):
         if (old := _Memory.model_validate(stored)).device == memory.device:

@@ -1,5 +1,6 @@
 """The [[sensors]] table of a sensor that reports over MQTT or HTTP."""
 
+import json
 import re
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,15 @@ from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_va
 
 from leafwatch.base.settings import beside_file
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sources.network.profile import OWN_TOPIC, Lookup, NetworkProfile, Topic, Values, load_profile
+from leafwatch.sources.network.profile import (
+    OWN_CHIP,
+    OWN_TOPIC,
+    Lookup,
+    NetworkProfile,
+    Topic,
+    Values,
+    load_profile,
+)
 from leafwatch.sources.sensor import Sensor, is_profile_file
 
 # A sensor that reports every 20 minutes may lose a message, whatever its profile expects.
@@ -39,6 +48,9 @@ class NetworkSensor(Sensor):
         "Underground's format.",
     )
     channel: int = Field(1, ge=1, le=16, description="Ecowitt: which of several sensors of one kind.")
+    chip: str | None = Field(
+        None, min_length=1, description='Tasmota: the name above its values in a message, such as "AM2301".'
+    )
     match: dict[str, str | int] = Field(
         {},
         description='Picks its messages from a shared topic, as in { model = "Fineoffset-WH65B", id = 183 }.',
@@ -87,6 +99,13 @@ class NetworkSensor(Sensor):
                 "every device in range shares this topic; name yours, as in "
                 'match = { model = "Fineoffset-WH65B", id = 183 }, which `leafwatch sensors scan` prints'
             )
+        if any(OWN_CHIP in each.path for each in self._templates) != bool(self.chip):
+            raise ValueError(
+                "none of this sensor's values is read by `chip`; take it out"
+                if self.chip
+                else 'several chips can share this topic; name yours, as in chip = "AM2301", '
+                "which `leafwatch sensors scan` prints"
+            )
         if (
             self.listen is None
             and any(OWN_TOPIC in each.topic for each in self._templates)
@@ -130,10 +149,11 @@ class NetworkSensor(Sensor):
 
     @cached_property
     def lookups(self) -> dict[str, list[Lookup]]:
-        """By value name, with this sensor's topic and channel filled in."""
+        """By value name, with this sensor's topic, channel and chip filled in."""
 
         def filled(lookup: Lookup) -> Lookup:
             path, topic = lookup.path.replace("{channel}", str(self.channel)), self.fill(lookup.topic)
+            path = path.replace(OWN_CHIP, json.dumps(self.chip))
             unit_topic = lookup.unit_topic and self.fill(lookup.unit_topic)
             return lookup.model_copy(update={"path": path, "topic": topic, "unit_topic": unit_topic})
 

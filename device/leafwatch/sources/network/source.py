@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health
 from leafwatch.base.quantities import describe_values
+from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.link import Link
 from leafwatch.sources.network.receiver import Moment, Receiver, describe_span
@@ -55,6 +56,10 @@ class NetworkSource(SensorSource):
         self._review_at_s = self._retry_at_s = -math.inf
         self._retry_s = 1.0
 
+    def use_words(self, words: Wording) -> None:
+        for receiver in self._receivers:
+            receiver.words = words
+
     def step(self) -> float:
         self._keep_open()
         with self._lock:
@@ -82,7 +87,7 @@ class NetworkSource(SensorSource):
     def check(self) -> Iterator[Check]:
         self._keep_open()
         unheard = [each for each in self._receivers if each.silent_s(self._now()) is None]
-        self._wait_for(lambda each: each.wait_s(self._now()) <= 0, unheard)
+        self._wait_for(lambda each: bool(each.lag) or each.wait_s(self._now()) <= 0, unheard)
         with self._lock:
             checks = [Check(f"sensor/{each.sensor.name}", *self._check(each)) for each in self._receivers]
         self.close()
@@ -180,8 +185,13 @@ class NetworkSource(SensorSource):
             return "warning", _explain_waiting(receiver)
         if problems := receiver.problems(now):
             return "fault", " ".join(problems)
+        if receiver.lag:
+            late = describe_span(receiver.lag.age_s)
+            return "warning", f"Its last message came {late} late; check its clock, and the node's."
         ago = f" {describe_span(silent_s)} ago" if silent_s > 60 else ""
-        reads = f"Read {describe_values(values)}{ago}."
+        reads = f"Read {describe_values(values, receiver.words)}{ago}."
+        if doubt := receiver.unit_doubt():
+            reads += f" {doubt}"
         if sensor.device.cached and sensor.device.time and receiver.is_dated is False:
             reads += f" Have its gateway send {sensor.device.time}, which tells old messages from new."
         return "ok", reads
@@ -194,14 +204,9 @@ def _address(receiver: Receiver, topic: str) -> str:
 
 def _explain_waiting(receiver: Receiver) -> str:
     sensor = receiver.sensor
-    known = {
-        name: round(n, 2)
-        for name, n in receiver.retained.items()
-        if n is not None and quantity_of(name) == name
-    }
-    kept = (
-        f" The broker keeps an older message, which is not used: {describe_values(known)}." if known else ""
-    )
+    known = {name: n for name, n in receiver.retained.items() if n is not None and quantity_of(name) == name}
+    kept = describe_values(known, receiver.words)
+    kept = kept and f" The broker keeps an older message, which is not used: {kept}."
     return (
         f"Nothing new has come yet, and it may take {describe_span(sensor.every_s)} to report.{kept} "
         f"The node raises a fault after {describe_span(sensor.longest_silence_s)} without a reading."

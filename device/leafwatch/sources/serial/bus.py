@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.wording import Wording
 from leafwatch.sources.checks import History, Reading, check
 from leafwatch.sources.serial.adapters import Adapter
 from leafwatch.sources.serial.davis import Davis
@@ -51,6 +52,7 @@ class Bus:
 
     def __init__(self, sensors: Sequence[SensorSettings], memory: Mapping[str, JsonValue] = {}) -> None:
         """`memory` holds what the method of that name last gave, by sensor name."""
+        self.words = Wording()
         self._memories = {sensor.name: _recall(sensor, memory.get(sensor.name)) for sensor in sensors}
         adapter = next((each.adapter for each in self._memories.values() if each.adapter), None)
         self._port = Port(Path(sensors[0].port), adapter)
@@ -70,7 +72,10 @@ class Bus:
             raise
         self._failures = 0
         self._port.finder.confirm()
-        return check(sensor, numbers, time, self._memories[sensor.name].history)
+        # A device's own profile knows its unit; columns that the user has listed may be in any.
+        is_unit_sure = sensor.fahrenheit or not sensor.values
+        history = self._memories[sensor.name].history
+        return check(sensor, numbers, time, history, self.words, is_unit_sure=is_unit_sure)
 
     def memory(self, sensor: SensorSettings) -> JsonValue:
         """What must outlast a restart: the adapter's identity, the rain counter and the checks' history."""

@@ -7,6 +7,7 @@ from functools import partial
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health, attempt
 from leafwatch.base.quantities import describe_values
+from leafwatch.base.wording import Wording
 from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.sources.serial.bus import Bus
 from leafwatch.sources.serial.settings import SensorSettings
@@ -21,6 +22,9 @@ class SerialSource(SensorSource):
         self._sensors = sensors
         self._bus = Bus(sensors, {each.name: self._recall(each) for each in sensors})
         self._due_s = {sensor.name: intake.clock.steady_s() for sensor in sensors}
+
+    def use_words(self, words: Wording) -> None:
+        self._bus.words = words
 
     def step(self) -> float:
         steady_s = self.intake.clock.steady_s
@@ -52,5 +56,5 @@ class SerialSource(SensorSource):
         reading = self._bus.read(sensor, self.intake.now())
         if reading.problems:
             return "fault", " ".join(reading.problems.values())
-        values = describe_values(reading.values)
+        values = describe_values(reading.values, self._bus.words)
         return "ok", f"Reads {values}. Check that these are true: a wrong profile gives believable numbers."
