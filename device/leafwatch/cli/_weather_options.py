@@ -10,6 +10,7 @@ import click
 from leafwatch.base.errors import InputError
 
 if TYPE_CHECKING:
+    from leafwatch.base.settings import Cultivation
     from leafwatch.tables.weather import Column, WeatherRecord
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -59,12 +60,17 @@ def weather_options(command: Command) -> Command:
 
 
 def read_weather_aloud(
-    path: Path, zone: tzinfo | None, columns: "list[Column]", date_order: Any, site_zone: tzinfo | None = None
+    path: Path,
+    zone: tzinfo | None,
+    columns: "list[Column]",
+    date_order: Any,
+    site_zone: tzinfo | None = None,
+    setting: "Cultivation | None" = None,
 ) -> "WeatherRecord":
     """Tells the user, on standard error, what was chosen or dropped."""
     from leafwatch.tables.weather import read_weather
 
-    record = read_weather(path, zone, columns, date_order, site_zone)
+    record = read_weather(path, zone, columns, date_order, site_zone, setting)
     for note in record.notes:
         click.echo(note, err=True)
     return record

@@ -27,10 +27,14 @@ def import_(config_path: Path, file: Path, block: str | None, **file_options: An
 
     config, now = load_config(config_path), datetime.now(timezone.utc)
     blocks = chosen_blocks(config, block)
-    hours = read_weather_aloud(file, site_zone=config.zone, **file_options).hours()
+    hours_in = {
+        setting: read_weather_aloud(file, site_zone=config.zone, setting=setting, **file_options).hours()
+        for setting in dict.fromkeys(each.site.setting for each in blocks)
+    }
     with closing(Store(config.node.data_dir)) as store:
         for each in blocks:
             model = each.wetness_model and config.model_in_service(each.wetness_model)
+            hours = hours_in[each.site.setting]
             done = import_hours(store, each.site, hours, load_estimator(model, each.site.setting), now)
             days = [f"{hour.start.astimezone(config.zone):%Y-%m-%d}" for hour in done.hours]
             said = [f"Imported {len(days)} hours" + (f", from {days[0]} to {days[-1]}." if days else ".")]

@@ -74,15 +74,16 @@ def replay(
     --disease and --crop may be repeated. With neither, and no --config, every model runs.
     """
     from leafwatch.replay import lines
-    from leafwatch.replay.setup import Choices, replay_weather
+    from leafwatch.replay.setup import Choices, replay_weather, weather_setting
 
     config = None
     if config_path:
         from leafwatch.config.root import load_config
 
         config = load_config(config_path)
-    record = read_weather_aloud(file, zone, columns, choices["date_order"], config.zone if config else None)
-    result = replay_weather(record, Choices(config=config, **choices))
+    chosen, site_zone = Choices(config=config, **choices), config.zone if config else None
+    record = read_weather_aloud(file, zone, columns, chosen.date_order, site_zone, weather_setting(chosen))
+    result = replay_weather(record, chosen)
     for note in result.notes:
         click.echo(note, err=True)
     if report:

@@ -51,6 +51,14 @@ class _Block:
     notes: Sequence[str] = ()
 
 
+def weather_setting(choices: Choices) -> Cultivation | None:
+    """For the weather reader. None where no setting is given, or the blocks differ in theirs."""
+    if choices.setting or choices.config is None:
+        return choices.setting
+    settings = {each.site.setting for each in _named(_configured(choices.config), choices.block)}
+    return settings.pop() if len(settings) == 1 else None
+
+
 def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
     """Every block gets the same weather."""
     every = [_overruled(block, record, choices) for block in _configured(choices.config)]

@@ -27,6 +27,7 @@ _BARE_CLOCK = re.compile(
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _NO_OFFSET = re.compile(r"|(?!gmt)[a-z]{2,3}t")
+_NAME_AFTER_OFFSET = re.compile(r"(?<=\d) +(?:[a-z]{3,5}|\([a-z ]+\))$")  # as in "+0000 UTC"
 _CLOCK = re.compile(
     r"[t_,]?\s*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?(?:m\.?)?(?![a-z]))?\s*(.*)"
 )
@@ -97,7 +98,8 @@ def parse_clock(text: str) -> tuple[int, float]:
     if seconds > DAY_S or max(minute, second) > 59:
         raise ValueError(text)
     # Abbreviations such as CST and IST stand for several zones, so they settle none.
-    return seconds, np.nan if _NO_OFFSET.fullmatch(match[5]) else parse_offset(match[5])
+    zone = _NAME_AFTER_OFFSET.sub("", match[5])
+    return seconds, np.nan if _NO_OFFSET.fullmatch(zone) else parse_offset(zone)
 
 
 def day_readings(text: str) -> dict[str, int]:

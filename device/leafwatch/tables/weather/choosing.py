@@ -5,11 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from leafwatch.base.settings import Cultivation
 from leafwatch.tables.weather.headings import Column
 from leafwatch.tables.weather.layouts import Layout, unit_in_cells
+from leafwatch.tables.weather.places import of_one_place
 from leafwatch.tables.weather.remarks import Remarks
 from leafwatch.tables.weather.time_columns import counts_hours
+from leafwatch.tables.weather.timeline import LONGEST_STEP_S
 from leafwatch.tables.weather.units import UNITS, Values, own_unit
+from leafwatch.tables.zones import HOUR_S
 
 _ERROR_CODES = (
     -99999,
@@ -44,7 +48,7 @@ _TELLING_ROWS = 200_000
 
 
 def choose_columns(
-    layout: Layout, chosen: list[Column], remarks: Remarks
+    layout: Layout, chosen: list[Column], setting: Cultivation | None, remarks: Remarks
 ) -> tuple[list[Column], NDArray[np.bool_]]:
     """For each quantity the best column that holds any value; and which rows have a value in one of them."""
     named = {column.name for column in chosen}
@@ -52,6 +56,10 @@ def choose_columns(
     found = sorted(
         (each for each in layout.columns if each.name not in named),
         key=lambda each: (_STANDS_IN_FOR.get(each.quantity) == "rh_pct", each.rank),
+    )
+    lenient = replace(layout, has_error_words=True)
+    found = of_one_place(
+        found, chosen, setting, lambda each: not np.isnan(column_numbers(lenient, each)).all(), remarks.notes
     )
     picked: dict[str, Column] = {}
     has_reading = np.zeros(len(layout.table), bool)
@@ -67,7 +75,8 @@ def choose_columns(
             continue
         numbers = column_numbers(layout, column)
         is_known = ~np.isnan(numbers)
-        if is_known.any() and (settled := _settle_unit(column, numbers[is_known], remarks)):
+        is_american = any(each.unit == "F" for each in picked.values())
+        if is_known.any() and (settled := _settle_unit(column, numbers[is_known], is_american, remarks)):
             picked[column.quantity] = settled
             has_reading |= is_known
     return list(picked.values()), has_reading
@@ -88,11 +97,10 @@ def _say_contradictions(layout: Layout, chosen: list[Column], notes: list[str]) 
         stated = own.get(given.name)
         if not (stated and given.unit and given.quantity in UNITS) or given.unit[0] in "<>":
             continue
-        # A heading seldom says that its rain is a running total.
-        if stated.quantity != given.quantity or stated.unit not in (
-            given.unit,
-            given.unit.removesuffix("-total"),
-        ):
+        # A heading seldom settles whether its rain is a running total.
+        bare = given.unit.removesuffix("-total")
+        agreeing = (given.unit, bare, f"{bare}-total" if stated.rain_form == "accumulated" else bare)
+        if stated.quantity != given.quantity or stated.unit not in agreeing:
             notes.append(
                 f'By the file "{given.name}" is {stated.quantity} in {stated.unit}, '
                 f"but --column has it read as {given.quantity} in {given.unit}."
@@ -112,10 +120,12 @@ def column_numbers(layout: Layout, column: Column) -> Values:
     return numbers
 
 
-def _settle_unit(column: Column, known: Values, remarks: Remarks) -> Column | None:
+def _settle_unit(column: Column, known: Values, is_american: bool, remarks: Remarks) -> Column | None:
     if column.quantity == "rh_pct" and column.unit in (None, "%"):
         return replace(column, unit=likely_unit(column, known))
-    if column.quantity == "rain_mm" and column.unit in ("mm", "in") and column.rank and _is_counter(known):
+    if column.span_h and (column.unit or column.span_h > LONGEST_STEP_S / HOUR_S):
+        return column if column.unit else None  # no row is that long, so its unit is not worth a refusal
+    if column.quantity == "rain_mm" and column.unit in ("mm", "in") and column.rank and is_counter(known):
         problem = f'"{column.name}" hardly ever falls, so it looks like a running total'
         return ask_for_unit(column, f"{column.unit}-total", problem, remarks)
     if column.unit:
@@ -127,7 +137,7 @@ def _settle_unit(column: Column, known: Values, remarks: Remarks) -> Column | No
         f'the unit of "{column.name}" is not given, and its values run from {known.min():g} to '
         f"{known.max():g}"
     )
-    return ask_for_unit(column, likely_unit(column, known), problem, remarks)
+    return ask_for_unit(column, likely_unit(column, known, is_american), problem, remarks)
 
 
 def ask_for_unit(column: Column, likely: str, problem: str, remarks: Remarks) -> Column | None:
@@ -143,7 +153,7 @@ def ask_for_unit(column: Column, likely: str, problem: str, remarks: Remarks) ->
     return replace(column, unit=likely or own_unit(column.quantity), is_guess=True)
 
 
-def likely_unit(column: Column, known: Values) -> str:
+def likely_unit(column: Column, known: Values, is_american: bool = False) -> str:
     """To suggest, and never to use unasked, but for humidity. Empty if none fits."""
     high = np.percentile(known[:: len(known) // _TELLING_ROWS + 1], 95)
     if column.quantity == "rh_pct":
@@ -161,8 +171,7 @@ def likely_unit(column: Column, known: Values) -> str:
             "C" if high <= 42 else "F" if high <= 120 else "K" if is_kelvin else "0.1C" if high < 500 else ""
         )
     if column.quantity == "rain_mm":
-        least = known[known > 0].min(initial=1)
-        return ("in" if least < 0.095 else "mm") + "-total" * (column.is_counter or _is_counter(known))
+        return _likely_rain_unit(column, known, is_american)
     if column.quantity == "leaf_wet_fraction":
         tops = {"fraction": 1, "0-15": 15, "min": 60, "%": 100, "mV": np.inf}
         return (
@@ -173,7 +182,22 @@ def likely_unit(column: Column, known: Values) -> str:
     return ""
 
 
-def _is_counter(amounts: Values) -> bool:
+def _likely_rain_unit(column: Column, known: Values, is_american: bool) -> str:
+    # No gauge counts in less than 0.1 mm, and none beside a Fahrenheit thermometer in whole inches.
+    unit = "in" if known[known > 0].min(initial=1) < (1 if is_american else 0.095) else "mm"
+    if is_counter(known):
+        return f"{unit}-total"
+    if column.rain_form == "accumulated" and keeps_falling(known, int(np.sum(np.diff(known) < 0))):
+        return unit
+    return column.in_unit(unit).unit or unit
+
+
+def keeps_falling(amounts: Values, falls: int) -> bool:
+    """Rain by the row falls back after a row or two, where a counter stands until it is reset."""
+    return bool(falls > np.count_nonzero(amounts > 0) / 4)
+
+
+def is_counter(amounts: Values) -> bool:
     """Once it has risen it stays up, or rises on, until it is reset. Rain by the row keeps falling back."""
     steps = np.diff(amounts[:_TELLING_ROWS])
     after_rain = steps[amounts[: len(steps)] > 0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.tables import Table
-from leafwatch.tables.weather.headings import Column
+from leafwatch.tables.weather.headings import Column, place_in
 from leafwatch.tables.weather.units import UNITS, Values
 
 # A Davis anemometer counts whole miles an hour, and its rain gauge tips at 0.01 in, 0.2 mm or 0.1 mm.
@@ -28,6 +28,8 @@ def davis_columns(table: Table) -> list[Column]:
     known = {
         "temp out": ("air_temp_c", degrees),
         "out hum": ("rh_pct", "%"),
+        "in temp": ("air_temp_c", degrees),
+        "in hum": ("rh_pct", "%"),
         "wind speed": ("wind_ms", _wind_unit(np.append(numbers("wind speed"), numbers("hi speed")))),
         "wind dir": ("wind_direction_deg", "deg"),
         "bar": ("pressure_hpa", _pressure_unit(numbers("bar"))),
@@ -36,7 +38,11 @@ def davis_columns(table: Table) -> list[Column]:
         **{f"leaf wet{number}": ("leaf_wet_fraction", "0-15") for number in ("", " 1", " 2")},
         **{f"leaf temp{number}": ("leaf_temp_c", degrees) for number in ("", " 1", " 2")},
     }
-    return [Column(names[heading], *known[heading], rank=1) for heading in names if heading in known]
+    return [
+        Column(names[heading], *known[heading], rank=1, place=place_in(heading))
+        for heading in names
+        if heading in known
+    ]
 
 
 def temperature_unit(temp: Values, rh_pct: Values, dew: Values) -> str | None:

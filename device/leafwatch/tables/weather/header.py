@@ -17,9 +17,9 @@ MOST_HEADING_ROWS = 10
 
 _STATISTIC = re.compile(r"avg|average|mean|max|maximum|sum|tot|total|last")
 # Words in the row above that change what a heading means. A station's name, which may be any word, must not.
-_ELSEWHERE = r"soil|ground|water|in|inside|indoor|leaf"
+_ELSEWHERE = r"soil|ground|water|in|inside|indoor|greenhouse|outside|outdoor|leaf"
 _QUALIFIER = re.compile(
-    rf"{_ELSEWHERE}|air|out|outside|outdoor|dew|rain|precip|wind|solar|rel|relative|max|min|hi|high|low|daily"
+    rf"{_ELSEWHERE}|air|out|dew|rain|precip|wind|solar|rel|relative|max|min|hi|high|low|daily"
 )
 
 

@@ -3,9 +3,15 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.tables.weather.units import UNITS, converter, own_unit, read_unit
+
+# "indoors" is as often a weather station's console in the farmhouse as a sensor among the crop.
+Place = Literal["outside", "under cover", "indoors", "unsaid"]
+# Services call both a running total and each row's own sum "accumulated".
+RainForm = Literal["amount", "rate", "total", "accumulated"]
 
 
 @dataclass(frozen=True)
@@ -16,8 +22,15 @@ class Column:
     quantity: str
     unit: str | None = None
     rank: float = 0
-    is_counter: bool = False  # by its heading, rain adds up in it
+    place: Place = "unsaid"
+    rain_form: RainForm = "amount"
+    span_h: int | None = None  # of a heading such as "Rain 3 h"
     is_guess: bool = False  # the unit only lets reading go on, until the file is refused
+
+    def in_unit(self, unit: str | None) -> "Column":
+        """Rain in mm becomes mm/h or mm-total, where the heading says so."""
+        suffix = {"amount": "", "rate": "/h"}.get(self.rain_form, "-total")
+        return replace(self, unit=unit + suffix if unit and converter(self.quantity, unit + suffix) else unit)
 
 
 @dataclass(frozen=True)
@@ -26,30 +39,45 @@ class _Rule:
     words: str
     unless: str = "^$"
     unit: str | None = None
+    rain_form: RainForm = "amount"
 
 
 _NOT_THE_MEAN = (
     r"flag|source|\bqc\b|quality|probab|max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd"
     r"|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
+    r"|set ?point|\bsp\b|target|alarm|limit|threshold|\bsoll|sollwert|consign|streef|ingesteld|impostat"
 )
 _NOT_THE_AIR = (
     r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
     r"|fogli|folha|hoja"
-    r"|indoor|inside|innen|interi|intern|^in\b|\bin$|logger|panel|batt|sensor temp|anemo"
+    r"|internal|logger|panel|batt|sensor temp|anemo"
     r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|wet ?bulb|bulbo [hu]|skin|grass|road|\bsea\b"
-    r"|feuchttemp|delta|diff|globe|\babs"
+    r"|feuchttemp|delta|diff|globe|\babs|\bassol|defi[cz]it|\bgr? (m ?3|kg)\b|mixing"
+    r"|heating|ventilation|\bpipe\b|substrat"
 )
 _NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
 _OUTDOOR_TEMP = r"(out|auss|buiten)\w* ?temp|temp\w* (out|auss|ext)"
+_PLACES: dict[Place, str] = {
+    "outside": r"\bout(side|door|temp|hum|\b)|\bauss?en|drauss|buiten|\bext(er|\b)|\bestern",
+    "under cover": r"greenh|glassh|green house|tunnel|gewachsh|\bkas(temp|\b)|\bserr[ae]\b|invernad|estufa"
+    r"|\bint\b",
+    "indoors": r"indoor|inside|innen|interi|intern|^in\b|\bin$",
+}
 _DEW = r"dew|\bdwpt\b|taupunkt|dauwpunt|rosee|rugiada|rocio|orvalho"
 _RAIN = r"rain|precip(?!itable)|pcpn|prcp|regen|niederschlag|neerslag|pluie|pioggia|lluvia|chuva"
 _NOT_AN_AMOUNT = r"max|type|temp|flag|probab|chance|cover|durat|dauer|\bduur"
 _RUNNING = (
-    r"cum|season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
+    r"season|year|jahr|jaar|\ban+[ou]|\bannee|month|monat|maand|mens[aiu]|\bmese?\b|\bmois"
     r"|week|woche|hebdo|sema[in]|settiman"
 )
-_TODAY = r"daily|since|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
-_HOURLY = r"hour|stund|\buur|\bheure|\bh?ora(ri|ir|\b)"
+_TODAY = r"daily|since (local )?(midn|\d)|today|\bday\b|\btag|\bdag|\bjour|quotid|giorn|diari|\bdia\b"
+_HOURLY = r"hour|stund|\buur|\bheure|\bh?ora(ri|ir|\b)|(?<!\d)(0?1 ?(hr?|std)|60 ?min\w*)\b"
+_COUNTS = {"three": 3, "six": 6, "twelve": 12}
+_HOURS = (
+    rf"(?<!\d)0?([2-9]|[1-9]\d|{'|'.join(_COUNTS)}) ?(h\b|hrs?\b|hours?\b|stund|std|uur|heure|h?or[ae]s?\b)"
+)
+_OF_THE_ROW = r"since (the )?(last|prev)(?!\w* (reset|midn))|interval|\b([1-5]?\d|five|ten|fifteen) ?min"
+_ACCUMULATED = rf"^(?!.*({_OF_THE_ROW})).*(cum|since)"
 _WETNESS = (
     r"leaf ?(wet|moist|humid)|wetness|\bw[hn]35|nasse|blattfeucht|bladnat|humecta|bagnatura|mojad|molhament"
     r"|umed\w+ (de )?(la )?(hoja|foliar)"
@@ -65,18 +93,20 @@ _RULES = (
     _Rule("dew_point_c", _DEW, rf"{_NOT_AIR_MEAN}|depress"),
     _Rule("air_temp_c", rf"air ?t|\bt ?air|^at\b|^ta\b|lufttemp|{_OUTDOOR_TEMP}", _NOT_AIR_MEAN),
     _Rule("air_temp_c", r"\btemp(erat[a-z]+|[cf])?\b|^t\b(?! ?\d)|\bt ?2 ?m\b|dry "
-                        r"bulb|^tavg\b", _NOT_AIR_MEAN),
+                        r"bulb|^tavg\b|(innen|kas|haus)temp", _NOT_AIR_MEAN),
     _Rule("rh_pct", r"\b(air)?rh(\d*|2m)\b|humid|\br?hum\b|relh|feucht|vochtig|umid|humedad",
           rf"{_NOT_AIR_MEAN}|temp|humidex|specific"),
-    _Rule("rh_pct", r"^(hr|ur)\b", _NOT_AIR_MEAN),  # HR is also the hour
+    _Rule("rh_pct", r"^(hr|ur|rv)\b", _NOT_AIR_MEAN),  # HR is also the hour
     _Rule("vapor_pressure_kpa", r"vapou?r press|vap pres|^vp\b", rf"{_NOT_THE_MEAN}|deficit|sat"),
     _Rule("rain_mm", _RAIN,
-          rf"{_RUNNING}|{_TODAY}|{_HOURLY}|{_NOT_AN_AMOUNT}|rate|intensi|event|24"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", rf"{_NOT_AN_AMOUNT}|24", unit="total"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", _NOT_AN_AMOUNT, unit="total"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", _NOT_AN_AMOUNT, unit="rate"),
-    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", rf"{_NOT_AN_AMOUNT}|[2-9] ?(h|stund|uur)",
-          unit="rate"),
+          rf"{_RUNNING}|{_TODAY}|{_ACCUMULATED}|{_HOURLY}|{_HOURS}|{_NOT_AN_AMOUNT}|rate|intensi|event|24"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_TODAY})", rf"{_NOT_AN_AMOUNT}|24", rain_form="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_RUNNING})", _NOT_AN_AMOUNT, rain_form="total"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})){_ACCUMULATED}", rf"{_NOT_AN_AMOUNT}|{_HOURLY}|{_HOURS}|24",
+          rain_form="accumulated"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*(rate|intensi)", _NOT_AN_AMOUNT, rain_form="rate"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*({_HOURLY})", rf"{_NOT_AN_AMOUNT}|{_HOURS}", rain_form="rate"),
+    _Rule("rain_mm", rf"(?=.*({_RAIN})).*{_HOURS}", _NOT_AN_AMOUNT),
     _Rule("wind_direction_deg", r"wind ?dir|richtung|richting|direction|direzione"
                                 r"|direccion|direcao", r"\bsd|std|gust|max|flag"),
     _Rule("wind_ms", r"wind|^ws\b|\bvent[o]?\b|viento",
@@ -132,18 +162,22 @@ def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Col
     return None
 
 
+def place_in(words: str) -> Place:
+    return next((place for place, signs in _PLACES.items() if re.search(signs, words)), "unsaid")
+
+
 def _refine(column: Column, rule: _Rule, words: str) -> Column:
-    if rule.unit in ("total", "rate"):
-        suffix = "-total" if rule.unit == "total" else "/h"
-        unit = column.unit + suffix if column.unit in ("mm", "in") else column.unit
-        return replace(column, unit=unit, is_counter=rule.unit == "total")
+    if column.quantity == "rain_mm":
+        hours = re.search(_HOURS, words) if rule.rain_form == "amount" else None
+        span_h = _COUNTS.get(hours[1]) or int(hours[1]) if hours else None
+        return replace(column, rain_form=rule.rain_form, span_h=span_h).in_unit(column.unit)
     if (
         column.quantity == "leaf_wet_fraction"
         and column.unit == "%"
         and not re.search("time|dur|dauer", words)
     ):
         return replace(column, quantity="leaf_wetness_pct")
-    return replace(column, unit=column.unit or rule.unit)
+    return replace(column, unit=column.unit or rule.unit, place=place_in(words))
 
 
 def parse_column(text: str) -> Column:

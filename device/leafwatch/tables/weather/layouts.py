@@ -68,7 +68,7 @@ def _campbell(sheet: Sheet) -> Layout | None:
         if column and (column.unit or column.quantity != "air_temp_c" or "air" in name.lower()):
             is_spot = processing.lower() == "smp"
             if processing.lower() in ("", "smp", "avg", "tot", "wvc"):
-                columns.append(Column(name, column.quantity, column.unit, 2 * column.rank + is_spot))
+                columns.append(replace(column, rank=2 * column.rank + is_spot))
     return Layout(table, columns, stamps_end=True, has_error_words=True)
 
 
@@ -134,7 +134,7 @@ def _other(sheet: Sheet, notes: list[str]) -> Layout:
             )
         if column:
             said = None if column.unit else preamble.unit(column.quantity)
-            columns.append(replace(column, unit=said + "-total" * column.is_counter) if said else column)
+            columns.append(column.in_unit(said) if said else column)
     zone = preamble.zone()
     if service and service.zone and not (zone and zone.is_certain):
         zone = StatedZone(f"{service.zone}, as all of {service.name}'s are", (service.zone,))
@@ -156,7 +156,8 @@ def _unit_in(legend: str) -> str:
 
 def _with_shown_unit(table: Table, columns: list[Column]) -> list[Column]:
     """A temperature without a unit shows it, where the file also has humidity and the dew point."""
-    best = {column.quantity: column for column in sorted(columns, key=lambda each: -each.rank)}
+    ranked = sorted(columns, key=lambda each: -each.rank)
+    best = {column.quantity: column for column in ranked if column.place != "indoors"}
     three = [best[quantity] for quantity in ("air_temp_c", "rh_pct", "dew_point_c") if quantity in best]
     if len(three) < 3 or three[0].unit:
         return columns

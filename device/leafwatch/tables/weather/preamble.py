@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -14,13 +14,18 @@ from leafwatch.tables.weather.headings import heading_words, recognise
 from leafwatch.tables.weather.units import converter, read_unit
 from leafwatch.tables.zones import fixed_zone, parse_offset
 
-# Hours from UTC. CST, CDT, IST, BST and AST stand for several zones, so they settle none.
+# Hours from UTC.
 _ABBREVIATIONS = {
     **{"UT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "JST": 9, "AWST": 8},
     **{"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "SAST": 2, "BRT": -3},
     **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
 }
+# These stand for several zones, so the commonest is only suggested.
+_AMBIGUOUS = {"CST": -6, "CDT": -5, "AST": -4, "ADT": -3, "BST": 1, "IST": 5.5}
 _WITH_SUMMER_TIME = {
+    "America/Chicago": {"CST", "CDT"},
+    "America/Halifax": {"AST", "ADT"},
+    "Europe/London": {"BST"},
     "Europe/Berlin": {"CET", "CEST", "MEZ", "MESZ"},
     "Europe/Athens": {"EET", "EEST"},
     "America/New_York": {"EST", "EDT"},
@@ -37,8 +42,21 @@ _ABOUT_TIME = re.compile(r"time|\bdat[eua]|hour|zeit|tijd|heure|h?ora\b|zone", r
 _ABOUT_THE_EXPORT = re.compile(
     r"export|creat|generat|download|issue|retriev|updat|print|erstellt", re.IGNORECASE
 )
-_SPELLED_OUT = re.compile(r"(?<!ian )(eastern|mountain|pacific) (standard|daylight) time", re.IGNORECASE)
+_SPELLED_OUT = re.compile(
+    r"(?<!ian )(eastern|central|mountain|pacific) (standard|daylight) time", re.IGNORECASE
+)
 _LOCAL_STANDARD = re.compile(r"\bLST\b|(?i:standard time)")
+_UTC = re.compile(r"(?<![a-z])(?:gmt/|utc/)?((?:gmt|utc)(?![a-z])(\s*[-+−]\s*[\d:]+)?)", re.IGNORECASE)
+_DENIED = re.compile(
+    r"(?i:\b(not?|non|nicht|niet|pas|não|rather than|instead of)[ -](in |en |em )?)"
+    r"((?i:utc|gmt|local( standard)?( time)?)|[A-Z]{2,3}T)\b([-+−][\d:]+)?"
+)
+# Words around "UTC" that make it something which the file's clock is compared with.
+_BEFORE_OTHER_CLOCK = re.compile(
+    r"(?i:lo[ck]a+l|orts|standard|daylight|\badd|subtract|behind|ahead|offset|differ|\bfrom\W*$)"
+    r"|\b(?!GMT)[A-Z]{1,2}[SDE]T\b"
+)
+_AFTER_OTHER_CLOCK = re.compile(r"\s*(=|offset|minus|plus)", re.IGNORECASE)
 _SYSTEMS = {
     "metric|si": {"air_temp_c": "C", "dew_point_c": "C", "rain_mm": "mm"},
     "imperial|english|us": {"air_temp_c": "F", "dew_point_c": "F", "rain_mm": "in"},
@@ -53,27 +71,47 @@ class StatedZone:
     readings: tuple[tzinfo, ...] = ()
     is_standard_time: bool = False  # "LST": the site's zone, whichever that is, without daylight saving
     is_certain: bool = True
+    likely: tuple[tzinfo, ...] = ()  # to suggest, where the words settle no reading
+    sentence: str = ""  # the free text in which the zone was found
 
 
 def zone_in(text: str) -> StatedZone | None:
-    readings: list[tzinfo] = []
+    whole, text = text.strip(), _DENIED.sub("", text)
+    is_standard_time = bool(_LOCAL_STANDARD.search(text))
     text = _SPELLED_OUT.sub(lambda name: f"{name[1][0]}{name[2][0]}T".upper(), text)
-    if named := re.search(r"(?<![a-z])(?:gmt|utc)(?![a-z])(?:\s*[-+−]\s*[\d:]+)?", text.lower()):
-        with suppress(ValueError):
-            readings.append(fixed_zone(parse_offset(named[0].replace(" ", "").replace("−", "-"))))
     for name in re.findall(r"[A-Z][a-z]+(?:/[A-Z][\w-]+)+", text):
         with suppress(KeyError, OSError, ValueError):
             return StatedZone(name, (ZoneInfo(name),))
-    if readings:
-        return StatedZone(str(readings[0]), tuple(readings))
-    if short := [
-        word for word in re.findall(r"(?<![A-Za-z])[A-Z]{2,4}(?![A-Za-z])", text) if word in _ABBREVIATIONS
-    ]:
-        readings = [ZoneInfo(name) for name, words in _WITH_SUMMER_TIME.items() if short[0] in words]
-        if len(set(short)) == 1 or not readings:
-            readings.insert(0, fixed_zone(3600 * _ABBREVIATIONS[short[0]]))
-        return StatedZone("/".join(dict.fromkeys(short)), tuple(readings), is_certain=False)
-    return StatedZone("local standard time", is_standard_time=True) if _LOCAL_STANDARD.search(text) else None
+    if zone := _offset_in(text):
+        return StatedZone(str(zone), (zone,))
+    capitals = list(dict.fromkeys(re.findall(r"(?<![A-Za-z])[A-Z]{2,4}(?![A-Za-z])", text)))
+    if short := [word for word in capitals if word in _ABBREVIATIONS]:
+        return StatedZone("/".join(short), _meanings(short, _ABBREVIATIONS[short[0]]), is_certain=False)
+    if short := [word for word in capitals if word in _AMBIGUOUS]:
+        likely = _meanings(short, _AMBIGUOUS[short[0]])
+        return StatedZone("/".join(short), (), is_standard_time, is_certain=False, likely=likely)
+    if is_standard_time:
+        return StatedZone("local standard time", is_standard_time=True)
+    return StatedZone(whole, is_certain=False) if _UTC.search(whole) else None
+
+
+def _offset_in(text: str) -> tzinfo | None:
+    """None for "local time (UTC = local + 5 h)", which names UTC and is not in it."""
+    named = _UTC.search(text)
+    if not named:
+        return None
+    is_compared = _BEFORE_OTHER_CLOCK.search(text[: named.start()]) or _AFTER_OTHER_CLOCK.match(
+        text, named.end()
+    )
+    if named[2] or not is_compared:
+        with suppress(ValueError):
+            return fixed_zone(parse_offset(named[1].replace(" ", "").replace("−", "-")))
+    return None
+
+
+def _meanings(abbreviations: list[str], hours: float) -> tuple[tzinfo, ...]:
+    zones = [ZoneInfo(name) for name, words in _WITH_SUMMER_TIME.items() if abbreviations[0] in words]
+    return tuple(zones) if zones and len(abbreviations) > 1 else (fixed_zone(3600 * hours), *zones)
 
 
 def is_zone_heading(heading: str) -> bool:
@@ -101,11 +139,12 @@ class Preamble:
         keys = sorted(filter(is_zone_heading, self._values), key=lambda key: "offset" not in key)
         if stated := [zone for key in keys if (zone := zone_as_value(self._values[key]))]:
             readings = tuple(reading for each in stated for reading in each.readings)
-            return StatedZone(stated[0].words, readings, stated[0].is_standard_time, stated[0].is_certain)
+            return replace(stated[0], readings=readings)
         lines = [
             line for line in self._lines if _ABOUT_TIME.search(line) and not _ABOUT_THE_EXPORT.search(line)
         ]
-        zone = next(filter(None, map(zone_in, lines)), None)
+        # The first line to speak of a zone is about the rows; a later one may be about anything.
+        zone = next((replace(each, sentence=line) for line in lines if (each := zone_in(line))), None)
         text = "\n".join(self._lines)
         longitude = re.search(r"(?i)longitude\W+?(-?\d+(\.\d+)?)", text)
         if zone and zone.is_standard_time and longitude and "POWER" in text:

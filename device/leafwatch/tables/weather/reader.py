@@ -8,6 +8,7 @@ from datetime import tzinfo
 import numpy as np
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.settings import Cultivation
 from leafwatch.tables import Table
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source, open_sheets, source_name
@@ -16,6 +17,7 @@ from leafwatch.tables.weather.headings import Column
 from leafwatch.tables.weather.intervals import Slots, hour_by_hour, merge, rain_in_gaps
 from leafwatch.tables.weather.layouts import Layout, layouts
 from leafwatch.tables.weather.plausibility import doubts
+from leafwatch.tables.weather.rain import checked_rain
 from leafwatch.tables.weather.record import WeatherRecord
 from leafwatch.tables.weather.remarks import Remarks
 from leafwatch.tables.weather.timeline import Options, Timeline, intervals_s, read_timeline
@@ -30,10 +32,12 @@ def read_weather(
     columns: Sequence[Column] = (),
     date_order: DateOrder | None = None,
     site_zone: tzinfo | None = None,
+    setting: Cultivation | None = None,
 ) -> WeatherRecord:
     """`zone` overrides one that the file names; a stamp with its own offset keeps its instant.
 
     Without it, the record is shown in `site_zone`, and read in it only if the file names none.
+    `setting` chooses between the air inside and outside, in a file that has both.
     """
     place, remarks, options = source_name(source), Remarks(), Options(zone, columns, date_order, site_zone)
     with open_sheets(source) as sheets:
@@ -44,7 +48,7 @@ def read_weather(
             if not any(_find(layout.table, column.name) for layout in found):
                 found[0].table.find(column.name)
         try:
-            parts = [part for layout in found for part in _read_sheet(layout, options, remarks)]
+            parts = [part for layout in found for part in _read_sheet(layout, options, setting, remarks)]
         finally:  # a stand-in may be what went wrong
             remarks.refuse_if_missing(place)
         quantities = {quantity for part in parts for quantity in part.series}
@@ -72,14 +76,16 @@ def _find(table: Table, name: str) -> str | None:
     return starting[0] if len(starting) == 1 else None
 
 
-def _read_sheet(layout: Layout, options: Options, remarks: Remarks) -> list[WeatherRecord]:
+def _read_sheet(
+    layout: Layout, options: Options, setting: Cultivation | None, remarks: Remarks
+) -> list[WeatherRecord]:
     """One column is in memory at a time, and is made small before the next."""
     table = layout.table
     chosen = {
         name: replace(column, name=name) for column in options.columns if (name := _find(table, column.name))
     }
     # Loggers add rows for events, such as a download, which hold no reading and follow no interval.
-    columns, has_reading = choose_columns(layout, list(chosen.values()), remarks)
+    columns, has_reading = choose_columns(layout, list(chosen.values()), setting, remarks)
     if all(column.quantity == "rain_mm" for column in columns):
         return []
     rows, names = np.flatnonzero(has_reading).astype(np.int32), {column.name for column in columns}
@@ -94,8 +100,13 @@ def _read_sheet(layout: Layout, options: Options, remarks: Remarks) -> list[Weat
     order = slice(None) if len(rows) == len(table) and (np.diff(rows) == 1).all() else rows
     del rows, has_reading
     series = {name: slots.gather(name, values[order])[name] for name, values in exported_series(layout)}
-    for column in columns:
-        values = convert(column, column_numbers(layout, column)[order], seconds, remarks)
+    for picked in columns:
+        values = column_numbers(layout, picked)[order]
+        is_rain = picked.quantity == "rain_mm"
+        column = checked_rain(picked, values, start_s, seconds, zone, remarks) if is_rain else picked
+        if not column:
+            continue
+        values = convert(column, values, seconds, remarks)
         if np.isnan(values).all():
             continue
         if column.unit and column.unit.endswith("-total"):
@@ -123,9 +134,13 @@ def _without_repeats(layout: Layout, timeline: Timeline, columns: list[Column], 
             f"line {table.line(repeats[differs][0])} has the time of line {table.line(originals[differs][0])}"
         )
         if differs.sum() > max(0.1 * len(timeline.rows), 1):
+            cure = (
+                'every time is midnight, so name the column with the time of day, as in --column "NAME=time"'
+                if timeline.is_dates_alone
+                else "keep one station a file, and write the times in full, with minutes and any AM or PM"
+            )
             raise InputError(
-                f"{table.place}: {lines} with other readings, as do {differs.sum() - 1} more; "
-                "keep one station a file, and write the times in full, with hours and minutes"
+                f"{table.place}: {lines} with other readings, as do {differs.sum() - 1} more; {cure}"
             )
         notes.append(
             f"Dropped {differs.sum()} rows that repeat a time with other readings ({lines}). "

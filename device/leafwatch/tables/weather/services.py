@@ -129,6 +129,17 @@ _SERVICES = (
         ),
     ),
     Service(
+        "USCRN",
+        [{"wbanno", "utc date", "utc time"}],
+        _codes(
+            air_temp_c="C: t_hr_avg t_calc air_temperature",
+            rh_pct="%: rh_hr_avg relative_humidity",
+            rain_mm="mm: p_calc precipitation",
+            solar_wm2="W/m2: solarad solar_radiation",
+        ),
+        stamps_end=True,
+    ),
+    Service(
         "Meteostat",
         [{"temp", "rhum", "prcp"}],
         _codes(

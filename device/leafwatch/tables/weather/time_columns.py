@@ -1,7 +1,7 @@
 """Which columns hold a row's time: one for all of it, or several that are put together."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -18,18 +18,23 @@ _TIME_WORDS = re.compile(
     r"time|dat[eua]|zeit|tijd|fecha|hora\b|heure|\bora\b|(yyyy|aaaa)mm|epoch|unix|^(dt|ts|valid)\b"
 )
 _ZONE_WORDS = r"( of day| of year| hhmm| utc| gmt| ut| local| ending| [a-z]{1,2}[sde]t| mez| mesz)*"
+_WHICH_CLOCK = re.compile(r"\b(?:(utc|gmt)|lst|local)\b")
 # Whole headings: "hours" and "hourly rain" are amounts. HR is also relative humidity, and MM month or minute.
 _PARTS = {
     "year": ("year|yr|yy|(.* in )?yyyy|jahr|jaar|annee|anno|ano", 2200),
     "month": ("month|mo|mon|mm|m|monat|maand|mois|mese?", 12),
     "day": ("day|dy|dd|d|tag|dag|jour|giorno|dia", 31),
     "day of year": ("doy|day of (the )?year|jday|jul|julian( day)?|day", 366),
-    "hour": ("hour|hr|hh|hh24|h|hhmm|hrmn|hour ?min(ute)?|time|stunde|uhrzeit|zeit|uur|heure|h?ora", 2400),
+    "hour": (
+        "(hour|hr|heure|h?ora)( ?min(ut[eo]s?)?)?|hh|hh24|h|hh ?mm|hrmn|time|stunde|uhrzeit|zeit|uur|tijd",
+        2400,
+    ),
     "minute": ("minute|min|mi|mi format.*|mn|mm|mm 2|minuut|minuto", 59),
 }
 _WHOLE = re.compile(r"\s*([0-9]{1,4})(?:[.,]0)?\s*(?:UTC|Z|h)?\s*")
 _WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d)")
 _DOTTED_CLOCK = re.compile(r"(\d\d?)[.h](\d\d)")
+_HALF_OF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,25 @@ def counts_hours(table: Table, column: str) -> bool:
 
 def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str]) -> TimeCells:
     """`row` is the first with a reading, and `readings` are the columns that hold those."""
+    cells = _dates_and_clocks(table, row, chosen, readings)
+    ignored = {column.name for column in chosen if column.quantity == "ignore"}
+    halves = next(
+        (name for name in table.columns if name not in ignored and _is_am_pm(table, name, row)), None
+    )
+    if not halves or any(map(_HALF_OF_DAY.search, cells.clocks.values)):
+        return cells
+    return replace(cells, clocks=cells.clocks.beside(table.coded(halves), " "))
+
+
+def _is_am_pm(table: Table, column: str, row: int) -> bool:
+    """A column that only ever says AM may be a state's or a station's code."""
+    if not _HALF_OF_DAY.fullmatch(table.cell(column, row).strip()):
+        return False
+    halves = {half.lower() for half in _HALF_OF_DAY.findall(" ".join([column, *table.coded(column).values]))}
+    return len(halves) == 2
+
+
+def _dates_and_clocks(table: Table, row: int, chosen: list[Column], readings: set[str]) -> TimeCells:
     named = [column.name for column in chosen if column.quantity in ("date", "time")]
     taken = ({column.name for column in chosen} | readings) - set(named)
     # A time in UTC is better than a local one beside it, whose zone may not be given.
@@ -77,6 +101,12 @@ def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str])
     dated += [name for name, cell in first.items() if has_date(cell) and name not in dated]
     # Beside a local time, one with its offset leaves no doubt.
     dated.sort(key=lambda name: (name not in named, not _WITH_OFFSET.search(first[name])))
+    # The date in UTC must not be joined to the local hour.
+    if own := next(filter(None, map(_which_clock, [*named, *dated[:1]])), None):
+        first = {
+            name: cell for name, cell in first.items() if name in named or _which_clock(name) in (None, own)
+        }
+        dated, likely = ([name for name in names if name in first] for names in (dated, likely))
     parts = _parts(table, first, named)
     clock = next((name for name, cell in first.items() if _CLOCK.match(cell)), None)
     clock = clock or next(
@@ -111,6 +141,11 @@ def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str])
     )
 
 
+def _which_clock(heading: str) -> str | None:
+    named = _WHICH_CLOCK.search(heading_words(heading))
+    return None if not named else "utc" if named[1] else "local"
+
+
 def _is_midnight(clock: str) -> bool:
     try:
         return parse_clock(clock)[0] == 0
@@ -126,7 +161,7 @@ def _parts(table: Table, first: dict[str, str], named: list[str]) -> dict[str, s
         fitting = (
             name
             for name in counted
-            if re.fullmatch(f"({words}){_ZONE_WORDS}", heading_words(name))
+            if re.fullmatch(f"((utc|gmt|lst|local) )?({words}){_ZONE_WORDS}", heading_words(name))
             and int(_whole(first[name])) <= highest
             and name not in parts.values()
             and (part != "year" or len(_whole(first[name])) == 4)

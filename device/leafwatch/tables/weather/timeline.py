@@ -45,6 +45,7 @@ class Timeline:
     stamp_s: Seconds
     zone: tzinfo
     stamps_end: bool
+    is_dates_alone: bool
 
 
 def read_timeline(
@@ -80,7 +81,8 @@ def read_timeline(
     if (stamp_s[1:] < stamp_s[:-1]).any():
         order = np.argsort(stamp_s, kind="stable")
         rows, stamp_s = rows[order], stamp_s[order]
-    return Timeline(rows, stamp_s, zone, _stamps_end(layout, stamps, options, remarks))
+    is_dates_alone = not (stamps.wall_s % DAY_S).any()
+    return Timeline(rows, stamp_s, zone, _stamps_end(layout, stamps, options, remarks), is_dates_alone)
 
 
 def intervals_s(place: str, timeline: Timeline) -> Durations:
@@ -124,7 +126,7 @@ def _stated_zone(layout: Layout, cells: TimeCells) -> StatedZone | None:
     )
     in_cells = zone_in(" ".join(dict.fromkeys(re.findall(r"\b[A-Z]{3,4}\b", " ".join(cells.clocks.values)))))
     stated = list(filter(None, [in_cells, in_heading, *in_column, layout.zone]))
-    found = next((each for each in stated if each.readings), next(iter(stated), None))
+    found = max(stated, key=lambda each: 2 if each.readings else each.is_standard_time, default=None)
     if found and in_heading and in_heading.is_standard_time:
         return replace(found, is_standard_time=True)
     return found
@@ -160,17 +162,38 @@ def _zone_of_clock(wall_s: Seconds, stated: StatedZone | None, options: Options,
             return as_kept(options.zone)
         if not stated.is_certain:
             remarks.notes.append(f"The file gives its times in {stated.words}, which is read as {zone}.")
+        elif stated.sentence and not options.zone:
+            remarks.notes.append(
+                f'Its times are read in {zone}, since it says "{stated.sentence}"; --timezone overrules that.'
+            )
         return zone
     if given := options.zone or options.site_zone:
+        if stated and not stated.is_certain and not options.zone:
+            remarks.notes.append(
+                f'"{stated.words}" does not settle the zone of its times, so they are read in the node\'s, '
+                f"{given}; --timezone gives another."
+            )
         return as_kept(given)
+    _ask_for_zone(wall_s, stated, remarks)
+    return timezone.utc
+
+
+def _ask_for_zone(wall_s: Seconds, stated: StatedZone | None, remarks: Remarks) -> None:
+    likely = system_zone()
+    problem, hint = "The zone of its times is not named", f" This computer's is {likely}."
+    if stated and stated.likely:
+        likely = str(min(stated.likely, key=lambda each: _uneven_steps(wall_s, each)))
+        problem, hint = f"{stated.words} stands for several zones", f" {likely} is the likeliest."
+    elif stated:
+        problem = f'"{stated.sentence or stated.words}" does not settle the zone of its times'
+        if likely.endswith("UTC"):  # a server's zone, and not the local time that the file speaks of
+            likely, hint = "ZONE", ""
     remarks.need(
         "--timezone",
-        system_zone(),
-        "The zone of its times is not named; give --timezone, as a name (Europe/Madrid) or, for a "
-        "logger that "
-        f"ignores daylight saving, as an offset (UTC+01:00). This computer's is {system_zone()}.",
+        likely,
+        f"{problem}; give --timezone, as a name (Europe/Madrid) or, for a logger that ignores daylight "
+        f"saving, as an offset (UTC+01:00).{hint}",
     )
-    return timezone.utc
 
 
 def _uneven_steps(wall_s: Seconds, zone: tzinfo) -> int:
