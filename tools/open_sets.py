@@ -1,5 +1,6 @@
 """Which photos of the open sets are for training, for validation and for the test; and whose they are."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Literal
@@ -42,7 +43,9 @@ def photos_of(leaves: Path, name: str, part: Part) -> list[Path]:
     classes = defaultdict(list)
     for photo in find_photos(leaves / name / ("test" if part == "test" else "train")):
         if photo.parent.name != "masks":
-            classes[photo.parent].append(photo)
+            # Tomato's classes hold series from several farms, and training must have some of each.
+            series = re.split(r"\d", photo.name)[0] if name == "tomato-lab" else ""
+            classes[photo.parent, series].append(photo)
     chosen = []
     for members in classes.values():
         cut = len(members) * 5 // 6

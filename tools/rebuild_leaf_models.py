@@ -56,11 +56,11 @@ MODELS = {
             start="imagenet", teacher="convnext", size=(256, 256), epochs=53, min_confidence=(("", 0.87),)
         ),
     ),
-    # The shipped file is still that of 0.2.0: this gets only 90 % of its validation photos right.
     "tomato": Shipped(
         {"tomato-lab": 1},  # with tomato-web's noisy labels too, it answered only 40 % of these
         (*_OTHER_CROPS, "bean-field", "no-leaf/scene"),
-        Recipe(epochs=18),
+        # The start has seen many validation photos, so they would set too low a bar.
+        Recipe(epochs=40, min_confidence=(("", 0.85),)),
     ),
     "bean": Shipped(
         {"bean-field": 1},
