@@ -1,5 +1,6 @@
 """The shipped leaf models keep the promises on their cards, on real photos that they never learned from."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from PIL import Image
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.inference.leaf.decode import decode
+from leafwatch.inference.leaf.locate import find_sheet, thumbnail
 from leafwatch.records.scan import ScanSettings
 from tests import needs
 from tests.inference.leaf.photos import saved
@@ -56,6 +59,25 @@ def test_on_the_tree_apple_sees_symptoms_but_names_none():
     assert len(unnamed) >= max(80, 0.98 * len(answered))
     assert np.mean([label == "healthy" for label, _ in unnamed]) <= 0.05
     assert "plain paper" in unnamed[0][1].advice
+
+
+def test_foliage_that_passes_for_a_sheet_is_scanned_after_all():
+    photos = map(Path.read_bytes, find_photos(needs.real_data("leaves/apple-field/train/rust")))
+    like_sheets = [photo for photo in photos if find_sheet(thumbnail(decode(photo, 224)[0]))]
+    statuses = [verdict.status for verdict in map(LeafClassifier("symptoms").judge, like_sheets)]
+    assert statuses and "poor_image" not in statuses
+
+
+def test_a_diseased_leaf_beside_a_healthy_one_is_not_squeezed_out_of_sight():
+    classifier, folder = LeafClassifier("bean"), needs.real_data("leaves/bean-field/train")
+    for healthy, rust in islice(
+        zip(*(find_photos(folder / each) for each in ("healthy", "rust")), strict=False), 60
+    ):
+        wide = Image.new("RGB", (889, 500))
+        wide.paste(Image.open(healthy).resize((500, 500)))
+        wide.paste(Image.open(rust).resize((389, 500)), (500, 0))
+        verdict = classifier.judge(saved(np.asarray(wide)))
+        assert (verdict.status, verdict.label) != ("ok", "healthy"), rust.name
 
 
 def test_olive_settles_most_photos_at_a_glance():

@@ -30,6 +30,7 @@ _NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain she
 _CANNOT_CLEAR = (
     "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
 )
+_AT_ONE_END = "one end of the photo may show symptoms; photograph one leaf at a time"
 _TOUCHING = "no symptom was seen, but this may be two leaves that touch; lay them apart"
 
 
@@ -63,13 +64,25 @@ class LeafClassifier:
     def _examine_frame(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
         """Picked leaves are judged one by one. Anything else is scanned, and has no patches."""
         manifest, regions = self.manifest, scan.regions or (WHOLE_PHOTO,)
-        if all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
-            patches = find_patches(decoder, manifest.framing, scan.model_copy(update={"tiles": 1}))
-            findings = [self._judge_patch(manifest, patch, scan) for patch in patches]
-            if findings[0].label and all(each.reason != TOO_FAR for each in findings):
-                return combine(manifest, findings, are_tiles=False), patches
-        scans = [scan_region(self._graph, manifest, decoder, region) for region in regions]
-        return frame_verdict(manifest, scans), []
+
+        def scanned() -> Verdict:
+            return frame_verdict(
+                manifest, [scan_region(self._graph, manifest, decoder, each) for each in regions]
+            )
+
+        if not all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
+            return scanned(), []
+        patches = find_patches(decoder, manifest.framing, scan.model_copy(update={"tiles": 1}))
+        findings = [self._judge_patch(manifest, patch, scan) for patch in patches]
+        if not findings[0].label or any(each.reason == TOO_FAR for each in findings):
+            return scanned(), []
+        verdict = combine(manifest, findings, are_tiles=False)
+        # Blurred foliage can pass for a sheet. On a real one, a scan must not clear the refused leaves.
+        if not verdict.symptoms and 2 * sum(each.label is None for each in findings) > len(findings):
+            whole = scanned()
+            if (whole.status, whole.label) != ("ok", manifest.healthy):
+                return whole, []
+        return verdict, patches
 
     def _examine_patches(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
         if glanced := self._glance(decoder, scan):
@@ -110,11 +123,8 @@ class LeafClassifier:
             status, reason = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, reason = "unfamiliar", GREY
-        elif (status, label) == ("ok", manifest.healthy):
-            if patch.sheet is None and manifest.trust.healthy_needs_sheet:
-                status, reason = "uncertain", _CANNOT_CLEAR
-            elif manifest.input != "frame" and _may_be_two_leaves(patch):
-                status, reason = "uncertain", _TOUCHING
+        elif (status, label) == ("ok", manifest.healthy) and (doubt := self._doubt_health(manifest, patch)):
+            status, reason = "uncertain", doubt
         if label != manifest.healthy and status in ("ok", "uncertain") and not _may_name(manifest, patch):
             label = DISEASED
         measure = scan.lesion_area and not problem
@@ -129,6 +139,16 @@ class LeafClassifier:
             lesion_pct=visible_lesion_pct(patch, known_as, is_healthy) if measure else None,
             box=patch.box(),
         )
+
+    def _doubt_health(self, manifest: LeafManifest, patch: Patch) -> str | None:
+        if patch.sheet is None and manifest.trust.healthy_needs_sheet:
+            return _CANNOT_CLEAR
+        if manifest.input == "frame":
+            return None
+        if _may_be_two_leaves(patch):
+            return _TOUCHING
+        labels = (self._answer(manifest, end, is_tile=True)[0] for end in patch.ends())
+        return _AT_ONE_END if any(label != manifest.healthy for label in labels) else None
 
     def _answer(
         self, manifest: LeafManifest, picture: Pixels, is_tile: bool

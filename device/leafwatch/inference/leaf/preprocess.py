@@ -15,6 +15,7 @@ from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 MAX_LEAVES = 48
 _TOO_MANY = f"only {MAX_LEAVES} leaves of a photo are judged; lay out fewer at a time"
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
+_LONG_SCENE = 1.4  # its length over its breadth
 FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
 
 
@@ -40,6 +41,15 @@ class Patch:
     def picture(self) -> Pixels:
         assert self.view is not None
         return cut(self.without_neighbours(), self.view, self.framing)
+
+    def ends(self) -> list[Pixels]:
+        """The squares at either end of a long scene. Squeezing it all into one can hide a lesion."""
+        height, width = self.pixels.shape[:2]
+        side = min(width, height)
+        if self.sheet or max(width, height) < _LONG_SCENE * side:
+            return []
+        centres = [(side / 2, side / 2), (width - side / 2, height - side / 2)]
+        return [cut(self.pixels, View(x, y, side, side), self.framing) for x, y in centres]
 
     def box(self) -> Box:
         left, top, width, height = self.window
