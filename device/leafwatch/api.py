@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.settings import Cultivation
+from leafwatch.base.wording import listed
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.rows import Dating, read_inputs
 from leafwatch.tables import read_table
@@ -53,8 +55,10 @@ def read_weather(
     columns: ColumnNames = (),
     date_order: DateOrder | None = None,
     site_zone: tzinfo | None = None,
+    setting: Cultivation | None = None,
 ) -> WeatherRecord:
     """What was chosen or dropped is printed on standard error, and kept in the record's `notes`."""
+    _require_one_of("setting", setting, "field", "greenhouse")
     if isinstance(source, WeatherRecord):
         return source
     texts = (
@@ -66,7 +70,7 @@ def read_weather(
         parse_column(each) if isinstance(each, str) else each
         for each in ([texts] if isinstance(texts, str) else texts)
     ]
-    record = reader.read_weather(source, _zone(timezone), named, _order(date_order), site_zone)
+    record = reader.read_weather(source, _zone(timezone), named, _order(date_order), site_zone, setting)
     for note in record.notes:
         print(note, file=sys.stderr)
     return record
@@ -88,10 +92,12 @@ def replay(
     from leafwatch.config.root import load_config
     from leafwatch.replay.lines import json_lines
     from leafwatch.replay.report import write_report
-    from leafwatch.replay.setup import Choices, replay_weather
+    from leafwatch.replay.setup import Choices, replay_weather, weather_setting
 
-    if choices.get("setting") not in (None, "field", "greenhouse"):
-        raise InputError(f'setting is "{choices["setting"]}"; give field or greenhouse')
+    _require_one_of("units", choices.get("units"), "metric", "us")
+    for name, most in (("latitude", 90), ("longitude", 180)):
+        if not abs(choices.get(name) or 0) <= most:
+            raise InputError(f"{name} is {choices[name]}; give degrees from -{most} to {most}")
     page = _page(report)
     node = load_config(Path(config)) if config else None
     chosen = Choices(
@@ -103,6 +109,7 @@ def replay(
         columns=columns,
         date_order=date_order,
         site_zone=node.zone if node else None,
+        setting=weather_setting(chosen),
     )
     result = replay_weather(record, chosen)
     for note in result.notes:
@@ -121,7 +128,7 @@ def replay(
 
 def classify(
     photos: str | Path | Iterable[str | Path],
-    model: str | Path,
+    model: str | Path = "symptoms",
     *,
     report: str | Path | None = None,
     **options: Any,
@@ -199,6 +206,10 @@ def _zone(zone: Zone) -> tzinfo | None:
 
 
 def _order(order: DateOrder | None) -> DateOrder | None:
-    if order not in (None, "dmy", "mdy", "ymd"):
-        raise InputError(f'date_order is "{order}"; give dmy, mdy or ymd')
+    _require_one_of("date_order", order, "dmy", "mdy", "ymd")
     return order
+
+
+def _require_one_of(keyword: str, given: str | None, *allowed: str) -> None:
+    if given not in (None, *allowed):
+        raise InputError(f'{keyword} is "{given}"; give {listed(allowed, "or")}')

@@ -93,6 +93,12 @@ def test_a_frame_is_scored_as_its_file_is(made, leafwatch):
     assert made["survey"].figures["provenance"]["command"].startswith("train_survey(<a data frame")
 
 
+@pytest.mark.parametrize("option", [{"units": "imperial"}, {"latitude": 120}, {"setting": "tunnel"}])
+def test_a_replay_checks_its_options(option):
+    with pytest.raises(api.LeafwatchError, match=f"{next(iter(option))} is .*; give"):
+        api.replay("station.csv", **option)
+
+
 def test_the_other_trainers_learn_what_was_planted(made):
     assert made["forecasts"].value.tolist()[1:12] == pytest.approx(range(6, 39, 3), abs=3)
     assert made["wetness"].figures["cross_validation"]["rh-calibrated"]["accuracy"] > 0.98

@@ -51,13 +51,16 @@ def train_wetness(
     def season(source: Weather, number: int) -> Season:
         place = str(source) if isinstance(source, str | Path) else f"record {number}"
         try:
-            record, has_true_times = read_weather(source, timezone=timezone, **reading), True
+            record, has_true_times = read_weather(source, timezone=timezone, setting=setting, **reading), True
         except NoZoneError:
             click.echo(
                 f"{place}: no zone is named, so the model will not use the time of day; give --timezone.",
                 err=True,
             )
-            record, has_true_times = read_weather(source, timezone=fixed_zone.utc, **reading), False
+            record, has_true_times = (
+                read_weather(source, timezone=fixed_zone.utc, setting=setting, **reading),
+                False,
+            )
         found = Season(Path(place).name, record.hours(trusted_wetness_only=True), record.zone, has_true_times)
         if not found.scored_rows():
             raise InputError(

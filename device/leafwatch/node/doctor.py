@@ -10,12 +10,10 @@ from tempfile import TemporaryDirectory
 
 from leafwatch.base.clock import SystemClock
 from leafwatch.base.job import Check, Health, attempt
-from leafwatch.base.wording import Wording
 from leafwatch.config.root import Config
 from leafwatch.node.services import Services
 from leafwatch.node.wiring import make_jobs
 from leafwatch.records.fault import fault_key
-from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store
@@ -35,8 +33,6 @@ def examine(config: Config) -> Iterator[Check]:
         if config.model_uses:
             yield attempt("runtime", _runtime)
         for job in make_jobs(node):
-            if isinstance(job, SensorSource):
-                job.use_words(Wording(config.zone, config.node.units))
             with closing(job):
                 for check in job.check():
                     tried.add(check.part)

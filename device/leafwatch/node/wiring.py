@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from leafwatch.base.job import Job
+from leafwatch.base.wording import Wording
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.intake import NodeIntake
 from leafwatch.node.live_block import LiveBlock
@@ -18,6 +19,7 @@ from leafwatch.sinks.push.settings import service_names
 from leafwatch.sinks.sink import Sink, SinkContext
 from leafwatch.sources.cameras.source import CameraSource
 from leafwatch.sources.sensor_kinds import on_network, on_serial_ports
+from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.sources.serial.bus import group_by_port
 from leafwatch.sources.serial.source import SerialSource
 from leafwatch.sources.source import Intake, Source
@@ -39,6 +41,9 @@ def make_jobs(node: Services) -> list[Job]:
         StorageJob(node),
         *node.journal.sinks,
     ]
+    for job in jobs:
+        if isinstance(job, SensorSource):
+            job.use_words(Wording(config.zone, config.node.units))
     node.faults.keep_only([key for job in jobs for key in (*job.faults, f"{job.name}/software")])
     for sink in node.journal.sinks:
         node.status.listen(sink.show)
