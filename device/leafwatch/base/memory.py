@@ -12,8 +12,3 @@ def share_one_heap() -> None:
     if set_option := getattr(_C_LIBRARY, "mallopt", None):
         set_option(_M_ARENA_MAX, 1)
         set_option(_M_MMAP_THRESHOLD, 2**17)
-
-
-def release_free_memory() -> None:
-    if trim := getattr(_C_LIBRARY, "malloc_trim", None):
-        trim(0)

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.garbage import collect_rarely
-from leafwatch.base.memory import release_free_memory
 
 log = logging.getLogger(__name__)
 Send = Callable[[str, object], None]
@@ -33,7 +32,6 @@ def serve(descriptor: int) -> None:
         while True:
             # Read whole before it is unpacked, so that one that cannot be leaves nothing behind.
             _answer(pickle.load(requests), send)
-            release_free_memory()
 
 
 def _answer(request: bytes, send: Send) -> None:
