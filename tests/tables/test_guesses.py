@@ -56,6 +56,25 @@ def test_accumulated_rain_may_be_each_rows_own(rain, heading, is_said, dry):
     assert ("read as the rain of each row" in notes) == is_said
 
 
+def test_a_weighing_gauge_that_jitters_is_still_a_counter(rain):
+    totals = [f"{20 + total + 0.01 * (at % 2):.2f}" for at, total in enumerate(accumulate(SHOWERS))]
+    assert sum(rain("Precipitation accumulated (mm)", totals)[0]) == pytest.approx(sum(SHOWERS), abs=0.5)
+
+
+def test_a_counter_that_is_headed_hourly_is_not_summed(rain):
+    totals = [round(each, 1) for each in accumulate(SHOWERS)]
+    assert sum(rain("Rain cumulative 1h (mm)", totals)[0]) == pytest.approx(sum(SHOWERS))
+
+
+@pytest.mark.parametrize("setting", [None, "field", "greenhouse"])
+@pytest.mark.parametrize(
+    "heading", ["Greenhouse temp", "Temp ext", "Temp SP-110", "Air temperature with ventilation"]
+)
+def test_a_files_only_thermometer_is_read(write, heading, setting):
+    record = read_weather(write(f"{heading} (°C),RH (%)", ["20,95"] * 3), setting=setting)
+    assert (record.hours()[0].air_temp_c, record.hours()[0].rh_pct) == INSIDE
+
+
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("day", [SHOWERS[:24], [*[0] * 22, 1, 2]])
 def test_accumulated_rain_may_be_a_counter(rain, day, order):

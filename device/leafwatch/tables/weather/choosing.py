@@ -125,6 +125,8 @@ def _settle_unit(column: Column, known: Values, is_american: bool, remarks: Rema
         return replace(column, unit=likely_unit(column, known))
     if column.span_h and (column.unit or column.span_h > LONGEST_STEP_S / HOUR_S):
         return column if column.unit else None  # no row is that long, so its unit is not worth a refusal
+    if column.unit in ("mm/h", "in/h") and column.rank and "cum" in column.name.lower() and is_counter(known):
+        return replace(column, rain_form="total").in_unit(column.unit.removesuffix("/h"))
     if column.quantity == "rain_mm" and column.unit in ("mm", "in") and column.rank and is_counter(known):
         problem = f'"{column.name}" hardly ever falls, so it looks like a running total'
         return ask_for_unit(column, f"{column.unit}-total", problem, remarks)

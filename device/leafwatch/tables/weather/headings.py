@@ -45,7 +45,8 @@ class _Rule:
 _NOT_THE_MEAN = (
     r"flag|source|\bqc\b|quality|probab|max|\bmin\b|minim|\bhi\b|high|\blow\b|\bstd"
     r"|\bsd\b|\btm[nx]\b|\bt[mn]in\b"
-    r"|set ?point|\bsp\b|target|alarm|limit|threshold|\bsoll|sollwert|consign|streef|ingesteld|impostat"
+    r"|set ?point|\bsp\b(?! \d)|target|alarm|limit|threshold"
+    r"|\bsoll|sollwert|consign|streef|ingesteld|impostat"
 )
 _NOT_THE_AIR = (
     r"soil|\bsol\b|boden|suolo|suelo|ground|water|wasser|\d ?cm\b|surface|leaf|blatt|blad|feuill"
@@ -53,7 +54,7 @@ _NOT_THE_AIR = (
     r"|internal|logger|panel|batt|sensor temp|anemo"
     r"|feel|gefuhl|gevoel|ressenti|apparent|chill|index|wet ?bulb|bulbo [hu]|skin|grass|road|\bsea\b"
     r"|feuchttemp|delta|diff|globe|\babs|\bassol|defi[cz]it|\bgr? (m ?3|kg)\b|mixing"
-    r"|heating|ventilation|\bpipe\b|substrat"
+    r"|heating|(?<!with )ventilation|\bpipe\b|substrat"
 )
 _NOT_AIR_MEAN = f"{_NOT_THE_MEAN}|{_NOT_THE_AIR}"
 _OUTDOOR_TEMP = r"(out|auss|buiten)\w* ?temp|temp\w* (out|auss|ext)"

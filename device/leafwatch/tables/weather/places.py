@@ -37,7 +37,9 @@ def of_one_place(
     air = named + [each for each in air if _AIR[each.quantity] not in _kinds(named) and has_values(each)]
     suiting, last_resort = _SUITING[setting]
     places = [each.place for each in named if each.place != "unsaid"][:1] or suiting
-    groups = [group for place in places if (group := _air_of(place, air))] or [_air_of(last_resort, air)]
+    groups = [_air_of(place, air) for place in places]
+    if all(each.place == "unsaid" for group in groups for each in group):
+        groups.append(_air_of(last_resort, air))
     used = max(groups, key=lambda group: (any(each in named for each in group), len(_kinds(group))))
     if len(_kinds(named)) < 2:
         notes += _what_is_passed_over(used, [each for each in air if each not in used + named], setting)

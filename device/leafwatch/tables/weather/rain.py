@@ -56,7 +56,7 @@ def _are_apart(start_s: Seconds, hours: int) -> bool:
 
 def _falls_within_days(totals: Values, start_s: Seconds, zone: tzinfo) -> tuple[Values, Seconds]:
     """The totals that were judged, and when they fell other than at midnight, when counters start again."""
-    falls = np.flatnonzero(np.diff(totals) < 0)
+    falls = np.flatnonzero(totals[1:] < totals[:-1] / 2)  # less is the jitter of a weighing gauge
     if len(falls) > _MOST_FALLS_JUDGED:
         falls, totals = falls[:_MOST_FALLS_JUDGED], totals[: falls[_MOST_FALLS_JUDGED]]
 
