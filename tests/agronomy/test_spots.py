@@ -9,7 +9,7 @@ from tests.site import NOON
 PLACES = {letter: (0.15 * place, 0.4, 0.05, 0.05) for place, letter in enumerate("abcdef")}
 
 
-def alerts(photos, every=timedelta(hours=1)):
+def alerts(photos, every=timedelta(hours=1), has_clock=True):
     """A photo is a word with a letter for each spot; a capital is a strong one."""
     spots, found = Spots(), {}
     for number, photo in enumerate(photos):
@@ -23,7 +23,7 @@ def alerts(photos, every=timedelta(hours=1)):
             for each in photo
         ]
         spots = Spots.model_validate_json(spots.model_dump_json())
-        if boxes := spots.see(NOON + number * every, findings):
+        if boxes := spots.see(NOON + number * every, findings, has_clock):
             found[number] = "".join(letter for letter, box in PLACES.items() if box in boxes)
     return found
 
@@ -42,3 +42,8 @@ def alerts(photos, every=timedelta(hours=1)):
 )
 def test_each_place_is_alerted_once_when_it_is_seen_again(photos, expected):
     assert alerts(photos) == expected
+
+
+@pytest.mark.parametrize(("has_clock", "expected"), [(True, {1: "a"}), (False, {1: "a", 49: "c"})])
+def test_without_a_clock_the_wait_is_counted_in_photos(has_clock, expected):
+    assert alerts(["A"] * 5 + ["AC"] * 60, timedelta(seconds=30), has_clock) == expected

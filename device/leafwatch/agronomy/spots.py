@@ -10,6 +10,7 @@ from leafwatch.records.scan import Box, overlap
 from leafwatch.records.verdict import Finding
 
 QUIET_FOR = timedelta(days=2)
+QUIET_PHOTOS = 48  # in its place, where there is no clock: a node on a timer counts only its waking seconds
 _EARLIER_PHOTOS = 4
 _SWAY = 0.02  # of the photo: how far wind moves a leaf
 _MOST_KNOWN = 200
@@ -28,8 +29,9 @@ class Spots(BaseModel):
     earlier: list[list[Box]] = []
     """For each of the last judged photos, its spots that were not known."""
     last_alert: AwareDatetime | None = None
+    photos_since_alert: int = 0
 
-    def see(self, now: datetime, findings: Sequence[Finding]) -> list[Box]:
+    def see(self, now: datetime, findings: Sequence[Finding], has_clock: bool = True) -> list[Box]:
         """Takes the spots of one judged photo, and returns those that deserve an alert now.
 
         Each place is alerted once. One that appears soon after an alert waits for the next.
@@ -50,11 +52,13 @@ class Spots(BaseModel):
             visible += same
         self.earlier = [*self.earlier, new][-_EARLIER_PHOTOS:]
         untold = [spot for spot in visible if not spot.alerted]
-        if not untold or (self.last_alert and abs(now - self.last_alert) < QUIET_FOR):
+        self.photos_since_alert += 1
+        is_soon = self.last_alert and abs(now - self.last_alert) < QUIET_FOR
+        if not untold or (is_soon and (has_clock or self.photos_since_alert < QUIET_PHOTOS)):
             return []
         for spot in untold:
             spot.alerted = True
-        self.last_alert = now
+        self.last_alert, self.photos_since_alert = now, 0
         return [spot.box for spot in untold]
 
     def _is_confirmed(self, box: Box, confidence: float) -> bool:

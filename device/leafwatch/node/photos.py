@@ -85,7 +85,7 @@ class CameraJudge:
         # A folder's photos may be of any plant, but a live camera sees the same leaves again.
         is_fixed = verdict.aim is not None and not self._is_folder
         if is_fixed:
-            new_spots = spots.see(now, verdict.leaves) if verdict.label else []
+            new_spots = spots.see(now, verdict.leaves, node.timeline.is_trusted) if verdict.label else []
             confirmed = {DISEASED: Outbreak(start=now, last_seen=now)} if new_spots else {}
         else:
             confirmed = {label: symptoms.outbreaks[label] for label in symptoms.see(now, verdict.symptoms)}
