@@ -57,6 +57,15 @@ class History(BaseModel):
     traces: dict[str, Trace] = {}
     seems_fahrenheit: dict[str, Trace] = {}
     gauges: Gauges = Gauges()
+    cool_air_s: float | None = None
+
+    def note_air(self, temp_c: float | None, now: float) -> None:
+        if temp_c is not None and temp_c < _FAHRENHEIT_WEATHER[0]:
+            self.cool_air_s = now
+
+    def was_cool(self, now: float) -> bool:
+        """Whether the air lately read too low for °F, as a tunnel does on the night before a hot day."""
+        return self.cool_air_s is not None and abs(now - self.cool_air_s) < 3 * _DAY_S
 
 
 class _DroppedError(Exception):
@@ -95,7 +104,9 @@ def check(
             else:
                 value = _tidy(sensor.calibrated(quantity, number))
                 rh_pct = numbers.get("rh_pct", _last_rh(history))
-                is_muggy = quantity == "air_temp_c" and is_too_humid(value, rh_pct, is_unit_sure)
+                is_muggy = quantity == "air_temp_c" and is_too_humid(
+                    value, rh_pct, is_unit_sure or history.was_cool(now)
+                )
                 _refuse_fahrenheit(quantity, value, is_muggy, now, history)
                 value = _in_range(quantity, value, words)
                 if warning := _follow(sensor, quantity, value, now, history, words):
@@ -103,6 +114,7 @@ def check(
                 reading.values[quantity] = value
         except _DroppedError as problem:
             reading.problems[quantity] = f"{label} {problem}."
+    history.note_air(reading.values.get("air_temp_c"), now)
     if "leaf_wetness_pct" in reading.values:
         is_wet = reading.values["leaf_wetness_pct"] >= sensor.wet_from_pct
         reading.values.setdefault("leaf_wet_fraction", float(is_wet))

@@ -82,6 +82,32 @@ def test_a_steaming_tunnel_is_believed_of_a_sensor_that_names_its_unit(device):
     assert Bench(device).report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
 
 
+@pytest.mark.parametrize("device", [devices.shelly_gen1, devices.esphome])
+def test_a_steaming_tunnel_is_believed_after_a_cool_night_or_when_told_so(device):
+    assert Bench(device, fahrenheit=False).report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
+    bench = Bench(device)
+    bench.report(22, 95)
+    bench.wait(300)
+    assert bench.report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
+
+
+@pytest.mark.parametrize(
+    ("device", "sent"),
+    [(devices.shelly_gen1, 50), (devices.esphome, 50), (devices.statestream, 10), (devices.tasmota, 10)],
+)
+def test_a_unit_alone_keeps_the_profiles_place(device, sent):
+    """The last two turn what they are given into °F themselves."""
+    bench = Bench(device, values={"air_temp_c": {"unit": "F"}})
+    assert bench.report(sent, 80) == {"air_temp_c": 10, "rh_pct": 80}
+
+
+def test_a_renamed_thermometer_takes_over():
+    bench = Bench(devices.esphome)
+    bench.hear([("shed/sensor/temperature/state", "13")])
+    bench.wait(300)
+    assert bench.report(14, 92) == {"air_temp_c": 14, "rh_pct": 92}
+
+
 def scan(messages):
     return recognise([Message(topic, payload.encode(), False) for topic, payload in messages], Wording())
 

@@ -88,7 +88,7 @@ class Receiver:
         self._units = {each.unit_topic: "" for each in lookups if each.unit_topic}
         self._availability = sensor.device.availability and sensor.fill(sensor.device.availability)
         self._is_offline = False
-        self._heard_on: dict[str, set[str]] = {name: set() for name in sensor.value_names}
+        self._heard_on: dict[str, dict[str, float]] = {name: {} for name in sensor.value_names}
         self._rain_mm: float | None = None
         self._due_s = math.inf
         self._allowance = Allowance(30, min(sensor.every_s, 60))
@@ -213,7 +213,7 @@ class Receiver:
             self.retained |= numbers
             numbers.pop("rain_mm", None)
         elif self.sensor.device.rival_topics:
-            self._drop_mixed(topic, numbers)
+            self._drop_mixed(topic, numbers, now)
         is_new = self._is_new(topic, payload, stamp, numbers, now)
         if is_retained and age_s is None:
             self._keep_retained(topic, numbers)
@@ -232,9 +232,12 @@ class Receiver:
                 if self.lag.lasted_s > LONGEST_RAIN_GAP_S:
                     self._rain_mm = None  # or all of it would fall in the hour when the clock is set
 
-    def _drop_mixed(self, topic: str, numbers: dict[str, float | None]) -> None:
+    def _drop_mixed(self, topic: str, numbers: dict[str, float | None], now: Moment) -> None:
         for name in numbers:
-            self._heard_on[name].add(topic)
+            heard = self._heard_on[name] | {topic: now.steady_s}
+            self._heard_on[name] = {
+                each: at for each, at in heard.items() if now.steady_s - at <= self.longest_silence_s
+            }
             if len(self._heard_on[name]) > 1:
                 numbers[name] = None
 
@@ -302,11 +305,12 @@ class Receiver:
         air = self._memory.latest.get("air_temp_c")
         if not (air and air.values and heard_s - air.heard_s <= _SAME_AIR_S):
             return None
-        return air if is_too_humid(air.values["air_temp_c"], rh_pct, self._is_unit_sure(air.topic)) else None
+        is_celsius = self._is_unit_sure(air.topic) or self._memory.history.was_cool(heard_s)
+        return air if is_too_humid(air.values["air_temp_c"], rh_pct, is_celsius) else None
 
     def _is_unit_sure(self, topic: str | None) -> bool:
         """Of the air temperature on that topic."""
-        return self.sensor.fahrenheit or any(
+        return "fahrenheit" in self.sensor.model_fields_set or any(
             each.topic == topic and (each.unit or each.unit_path or self._units.get(each.unit_topic or ""))
             for each in self.sensor.lookups.get("air_temp_c", ())
         )

@@ -157,16 +157,23 @@ class NetworkSensor(Sensor):
             unit_topic = lookup.unit_topic and self.fill(lookup.unit_topic)
             return lookup.model_copy(update={"path": path, "topic": topic, "unit_topic": unit_topic})
 
-        values = self.device.values | self.values
-        return {name: [filled(each) for each in values[name]] for name in self.value_names}
+        return {name: [filled(each) for each in self._unfilled(name)] for name in self.value_names}
 
     def fill(self, template: str) -> str:
         return template.replace(OWN_TOPIC, self._shared_start)
 
     @property
     def _templates(self) -> list[Lookup]:
-        values = self.device.values | self.values
-        return [each for name in self.value_names for each in values[name]]
+        return [each for name in self.value_names for each in self._unfilled(name)]
+
+    def _unfilled(self, name: str) -> list[Lookup]:
+        """The user's, or the profile's. One that names no place changes the profile's, such as its unit."""
+        own, shipped = self.values.get(name), self.device.values.get(name)
+        if not (own and shipped) or any(each.model_fields_set & {"path", "topic"} for each in own):
+            return own or shipped or []
+        changes = own[0].model_dump(exclude_unset=True)
+        unit_sources = {"unit_path": None, "unit_topic": None} if "unit" in changes else {}
+        return [each.model_copy(update=unit_sources | changes) for each in shipped]
 
     @cached_property
     def _shared_start(self) -> str:

@@ -73,7 +73,7 @@ class Bus:
         self._failures = 0
         self._port.finder.confirm()
         # A device's own profile knows its unit; columns that the user has listed may be in any.
-        is_unit_sure = sensor.fahrenheit or not sensor.values
+        is_unit_sure = "fahrenheit" in sensor.model_fields_set or not sensor.values
         history = self._memories[sensor.name].history
         return check(sensor, numbers, time, history, self.words, is_unit_sure=is_unit_sure)
 
