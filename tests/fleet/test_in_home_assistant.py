@@ -189,7 +189,7 @@ def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, 
             change("on", air_temp_c=25.0)
             change("off", rh_pct=50.0)
 
-            log_stage(node.config, node.store, node.timeline.now(), "bloom", "apple", "Ribera ñ")
+            log_stage(node.config, node.store, node.timeline.now(), None, "bloom", "apple", "Ribera ñ")
             node.recompute()
             site.wait(hours=1)
             orchard = node.status.current.block("Ribera ñ")
