@@ -137,6 +137,35 @@ def test_a_spray_counts_against_fire_blight_only_if_that_is_said(spray, counts):
     assert bool(Stepped(blight, [], [spray]).block.protections(blight.diseases[0])) == counts
 
 
+@pytest.mark.parametrize(
+    ("sprayed_h", "cover"), [(29, "protected"), (31, "unprotected"), (48, "unprotected")]
+)
+def test_a_spray_after_huttons_second_humid_night_is_too_late(sprayed_h, cover):
+    assert covers(day(6) * 2, Spray(NOON + sprayed_h * HOUR), where=site("hutton")) == [cover]
+
+
+def test_a_late_spray_is_not_advised_again_while_huttons_day_runs_out():
+    run = Stepped(site("hutton"), day(6) + wet(6) + dry(4), [Spray(NOON + 33 * HOUR)])
+    advice = run.advice(dry(40))
+    assert advice.action != "protect" and "came too late" in advice.reason
+
+
+def test_a_second_severe_infection_is_described_too():
+    advice = Stepped(site("pear-scab", products=[SHIELD]), wet(28, 22) + dry(14) + wet(28, 22)).advice()
+    assert advice.reason.startswith("Severe infection") and "A severe one followed" in advice.reason
+
+
+def test_a_spray_that_may_have_cured_stays_an_answer():
+    sprays = [Spray(NOON + 17 * HOUR, product="Unlisted"), Spray(NOON + 18 * HOUR, product="Shield")]
+    assert Stepped(PEAR, NIGHT, sprays).advice().action == "scout"
+    blight = site("fire-blight", products=[SHIELD])
+    hours, spray = (
+        dry(72, 27) + wet(4, 25) + dry(6, 25),
+        Spray(NOON + 80 * HOUR, "fire-blight", product="Shield"),
+    )
+    assert [Stepped(blight, hours, sprays).advice().action for sprays in ([], [spray])] == ["cure", "scout"]
+
+
 def test_a_curative_does_not_cut_short_the_interval_of_an_earlier_spray():
     sprays = [Spray(NOON + 5 * DAY, protects_days=14), Spray(NOON + 7 * DAY, protects_days=0)]
     assert Stepped(site("grape-powdery-mildew"), dry(24 * 12, 25), sprays).advice().action == "none"

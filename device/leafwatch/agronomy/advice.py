@@ -78,7 +78,7 @@ def advise(
         is_same_trip = case.awaits_spray()
         cure.topics += [replace(topic, is_minor=is_same_trip) for topic in protect.topics]
     elif protect and case.worst:
-        protect.sentences.append(case.describe(case.worst))
+        protect.sentences.append(case.describe_unmet())
     if choice:
         choice.topics += case.infection_topics()
     if to_tell and not (choice and choice.topics):
@@ -135,7 +135,7 @@ class _Case:
         return [tracker.infection(self._disease, each, now) for each in periods if each.kind != SPRAY_DUE]
 
     def awaits_spray(self) -> bool:
-        return any(_matters(each) and not self._sprayed_since(each.time) for each in self._unmet)
+        return any(_matters(each) and not self._sprayed_since(each.too_late_from) for each in self._unmet)
 
     def cure(self) -> _Choice | None:
         """A spray of an unlisted product has answered the infections before it, for it may be a curative."""
@@ -143,10 +143,12 @@ class _Case:
         reach = max((each.curative_hours for each in products), default=0) * HOUR
         within_reach = self._infections_within(reach) if reach > RECENT_FOR else self._recent
         unmet = [each for each in within_reach if each.cover == "unprotected"]
-        may_cure = self._last is not None and self._last.product not in self._site.products
-        unanswered = [
-            each for each in unmet if _matters(each) and not (may_cure and self._sprayed_since(each.time))
-        ]
+        if not unmet:
+            return None
+        sprays = self._tracker.cover.against(self._disease)
+        unlisted = [each.spray.time for each in sprays if each.product not in products]
+        answered_until = max((time for time in unlisted if time <= self._now), default=EPOCH)
+        unanswered = [each for each in unmet if _matters(each) and each.too_late_from > answered_until]
         deadlines = {
             each.id: each.start + reach if products else each.time + HIGH_VALID_FOR for each in unanswered
         }
@@ -156,8 +158,7 @@ class _Case:
         deadline = deadlines[infection.id]
         windows = self._windows(deadline)
         sentences = [self.describe(infection), self._describe_late_spray(infection)]
-        if (latest := unmet[0]) is not infection:
-            sentences.append(f"A {latest.grade} one followed {self._on(latest.time)}.")
+        sentences.append(self._describe_latest(unmet, infection))
         sentences += [self._describe_window(windows[:1]), "" if products else UNKNOWN_REACH]
         headline = f"Spray a curative {self._words.before(deadline, self._now)}"
         return _Choice("cure", headline, sentences, deadline, windows[0] if windows else None)
@@ -169,8 +170,8 @@ class _Case:
     def infected(self) -> _Choice | None:
         if self.worst is None:
             return None
-        sentences = [self.describe(self.worst)]
-        if late_spray := self._describe_late_spray(self.worst):
+        sentences = [self.describe_unmet()]
+        if late_spray := self._describe_late_spray(self._unmet[0]):
             sentences.append(late_spray)
         elif _matters(self.worst):
             sentences.append("It is too late for a spray to stop it: protect before the next wet spell.")
@@ -224,7 +225,7 @@ class _Case:
             self._key(self._disease.name, "infected"),
         )
         for each in self._unmet:
-            is_minor = not _matters(each) or self._sprayed_since(each.time)
+            is_minor = not _matters(each) or self._sprayed_since(each.too_late_from)
             implies = () if is_minor else (any_told,) if each.grade == "light" else (any_told, worse_told)
             tell_by = each.time + DAY if self._goes_on(each) else None
             if each.grade == "severe":
@@ -244,8 +245,19 @@ class _Case:
         may_grow = infection.grade != "severe" and bool(self._recent) and self._goes_on(infection)
         return describe_infection(infection, self._words, self._now) + " It may yet worsen." * may_grow
 
+    def describe_unmet(self) -> str:
+        worst = self.worst
+        return _paragraph([self.describe(worst), self._describe_latest(self._unmet, worst)]) if worst else ""
+
+    def _describe_latest(self, unmet: Sequence[Infection], described: Infection) -> str:
+        """The newest of the highest grade among the later ones, since that is what a notice has to tell."""
+        later = (each for each in unmet if each.time > described.time)
+        latest = max(later, key=lambda each: GRADES.index(each.grade), default=None)
+        return f"A {latest.grade} one followed {self._on(latest.time)}." if latest else ""
+
     def _before_expected(self) -> _Choice | None:
-        expected = [each for each in self._expected() if each.cover == "unprotected" and _matters(each)]
+        unmet = (each for each in self._expected() if each.cover == "unprotected" and _matters(each))
+        expected = [each for each in unmet if not self._sprayed_since(each.too_late_from)]
         if not expected:
             return None
         infection = expected[0]
@@ -350,7 +362,7 @@ class _Case:
         return f"The {last.name(words)} no longer protects." if last else ""
 
     def _describe_late_spray(self, infection: Infection) -> str:
-        if self._last and self._sprayed_since(infection.time):
+        if self._last and self._sprayed_since(infection.too_late_from):
             return f"The {self._last.name(self._words)} came after it, and is not known to cure it."
         return ""
 
@@ -362,12 +374,18 @@ class _Case:
             return outlook.summary
         if expected := self._expected():
             first = expected[0]
-            remark = (
-                "the spray should hold" if first.cover == "protected" else "it is too slight to spray for"
-            )
-            sentence = f"An infection is expected {self._on(first.time)}, but {remark}."
+            if first.cover != "unprotected":
+                remark = "but the spray should hold"
+            elif self._sprayed_since(first.too_late_from):
+                remark = "and the spray came too late for it"
+            else:
+                remark = "but it is too slight to spray for"
+            sentence = f"An infection is expected {self._on(first.time)}, {remark}."
         else:
-            sentence = f"No infection is expected {self._words.before(outlook.until, self._now)}."
+            nothing = (
+                "No spray should fall due" if self._disease.rules.accumulates else "No infection is expected"
+            )
+            sentence = f"{nothing} {self._words.before(outlook.until, self._now)}."
         return f"{sentence} {self._describe_staleness()}".strip()
 
     def _describe_staleness(self) -> str:

@@ -90,9 +90,10 @@ class RiskTracker:
 
     def infection(self, disease: DiseaseSettings, period: InfectionPeriod, now: datetime) -> Infection:
         """The period as a record, with what the sprays up to `now` have done about it."""
-        protection = self.cover.protecting(disease, period.time)
+        settled = period.settled or period.time
+        protection = self.cover.protecting(disease, settled)
         is_curable = not protection and period.kind != SPRAY_DUE
-        cure = self.cover.curing(disease, period.start, period.time, now) if is_curable else None
+        cure = self.cover.curing(disease, period.start, settled, now) if is_curable else None
         met_by = protection or cure
         return Infection(
             id=self.site.record_id(disease.name, period.start, "high"),
@@ -110,6 +111,7 @@ class RiskTracker:
             sprayed=met_by.spray.time if met_by else None,
             product=met_by.spray.product if met_by else None,
             symptoms_from=period.symptoms_from,
+            settled=period.settled,
         )
 
     def infections(self, now: datetime) -> list[Infection]:

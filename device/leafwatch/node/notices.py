@@ -57,7 +57,9 @@ class NoticeJob(Job):
         morning = next_local_hour(now, MORNING.start, node.config.zone) - DAY
         if node.on_timer:
             return last_round is None or last_round < morning or not node.timeline.is_trusted
-        was_off = last_round is not None and last_round < morning < self._started
+        was_off = (
+            last_round is not None and last_round < morning and self._started >= morning + len(MORNING) * HOUR
+        )
         return was_off and now.astimezone(node.config.zone).hour in WAKING_HOURS
 
     def _blocks_lag(self, status: Status, this_hour: datetime) -> bool:

@@ -1,5 +1,6 @@
 """An infection, past or expected, and whether a spray met it."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
@@ -27,3 +28,10 @@ class Infection(BaseModel):
     sprayed: AwareDatetime | None = Field(description="The spray that protected or cured.")
     product: str | None
     symptoms_from: AwareDatetime
+    settled: AwareDatetime | None = Field(
+        None, description="When a protectant was too late, if that was before `time`."
+    )
+
+    @property
+    def too_late_from(self) -> datetime:
+        return self.settled or self.time

@@ -151,9 +151,15 @@ class DailyMachine(Machine):
     ) -> Event:
         return Event(start, "moderate", "moderate", headline, self.explain(), DAY)
 
-    def _infect(self, start: datetime, grade: Grade, kind: InfectionKind | None = "spray-due") -> Event:
+    def _infect(
+        self,
+        start: datetime,
+        grade: Grade,
+        kind: InfectionKind | None = "spray-due",
+        settled: datetime | None = None,
+    ) -> Event:
         now = self._last_start + HOUR
-        self.infection = InfectionPeriod(start, now, now, grade, kind)
+        self.infection = InfectionPeriod(start, now, now, grade, kind, settled=settled)
         days = f"from {self._words.day(start)} to {self._words.day(self._last_start)}"
         headline = (
             f"infection has built up {days}, and a spray is due" if kind else f"infection weather {days}"

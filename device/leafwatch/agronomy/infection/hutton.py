@@ -1,15 +1,16 @@
 """The Hutton criteria: two mild, humid days in a row favour late blight."""
 
 from datetime import datetime
+from itertools import compress
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps, lowest_temp_c
-from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine, counted
+from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Grade, Machine, counted
 from leafwatch.agronomy.place import Place
 from leafwatch.records.alert import Level
-from leafwatch.records.hour import Hour
+from leafwatch.records.hour import HOUR, Hour
 
 
 class Hutton(DailyParameters):
@@ -60,9 +61,9 @@ class HuttonMachine(DailyMachine):
         start = self._run_start = self._run_start or day[0].start
         if self._run % hutton.days == 0:
             self._run_start = None
-            return self._infect(
-                start, "severe" if self._fewest_humid_h >= hutton.severe_h else "moderate", None
-            )
+            settled = list(compress(day, humid))[hutton.humid_h - 1].start + HOUR
+            grade: Grade = "severe" if self._fewest_humid_h >= hutton.severe_h else "moderate"
+            return self._infect(start, grade, None, settled)
         return self._warn(start, "infection by tomorrow if this weather lasts") if self._run == 1 else None
 
     def _explain(self) -> Explanation:

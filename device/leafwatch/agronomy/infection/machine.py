@@ -42,6 +42,7 @@ class InfectionPeriod(NamedTuple):
     temp_c: float | None = None
     rain_mm: float | None = None
     incubation: timedelta = timedelta()
+    settled: datetime | None = None  # when its weather had come, for a model that waits for the day's end
 
     @property
     def symptoms_from(self) -> datetime:
