@@ -8,18 +8,19 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import groupby, takewhile
+from itertools import takewhile
 from typing import get_args
 
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
 from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.spray_windows import SprayWindows, Window
 from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.times import EPOCH
 from leafwatch.base.wording import Wording, as_sentence
 from leafwatch.records.advice import Action, Advice, Topic
-from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Grade, Infection
 from leafwatch.records.outlook import Outlook
 
@@ -33,16 +34,11 @@ MAY_RESUME_WITHIN = 12 * HOUR
 NOTICE_AHEAD = 2 * DAY
 # An infection may be complete this much sooner than the forecast says.
 FORECAST_MAY_LAG = 12 * HOUR
-SPRAYING_HOURS = range(6, 21)
-MOST_WIND_MS = 5
-SHORTEST_WINDOW_H = 2  # to spray, and for the spray to dry
 # Apple scab after the primary season, which comes from lesions that are already there.
 SUMMER = "summer"
 _SUMMER_CAVEAT = " It matters only where there are lesions already."
 UNKNOWN_REACH = "The deadline is for a curative that reaches back two days; check your product's label."
 _FACTS = re.compile(r" \([^()]*\)(?=, unprotected)")
-
-Window = tuple[datetime, datetime]
 
 
 @dataclass
@@ -121,6 +117,7 @@ class _Case:
     def __init__(self, tracker: RiskTracker, watch: Watch, now: datetime, outlook: Outlook | None) -> None:
         self._tracker, self._watch, self._now, self._outlook = tracker, watch, now, outlook
         self._disease, self._site, self._words = watch.disease, tracker.site, tracker.site.words
+        self._windows = SprayWindows(outlook.hours if outlook else [], self._words, now)
         self._last = tracker.cover.last(watch.disease, now)
         self._recent = self._infections_within(RECENT_FOR)
         self._unmet = [each for each in self._recent if each.cover == "unprotected"]
@@ -156,10 +153,10 @@ class _Case:
         if infection is None:
             return None
         deadline = deadlines[infection.id]
-        windows = self._windows(deadline)
+        windows = self._windows.before(deadline)
         sentences = [self.describe(infection), self._describe_late_spray(infection)]
         sentences.append(self._describe_latest(unmet, infection))
-        sentences += [self._describe_window(windows[:1]), "" if products else UNKNOWN_REACH]
+        sentences += [self._windows.describe(windows[:1]), "" if products else UNKNOWN_REACH]
         headline = f"Spray a curative {self._words.before(deadline, self._now)}"
         return _Choice("cure", headline, sentences, deadline, windows[0] if windows else None)
 
@@ -261,8 +258,11 @@ class _Case:
         if not expected:
             return None
         infection = expected[0]
-        windows = self._windows(infection.time - FORECAST_MAY_LAG)[-1:] or self._windows(infection.time)[:1]
-        deadline = self._next_wet(windows[0][1] if windows else self._now, infection.time)
+        windows = (
+            self._windows.before(infection.time - FORECAST_MAY_LAG)[-1:]
+            or self._windows.before(infection.time)[:1]
+        )
+        deadline = self._windows.next_wet(windows[0][1] if windows else self._now, infection.time)
         what = (
             "A spray falls due"
             if infection.kind == SPRAY_DUE
@@ -271,7 +271,7 @@ class _Case:
         sentences = [
             f"{what} {self._on(infection.time)}.{_caveat(infection)}",
             self._describe_cover(infection.time),
-            self._describe_window(windows),
+            self._windows.describe(windows),
             self._describe_staleness(),
         ]
         day = (windows[0][0] if windows else self._now).astimezone(self._site.zone).date()
@@ -302,8 +302,12 @@ class _Case:
             return None
         sentences = [as_sentence(watch.explain().sentence)]
         is_overdue = deadline <= now
-        windows = self._windows(now + NOTICE_AHEAD)[:1] if is_overdue else self._windows(deadline)[-1:]
-        sentences += [self._describe_cover(), self._describe_window(windows)]
+        windows = (
+            self._windows.before(now + NOTICE_AHEAD)[:1]
+            if is_overdue
+            else self._windows.before(deadline)[-1:]
+        )
+        sentences += [self._describe_cover(), self._windows.describe(windows)]
         headline = "Protect now" if is_overdue else f"Protect {self._words.before(deadline, self._now)}"
         topics = [Topic(self._key(self._disease.name, "due"))]
         if latest and latest.grade == "severe" and is_reached and not cover and now - latest.end < RECENT_FOR:
@@ -315,23 +319,6 @@ class _Case:
         ahead = self._outlook.infections if self._outlook else []
         return [each for each in ahead if each.disease == self._disease.name and each.time > self._now]
 
-    def _windows(self, deadline: datetime) -> list[Window]:
-        """The dry, calm spells of daytime between now and the deadline."""
-        ahead = self._outlook.hours if self._outlook else []
-        hours = [hour for hour in ahead if self._now < hour.start + HOUR <= deadline]
-        spells = [list(run) for can_spray, run in groupby(hours, self._can_spray) if can_spray]
-        return [(run[0].start, run[-1].start + HOUR) for run in spells if len(run) >= SHORTEST_WINDOW_H]
-
-    def _next_wet(self, after: datetime, latest: datetime) -> datetime:
-        """A protectant belongs on the leaf before it gets wet, or else before the infection is complete."""
-        ahead = self._outlook.hours if self._outlook else []
-        start = next((hour.start for hour in ahead if hour.wet and hour.start + HOUR > after), latest)
-        return min(start, latest) if start > self._now else latest
-
-    def _can_spray(self, hour: Hour) -> bool:
-        is_day = hour.start.astimezone(self._site.zone).hour in SPRAYING_HOURS
-        return is_day and hour.wet is False and (hour.wind_ms or 0) <= MOST_WIND_MS
-
     def _sprayed_since(self, time: datetime) -> bool:
         return self._last is not None and self._last.spray.time >= time
 
@@ -339,15 +326,6 @@ class _Case:
         """A spray makes every topic new again."""
         sprayed = self._last.spray.time if self._last else EPOCH
         return self._site.record_id(subject, sprayed, *details)
-
-    def _describe_window(self, windows: Sequence[Window]) -> str:
-        if not (self._outlook and self._outlook.hours):
-            return ""
-        if not windows:
-            return "No dry, calm spell is forecast in time."
-        start, end = windows[0]
-        since = "until" if start <= self._now else f"from {self._words.clock(start)} to"
-        return f"It should be dry {self._near_day(start)} {since} {self._words.clock(end)}."
 
     def _describe_cover(self, expected: datetime | None = None) -> str:
         """`expected` is when an infection would find the crop without cover."""
