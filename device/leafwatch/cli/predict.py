@@ -42,4 +42,4 @@ def predict(
             print_json(place | prediction.to_json())
         else:
             risk = "" if prediction.level == "unknown" else f"Risk {prediction.level}. "
-            print(f"Line {place['line']}: {risk}{prediction.in_words}")
+            click.echo(f"Line {place['line']}: {risk}{prediction.in_words}")

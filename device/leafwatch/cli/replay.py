@@ -1,6 +1,5 @@
 """`leafwatch replay`."""
 
-import sys
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -91,6 +90,8 @@ def replay(
 
         write_report(report, result, file.name, record.notes + result.notes)
     printed = lines.json_lines(result) if as_json else lines.text_lines(result, notices)
-    sys.stdout.writelines(f"{line}\n" for line in printed)
+    with click.open_file("-", "w") as stdout:
+        stdout.writelines(f"{line}\n" for line in printed)
+        stdout.flush()
     if report:
         click.echo(f"Wrote {report}", err=True)
