@@ -21,7 +21,7 @@ lint: $(VENV)/has-lint,demo,deep
 	$(VENV)/bin/lint-imports
 
 $(VENV)/has-%: pyproject.toml | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet --editable '.[$*]'
+	$(VENV)/bin/pip install --quiet --no-compile --editable '.[$*]'
 	touch $@
 
 $(VENV)/bin/pip:
