@@ -13,8 +13,8 @@ import mahotas
 import numpy as np
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.decode import Pixels, decode
-from leafwatch.inference.leaf.features import BOX_SIDES, GREY_LEVELS, leaf_features
+from leafwatch.vision.decode import Pixels, decode
+from leafwatch.vision.features import BOX_SIDES, GREY_LEVELS, leaf_features
 
 
 def plain_features(picture: Pixels) -> list[object]:

@@ -26,10 +26,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.batch import judge_file
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.inference.runtime import Graph
 from leafwatch.records.scan import ScanSettings
+from leafwatch.vision.batch import judge_file
+from leafwatch.vision.classifier import LeafClassifier
 from leafwatch_train.export import runnable
 from leafwatch_train.leaf.quantize import trace
 

@@ -12,7 +12,7 @@ from open_sets import Part, photos_of
 from symptoms.frames import frames
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.classifier import LeafClassifier
+from leafwatch.vision.classifier import LeafClassifier
 
 SETS = [
     "apple-field",

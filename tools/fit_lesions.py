@@ -21,10 +21,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.lesions import WEIGHTS, Mask, leaf_mask, pixel_features
-from leafwatch.inference.leaf.preprocess import find_patches
 from leafwatch.records.scan import ScanSettings
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.lesions import WEIGHTS, Mask, leaf_mask, pixel_features
+from leafwatch.vision.preprocess import find_patches
 from leafwatch_train.leaf.augment import relight
 from leafwatch_train.leaf.paint import blend
 from leafwatch_train.leaf.samples import SQUARE

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Framing
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
 from leafwatch_train.leaf.augment import random_view
 from leafwatch_train.leaf.foliage import Foliage, dapple
 from leafwatch_train.leaf.paint import Floats, blend, clouds, flat

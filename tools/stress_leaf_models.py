@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.inference.leaf.classifier import LeafClassifier
-from leafwatch.inference.leaf.decode import Pixels, decode
-from leafwatch.inference.leaf.locate import find_sheet, thumbnail
+from leafwatch.vision.classifier import LeafClassifier
+from leafwatch.vision.decode import Pixels, decode
+from leafwatch.vision.locate import find_sheet, thumbnail
 
 SETS = {"olive": "olive", "apple": "apple-lab", "tomato": "tomato-lab"}
 STOPS = (-4, -3, -2, -1, 0, 1, 2, 3)

@@ -24,7 +24,7 @@ from leafwatch.tables.weather import Column, WeatherRecord, parse_column, reader
 from leafwatch.tables.zones import read_zone
 
 if TYPE_CHECKING:
-    from leafwatch.inference.scouting.classify import ScoutingRound
+    from leafwatch.vision.scouting.classify import ScoutingRound
 
 __all__ = ["LeafwatchError", "ReplayResult", "WeatherRecord", "classify", "predict", "read_weather", "replay"]
 
@@ -134,8 +134,8 @@ def classify(
     **options: Any,
 ) -> "ScoutingRound":
     """Judges photos, and folders of them. `options` are the command's others, such as `lesion_area`."""
-    from leafwatch.inference.scouting.classify import classify_photos, describe_skipped
-    from leafwatch.inference.scouting.report import write_report
+    from leafwatch.vision.scouting.classify import classify_photos, describe_skipped
+    from leafwatch.vision.scouting.report import write_report
 
     page = _page(report)
     scouting = classify_photos(photos, model, **options)

@@ -8,12 +8,12 @@ from functools import partial
 import pytest
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sources.cameras.capture import take_photo
 from leafwatch.sources.cameras.encoded import fingerprint
 from leafwatch.sources.cameras.folder import new_photos
+from leafwatch.vision.classifier import LeafClassifier
 from tests.sources.cameras.support import LEAF, camera, tcp_server
 
 DRAW = """

@@ -47,7 +47,7 @@ def test_each_file_is_judged_once_and_an_outbreak_alerted_once(site):
 
 
 def test_weak_evidence_adds_up_across_a_restart(site, monkeypatch):
-    monkeypatch.setattr("leafwatch.agronomy.symptoms.STRONG_CONFIDENCE", 1.1)
+    monkeypatch.setattr("leafwatch.vision.symptoms.STRONG_CONFIDENCE", 1.1)
     site.configure(folder_camera())
     for seed, expected_alerts in [(1, 0), (2, 1)]:
         site.drop_photo(f"{seed}.jpg", "scab", seed)

@@ -7,8 +7,8 @@ from PIL import Image
 
 from leafwatch.base.photo_paths import find_photos
 from tests import needs
-from tests.inference.leaf.photos import orchard_frame, saved
 from tests.site import NOON, SCAB, records, sensors
+from tests.vision.photos import orchard_frame, saved
 
 CODE = 'import os, sys; sys.stdout.buffer.write(open("frame.jpg", "rb").read() + os.urandom(4))'
 CAMERA = (

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.wetness.model import load_estimator
 from leafwatch.records.hour import HOUR, Hour
@@ -22,6 +21,7 @@ from leafwatch.store.entries import stored_entries
 from leafwatch.store.history import stored_alerts
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
+from leafwatch.vision.classifier import LeafClassifier
 from tests.broker import Subscriber
 from tests.released.support import lay_out
 from tests.site import NOON, records

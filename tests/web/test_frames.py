@@ -7,8 +7,8 @@ from PIL import Image
 
 from leafwatch.base.photo_paths import find_photos
 from tests import needs
-from tests.inference.leaf.photos import orchard_frame, saved
 from tests.site import folder_camera, records
+from tests.vision.photos import orchard_frame, saved
 from tests.web.visitor import visiting
 
 CAMERA = folder_camera("symptoms")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
+from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.web.labels import class_name
 from tests import needs
 from tests.site import folder_camera

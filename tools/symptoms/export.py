@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from open_sets import credit, photos_of
 
-from leafwatch.inference.leaf.manifest import FrameCalibration, Framing, LeafManifest, Trust
 from leafwatch.records.verdict import DISEASED
+from leafwatch.vision.manifest import FrameCalibration, Framing, LeafManifest, Trust
 from leafwatch_train.export import check_agreement
 from leafwatch_train.leaf.build import write_leaf_model
 from leafwatch_train.leaf.quantize import normalise, quantize, taking_pixels, trace

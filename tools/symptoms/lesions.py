@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from paint_apple_scenes import Spots, frog_eye, one_of, rust, scab
 
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.paint import Floats, blend, clouds, flat
 
 Painter = Callable[[Pixels, Floats, Generator], tuple[Pixels, Floats]]

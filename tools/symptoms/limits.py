@@ -7,13 +7,13 @@ from open_sets import photos_of
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from leafwatch.inference.leaf.decode import Decoder
-from leafwatch.inference.leaf.frame_verdict import corrected_score
-from leafwatch.inference.leaf.frames import scan_region
-from leafwatch.inference.leaf.manifest import FrameCalibration, LeafManifest
 from leafwatch.inference.runtime import load_model
 from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import DISEASED
+from leafwatch.vision.decode import Decoder
+from leafwatch.vision.frame_verdict import corrected_score
+from leafwatch.vision.frames import scan_region
+from leafwatch.vision.manifest import FrameCalibration, LeafManifest
 from symptoms.frames import frames
 
 # Each is a little under its goal, since new photos will not be just like these.

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from open_sets import photos_of
 
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.samples import SQUARE, Sample, load_samples
 

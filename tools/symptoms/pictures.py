@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from paint_apple_scenes import add_bystander
 
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Framing
-from leafwatch.inference.leaf.views import View
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
+from leafwatch.vision.views import View
 from leafwatch_train.leaf import paint
 from leafwatch_train.leaf.augment import relight
 from leafwatch_train.leaf.foliage import Foliage, dapple

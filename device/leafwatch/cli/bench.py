@@ -39,9 +39,9 @@ def bench(
     as_json: bool,
 ) -> None:
     """Time this computer, from a photo's bytes to its verdict."""
-    from leafwatch.inference.leaf.classifier import LeafClassifier
     from leafwatch.inference.runtime import CPU
     from leafwatch.records.scan import ScanSettings
+    from leafwatch.vision.classifier import LeafClassifier
 
     contents = _photos(photos)
     for model in models or ("symptoms", "olive", "apple", "tomato", "bean"):
@@ -65,8 +65,8 @@ def bench(
 
 def _photos(folder: Path | None) -> list[bytes]:
     from leafwatch.base.photo_paths import find_photos
-    from leafwatch.inference.leaf.decode import read_photo
     from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
+    from leafwatch.vision.decode import read_photo
 
     if folder is None:
         return [draw_leaf(label, seed) for label in DRAWN_LABELS for seed in range(2)]

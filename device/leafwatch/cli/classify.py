@@ -11,9 +11,9 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.spreadsheet import as_text
 
 if TYPE_CHECKING:
-    from leafwatch.inference.leaf.incidence import Incidence
-    from leafwatch.inference.scouting.photos import JudgedPhoto
     from leafwatch.records.verdict import Finding
+    from leafwatch.vision.incidence import Incidence
+    from leafwatch.vision.scouting.photos import JudgedPhoto
 
 
 @click.command()
@@ -57,7 +57,7 @@ def classify(
     as_json: bool,
 ) -> None:
     """Judge photos of leaves. Folders are searched at any depth."""
-    from leafwatch.inference.scouting.classify import classify_photos, describe_skipped
+    from leafwatch.vision.scouting.classify import classify_photos, describe_skipped
 
     _check_output("--csv", csv_path, ".csv")
     _check_output("--report", report, ".html")
@@ -79,7 +79,7 @@ def classify(
     if csv_path:
         _write_csv(csv_path, scouting.folder_rows() if summary else scouting.photo_rows())
     if report:
-        from leafwatch.inference.scouting.report import write_report
+        from leafwatch.vision.scouting.report import write_report
 
         write_report(scouting, report)
 

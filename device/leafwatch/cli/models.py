@@ -26,7 +26,7 @@ def list_models(config_path: Path, as_json: bool) -> None:
     """List the shipped models, and those of a node."""
     from leafwatch.base.model_paths import shipped_models
     from leafwatch.config.root import load_config
-    from leafwatch.inference.tasks import check_model
+    from leafwatch.node.model_tasks import check_model
 
     paths = shipped_models()
     if config_path != SERVICE_CONFIG or config_path.exists():

@@ -17,9 +17,9 @@ from leafwatch.records.verdict import DISEASED, Verdict
 
 if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
-    from leafwatch.inference.leaf.classifier import LeafClassifier
     from leafwatch.records.hour import Hour
     from leafwatch.records.scan import Box, ScanSettings
+    from leafwatch.vision.classifier import LeafClassifier
 
 THUMBNAIL_PX = 480
 
@@ -48,7 +48,7 @@ def judge(
     zone: tzinfo,
     with_thumbnail: bool,
 ) -> Judged:
-    from leafwatch.inference.leaf.decode import shrunk_jpeg, taken_at
+    from leafwatch.vision.decode import shrunk_jpeg, taken_at
 
     classifier = _classifier(model, threads, providers)
     photo = photo.read_bytes() if isinstance(photo, Path) else photo
@@ -61,13 +61,13 @@ def judge(
 
 
 def shrink(photo: Path, longest_side: int) -> bytes:
-    from leafwatch.inference.leaf.decode import read_photo, shrunk_jpeg
+    from leafwatch.vision.decode import read_photo, shrunk_jpeg
 
     return shrunk_jpeg(read_photo(photo), longest_side)
 
 
 def crop_leaf(photo: Path, box: "Box", leaf_px: int) -> bytes:
-    from leafwatch.inference.leaf import crop
+    from leafwatch.vision import crop
 
     return crop.crop_leaf(photo, box, leaf_px)
 
@@ -77,7 +77,7 @@ def estimate_wetness(model: str, setting: Cultivation, hours: Sequence["Hour"]) 
 
 
 def describe(model: str) -> dict[str, Any]:
-    from leafwatch.inference.tasks import check_model
+    from leafwatch.node.model_tasks import check_model
 
     return check_model(model).model_dump(mode="json", exclude={"self_test"})
 
@@ -109,7 +109,7 @@ def _estimator(model: str, setting: Cultivation, _version: object) -> "Estimator
 
 def _classifier(model: str, threads: int, providers: Sequence[str]) -> "LeafClassifier":
     """A file that has changed is taken up; if it is bad, the old model stays in service."""
-    from leafwatch.inference.leaf.classifier import LeafClassifier
+    from leafwatch.vision.classifier import LeafClassifier
 
     version = version_of(model)
     loaded_version, classifier = _in_service.get(model, (None, None))

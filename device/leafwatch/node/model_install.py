@@ -7,7 +7,7 @@ from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.settings import model_spelling
 from leafwatch.config.root import Config
-from leafwatch.inference.tasks import check_model
+from leafwatch.node.model_tasks import check_model
 
 
 def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[str]]:

@@ -8,9 +8,6 @@ from itertools import islice
 
 from pydantic import TypeAdapter
 
-from leafwatch.agronomy.camera_checks import CURES, RECENT_PHOTOS, describe_aim, photo_problem
-from leafwatch.agronomy.spots import Spots
-from leafwatch.agronomy.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Health
@@ -27,6 +24,9 @@ from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.store.history import recent_infections, recent_statuses
 from leafwatch.store.photos import archive_name
+from leafwatch.vision.camera_checks import CURES, RECENT_PHOTOS, describe_aim, photo_problem
+from leafwatch.vision.spots import Spots
+from leafwatch.vision.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
 
 # A dark morning or a fogged lens passes by itself.
 POOR_PHOTOS_PATIENCE = timedelta(hours=3)

@@ -6,11 +6,11 @@ from datetime import datetime
 from itertools import islice
 
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.symptoms import Infection
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import Sample
 from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
+from leafwatch.vision.symptoms import Infection
 
 _RECENT_ALERTS = 60  # of one disease: more than an incubation period brings
 

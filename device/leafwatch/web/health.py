@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from leafwatch.agronomy.camera_checks import RECENT_PHOTOS
 from leafwatch.base.wording import Wording
 from leafwatch.node.services import Services
 from leafwatch.records.fault import Fault, fault_key, part_title
@@ -16,6 +15,7 @@ from leafwatch.records.status import Reading
 from leafwatch.sinks.sink import Sink
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.store.history import recent_statuses
+from leafwatch.vision.camera_checks import RECENT_PHOTOS
 from leafwatch.web import wording
 
 MOST_COUNTED = 100

@@ -11,7 +11,6 @@ from typing import Literal
 
 from leafwatch.agronomy.advice import RECENT_FOR
 from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
-from leafwatch.agronomy.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.wording import Wording, in_sentence
 from leafwatch.config.blocks import BlockConfig
@@ -23,6 +22,7 @@ from leafwatch.records.fault import part_title
 from leafwatch.records.status import BlockStatus, CropStage, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
+from leafwatch.vision.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
 from leafwatch.web.alerts import URGENCY, alert_title, standing_alerts
 from leafwatch.web.conditions import Tile, conditions
 from leafwatch.web.wording import capital, sentence

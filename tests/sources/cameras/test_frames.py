@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
 from leafwatch.sources.cameras.capture import take_photo
 from leafwatch.sources.cameras.encoded import fingerprint, is_cut_off
 from leafwatch.sources.cameras.frames import refuse_damaged
+from leafwatch.vision.classifier import LeafClassifier
 from tests import needs
 from tests.sources.cameras.support import LEAF, camera, encoded, greened, pixels, smeared
 

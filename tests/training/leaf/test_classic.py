@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.sim.leaves import draw_leaf
+from leafwatch.vision.classifier import LeafClassifier
 from tests import needs
 
 needs.library("sklearn")

@@ -7,11 +7,11 @@ import pytest
 from onnx import numpy_helper
 from PIL import ImageFilter
 
-from leafwatch.inference.leaf.classifier import LeafClassifier
 from leafwatch.records.scan import ScanSettings
 from leafwatch.sim.leaves import draw_leaf
+from leafwatch.vision.classifier import LeafClassifier
 from tests import needs
-from tests.inference.leaf.photos import drawn, on_one_sheet, saved
+from tests.vision.photos import drawn, on_one_sheet, saved
 
 needs.library("timm")
 

@@ -7,7 +7,7 @@ from PIL import ImageOps
 
 from leafwatch.base.photo_paths import find_photos
 from tests import needs
-from tests.inference.leaf.photos import drawn, saved
+from tests.vision.photos import drawn, saved
 
 needs.library("sklearn")
 

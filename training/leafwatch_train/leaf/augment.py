@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Framing
-from leafwatch.inference.leaf.views import View
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
+from leafwatch.vision.views import View
 from leafwatch_train.leaf.paint import Floats, clouds, shade
 from leafwatch_train.leaf.samples import Sample
 

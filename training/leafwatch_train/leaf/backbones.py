@@ -14,7 +14,7 @@ import torchvision
 from torch import Tensor, nn
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.hardware import DEVICE, as_tensor, fast_precision, keep_depthwise_in_float32
 from leafwatch_train.leaf.methods import BACKBONES
 from leafwatch_train.leaf.networks import download

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from leafwatch.inference.leaf.classifier import model_input
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Glance, LeafManifest
+from leafwatch.vision.classifier import model_input
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Glance, LeafManifest
 from leafwatch_train.export import write_model
 from leafwatch_train.leaf.dataset import Dataset, Trained
 from leafwatch_train.leaf.examples import Examples, halved

@@ -25,8 +25,8 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from leafwatch.base.errors import ModelError
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.features import NAMES, leaf_features
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.features import NAMES, leaf_features
 from leafwatch_train.export import ML_OPSET, OPSET, runnable
 from leafwatch_train.leaf.dataset import Answers, Dataset, Floats, Trained
 from leafwatch_train.leaf.methods import Recipe

@@ -8,10 +8,10 @@ import onnx
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from leafwatch.inference.leaf.classifier import model_input
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Framing
 from leafwatch.inference.runtime import Graph
+from leafwatch.vision.classifier import model_input
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
 from leafwatch_train.leaf.samples import Sample
 from leafwatch_train.leaf.splits import Indices
 

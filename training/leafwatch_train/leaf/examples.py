@@ -8,8 +8,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Framing
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Framing
 from leafwatch_train.leaf import paint
 from leafwatch_train.leaf.augment import random_view, relight
 from leafwatch_train.leaf.dataset import Dataset

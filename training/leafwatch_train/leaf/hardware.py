@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 import torch
 from torch import Tensor, nn
 
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 

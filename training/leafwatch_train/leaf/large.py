@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 from leafwatch_train.export import check_agreement
 from leafwatch_train.leaf.augment import random_view
 from leafwatch_train.leaf.backbones import Backbone, frozen_backbone

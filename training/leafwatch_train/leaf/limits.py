@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from leafwatch.inference.leaf.decode import Pixels
-from leafwatch.inference.leaf.manifest import Trust
-from leafwatch.inference.leaf.quality import is_grey, sharpness
+from leafwatch.vision.decode import Pixels
+from leafwatch.vision.manifest import Trust
+from leafwatch.vision.quality import is_grey, sharpness
 from leafwatch_train.leaf.dataset import Dataset, Floats
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.splits import Indices

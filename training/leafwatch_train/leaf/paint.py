@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from leafwatch.inference.leaf.decode import Pixels
+from leafwatch.vision.decode import Pixels
 
 Floats = NDArray[Any]
 Shape = tuple[int, ...]

@@ -16,8 +16,8 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from leafwatch.inference.leaf.decode import Pixels
 from leafwatch.inference.manifest import Tensors
+from leafwatch.vision.decode import Pixels
 from leafwatch_train.export import OPSET, runnable
 from leafwatch_train.leaf.networks import PIXEL_CENTRE, PIXEL_SPREAD
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.decode import read_photo
-from leafwatch.inference.leaf.manifest import LeafManifest
-from leafwatch.inference.leaf.preprocess import find_patches
 from leafwatch.records.scan import ScanSettings
+from leafwatch.vision.decode import read_photo
+from leafwatch.vision.manifest import LeafManifest
+from leafwatch.vision.preprocess import find_patches
 from leafwatch_train.leaf.scores import Figures, Outcome
 from leafwatch_train.report import Report
 

@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from leafwatch.base.errors import InputError
-from leafwatch.inference.leaf.decode import Pixels, read_photo, taken_at
-from leafwatch.inference.leaf.lesions import leaf_mask
-from leafwatch.inference.leaf.manifest import Framing
-from leafwatch.inference.leaf.preprocess import Patch, find_patches
-from leafwatch.inference.leaf.views import View, cut
 from leafwatch.records.scan import ScanSettings
+from leafwatch.vision.decode import Pixels, read_photo, taken_at
+from leafwatch.vision.lesions import leaf_mask
+from leafwatch.vision.manifest import Framing
+from leafwatch.vision.preprocess import Patch, find_patches
+from leafwatch.vision.views import View, cut
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.progress import progress
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from leafwatch.inference.leaf.batch import judge_file
-from leafwatch.inference.leaf.classifier import LeafClassifier
-from leafwatch.inference.leaf.incidence import wilson_interval
 from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Verdict
+from leafwatch.vision.batch import judge_file
+from leafwatch.vision.classifier import LeafClassifier
+from leafwatch.vision.incidence import wilson_interval
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.progress import progress
 

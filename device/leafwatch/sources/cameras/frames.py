@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from leafwatch.base.errors import DeviceError, InputError
-from leafwatch.inference.leaf.damage import SAMPLED_SIDE, find_damage
-from leafwatch.inference.leaf.decode import decode
+from leafwatch.vision.damage import SAMPLED_SIDE, find_damage
+from leafwatch.vision.decode import decode
 
 Frame = NDArray[Any]
 

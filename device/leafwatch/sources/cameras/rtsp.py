@@ -15,11 +15,11 @@ from urllib.parse import quote
 import cv2
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.sources.cameras.address import Address
 from leafwatch.sources.cameras.frames import damage_error, encode
 from leafwatch.sources.cameras.settings import RtspCamera
 from leafwatch.sources.cameras.stderr_causes import likely_cause
+from leafwatch.vision.damage import find_damage
 
 _LONGEST_SILENCE_S = 10
 _PAUSE_BEFORE_RETRY_S = 0.5

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from pydantic import TypeAdapter
 
-from leafwatch.agronomy.camera_checks import RECENT_DAYS, silence
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Check, Health, attempt
 from leafwatch.base.state import StateKey
@@ -17,6 +16,7 @@ from leafwatch.sources.cameras.encoded import fingerprint
 from leafwatch.sources.cameras.folder import NewPhoto, new_photos
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.sources.source import Intake, Source
+from leafwatch.vision.camera_checks import RECENT_DAYS, silence
 
 PATIENCE = timedelta(minutes=30)
 FASTER_WHILE_DUE = 3

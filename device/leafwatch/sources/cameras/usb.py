@@ -7,9 +7,9 @@ from collections import deque
 import cv2
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.inference.leaf.damage import find_damage
 from leafwatch.sources.cameras.frames import damage_error, encode
 from leafwatch.sources.cameras.settings import UsbCamera
+from leafwatch.vision.damage import find_damage
 
 # More than the four that drivers queue.
 _STEADY_FRAMES = 8

@@ -5,7 +5,7 @@ import time
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.agronomy.camera_checks import describe_aim
+from leafwatch.vision.camera_checks import describe_aim
 from leafwatch.web.context import context
 
 PHOTO_WITHIN_S = 20
