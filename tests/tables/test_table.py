@@ -1,3 +1,4 @@
+import gzip
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
@@ -221,3 +222,16 @@ def test_a_zone_may_be_typed_loosely():
     assert read_zone("GMT-7") == timezone(timedelta(hours=-7))
     with pytest.raises(InputError, match='did you mean "Europe/Madrid"'):
         read_zone("Europe/Madird")
+
+
+def test_a_gzipped_table_is_read_unless_it_is_damaged_or_too_large(tmp_path, monkeypatch):
+    path, packed = tmp_path / "table.csv.gz", gzip.compress(b"a,b\n" + b"1,2\n" * 300_000)
+    path.write_bytes(packed)
+    assert read_table(path).numbers("b").sum() == 600_000
+    path.write_bytes(packed[:-20])
+    with pytest.raises(InputError, match="damaged or cut short"):
+        read_table(path)
+    path.write_bytes(packed)
+    monkeypatch.setattr(opening, "MAX_TEXT_MB", 1)
+    with pytest.raises(InputError, match="over the limit"):
+        read_table(path)

@@ -1,6 +1,8 @@
 """Opens a file by what it holds, whatever its name ends in; or a data frame."""
 
+import gzip
 import io
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, count
@@ -16,6 +18,7 @@ from leafwatch.tables.workbooks import XML_NAMESPACE, read_workbook, read_xml_wo
 MAX_TEXT_MB = 200
 MAX_WORKBOOK_MB = 50
 
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,9 +42,11 @@ def open_sheets(source: Source) -> Iterator[list[Sheet]]:
     try:
         if isinstance(source, str | PathLike):
             with Path(source).open("rb") as file:
-                yield _with_rows(place, _read_file(place, file))
+                yield _with_rows(place, _read_file(place, _unpacked(file)))
         else:
             yield _with_rows(place, [_read_frame(place, source)])
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{place}: the gzipped file is damaged or cut short; fetch it again") from None
     except OSError as error:
         raise InputError(f"{place}: {error.strerror}") from None
     except MemoryError:
@@ -54,9 +59,14 @@ def _with_rows(place: str, sheets: list[Sheet]) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet.top]
 
 
+def _unpacked(file: io.BufferedReader) -> BinaryIO:
+    """A pipe or a gzipped file is read into memory, up to a byte past the limit."""
+    if file.peek(2).startswith(_GZIP_SIGNATURE):
+        return io.BytesIO(gzip.GzipFile(fileobj=file).read(MAX_TEXT_MB * 10**6 + 1))
+    return file if file.seekable() else io.BytesIO(file.read(MAX_TEXT_MB * 10**6 + 1))
+
+
 def _read_file(place: str, file: BinaryIO) -> list[Sheet]:
-    if not file.seekable():
-        file = io.BytesIO(file.read(MAX_TEXT_MB * 10**6 + 1))
     start, size = file.read(4096), file.seek(0, io.SEEK_END)
     file.seek(0)
     is_workbook = start.startswith(_WORKBOOK_SIGNATURES)
