@@ -4,6 +4,8 @@ VENV ?= .venv
 EXTRAS ?= test,train
 # Most tests wait on a port or a process, so more workers than cores pay off.
 PYTEST_OPTIONS ?= -n 4
+# pip compiles nothing, so Python must keep what it compiles, or each process of a test would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 

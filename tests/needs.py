@@ -1,8 +1,10 @@
 """What a test needs from outside the checkout. Without it the test skips, except in CI, where it fails."""
 
 import importlib
+import importlib.util
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,3 +34,10 @@ def library(name):
         return importlib.import_module(name)
     except ModuleNotFoundError:
         return missing(f"needs the Python package {name}")
+
+
+def pytorch():
+    """`make test` goes without PyTorch. CI runs each test file that calls this once more, with PyTorch."""
+    assert Path(sys._getframe(1).f_code.co_filename).name.startswith("test_"), "CI would not find this call"
+    if importlib.util.find_spec("timm") is None:
+        pytest.skip("needs PyTorch: make test EXTRAS=test,deep", allow_module_level=True)

@@ -13,7 +13,7 @@ from leafwatch.vision.classifier import LeafClassifier
 from tests import needs
 from tests.vision.photos import drawn, on_one_sheet, saved
 
-needs.library("timm")
+needs.pytorch()
 
 
 @pytest.fixture(scope="module", autouse=True)

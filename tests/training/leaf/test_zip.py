@@ -33,4 +33,5 @@ def test_a_full_disk_is_not_blamed_on_the_zip_file(leafwatch_train, tmp_path, mo
 
     monkeypatch.setattr("shutil.copyfileobj", fail)
     archive = zipped(tmp_path / "set.zip", ["scab/1.jpg"])
-    assert "No space left" in leafwatch_train("leaf", archive, "--out", tmp_path / "m.onnx").stderr
+    result = leafwatch_train("leaf", archive, "--out", tmp_path / "m.onnx", "--method", "stack")
+    assert "No space left" in result.stderr
