@@ -121,7 +121,7 @@ def test_a_sum_crosses_new_year_in_its_season_and_starts_afresh_in_the_next():
     assert Run("tomcast", summer + day(0) * 280, utc(2023, 12, 20, 12), **season).risk.progress == 0
 
 
-@pytest.mark.parametrize("model", ["early-blight", "late-blight", "grape-powdery-mildew"])
+@pytest.mark.parametrize("model", ["early-blight", "late-blight"])
 def test_a_spray_in_the_open_hour_resets_at_once(model):
     hours, now = wet(8 * 24, 22), NOON + 8 * DAY + HOUR / 2
     assert Run(model, hours, sprays=[Spray(now, "apple-scab")]).risk.level == "high"

@@ -299,3 +299,8 @@ def test_gubler_thomas_calls_for_a_spray_each_interval_while_it_is_high():
     assert run.grades == ["moderate", "severe", "severe"]
     sprayed = Run("gubler-thomas", mild() * 14, MIDNIGHT, sprays=[MIDNIGHT + timedelta(days=5)])
     assert [(alert.time - MIDNIGHT).days for alert in sprayed.high] == [3, 12]
+
+
+def test_a_spray_leaves_the_powdery_mildew_index_as_it_is():
+    run = Run("gubler-thomas", mild() * 7, MIDNIGHT, sprays=[NOON + timedelta(days=6)])
+    assert (run.watch.explain().evidence["index"], run.watch.spray_interval_days()) == (100, 7)

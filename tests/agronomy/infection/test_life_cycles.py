@@ -1,6 +1,7 @@
 """Scab's spores, downy mildew, grape grey mould, fire blight and brown spot, against published values."""
 
 import csv
+from dataclasses import replace
 from datetime import date, datetime, timedelta, timezone
 
 import pytest
@@ -9,7 +10,7 @@ from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.stage import StageEntry
 from tests import needs
 from tests.disease_run import CHANGINS, ZURICH, Run, changins, entered, place
-from tests.infection_weather import NOON, day, dry, gap, wet
+from tests.infection_weather import NOON, day, dry, gap, timed, wet
 
 MIDNIGHT = NOON.replace(hour=0)
 NEW_YEAR = datetime(2024, 1, 1, tzinfo=timezone.utc)
@@ -231,13 +232,14 @@ WARM_DAY = dry(12, celsius(50)) + dry(12, celsius(70))  # scores 48
 @pytest.mark.parametrize(
     ("hours", "parameters", "grades"),
     [
-        (WARM_DAY * 3 + wet(2, celsius(69)), {}, ["moderate"]),
+        (WARM_DAY * 4 + wet(2, 5), {}, ["moderate"]),
         (WARM_DAY * 3 + wet(2, celsius(68)), {}, []),
         (WARM_DAY * 4 + wet(1, 25), {}, []),
+        (WARM_DAY * 4 + dry(11, 5) + wet(1, 5) + dry(12, 5) + wet(1, 5), {}, ["moderate"]),
         (WARM_DAY * 3 + dry(1, 25, rain_mm=0.25), {}, ["moderate"]),
-        (WARM_DAY * 3 + wet(2, 21), {"blight_nearby": "none"}, []),
+        (WARM_DAY * 4 + wet(2, 21), {"blight_nearby": "none"}, []),
         (WARM_DAY * 2 + wet(2, 5), {"blight_nearby": "active"}, ["moderate"]),
-        (WARM_DAY * 3 + wet(2, 21) + dry(7, 27), {}, ["severe"]),
+        (WARM_DAY * 4 + wet(2, 21) + dry(7, 27) + wet(1, 21), {}, ["severe"]),
         (WARM_DAY * 9 + dry(72, 5) + wet(9, 5), {}, []),
     ],
 )
@@ -253,17 +255,26 @@ def test_fire_blight_warns_while_warm_flowers_are_dry_and_only_in_bloom():
     assert blossom(hours, MIDNIGHT + 3 * DAY).high, "the warmth before the first flower counts"
 
 
+def test_flowers_that_stay_wet_are_infected_again_when_their_cover_ends():
+    machine, events = rules("fire-blight").machine(NORTH), []
+    for at, hour in enumerate(timed(WARM_DAY * 4 + dry(12, 10) + wet(23, 10), MIDNIGHT)):
+        if at == 4 * 24 + 22:
+            machine.lose_cover()
+        events.append(machine.step(hour))
+    assert [at - 4 * 24 for at, event in enumerate(events) if event and event.level == "high"] == [13, 23]
+
+
 def test_fire_blight_at_changins():
     hours, sums = changins(2024), [52, 129, 166.3, 187, 152, 74.2, 41.6, 28.1, 70.9, 245.9, 274.5, 258.8]
     machine, found = rules("fire-blight").machine(CHANGINS), []
     for hour in hours[90 * 24 : 110 * 24]:
-        machine.step(hour)
+        machine.step(replace(hour, wet=False, rain_mm=0))
         local = hour.start.astimezone(ZURICH)
         if local.hour == 23 and 5 <= local.day <= 16:
             found.append(machine.explain().evidence["four_day_sum"])
     assert found == pytest.approx(sums, abs=0.06)
     days = local_days(Run("fire-blight", hours, None, CHANGINS))
-    assert {each.day for each in days if each <= date(2024, 4, 16)} == {9, 16}
+    assert {each.day for each in days if each <= date(2024, 4, 16)} == {9, 10, 16}, "the 10th was wet at dawn"
 
 
 @pytest.mark.parametrize(

@@ -101,18 +101,18 @@ def test_magarey_derives_an_unknown_longest_wetness():
 
 
 @pytest.mark.parametrize(
-    ("model", "temp_c", "wet_h", "index", "level"),
+    ("model", "temp_c", "wet_h", "index", "grade"),
     [
         ("strawberry-grey-mould", 20.5, 13.8, 0.50, "moderate"),
-        ("strawberry-grey-mould", 20.5, 16.5, 0.70, "high"),
+        ("strawberry-grey-mould", 20.5, 16.5, 0.70, "severe"),
         ("strawberry-anthracnose", 26.6, 7.0, 0.15, "moderate"),
-        ("strawberry-anthracnose", 26.6, 13.1, 0.50, "high"),
+        ("strawberry-anthracnose", 26.6, 13.1, 0.50, "severe"),
     ],
 )
-def test_strawberry_graphs(model, temp_c, wet_h, index, level):
+def test_strawberry_graphs(model, temp_c, wet_h, index, grade):
     assert round(rules(model).index(wet_h, temp_c), 2) == index
-    assert level not in Run(model, wet(int(wet_h - 0.5), temp_c)).levels
-    assert Run(model, wet(int(wet_h) + 1, temp_c)).risk.level == level
+    assert grade not in Run(model, wet(int(wet_h - 0.5), temp_c)).grades
+    assert Run(model, wet(int(wet_h) + 1, temp_c)).grades == [grade]
 
 
 def test_strawberry_cubic_does_not_rise_again_in_the_cold():

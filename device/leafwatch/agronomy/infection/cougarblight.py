@@ -17,20 +17,20 @@ from leafwatch.agronomy.infection.machine import (
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import DAY, hour_name, next_local_hour
+from leafwatch.agronomy.local_time import DAY, hour_name
 from leafwatch.agronomy.place import Place
 from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
 
 History = Literal["none", "last year", "active"]
-_DAYS = 4
+_WARMTH_H = 96
 # Maryblyt's 103 °F·days above 55 °F. Even a cool week has warm afternoons, and spring gets warmer.
 _SYMPTOMS_DD, _SYMPTOMS_BASE_C, _LEAST_DD_A_DAY = 57.2, 12.8, 3
 
 
 class CougarBlight(Parameters):
-    lead_in_h: ClassVar[int] = (_DAYS - 1) * 24
+    lead_in_h: ClassVar[int] = _WARMTH_H
 
     method: Literal["cougarblight"]
     blight_nearby: History = Field(description="Whether there is or was fire blight in the neighbourhood.")
@@ -54,97 +54,97 @@ class CougarBlight(Parameters):
 
 
 class CougarBlightMachine(Machine):
-    """Each local day has one infection at most."""
+    """A wetting begins with a wet hour after 96 warm ones. It lasts a day, or until a spray's cover ends."""
 
     def __init__(self, parameters: CougarBlight, place: Place) -> None:
         self._parameters = parameters
         self._high, self._extreme = parameters.thresholds[parameters.blight_nearby]
-        self._zone, self._words = place.zone, place.words
+        self._words = place.words
         self._outdoors = place.setting == "field"
-        self._scores: deque[float] = deque([0], maxlen=_DAYS)
-        self._unrecorded_h: deque[int] = deque([0], maxlen=_DAYS)
-        self._midnight = self._warned_until = EPOCH
+        self._scores: deque[float | None] = deque(maxlen=_WARMTH_H)
+        self._warmth = 0.0
+        self._warned_until = EPOCH
         self._gap_h = 0
         self._clear_wetting()
 
-    def _clear_wetting(self) -> None:
+    def _clear_wetting(self, warmth: float = 0) -> None:
         self._first_wet: datetime | None = None
+        self._wetting_warmth = warmth  # the most that one of its wet hours has met
         self._wet_h = 0
         self._rain_mm: float | None = None
         self._has_infected = False
 
+    def lose_cover(self) -> None:
+        self._clear_wetting(self._wetting_warmth)
+
     def step(self, hour: Hour) -> Event | None:
-        if hour.start >= self._midnight:
-            self._midnight = next_local_hour(hour.start, 0, self._zone)
-            self._scores.append(0)
-            self._unrecorded_h.append(0)
-            self._clear_wetting()
+        before = self._warmth
+        self._scores.append(None if hour.air_temp_c is None else self._parameters.score(hour.air_temp_c))
+        self._warmth = round(sum(filter(None, self._scores)), 2)
         self._gap_h = self._gap_h + 1 if hour.air_temp_c is None or hour.wet is None else 0
-        if hour.air_temp_c is None:
-            self._unrecorded_h[-1] += 1
-        else:
-            self._scores[-1] += self._parameters.score(hour.air_temp_c)
-        if self._outdoors and hour.rain_mm is not None:
-            self._rain_mm = round((self._rain_mm or 0) + hour.rain_mm, 2)
-        is_wet = bool(hour.wet or (self._outdoors and hour.rain_mm))
-        if is_wet:
+        rain_mm = hour.rain_mm if self._outdoors else None
+        is_wet = hour.wet or rain_mm
+        if hour.start >= self._first_wet + DAY if self._first_wet else not is_wet:
+            self._clear_wetting()
+        warmth = max(before, self._warmth, self._wetting_warmth)
+        if is_wet and warmth >= self._high:
+            self._first_wet, self._wetting_warmth = self._first_wet or hour.start, warmth
             self._wet_h += 1
-            self._first_wet = self._first_wet or hour.start
-        return self._judge(hour.start + HOUR, is_wet) if self._sum() >= self._high else None
+            if rain_mm is not None:
+                self._rain_mm = round((self._rain_mm or 0) + rain_mm, 2)
+            if (
+                self._wet_h >= self._parameters.wetting_h
+                or (self._rain_mm or 0) >= self._parameters.wetting_mm
+            ):
+                return self._infect(self._first_wet, hour.start + HOUR)
+        return self._warn(hour.start + HOUR) if self._warmth >= self._high else None
 
     def level(self) -> Level:
         if self._has_infected:
             return "unknown" if self._gap_h > SHORT_GAP_H else "high"
         if self._gap_h:
             return "unknown"
-        if self._sum() >= self._high:
+        if self._warmth >= self._high:
             return "moderate"
-        return "unknown" if sum(self._unrecorded_h) > SHORT_GAP_H else "low" if self._sum() else "none"
+        return "unknown" if self._scores.count(None) > SHORT_GAP_H else "low" if self._warmth else "none"
 
     def progress(self) -> float:
         """Warmth goes most of the way, and a wetting the rest."""
-        return 1 if self._has_infected else 0.9 * min(self._sum() / self._high, 1)
+        return 1 if self._has_infected else 0.9 * min(self._warmth / self._high, 1)
 
     def explain(self) -> Explanation:
         explanation = self._explain()
         if self._has_infected and self.infection:
             explanation.sentence = f"{self.infection.describe(self._words)}: {explanation.sentence}"
-        if unrecorded_h := max(self._gap_h, sum(self._unrecorded_h)):
+        if unrecorded_h := max(self._gap_h, self._scores.count(None)):
             explanation.sentence += f" ({unrecorded_h} h were not recorded)"
         return explanation
 
-    def _sum(self) -> float:
-        return round(sum(self._scores), 2)
+    def _warn(self, now: datetime) -> Event | None:
+        if now < self._warned_until:
+            return None
+        self._warned_until = now + DAY
+        headline = f"infection if open flowers get wet by {hour_name(self._warned_until, self._words)}"
+        return Event(now - HOUR, "moderate", "moderate", headline, self._explain(), DAY)
 
-    def _judge(self, now: datetime, is_wet: bool) -> Event | None:
-        parameters = self._parameters
-        is_wetted = self._wet_h >= parameters.wetting_h or (self._rain_mm or 0) >= parameters.wetting_mm
-        if not (is_wetted and self._first_wet):
-            if now < self._warned_until:
-                return None
-            self._warned_until = now + DAY
-            headline = f"infection if open flowers get wet by {hour_name(self._warned_until, self._words)}"
-            return Event(now - HOUR, "moderate", "moderate", headline, self._explain(), DAY)
-        grade: Grade = "severe" if self._sum() >= self._extreme else "moderate"
+    def _infect(self, start: datetime, now: datetime) -> Event | None:
+        grade: Grade = "severe" if self._wetting_warmth >= self._extreme else "moderate"
         if self._has_infected and self.infection:
-            end = now if is_wet else self.infection.end
             self.infection = self.infection._replace(
-                end=end, grade=grade, wet_h=self._wet_h, rain_mm=self._rain_mm
+                end=now, grade=grade, wet_h=self._wet_h, rain_mm=self._rain_mm
             )
             return None
         self._has_infected, self._warned_until = True, now + HIGH_VALID_FOR
-        self.infection = InfectionPeriod(
-            self._first_wet, now, now, grade, "blossom", self._wet_h, None, self._rain_mm
-        )
+        self.infection = InfectionPeriod(start, now, now, grade, "blossom", self._wet_h, None, self._rain_mm)
         headline = f"infection of open flowers at {hour_name(now, self._words)}"
-        return Event(self._first_wet, "high", "high", headline, self._explain(), HIGH_VALID_FOR)
+        return Event(start, "high", "high", headline, self._explain(), HIGH_VALID_FOR)
 
     def _explain(self) -> Explanation:
-        share_pct = int(100 * self._sum() / self._high)
-        sentence = f"the last four days gave {share_pct} % of the warmth that an infection needs"
+        warmth = self._wetting_warmth if self._has_infected else self._warmth
+        sentence = f"four days gave {int(100 * warmth / self._high)} % of the warmth that an infection needs"
         if self._first_wet:
             since = hour_name(self._first_wet, self._words)
             sentence += f", and the flowers were wet for {self._wet_h} h from {since}"
         return Explanation(
-            sentence, {"four_day_sum": self._sum(), "high_from": self._high, "wet_hours": self._wet_h}
+            sentence, {"four_day_sum": warmth, "high_from": self._high, "wet_hours": self._wet_h}
         )

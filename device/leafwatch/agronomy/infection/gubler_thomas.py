@@ -42,13 +42,12 @@ class GublerThomasMachine(DailyMachine):
         super().__init__(parameters, place)
         self._rules = parameters
         self._has_started = False
-        self._run_h = 0
+        self._index = self._run_h = 0
         self.spray()
         self._days_to_wait = 0
 
     def spray(self) -> None:
-        self._day = []
-        self._index = 0
+        """The index tells how well the fungus can grow, which a spray does not change."""
         self._period_start: datetime | None = None
         self._has_warned = False
         self._days_to_wait = self._rules.interval_days[-1]

@@ -15,21 +15,18 @@ class Strawberry(WetPeriodParameters):
         description="What a wet hour adds to the logit: factors of 1, T, T², T³."
     )
     temp_min_c: float = Field(description="No infection below this, where the fitted curve turns up again.")
-    moderate_from: float = Field(gt=0.05, lt=1, description="The index at which risk is moderate.")
-    high_from: float = Field(gt=0.05, lt=1, description="The index at which risk is high.")
+    moderate_from: float = Field(gt=0.05, lt=1, description="The index at which infection calls for a spray.")
+    high_from: float = Field(gt=0.05, lt=1, description="The index at which it is severe.")
 
     def index(self, wet_h: float, temp_c: float) -> float:
         return (1 + math.tanh((self.intercept + wet_h * self._slope(temp_c)) / 2)) / 2
 
     def hours_needed(self, temp_c: float) -> float:
-        return self._hours_to_reach(self.high_from, temp_c)
-
-    def hours_to_warn(self, temp_c: float) -> float:
         return self._hours_to_reach(self.moderate_from, temp_c)
 
     def hours_to_grade(self, temp_c: float) -> tuple[float, float]:
-        """The index is the share of flowers or fruit infected. Severe is half way from high to all."""
-        return self.hours_needed(temp_c), self._hours_to_reach((1 + self.high_from) / 2, temp_c)
+        """The system sprays from its first threshold, so no infection is light."""
+        return self.hours_needed(temp_c), self._hours_to_reach(self.high_from, temp_c)
 
     def evidence(self, wet_h: int, temp_c: float) -> dict[str, JsonValue]:
         return {"index": round(self.index(wet_h, temp_c), 2)}
