@@ -17,7 +17,6 @@ from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
 from leafwatch.agronomy.wetness import rule_estimator
-from leafwatch.base.wording import in_sentence
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
@@ -25,6 +24,7 @@ from leafwatch.records.spray import Spray
 from leafwatch.replay.inputs import read_forecasts
 from leafwatch.replay.run import BlockReplay, Diary, Replay, replay_blocks
 from leafwatch.tables.weather import read_weather
+from leafwatch.text.wording import in_sentence
 
 DAY = timedelta(days=1)
 PLACES = {"oakpark": (52.857, -6.909), "moorepark": (52.158, -8.258)}

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.settings import Cultivation
-from leafwatch.base.wording import listed
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.rows import Dating, read_inputs
 from leafwatch.tables import read_table
@@ -22,6 +21,7 @@ from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import Column, WeatherRecord, parse_column, reader
 from leafwatch.tables.zones import read_zone
+from leafwatch.text.wording import listed
 
 if TYPE_CHECKING:
     from leafwatch.vision.scouting.classify import ScoutingRound

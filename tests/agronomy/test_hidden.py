@@ -38,7 +38,7 @@ def test_a_night_that_was_not_recorded_is_a_warning_for_two_days():
     block, (warning,), _ = run(hours[:25], name="east")
     assert (warning.id, warning.level) == ("n1/east/gap/20240501T180000Z/gap", "moderate")
     assert "14 h between 1 May at 18:00 and 2 May at 08:00" in warning.message
-    assert block.faults()["gap"].message == warning.message
+    assert str(block.faults()["gap"].reason) == warning.message
     assert block.advice(hours[24].start + HOUR)["apple-scab"].action == "unknown"
     block, (same, end), _ = run(hours, name="east")
     assert (same, end.level, end.time, block.faults()) == (warning, "none", warning.valid_until, {})

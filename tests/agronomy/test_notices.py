@@ -4,11 +4,11 @@ from datetime import timedelta
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.notices import due_notice
 from leafwatch.agronomy.products import ProductSettings
-from leafwatch.base.wording import Wording
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import Notice
 from leafwatch.records.spray import Spray
+from leafwatch.text.wording import Wording
 from tests.blocks import site
 from tests.infection_weather import NOON, changeable, day, dry, timed, wet
 

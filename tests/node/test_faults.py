@@ -100,7 +100,7 @@ def test_one_boot_a_year_slow_is_a_fault_and_leaves_the_seasons_sum_alone(site):
         before = progress(node)
     with site.running(NOON + timedelta(days=4 - 365)) as node:
         site.wait(hours=2)
-        assert "is behind" in node.status.current.faults["clock"].message
+        assert "is behind" in str(node.status.current.faults["clock"].reason)
     with site.running(NOON + timedelta(days=4, hours=2)) as node:
         site.wait(hours=1)
         assert progress(node) == before > 0

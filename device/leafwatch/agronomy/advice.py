@@ -18,11 +18,11 @@ from leafwatch.agronomy.spray_windows import SprayWindows, Window
 from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.times import EPOCH
-from leafwatch.base.wording import Wording, as_sentence
 from leafwatch.records.advice import Action, Advice, Topic
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Grade, Infection
 from leafwatch.records.outlook import Outlook
+from leafwatch.text.wording import Wording, as_sentence
 
 GRADES = get_args(Grade)
 # An infection is news for this long after its last wet hour.

@@ -25,7 +25,6 @@ from leafwatch.agronomy.tracker import MEMORY, SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge, rule_estimator
 from leafwatch.base.times import EPOCH
-from leafwatch.base.wording import as_sentence
 from leafwatch.records.advice import Action, Advice
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.fault import Fault
@@ -36,6 +35,7 @@ from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 from leafwatch.records.outlook import Outlook
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
+from leafwatch.text.wording import as_sentence
 
 __all__ = ["MEMORY", "Block", "Site", "Step"]
 

@@ -6,6 +6,7 @@ from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.sensor_checks import Doubt
 from leafwatch.agronomy.site import Site
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import Fault
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
@@ -41,7 +42,9 @@ class BlockFaults:
 
     def standing(self, time: datetime) -> dict[str, Fault]:
         return {
-            subject: Fault(since=doubt.since, last_seen=time, message=doubt.message, alerted=True)
+            subject: Fault(
+                since=doubt.since, last_seen=time, reason=Reason("quoted", text=doubt.message), alerted=True
+            )
             for subject, doubt in self._doubts.items()
             if doubt
         }

@@ -10,9 +10,9 @@ from leafwatch.agronomy.products import LONGEST_CURE_H, ProductSettings, product
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import is_against
-from leafwatch.base.wording import Wording
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.spray import Spray
+from leafwatch.text.wording import Wording
 
 
 @dataclass(slots=True)

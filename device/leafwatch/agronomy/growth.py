@@ -17,9 +17,9 @@ from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import TROPIC_DEG, Place, last_midwinter, rough_latitude
-from leafwatch.base.wording import Wording
 from leafwatch.records.hour import Hour
 from leafwatch.records.stage import Stage, StageEntry
+from leafwatch.text.wording import Wording
 
 # Days after midwinter. Warmth in the first month moves no buds, which still lack their chilling.
 _BUDS_WAKE, _EARLIEST_HARVEST, _LATEST_HARVEST, _WINTER_BEGINS = 31, 150, 319, 334

@@ -19,10 +19,10 @@ from leafwatch.agronomy.sensor_checks import HUMID_RH_PCT, THAWED_C, Doubt
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.base.times import EPOCH
-from leafwatch.base.wording import in_sentence, listed
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
+from leafwatch.text.wording import in_sentence, listed
 
 # The copy runs on for this long after the last doubtful hour: some models join the weather of several days.
 FOLLOWED_FOR = 3 * DAY

@@ -2,7 +2,7 @@
 
 from datetime import datetime, time, timedelta, timezone, tzinfo
 
-from leafwatch.base.wording import Wording
+from leafwatch.text.wording import Wording
 
 DAY = timedelta(days=1)
 

@@ -12,13 +12,13 @@ from hashlib import sha256
 from leafwatch.agronomy.advice import UNKNOWN_REACH
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.settings import CONDENSATION
-from leafwatch.base.wording import Wording, in_sentence, listed
 from leafwatch.records.advice import Advice, Topic
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.fault import part_title
 from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import PLATE_FAULT, Notice, waits_for_notice
 from leafwatch.records.verdict import DISEASED
+from leafwatch.text.wording import Wording, in_sentence, listed
 
 MORNING = range(7, 12)
 # Nobody is woken to spray in the dark.

@@ -6,11 +6,11 @@ from datetime import datetime
 from leafwatch.agronomy.correction import LEARNT_FROM, Correction, utc_hour
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import RiskTracker
-from leafwatch.base.wording import in_sentence, listed
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.infection import Infection
 from leafwatch.records.outlook import Outlook
+from leafwatch.text.wording import in_sentence, listed
 
 STALE_AFTER = 30 * HOUR
 # Beyond this, a forecast says little about wet hours.

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Protocol
 
 from leafwatch.base.settings import Cultivation
-from leafwatch.base.wording import Wording
+from leafwatch.text.wording import Wording
 
 TROPIC_DEG = 23.5
 

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
+from leafwatch.base.quantities import Units
 from leafwatch.base.settings import Cultivation
-from leafwatch.base.wording import Units, Wording
 from leafwatch.records.alert import record_id
+from leafwatch.text.wording import Wording
 
 # Advice names the same few infections and sprays hour after hour.
 _record_id = lru_cache(1024)(record_id)

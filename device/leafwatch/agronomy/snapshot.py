@@ -14,7 +14,7 @@ from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.wetness import Estimator
 
 # Reading a snapshot calls only these classes, none of which touches anything outside itself.
-_OWN_MODULES = ("leafwatch.agronomy.", "leafwatch.records.", "leafwatch.base.wording.")
+_OWN_MODULES = ("leafwatch.agronomy.", "leafwatch.records.", "leafwatch.text.wording.")
 _OTHER_CLASSES = {
     *("collections.Counter", "collections.UserDict", "collections.deque"),
     *("datetime.date", "datetime.datetime", "datetime.timedelta", "datetime.timezone"),

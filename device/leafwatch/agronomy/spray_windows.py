@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from leafwatch.base.wording import Wording
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.text.wording import Wording
 
 SPRAYING_HOURS = range(6, 21)
 MOST_WIND_MS = 5

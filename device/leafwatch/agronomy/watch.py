@@ -17,9 +17,9 @@ from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPe
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place, last_midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.base.wording import listed
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
+from leafwatch.text.wording import listed
 
 _CARRIED_OVER_H = 30 * 24
 _WEEK_H = 7 * 24

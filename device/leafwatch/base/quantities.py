@@ -1,10 +1,9 @@
 """What sensors measure: each quantity's name, unit and believable range, and how an hour sums it up."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from leafwatch.base.wording import Wording
+Units = Literal["metric", "us"]
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,3 @@ QUANTITIES = {
     "solar_wm2": Quantity("Solar radiation", "W/m²", 0, 1800, overshoot=30),
     "pressure_hpa": Quantity("Air pressure", "hPa", 300, 1150),
 }
-
-
-def describe_values(values: Mapping[str, float], words: Wording) -> str:
-    """One reading, in words."""
-    return ", ".join(
-        ("dry", "wet")[value >= 0.5]
-        if name == "leaf_wet_fraction"
-        else f"{QUANTITIES[name].label.lower()} {words.amount(value, QUANTITIES[name].unit)}"
-        for name, value in values.items()
-    )

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
-from leafwatch.base.wording import Wording
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.text.wording import Wording
 
 MOST_COLUMNS = 400
 CLOCK_TIMES_UP_TO_H = 100

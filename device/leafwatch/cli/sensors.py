@@ -16,8 +16,7 @@ import click
 
 from leafwatch.base.console import json_option, print_json
 from leafwatch.base.errors import DeviceError, InputError
-from leafwatch.base.quantities import describe_values
-from leafwatch.base.wording import Wording
+from leafwatch.text.wording import Wording
 
 if TYPE_CHECKING:
     from leafwatch.sources.found import FoundDevice
@@ -178,7 +177,7 @@ def read(words: Wording, as_json: bool, **keys: Any) -> None:
             {"time": now.isoformat(timespec="seconds"), **reading.values, "problems": reading.problems}
         )
     else:
-        click.echo("\n".join([describe_values(reading.values, words), *reading.problems.values()]))
+        click.echo("\n".join([words.reading(reading.values), *reading.problems.values()]))
 
 
 @sensors.command("set-address")
@@ -324,9 +323,7 @@ def _describe_found(found: "Found", words: Wording) -> str:
     lines = [
         f"Address {found.address} at {found.baud} baud" + (f": {found.identity}" if found.identity else "")
     ]
-    lines += [
-        f"  {name:17}{describe_values(values, words)}".rstrip() for name, values in found.profiles.items()
-    ]
+    lines += [f"  {name:17}{words.reading(values)}".rstrip() for name, values in found.profiles.items()]
     if found.is_garbled:
         lines.append("  A garbled answer: two devices may share this address. Connect one at a time.")
     elif not found.profiles:

@@ -26,10 +26,10 @@ _COLOURS = {"high": "red", "moderate": "yellow", "low": "blue", "none": "green"}
 @json_option
 def status(config_path: Path, as_json: bool) -> None:
     """Say what to do today, as the page's first screen does."""
-    from leafwatch.base.wording import Wording
     from leafwatch.config.root import load_config
     from leafwatch.store.status import stored_status
     from leafwatch.store.store import Store
+    from leafwatch.text.wording import Wording
     from leafwatch.web.overview import overview
 
     config, now = load_config(config_path, needs_models=False), datetime.now(timezone.utc)

@@ -14,9 +14,9 @@ from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_di
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.model_paths import find_model
+from leafwatch.base.quantities import Units
 from leafwatch.base.settings import ConfigPath, Cultivation, ModelName, Name, Settings, read_settings
 from leafwatch.base.times import named_zone, system_zone
-from leafwatch.base.wording import Units
 from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
 from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
@@ -24,6 +24,7 @@ from leafwatch.sinks.push.settings import NotifySettings, service_names
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
+from leafwatch.text.wording import Wording
 
 _NO_BLOCKS: list[BlockSettings | None] = [None]
 
@@ -136,6 +137,10 @@ class Config(Settings):
     @cached_property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.node.timezone)
+
+    @cached_property
+    def words(self) -> Wording:
+        return Wording(self.zone, self.node.units)
 
     @cached_property
     def all_blocks(self) -> list[BlockConfig]:

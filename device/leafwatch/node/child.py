@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
 from leafwatch.base.errors import ModelError
 from leafwatch.base.model_paths import version_of
+from leafwatch.base.quantities import Units
 from leafwatch.base.settings import Cultivation
-from leafwatch.base.wording import Units
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.verdict import DISEASED, Verdict
 

@@ -42,7 +42,7 @@ def examine(config: Config) -> Iterator[Check]:
         yield Check("broker", "ok", "None is configured, so records wait on the node.")
     for key, fault in last_status.faults.items() if last_status else ():
         if key not in tried:
-            yield Check(key, "warning", f"When the node last ran: {fault.message}")
+            yield Check(key, "warning", f"When the node last ran: {config.words.say(fault.reason)}")
 
 
 def _storage(data_dir: Path) -> tuple[Health, str]:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
 
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.node.journal import Journal
 from leafwatch.node.status import StatusBoard
@@ -53,7 +54,7 @@ class FaultList:
     def report(
         self,
         part: str,
-        problem: str | None,
+        problem: Reason | str | None,
         patience: timedelta | None = timedelta(),
         *,
         block: str | None = None,
@@ -65,7 +66,8 @@ class FaultList:
             key, now = fault_key(part, block), self._timeline.now()
             old = self._tracked.get(key)
             if problem and not self.is_stopping:  # a call that the stop cut short is no fault
-                new = _Tracked(since=since or now, last_seen=now, message=problem, block=block)
+                reason = problem if isinstance(problem, Reason) else Reason("quoted", text=problem)
+                new = _Tracked(since=since or now, last_seen=now, reason=reason, block=block)
                 self._fail(key, new, patience)
             elif not problem and old:
                 if not old.alerted or abs(now - old.last_seen) >= steady_for:
@@ -92,15 +94,15 @@ class FaultList:
         fault = fault.model_copy(update={"since": since, "alerted": was_alerted or has_lasted})
         self._tracked[key] = fault
         if old is None and not has_lasted and patience is not None:
-            log.warning("%s", fault.message)
+            log.warning("%s", fault.reason)
         self._keep(
-            self._alert(key, fault, "moderate", fault.message) if has_lasted and not was_alerted else None
+            self._alert(key, fault, "moderate", fault.reason) if has_lasted and not was_alerted else None
         )
 
     def _end(self, key: str) -> None:
         fault = self._tracked.pop(key)
-        message = f"{part_title(key, fault.block)}: the fault has ended."
-        self._keep(self._alert(key, fault, "none", message) if fault.alerted else None)
+        ended = Reason("quoted", text=f"{part_title(key, fault.block)}: the fault has ended.")
+        self._keep(self._alert(key, fault, "none", ended) if fault.alerted else None)
 
     def _keep(self, alert: Alert | None = None) -> None:
         self._store.put(_FAULTS, self._tracked)
@@ -114,7 +116,7 @@ class FaultList:
             if faults.keys() != old.keys():
                 self._journal.save()  # for `leafwatch status`
 
-    def _alert(self, key: str, fault: Fault, level: Level, message: str) -> Alert:
+    def _alert(self, key: str, fault: Fault, level: Level, reason: Reason) -> Alert:
         now, part = self._timeline.now(), key.removesuffix(f"/{fault.block}") if fault.block else key
         return Alert(
             id=record_id(self._node_id, part, fault.since, "fault", level),
@@ -123,7 +125,7 @@ class FaultList:
             kind="fault",
             subject=part,
             level=level,
-            message=message,
+            reasons=[reason],
             evidence={"since": fault.since.isoformat(timespec="seconds")},
             valid_until=now + VALID_FOR,
         ).in_block(fault.block)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import State
 from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.open_hour import OpenHour
@@ -58,7 +59,9 @@ class NodeIntake:
     def set_forecasts(self, runs: Sequence[Forecast]) -> None:
         self._node.status.update(forecasts=tuple(runs))
 
-    def _report(self, part: str, problem: str | None, patience: timedelta | None = timedelta()) -> None:
+    def _report(
+        self, part: str, problem: Reason | str | None, patience: timedelta | None = timedelta()
+    ) -> None:
         status = self._node.status
         with self.together():
             self._node.faults.report(part, problem, patience)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from leafwatch.base.errors import InputError
+from leafwatch.config.root import Config
 from leafwatch.mqtt import topics
 from leafwatch.node.status import StatusBoard
 from leafwatch.node.timeline import LAST_STAMP, Timeline
@@ -26,10 +27,10 @@ class Journal:
     """Safe to share between threads."""
 
     def __init__(
-        self, node_id: str, store: Store, photos: PhotoArchive, timeline: Timeline, status: StatusBoard
+        self, config: Config, store: Store, photos: PhotoArchive, timeline: Timeline, status: StatusBoard
     ) -> None:
         self.sinks: Sequence[Sink] = ()
-        self._node_id = node_id
+        self._node_id, self._words = config.node.id, config.words
         self._store = store
         self._photos = photos
         self._timeline = timeline
@@ -82,5 +83,5 @@ class Journal:
             )
 
     def _as_record(self, alert: Alert) -> Record:
-        marked = alert.model_copy(update={"time_trusted": self._timeline.is_trusted})
+        marked = self._words.alert(alert).model_copy(update={"time_trusted": self._timeline.is_trusted})
         return Record(alert.id, "alert", alert.subject, marked.model_dump_json(), alert.block)

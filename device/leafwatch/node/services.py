@@ -24,5 +24,5 @@ class Services:
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)
         self.status = StatusBoard(config, store, self.timeline)
-        self.journal = Journal(node_id, store, self.photos, self.timeline, self.status)
+        self.journal = Journal(config, store, self.photos, self.timeline, self.status)
         self.faults = FaultList(node_id, store, self.timeline, self.journal, self.status)

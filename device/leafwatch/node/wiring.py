@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from leafwatch.base.job import Job
-from leafwatch.base.wording import Wording
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.intake import NodeIntake
 from leafwatch.node.live_block import LiveBlock
@@ -23,6 +22,7 @@ from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.sources.serial.bus import group_by_port
 from leafwatch.sources.serial.source import SerialSource
 from leafwatch.sources.source import Intake, Source
+from leafwatch.text.wording import Wording
 
 
 def make_jobs(node: Services) -> list[Job]:
@@ -88,6 +88,7 @@ def _sinks(node: Services) -> Iterator[Sink]:
         node.faults.report,
         node.journal.send_test_alert,
         lambda: time.monotonic() < network_due,
+        config.words,
     )
     if config.mqtt:
         from leafwatch.sinks.mqtt.sink import MqttSink

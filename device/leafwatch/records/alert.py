@@ -1,11 +1,12 @@
 """Alerts and risk levels, as subscribers get them."""
 
 from datetime import datetime, timezone
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
 
 from leafwatch.base.credentials import PublicText
+from leafwatch.base.reason import Reason
 
 Level = Literal["unknown", "none", "low", "moderate", "high"]
 Kind = Literal["infection", "symptom", "forecast", "fault"]
@@ -21,10 +22,15 @@ def id_time(time: datetime) -> str:
     return f"{time.astimezone(timezone.utc):%Y%m%dT%H%M%SZ}"
 
 
+def _has_message(schema: dict[str, Any]) -> None:
+    """An alert is made of reasons, and is worded before any subscriber gets it."""
+    schema["required"].append("message")
+
+
 class Alert(BaseModel):
     """Something that a grower should know now."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, json_schema_extra=_has_message)
 
     id: str = Field(description="The same for every copy of this alert.")
     time: AwareDatetime
@@ -33,7 +39,8 @@ class Alert(BaseModel):
     kind: Kind
     subject: str = Field(description="The disease, or the part that is at fault.")
     level: Level
-    message: PublicText = Field(description="A sentence for a grower.")
+    message: PublicText = Field("", description="Its reasons, as sentences for a grower.")
+    reasons: list[Reason] = Field([], description="What the message says, as codes with values.")
     evidence: dict[str, JsonValue] = {}
     valid_until: AwareDatetime = Field(description="Delivered after this, the alert is history.")
     time_trusted: bool = Field(True, description="False while the node's clock has not been set.")

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from leafwatch.base.credentials import PublicText
+from leafwatch.base.reason import Reason
 
 _TITLES = {
     "gap": "Weather record",
@@ -23,13 +23,13 @@ class Fault(BaseModel):
 
     since: AwareDatetime
     last_seen: AwareDatetime
-    message: PublicText
+    reason: Reason
     alerted: bool = False  # it has lasted long enough for an alert
     block: str | None = None
 
 
 class Report(Protocol):
-    def __call__(self, part: str, problem: str | None, patience: timedelta | None = ...) -> None:
+    def __call__(self, part: str, problem: Reason | str | None, patience: timedelta | None = ...) -> None:
         """Says what is wrong with `part` now, or with None that it works.
 
         A problem shows in the status at once, and raises an alert when it has lasted for `patience`.

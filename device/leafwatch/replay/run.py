@@ -58,7 +58,7 @@ class BlockReplay:
         now, alerts = step.hour.start + HOUR, step.alerts
         while self._dew_alerts and self._dew_alerts[0].time < now:
             alerts.append(self._dew_alerts.popleft())
-        alerts.sort(key=lambda alert: alert.time)
+        alerts = sorted(map(self.site.words.alert, alerts), key=lambda alert: alert.time)
         self.hours.append(step.hour)
         self.alerts += alerts
         self.take_forecasts(now + HOUR)

@@ -10,8 +10,8 @@ from leafwatch.agronomy.crops import find_crop
 from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.quantities import Units
 from leafwatch.base.settings import Cultivation
-from leafwatch.base.wording import Units
 from leafwatch.inference.wetness.model import load_estimator
 from leafwatch.replay.inputs import read_forecasts, read_sprays, read_stages
 from leafwatch.replay.lines import blind_spots

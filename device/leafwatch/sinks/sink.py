@@ -11,6 +11,7 @@ from leafwatch.records.layout import Layout
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
 from leafwatch.store.store import Store
+from leafwatch.text.wording import Wording
 
 # A sink that has failed for this long raises an alert, which the other sinks deliver.
 OUTAGE_PATIENCE = timedelta(minutes=30)
@@ -26,6 +27,7 @@ class SinkContext:
     report: Report
     send_test_alert: Callable[[], None]
     awaits_network: Callable[[], bool]  # in a round on a timer: it may yet come up
+    words: Wording
 
 
 class Sink(Job):

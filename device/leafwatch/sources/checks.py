@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.base.wording import Wording
 from leafwatch.sources.rain import LONGEST_RAIN_GAP_S, Gauge, Gauges, RainCounter, heaviest_rain_mm
 from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, quantity_of
+from leafwatch.text.wording import Wording
 
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from leafwatch.base.quantities import describe_values
-from leafwatch.base.wording import Wording
+from leafwatch.text.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -20,11 +19,8 @@ class FoundDevice:
     rivals: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def comments(self, words: Wording) -> list[str]:
-        reading = [f"It read {describe_values(self.values, words)}."] if self.values else []
-        rivals = (
-            f'With profile = "{name}" it reads {describe_values(v, words)}.'
-            for name, v in self.rivals.items()
-        )
+        reading = [f"It read {words.reading(self.values)}."] if self.values else []
+        rivals = (f'With profile = "{name}" it reads {words.reading(v)}.' for name, v in self.rivals.items())
         return [*reading, *self.notes, *rivals]
 
 

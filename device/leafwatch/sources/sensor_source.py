@@ -7,9 +7,9 @@ from datetime import timedelta
 from pydantic import JsonValue, TypeAdapter
 
 from leafwatch.base.state import StateKey
-from leafwatch.base.wording import Wording
 from leafwatch.sources.sensor import Sensor
 from leafwatch.sources.source import Intake, Source
+from leafwatch.text.wording import Wording
 
 PATIENCE = timedelta(minutes=15)
 MEMORY = StateKey[JsonValue]("sensor/{}", TypeAdapter(JsonValue), lambda: None)

@@ -7,9 +7,9 @@ from werkzeug.exceptions import HTTPException
 from leafwatch.agronomy.crops import crop_stages
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import LeafwatchError
-from leafwatch.base.wording import listed
 from leafwatch.records.fault import part_title
 from leafwatch.sources.forecast.services import SERVICES
+from leafwatch.text.wording import listed
 from leafwatch.web import wording
 from leafwatch.web.alerts import alert_title
 from leafwatch.web.context import Context

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from flask import current_app
 
-from leafwatch.base.wording import Wording
 from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
 from leafwatch.records.record import Record
+from leafwatch.text.wording import Wording
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
 from leafwatch.web.labels import Labels

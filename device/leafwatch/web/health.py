@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from leafwatch.base.wording import Wording
 from leafwatch.node.services import Services
 from leafwatch.records.fault import Fault, fault_key, part_title
 from leafwatch.records.notice import PLATE_FAULT
@@ -15,6 +14,7 @@ from leafwatch.records.status import Reading
 from leafwatch.sinks.sink import Sink
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.store.history import recent_statuses
+from leafwatch.text.wording import Wording
 from leafwatch.vision.camera_checks import RECENT_PHOTOS
 from leafwatch.web import wording
 
@@ -46,7 +46,7 @@ def health(node: Services, words: Wording, now: datetime) -> list[Part]:
         parts[title] = replace(
             part,
             state="fault" if any(fault.alerted for fault in found) else "doubt",
-            message=" ".join(wording.sentence(fault.message) for fault in found),
+            message=" ".join(wording.sentence(words.say(fault.reason)) for fault in found),
             facts=[("Trouble since", words.moment(min(fault.since for fault in found), now)), *part.facts],
         )
     return sorted(parts.values(), key=lambda part: _WORST_FIRST.index(part.state))

@@ -12,7 +12,6 @@ from typing import Literal
 from leafwatch.agronomy.advice import RECENT_FOR
 from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
 from leafwatch.base.class_names import everyday_name
-from leafwatch.base.wording import Wording, in_sentence
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
 from leafwatch.node.photos import SYMPTOMS
@@ -22,6 +21,7 @@ from leafwatch.records.fault import part_title
 from leafwatch.records.status import BlockStatus, CropStage, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
+from leafwatch.text.wording import Wording, in_sentence
 from leafwatch.vision.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
 from leafwatch.web.alerts import URGENCY, alert_title, standing_alerts
 from leafwatch.web.conditions import Tile, conditions
@@ -84,7 +84,7 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
         outlook = ahead.summary if ahead and hourly and abs(now - ahead.time) <= ADVICE_LASTS else None
         tiles, cards = conditions(block, status, now), _ranked(hourly + daily)
         blocks.append(BlockOverview(block.name, tiles, outlook, cards, current.growth))
-    others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts), *_faults(status)])
+    others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts), *_faults(status, config.words)])
     ranked = _ranked([card for card in others + of_diseases if card.level != "none"])
     headline = ranked[0] if ranked else _calm(config.all_blocks, blocks, idle, bool(of_diseases))
     also = [card for card in ranked[1:] if card.level in ("high", "moderate")]
@@ -185,10 +185,12 @@ def _dew(alerts: Sequence[Alert]) -> Iterator[Card]:
         yield Card("moderate", "Dew is near: vent or heat", message, block)
 
 
-def _faults(status: Status) -> Iterator[Card]:
+def _faults(status: Status, words: Wording) -> Iterator[Card]:
     for key, fault in sorted(status.faults.items(), key=lambda item: item[1].since):
         title = part_title(key.removesuffix(f"/{fault.block}"))
-        yield Card("unknown", f"Check {_the(title)}", sentence(fault.message), fault.block, see="health")
+        yield Card(
+            "unknown", f"Check {_the(title)}", sentence(words.say(fault.reason)), fault.block, see="health"
+        )
 
 
 def _calm(

@@ -7,8 +7,8 @@ from typing import Any
 
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.base.wording import Wording, listed
 from leafwatch.records.verdict import DISEASED, Finding, Verdict
+from leafwatch.text.wording import Wording, listed
 
 _DOUBTS = {
     "uncertain": "Not sure",

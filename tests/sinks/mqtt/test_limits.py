@@ -201,7 +201,7 @@ def test_a_hang_up_leads_to_version_3_only_from_a_broker_that_is_up(is_restartin
 def test_a_round_waits_for_a_late_broker_but_not_for_long(site, tmp_path, leafwatch):
     broker = Mosquitto(tmp_path)
     site.configure(mqtt(broker.port), node=NODE.format(1))
-    fault = run_once(site, test_alert=True).faults["broker"].message
+    fault = str(run_once(site, test_alert=True).faults["broker"].reason)
     assert "cannot be reached (connection refused)" in fault
     assert doctor(leafwatch, site)["message"] in fault
     site.configure(mqtt(broker.port), node=NODE.format(60))

@@ -151,7 +151,7 @@ def test_a_service_that_hangs_or_a_message_that_is_refused_holds_up_no_other(sit
                 tell(node, "Plain.")
                 wait_until(lambda: taken and node.status.current.faults)
                 assert list(node.status.current.faults) == ["push/json"]
-                assert "(HTTP 400)" in node.status.current.faults["push/json"].message
+                assert "(HTTP 400)" in str(node.status.current.faults["push/json"].reason)
     assert [each["message"] for each in taken] == ["Plain."]
 
 

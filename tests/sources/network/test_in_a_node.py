@@ -27,7 +27,7 @@ def report(site, node, broker, c, rh):
 
 
 def faults(node):
-    return {key: fault.message for key, fault in node.status.current.faults.items() if "sensor" in key}
+    return {key: str(fault.reason) for key, fault in node.status.current.faults.items() if "sensor" in key}
 
 
 def test_a_slow_sensor_leaves_no_gap_and_a_dead_one_is_unknown(site, broker):

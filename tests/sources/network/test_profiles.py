@@ -3,10 +3,10 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from leafwatch.base.wording import Wording
 from leafwatch.sources.network.discovery import Message, recognise
 from leafwatch.sources.network.profile import SHIPPED
 from leafwatch.sources.sensor import profiles_in
+from leafwatch.text.wording import Wording
 from tests import needs
 from tests.sources.network import devices
 from tests.sources.network.devices import START_S, TABLES, Bench, expected

@@ -87,7 +87,7 @@ def test_too_many_uploads_are_refused_and_a_stranger_does_not_use_up_the_gateway
 def test_a_wrong_passkey_is_named_as_the_cause_and_never_shown(site, node, gateway):
     gateway.post(ecowitt_form(0, 14, 90, PASSKEY="F" * 32))
     site.wait(hours=1)
-    message = node.status.current.faults["sensor/station"].message
+    message = str(node.status.current.faults["sensor/station"].reason)
     assert "another passkey" in message and PASSKEY not in message.upper() + repr(node.config)
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafwatch.base.wording import Wording
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sources.checks import History, check
 from leafwatch.sources.rain import RainCounter
+from leafwatch.text.wording import Wording
 from tests import needs
 from tests.sources.serial.rig import START, minute, profile_file, read_once, sensor
 

@@ -12,9 +12,9 @@ from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.local_time import DAY, hour_name
 from leafwatch.agronomy.place import Place
 from leafwatch.base.settings import Settings
-from leafwatch.base.wording import Wording
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import Hour
+from leafwatch.text.wording import Wording
 
 # Up to this many unrecorded hours inside a spell are taken to have been part of it.
 SHORT_GAP_H = 3

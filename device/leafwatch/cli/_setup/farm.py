@@ -9,9 +9,9 @@ from typing import Any
 from leafwatch.agronomy.crops import find_crop, known_crops
 from leafwatch.base.errors import InputError
 from leafwatch.base.times import named_zone, system_zone
-from leafwatch.base.wording import Wording
 from leafwatch.cli._setup.dialogue import Dialogue, Flags, read_choice, read_list, read_name
 from leafwatch.sources.found import plain_name
+from leafwatch.text.wording import Wording
 
 _DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?)\s*°?\s*"
 _PLACE = re.compile(rf"{_DEGREES}([NS]?)(?:\s*[,;]\s*|\s+){_DEGREES}([EW]?)")

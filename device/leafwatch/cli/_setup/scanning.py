@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from leafwatch.base.errors import InputError
-from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.cameras.address import parse_address
 from leafwatch.sources.found import FoundDevice
@@ -18,6 +17,7 @@ from leafwatch.sources.network.settings import parse_listen
 from leafwatch.sources.serial.port import Port
 from leafwatch.sources.serial.profile import Parity, Protocol
 from leafwatch.sources.serial.scan import DEFAULTS, Found, parse_addresses, scan_modbus, scan_sdi12
+from leafwatch.text.wording import Wording
 
 
 def scan_port(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
 from leafwatch.base.errors import InputError
-from leafwatch.base.wording import Units
+from leafwatch.base.quantities import Units
 from leafwatch.inference.prediction.result import Prediction
 
 RiskSettings = ForecastSettings | SurveySettings

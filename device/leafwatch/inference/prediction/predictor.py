@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leafwatch.agronomy.prediction_settings import HIGH_PROBABILITY, MODERATE_PROBABILITY, SurveySettings
 from leafwatch.base.errors import InputError, ModelError
-from leafwatch.base.wording import Units
+from leafwatch.base.quantities import Units
 from leafwatch.inference.prediction import tensors, wording
 from leafwatch.inference.prediction.doubts import Findings, Row, RowChecks
 from leafwatch.inference.prediction.form import Form, FormField, RiskSettings

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta, tzinfo
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.base.errors import ModelError
-from leafwatch.base.wording import Units
+from leafwatch.base.quantities import Units
 from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor

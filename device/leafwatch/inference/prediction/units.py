@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from leafwatch.base.wording import Units, Wording
+from leafwatch.base.quantities import Units
 from leafwatch.inference.prediction.limits import Limits
 from leafwatch.inference.prediction.manifest import Input
+from leafwatch.text.wording import Wording
 
 
 class InputUnit:

@@ -86,7 +86,8 @@ class MqttSink(Sink):
         for camera, jpeg in status.thumbnails.items() if self._settings.home_assistant else ():
             if old is None or jpeg is not old.thumbnails.get(camera):
                 self.publisher.retain({image_topic(node_id, camera): jpeg})
-        faults = {key: fault.message for key, fault in status.faults.items() if key != self.name}
+        say = self._context.words.say
+        faults = {key: say(fault.reason) for key, fault in status.faults.items() if key != self.name}
         basis = faults, status.photos, status.time_trusted, [block.hour for block in status.blocks]
         if basis != self._summary_basis or self._context.layout.on_timer:
             self._summary_basis = basis

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import ROOT
 from leafwatch.sources.found import FoundDevice, plain_name
@@ -21,6 +20,7 @@ from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, SHIPPED, Netw
 from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor, shared_start
 from leafwatch.sources.sensor import profiles_in
+from leafwatch.text.wording import Wording
 
 _MOST_MESSAGES = 5000
 _CHANNELS = range(1, 17)

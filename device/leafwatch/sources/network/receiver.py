@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.base.wording import Wording, listed
 from leafwatch.sources.checks import SATURATED_RH_PCT, History, check, describe_missing, is_too_humid
 from leafwatch.sources.network.allowance import Allowance
 from leafwatch.sources.network.freshness import Lag, Sequence
@@ -26,6 +25,7 @@ from leafwatch.sources.network.messages import (
 from leafwatch.sources.network.settings import NetworkSensor
 from leafwatch.sources.rain import LONGEST_RAIN_GAP_S
 from leafwatch.sources.sensor import RAIN_TOTAL, quantity_of
+from leafwatch.text.wording import Wording, listed
 
 # A message that took longer than this to arrive is no reading of the present.
 _LATEST_S = 600

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health
-from leafwatch.base.quantities import describe_values
-from leafwatch.base.wording import Wording
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.link import Link
 from leafwatch.sources.network.receiver import Moment, Receiver, describe_span
@@ -16,6 +14,7 @@ from leafwatch.sources.network.settings import NetworkSensor
 from leafwatch.sources.sensor import quantity_of
 from leafwatch.sources.sensor_source import PATIENCE, SensorSource
 from leafwatch.sources.source import Intake
+from leafwatch.text.wording import Wording
 
 _REVIEW_S = 60
 # Standing values are added this often, so that each weighs in its hour by the time that it stood.
@@ -189,7 +188,7 @@ class NetworkSource(SensorSource):
             late = describe_span(receiver.lag.age_s)
             return "warning", f"Its last message came {late} late; check its clock, and the node's."
         ago = f" {describe_span(silent_s)} ago" if silent_s > 60 else ""
-        reads = f"Read {describe_values(values, receiver.words)}{ago}."
+        reads = f"Read {receiver.words.reading(values)}{ago}."
         if doubt := receiver.unit_doubt():
             reads += f" {doubt}"
         if sensor.device.cached and sensor.device.time and receiver.is_dated is False:
@@ -205,7 +204,7 @@ def _address(receiver: Receiver, topic: str) -> str:
 def _explain_waiting(receiver: Receiver) -> str:
     sensor = receiver.sensor
     known = {name: n for name, n in receiver.retained.items() if n is not None and quantity_of(name) == name}
-    kept = describe_values(known, receiver.words)
+    kept = receiver.words.reading(known)
     kept = kept and f" The broker keeps an older message, which is not used: {kept}."
     return (
         f"Nothing new has come yet, and it may take {describe_span(sensor.every_s)} to report.{kept} "

@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.base.wording import Wording
 from leafwatch.sources.checks import History, Reading, check
 from leafwatch.sources.serial.adapters import Adapter
 from leafwatch.sources.serial.davis import Davis
@@ -18,6 +17,7 @@ from leafwatch.sources.serial.modbus import Modbus
 from leafwatch.sources.serial.port import Port
 from leafwatch.sources.serial.sdi12 import Sdi12
 from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.text.wording import Wording
 
 __all__ = ["Bus", "Reading", "group_by_port"]
 

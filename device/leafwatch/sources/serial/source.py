@@ -6,12 +6,11 @@ from functools import partial
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health, attempt
-from leafwatch.base.quantities import describe_values
-from leafwatch.base.wording import Wording
 from leafwatch.sources.sensor_source import SensorSource
 from leafwatch.sources.serial.bus import Bus
 from leafwatch.sources.serial.settings import SensorSettings
 from leafwatch.sources.source import Intake
+from leafwatch.text.wording import Wording
 
 
 class SerialSource(SensorSource):
@@ -56,5 +55,5 @@ class SerialSource(SensorSource):
         reading = self._bus.read(sensor, self.intake.now())
         if reading.problems:
             return "fault", " ".join(reading.problems.values())
-        values = describe_values(reading.values, self._bus.words)
+        values = self._bus.words.reading(reading.values)
         return "ok", f"Reads {values}. Check that these are true: a wrong profile gives believable numbers."

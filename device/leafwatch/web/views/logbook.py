@@ -12,7 +12,6 @@ from leafwatch.agronomy.crops import crop_stages
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.base.wording import in_sentence, listed
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.logbook import (
     EVERY,
@@ -24,6 +23,7 @@ from leafwatch.node.logbook import (
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
 from leafwatch.store.entries import KINDS, Entry, entries_by_id, stored_entries
+from leafwatch.text.wording import in_sentence, listed
 from leafwatch.web.alerts import risk_title
 from leafwatch.web.context import context
 from leafwatch.web.wording import capital

@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from leafwatch.base.wording import Wording, listed
+from leafwatch.text.wording import Wording, listed
 
 NOW = datetime(2024, 5, 6, 22, 30, tzinfo=timezone.utc)
 METRIC, US = Wording(ZoneInfo("Europe/Zurich")), Wording(ZoneInfo("America/New_York"), "us")

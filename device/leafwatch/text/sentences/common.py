@@ -1,0 +1,14 @@
+"""Sentences, and parts of dates, that belong to no one part of the node."""
+
+from leafwatch.text.sentences import Sentences
+
+SENTENCES: Sentences = {
+    "quoted": "{text}",
+    "yesterday": "yesterday",
+    "today": "today",
+    "tomorrow": "tomorrow",
+    "on-day": "on {day}",
+    "day-and-clock": "{day} at {clock}",
+    "before-clock": "before {clock} {on_day}",
+    "before-midnight": "before midnight {on_day}",
+}
