@@ -10,8 +10,8 @@ from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.watch import Watch
 from leafwatch.agronomy.wetness import WetnessJudge, rule_estimator
+from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import HOUR
-from leafwatch.records.stage import StageEntry
 from leafwatch.tables.weather import read_weather
 from tests import needs
 from tests.infection_weather import NOON, timed

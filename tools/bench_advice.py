@@ -16,13 +16,14 @@ from zoneinfo import ZoneInfo
 from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
+from leafwatch.agronomy.sprays import make_spray
 from leafwatch.agronomy.wetness import rule_estimator
+from leafwatch.records.diary import Diary, Spray
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
-from leafwatch.records.spray import Spray
 from leafwatch.replay.inputs import read_forecasts
-from leafwatch.replay.run import BlockReplay, Diary, Replay, replay_blocks
+from leafwatch.replay.run import BlockReplay, Replay, replay_blocks
 from leafwatch.tables.weather import read_weather
 from leafwatch.text.wording import in_sentence
 
@@ -37,7 +38,7 @@ PRODUCTS = {
 
 def replay(site: Site, hours: Sequence[Hour], diary: Diary) -> Replay:
     block = BlockReplay(site, rule_estimator(site.setting), hours, [], diary)
-    return replay_blocks([block], diary, len(hours))
+    return replay_blocks([block], len(hours))
 
 
 def score_notices(path: Path) -> None:
@@ -68,7 +69,7 @@ def score_notices(path: Path) -> None:
 
 def score_outlooks(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> str:
     """An infection 6 to 30 h after a run is foretold by any outlook for its first 42 h, and the reverse."""
-    block = BlockReplay(site, rule_estimator(site.setting), hours, [], Diary(forecasts=runs))
+    block = BlockReplay(site, rule_estimator(site.setting), hours, [], Diary(), runs)
     for _ in hours:
         block.step()
     real = [each.time for each in block.block.infections()]
@@ -98,13 +99,13 @@ def follow_advice(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -
         (advice,) = block.advice(now, block.outlook(runs, now)).values()
         last_chance = advice.window_end or (advice.action == "protect" and advice.deadline) or now
         if advice.action in ("cure", "protect") and last_chance < now + DAY + 2 * HOUR:
-            sprays.append(Spray(max(advice.window_start or now, now), product="simulated"))
-            block, stepped = Block(site, sprays=sprays), 0
+            sprays.append(make_spray(site.products[0].product, site, max(advice.window_start or now, now)))
+            block, stepped = Block(site, diary=Diary.of(sprays)), 0
     return sprays
 
 
 def missed(site: Site, hours: Sequence[Hour], sprays: Sequence[Spray]) -> list[Infection]:
-    block = Block(site, sprays=sprays)
+    block = Block(site, diary=Diary.of(sprays))
     block.step_all(hours)
     infections = (each for each in block.infections() if each.time.month in MONTHS)
     return [each for each in infections if each.grade != "light" and each.cover == "unprotected"]
@@ -122,7 +123,9 @@ def score_growers(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -
         unsprayed += len(missed(site, season, []))
         for shift in range(7):
             days = [first + (7 * week - shift) * DAY for week in range(24)]
-            sprays = [Spray(day, product="simulated") for day in days if day.month < MONTHS.stop]
+            sprays = [
+                make_spray(site.products[0].product, site, day) for day in days if day.month < MONTHS.stop
+            ]
             weekly += sum(spray.time >= first for spray in sprays) / 7
             weekly_missed += len(missed(site, season, sprays)) / 7
     return (

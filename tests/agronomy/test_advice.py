@@ -3,12 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from leafwatch.agronomy.products import ProductSettings, check_products
+from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.base.errors import InputError
+from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import HOUR
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
-from tests.blocks import Stepped, site
+from tests.blocks import Logged, Stepped, site
 from tests.infection_weather import NOON, day, dry, gap, wet
 
 DAY = timedelta(days=1)
@@ -46,30 +45,24 @@ def test_with_protectants_only_there_is_no_cure_to_advise():
 @pytest.mark.parametrize(
     ("spray", "cover"),
     [
-        (Spray(NOON - 6 * DAY), "protected"),
-        (Spray(NOON - 7 * DAY), "unprotected"),
-        (Spray(NOON - 9 * DAY, product="shield"), "protected"),
-        (Spray(NOON - 9 * DAY, None, 7, "shield"), "unprotected"),
-        (Spray(NOON, "apple-scab"), "unprotected"),
-        (Spray(NOON, crop="grape"), "unprotected"),
-        (Spray(NOON, crop="Pears"), "protected"),
-        (Spray(NOON + 75 * HOUR, product="reach-back"), "cured"),
-        (Spray(NOON + 77 * HOUR, product="reach-back"), "unprotected"),
-        (Spray(NOON + 20 * HOUR, product="Shield"), "unprotected"),
+        (Logged(NOON - 6 * DAY), "protected"),
+        (Logged(NOON - 7 * DAY), "unprotected"),
+        (Logged(NOON - 9 * DAY, product="shield"), "protected"),
+        (Logged(NOON - 9 * DAY, None, 7, "shield"), "unprotected"),
+        (Logged(NOON, "apple-scab"), "unprotected"),
+        (Logged(NOON, crop="grape"), "unprotected"),
+        (Logged(NOON, crop="pear"), "protected"),
+        (Logged(NOON + 75 * HOUR, product="reach-back"), "cured"),
+        (Logged(NOON + 77 * HOUR, product="reach-back"), "unprotected"),
+        (Logged(NOON + 20 * HOUR, product="Shield"), "unprotected"),
     ],
 )
 def test_what_a_spray_covers(spray, cover):
     assert covers(NIGHT + dry(72), spray) == [cover]
 
 
-def test_a_spray_counts_in_its_own_block_and_against_its_products_diseases():
-    east = site("pear-scab", name="east")
-    assert [covers(NIGHT, Spray(NOON, block=name), where=east)[0] for name in ("east", None, "west")] == [
-        "protected",
-        "protected",
-        "unprotected",
-    ]
-    assert covers(NIGHT, Spray(NOON, product=BACK.name), where=site("apple-scab", products=[BACK])) == [
+def test_a_spray_counts_only_against_its_products_diseases():
+    assert covers(NIGHT, Logged(NOON, product=BACK.name), where=site("apple-scab", products=[BACK])) == [
         "unprotected"
     ]
 
@@ -78,12 +71,12 @@ def test_a_spray_counts_in_its_own_block_and_against_its_products_diseases():
 def test_rain_washes_a_spray_off_in_the_open(setting, cover):
     hours = wet(2, rain_mm=10) + dry(22, rain_mm=0) + NIGHT
     where = site("pear-scab", products=[SHIELD], setting=setting)
-    assert covers(hours, Spray(NOON, product="Shield"), where=where) == [cover]
-    assert covers(hours, Spray(NOON + 2 * HOUR, product="Shield"), where=where) == ["protected"]
+    assert covers(hours, Logged(NOON, product="Shield"), where=where) == [cover]
+    assert covers(hours, Logged(NOON + 2 * HOUR, product="Shield"), where=where) == ["protected"]
 
 
 def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
-    sprayed = Stepped(PEAR, NIGHT, [Spray(NOON, product="Shield")])
+    sprayed = Stepped(PEAR, NIGHT, [Logged(NOON, product="Shield")])
     assert (sprayed.advice().action, sprayed.advice().topics) == ("none", [])
     assert "should protect until 11 May" in sprayed.advice().reason
     assert sprayed.alerts[-1].message.endswith("The spray of 1 May (Shield) was on record as cover.")
@@ -96,7 +89,7 @@ def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
 
 @pytest.mark.parametrize(("product", "action"), [("Shield", "cure"), ("Unlisted", "scout")])
 def test_a_late_protectant_is_not_called_a_cure(product, action):
-    advice = Stepped(PEAR, NIGHT, [Spray(NOON + 18 * HOUR, product=product)]).advice()
+    advice = Stepped(PEAR, NIGHT, [Logged(NOON + 18 * HOUR, "pear-scab", product=product)]).advice()
     assert advice.action == action
     assert "came after it" in advice.reason
 
@@ -108,9 +101,9 @@ def test_a_cure_is_advised_for_as_long_as_the_curative_reaches():
 @pytest.mark.parametrize(
     ("spray", "rain_mm"),
     [
-        (Spray(NOON - 6 * DAY), 0),
-        (Spray(NOON, product="Shield"), 1),
-        (Spray(NOON + 20 * HOUR, product=BACK.name, protects_days=0), 0),
+        (Logged(NOON - 6 * DAY), 0),
+        (Logged(NOON, product="Shield"), 1),
+        (Logged(NOON + 20 * HOUR, product=BACK.name, protects_days=0), 0),
     ],
     ids=["days are up", "washed off", "curative alone"],
 )
@@ -121,15 +114,15 @@ def test_a_wetting_that_outlasts_its_cover_infects_again(spray, rain_mm):
 
 
 def test_a_wetting_under_renewed_cover_stays_one_infection():
-    assert covers(dry(4) + wet(40, 22), Spray(NOON - 6 * DAY), Spray(NOON)) == ["protected"]
+    assert covers(dry(4) + wet(40, 22), Logged(NOON - 6 * DAY), Logged(NOON)) == ["protected"]
 
 
 @pytest.mark.parametrize(
     ("spray", "counts"),
     [
-        (Spray(NOON, product="Shield"), False),
-        (Spray(NOON, "fire-blight"), True),
-        (Spray(NOON, product="Own"), True),
+        (Logged(NOON, product="Shield"), False),
+        (Logged(NOON, "fire-blight"), True),
+        (Logged(NOON, product="Own"), True),
     ],
 )
 def test_a_spray_counts_against_fire_blight_only_if_that_is_said(spray, counts):
@@ -141,11 +134,11 @@ def test_a_spray_counts_against_fire_blight_only_if_that_is_said(spray, counts):
     ("sprayed_h", "cover"), [(29, "protected"), (31, "unprotected"), (48, "unprotected")]
 )
 def test_a_spray_after_huttons_second_humid_night_is_too_late(sprayed_h, cover):
-    assert covers(day(6) * 2, Spray(NOON + sprayed_h * HOUR), where=site("hutton")) == [cover]
+    assert covers(day(6) * 2, Logged(NOON + sprayed_h * HOUR), where=site("hutton")) == [cover]
 
 
 def test_a_late_spray_is_not_advised_again_while_huttons_day_runs_out():
-    run = Stepped(site("hutton"), day(6) + wet(6) + dry(4), [Spray(NOON + 33 * HOUR)])
+    run = Stepped(site("hutton"), day(6) + wet(6) + dry(4), [Logged(NOON + 33 * HOUR)])
     advice = run.advice(dry(40))
     assert advice.action != "protect" and "came too late" in advice.reason
 
@@ -156,23 +149,26 @@ def test_a_second_severe_infection_is_described_too():
 
 
 def test_a_spray_that_may_have_cured_stays_an_answer():
-    sprays = [Spray(NOON + 17 * HOUR, product="Unlisted"), Spray(NOON + 18 * HOUR, product="Shield")]
+    sprays = [
+        Logged(NOON + 17 * HOUR, "pear-scab", product="Unlisted"),
+        Logged(NOON + 18 * HOUR, product="Shield"),
+    ]
     assert Stepped(PEAR, NIGHT, sprays).advice().action == "scout"
     blight = site("fire-blight", products=[SHIELD])
     hours, spray = (
         dry(72, 27) + wet(4, 25) + dry(6, 25),
-        Spray(NOON + 80 * HOUR, "fire-blight", product="Shield"),
+        Logged(NOON + 80 * HOUR, "fire-blight", product="Shield"),
     )
     assert [Stepped(blight, hours, sprays).advice().action for sprays in ([], [spray])] == ["cure", "scout"]
 
 
 def test_a_curative_does_not_cut_short_the_interval_of_an_earlier_spray():
-    sprays = [Spray(NOON + 5 * DAY, protects_days=14), Spray(NOON + 7 * DAY, protects_days=0)]
+    sprays = [Logged(NOON + 5 * DAY, protects_days=14), Logged(NOON + 7 * DAY, protects_days=0)]
     assert Stepped(site("grape-powdery-mildew"), dry(24 * 12, 25), sprays).advice().action == "none"
 
 
 def test_a_diarys_later_spray_is_not_known_yet():
-    run = Stepped(PEAR, NIGHT, [Spray(NOON + DAY, product=BACK.name)])
+    run = Stepped(PEAR, NIGHT, [Logged(NOON + DAY, product=BACK.name)])
     assert run.advice().action == "cure"
     assert run.outlook(dry(30) + wet(20)).infections[0].cover == "unprotected"
 
@@ -194,7 +190,7 @@ def test_the_caveat_on_summer_scab_is_said_once():
 
 
 def test_cover_that_the_forecast_rain_would_wash_off_is_renewed():
-    run = Stepped(PEAR, dry(24, rain_mm=0), [Spray(NOON, product="Shield")])
+    run = Stepped(PEAR, dry(24, rain_mm=0), [Logged(NOON, product="Shield")])
     assert "the spray should hold" in run.advice(dry(24) + wet(20, rain_mm=0.5)).reason
     advice = run.advice(dry(24) + wet(20, rain_mm=3))
     assert advice.action == "protect"
@@ -206,12 +202,12 @@ def test_a_spray_that_is_due_stays_due_until_it_is_made():
     due = Stepped(blight, hours)
     assert due.advice().headline == "Protect now"
     assert [each.level for each in due.block.standing_alerts(due.now)] == ["high"]
-    done = Stepped(blight, hours[:121], [Spray(NOON + 121 * HOUR)])
+    done = Stepped(blight, hours[:121], [Logged(NOON + 121 * HOUR)])
     assert (done.advice().action, done.block.standing_alerts(done.now)) == ("none", [])
 
 
 def test_grape_powdery_mildew_is_sprayed_at_its_interval():
-    mildew, sprays = site("grape-powdery-mildew"), [Spray(NOON + 5 * DAY, protects_days=14)]
+    mildew, sprays = site("grape-powdery-mildew"), [Logged(NOON + 5 * DAY, protects_days=14)]
     actions = [Stepped(mildew, dry(24 * days, 25), sprays).advice() for days in (4, 12, 18, 20)]
     assert [each.action for each in actions] == ["protect", "none", "protect", "protect"]
     assert (actions[2].deadline, actions[3].headline) == (NOON + 19 * DAY, "Protect now")
@@ -236,9 +232,9 @@ def test_symptoms_are_looked_for_when_due_and_then_no_more():
 
 
 def test_a_products_misspelt_disease_is_refused():
-    check_products([BACK, ProductSettings(name="other", diseases=["late blight"])], PEAR.diseases)
+    check_disease_names([BACK, ProductSettings(name="other", diseases=["late blight"])], [], PEAR.diseases)
     with pytest.raises(InputError, match="pear-scab"):
-        check_products([ProductSettings(name="x", diseases=["per scab"])], PEAR.diseases)
+        check_disease_names([ProductSettings(name="x", diseases=["per scab"])], [], PEAR.diseases)
 
 
 def test_a_new_record_does_not_vouch_for_the_days_before_it():

@@ -10,8 +10,8 @@ from leafwatch.agronomy.crops import find_stage
 from leafwatch.agronomy.growth import Stages
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.base.errors import InputError
+from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import HOUR
-from leafwatch.records.stage import StageEntry
 from tests.disease_run import CHANGINS, Run, changins, entered, place
 from tests.infection_weather import changeable, day, dry, gap, timed, wet
 

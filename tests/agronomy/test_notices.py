@@ -7,9 +7,8 @@ from leafwatch.agronomy.products import ProductSettings
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import Notice
-from leafwatch.records.spray import Spray
 from leafwatch.text.wording import Wording
-from tests.blocks import site
+from tests.blocks import Logged, diary, site
 from tests.infection_weather import NOON, changeable, day, dry, timed, wet
 
 DAY = timedelta(days=1)
@@ -20,7 +19,7 @@ SEVERE = wet(40, 22) + dry(32)
 
 def notices(hours, *sites, sprays=(), alerts=()):
     """Asks twice an hour, knowing the earlier notices only as they were stored."""
-    blocks, told = [Block(each, sprays=sprays) for each in sites], []
+    blocks, told = [Block(each, diary=diary(each, *sprays)) for each in sites], []
     for hour in timed(hours):
         for block in blocks:
             block.restore(hour)
@@ -58,7 +57,7 @@ def test_one_message_in_the_morning_speaks_for_every_block():
 
 def test_nothing_to_do_is_no_message():
     assert notices(dry(72), PEAR) == []
-    assert notices(SEVERE, PEAR, sprays=[Spray(NOON)]) == []
+    assert notices(SEVERE, PEAR, sprays=[Logged(NOON)]) == []
 
 
 def test_light_infections_are_told_once_a_week_and_each_severe_one_within_a_day():
@@ -69,7 +68,7 @@ def test_light_infections_are_told_once_a_week_and_each_severe_one_within_a_day(
 
 
 def test_after_a_spray_has_run_out_the_next_infection_is_news():
-    assert len(notices(LIGHT * 2, PEAR, sprays=[Spray(NOON + DAY, protects_days=1)])) == 2
+    assert len(notices(LIGHT * 2, PEAR, sprays=[Logged(NOON + DAY, protects_days=1)])) == 2
 
 
 def test_a_cure_that_would_be_too_late_next_morning_interrupts_but_not_at_night():

@@ -7,8 +7,7 @@ from leafwatch.agronomy.block import MEMORY, Block
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.records.spray import Spray
-from tests.blocks import site
+from tests.blocks import Logged, diary, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
 EVERY = [DiseaseSettings(model=name) for name in known_diseases()]
@@ -20,7 +19,8 @@ def utc(*fields):
 
 
 def track(hours, diseases=EVERY, zone=timezone.utc, sprays=()):
-    block = Block(site(*diseases, zone=zone), sprays=sprays)
+    where = site(*diseases, zone=zone)
+    block = Block(where, diary=diary(where, *sprays))
     return block, [
         alert for hour in hours for alert in block.restore(hour).alerts if alert.kind == "infection"
     ]
@@ -78,7 +78,7 @@ def test_a_clock_that_steps_back_or_by_decades_invents_nothing():
 @pytest.mark.parametrize("weather", [changeable(520, 2), wet(520 * 24, 22)], ids=["changeable", "stuck wet"])
 def test_no_state_is_older_than_the_hours_that_a_restart_replays(zone, end, weather):
     hours = timed(weather, end - 500 * DAY)
-    sprays = [Spray(end - 450 * DAY), Spray(end - 380 * DAY, "late-blight")]
+    sprays = [Logged(end - 450 * DAY), Logged(end - 380 * DAY, "late-blight")]
     diseases = [*EVERY, DiseaseSettings(model="tomcast", name="seasonal", season_start="1 March")]
     past, future = [hour for hour in hours if hour.start < end], [hour for hour in hours if hour.start >= end]
     lasting, _ = track(past, diseases, ZoneInfo(zone), sprays)
@@ -124,21 +124,21 @@ def test_a_sum_crosses_new_year_in_its_season_and_starts_afresh_in_the_next():
 @pytest.mark.parametrize("model", ["early-blight", "late-blight"])
 def test_a_spray_in_the_open_hour_resets_at_once(model):
     hours, now = wet(8 * 24, 22), NOON + 8 * DAY + HOUR / 2
-    assert Run(model, hours, sprays=[Spray(now, "apple-scab")]).risk.level == "high"
-    assert Run(model, hours, sprays=[Spray(now + HOUR)]).risk.level == "high"
+    assert Run(model, hours, sprays=[Logged(now, "apple-scab")]).risk.level == "high"
+    assert Run(model, hours, sprays=[Logged(now + HOUR)]).risk.level == "high"
     for disease in (None, model, model.upper()):
-        risk = Run(model, hours, sprays=[Spray(now, disease)]).risk
+        risk = Run(model, hours, sprays=[Logged(now, disease)]).risk
         assert (risk.level, risk.progress) == ("none", 0)
 
 
 def test_the_sum_after_a_spray_raises_its_own_alert():
-    run = Run("tomcast", day(21, 22) * 12, sprays=[Spray(NOON + 7 * DAY, "tomcast", 3)])
+    run = Run("tomcast", day(21, 22) * 12, sprays=[Logged(NOON + 7 * DAY, "tomcast", 3)])
     assert [alert.time for alert in run.high] == [NOON + 5 * DAY, NOON + 12 * DAY]
     assert run.high[0].id != run.high[1].id
 
 
 def test_alerts_within_a_sprays_protection_say_so():
-    sprays = [Spray(NOON + DAY, None, 2, "captan"), Spray(NOON, "rice-blast", 30)]
+    sprays = [Logged(NOON + DAY, "apple-scab", 2, "captan"), Logged(NOON, "rice-blast", 30)]
     high = Run("apple-scab", day(6) * 4, sprays=sprays, parameters={"dry_gap_h": 8}).high
     assert ["protected_until" in alert.evidence for alert in high] == [False, True, True, False]
     assert high[1].evidence["protected_until"] == "2024-05-04T12:00:00+00:00"

@@ -6,16 +6,16 @@ import pytest
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.charts import STYLE, draw_season, trace_season
-from leafwatch.records.spray import Spray
 from tests import needs
-from tests.blocks import forecast, site
+from tests.blocks import Logged, diary, forecast, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
 SCAB = [DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 8})]
 
 
 def trace(hours, sprays=(), forecasts=(), **fields):
-    return trace_season(Block(site(*SCAB, **fields), None, sprays), hours, forecasts)
+    where = site(*SCAB, **fields)
+    return trace_season(Block(where, None, diary(where, *sprays)), hours, forecasts)
 
 
 def panels(season):
@@ -59,7 +59,7 @@ def test_a_week_keeps_the_risk_that_came_before_it():
 
 def test_users_text_stays_text():
     product = '<script>"&</script>'
-    panel = panels(trace(timed(day(6)), [Spray(NOON, product=product)]))["Apple scab"]
+    panel = panels(trace(timed(day(6)), [Logged(NOON, "apple-scab", product=product)]))["Apple scab"]
     assert panel.find(".//script") is None
     assert [product in text.text for text in panel.iter("p")] == [True, True]
 
@@ -73,7 +73,7 @@ def test_every_class_has_a_style():
     drawn = ElementTree.fromstring(
         draw_season(
             trace(
-                timed(changeable(30, 0)), [Spray(NOON)], [forecast(wet(60, rain_mm=1), NOON + timedelta(30))]
+                timed(changeable(30, 0)), [Logged(NOON)], [forecast(wet(60, rain_mm=1), NOON + timedelta(30))]
             )
         )
     )
@@ -96,7 +96,7 @@ def test_two_days_have_clock_times_and_run_on_into_the_forecast():
 
 
 def test_a_spray_in_the_open_hour_is_drawn():
-    panel = panels(trace(timed(dry(48)), [Spray(NOON + timedelta(hours=48.5))]))["Apple scab"]
+    panel = panels(trace(timed(dry(48)), [Logged(NOON + timedelta(hours=48.5))]))["Apple scab"]
     assert panel.find(".//rect[@class='lw-spray']").get("x") == "99%"
 
 

@@ -14,13 +14,13 @@ from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.snapshot import read_snapshot
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.node import checkpoint
-from leafwatch.node.checkpoint import Replay, entries_of
+from leafwatch.node.checkpoint import Replay
 from leafwatch.node.weather_import import import_hours
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.record import Record
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
-from leafwatch.store.entries import entries_by_id, log_entry
+from leafwatch.store.entries import entries_by_id, log_entry, read_diary
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.salvage import salvage
 from leafwatch.store.store import Store
@@ -63,7 +63,7 @@ def restart(store, place, now, follows=False):
     """The number of hours that it replayed. It must say what a block says that has been through them all."""
     replay = Replay(store, place, RULE, now, follows)
     said = all_that_it_says(replay.block, list(replay.alerts()), now)
-    whole = Block(place, RULE, *entries_of(store, None))
+    whole = Block(place, RULE, read_diary(store, place))
     alerts = [
         each for hour in stored_hours(store, None, 0, now, follows) for each in whole.restore(hour).alerts
     ]

@@ -14,6 +14,7 @@ from typing import get_args
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
 from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.products import works_against
 from leafwatch.agronomy.spray_windows import SprayWindows, Window
 from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
@@ -136,14 +137,17 @@ class _Case:
 
     def cure(self) -> _Choice | None:
         """A spray of an unlisted product has answered the infections before it, for it may be a curative."""
-        products = [each for each in self._site.products if each.works_against(self._disease)]
+        products = [each for each in self._site.products if works_against(each.product, self._disease)]
         reach = max((each.curative_hours for each in products), default=0) * HOUR
         within_reach = self._infections_within(reach) if reach > RECENT_FOR else self._recent
         unmet = [each for each in within_reach if each.cover == "unprotected"]
         if not unmet:
             return None
         sprays = self._tracker.cover.against(self._disease)
-        unlisted = [each.spray.time for each in sprays if each.product not in products]
+        used = [(each.spray.time, each.spray.product) for each in sprays]
+        unlisted = [
+            time for time, each in used if not (each.is_listed and works_against(each, self._disease))
+        ]
         answered_until = max((time for time in unlisted if time <= self._now), default=EPOCH)
         unanswered = [each for each in unmet if _matters(each) and each.too_late_from > answered_until]
         deadlines = {

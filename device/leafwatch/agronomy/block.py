@@ -27,14 +27,13 @@ from leafwatch.agronomy.wetness import Estimator, WetnessJudge, rule_estimator
 from leafwatch.base.times import EPOCH
 from leafwatch.records.advice import Action, Advice
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.diary import EMPTY_DIARY, Diary
 from leafwatch.records.fault import Fault
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 from leafwatch.records.outlook import Outlook
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.text.wording import as_sentence
 
 __all__ = ["MEMORY", "Block", "Site", "Step"]
@@ -56,29 +55,27 @@ class Step:
 class Block:
     """Takes hours in order. Absent ones count as unrecorded, and one that is not later is passed over.
 
-    `sprays` and `stages` may be the whole node's. Without an estimator, humidity decides.
+    Without an estimator, humidity decides.
     """
 
-    def __init__(
-        self,
-        site: Site,
-        estimator: Estimator | None = None,
-        sprays: Iterable[Spray] = (),
-        stages: Iterable[StageEntry] = (),
-    ) -> None:
+    def __init__(self, site: Site, estimator: Estimator | None = None, diary: Diary = EMPTY_DIARY) -> None:
         self.site = site
         self._judge = WetnessJudge(site.setting, estimator or rule_estimator(site.setting))
-        self._tracker = RiskTracker(site, sprays, stages)
+        self._tracker = RiskTracker(site, diary)
         self._gaps, self._dry_plate = self._hidden = Gaps(site), DryPlate(site)
         self._gauge = GaugeCheck(site)
         self._faults = BlockFaults(site)
         self._recent: deque[Hour] = deque(maxlen=LEARNT_FROM // HOUR)
         self._last_alerts: dict[tuple[str, bool], Alert] = {}  # by disease, and whether it was high
 
-    def enter(self, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
-        """Replaces the entries. Those up to the end of the last hour's day must be the same as before."""
+    @property
+    def diary(self) -> Diary:
+        return self._tracker.diary
+
+    def enter(self, diary: Diary) -> None:
+        """Replaces the diary. Its earlier sprays, and its stages up to today, must not change."""
         for part in (self._tracker, *self._hidden):
-            part.enter(sprays, stages)
+            part.enter(diary)
 
     def step(self, hour: Hour) -> Step:
         return next(self.steps([hour]))

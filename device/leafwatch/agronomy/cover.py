@@ -6,12 +6,11 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.agronomy.products import LONGEST_CURE_H, ProductSettings, product_named
+from leafwatch.agronomy.products import LONGEST_CURE_H
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
-from leafwatch.agronomy.sprays import is_against
+from leafwatch.records.diary import Spray
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.records.spray import Spray
 from leafwatch.text.wording import Wording
 
 
@@ -20,7 +19,6 @@ class Protection:
     """One spray's cover. `until` comes forward when the rain since the spray reaches the product's limit."""
 
     spray: Spray
-    product: ProductSettings
     diseases: frozenset[str]
     until: datetime
     rain_mm: float = 0
@@ -28,7 +26,7 @@ class Protection:
     lacks_rain_record: bool = False
 
     def name(self, words: Wording) -> str:
-        product = f" ({self.spray.product})" if self.spray.product else ""
+        product = f" ({self.spray.product.name})" if self.spray.product.name else ""
         return f"spray of {words.day(self.spray.time)}{product}"
 
     def describe(self, words: Wording) -> str:
@@ -39,7 +37,6 @@ class Protection:
 
 class Cover:
     def __init__(self, site: Site) -> None:
-        self._site = site
         self._rain_reaches_leaves = site.setting == "field"
         self._all: list[Protection] = []
         self.enter(())
@@ -48,7 +45,7 @@ class Cover:
         """A spray that it had already keeps the rain that has fallen on it."""
         known = {each.spray: each for each in self._all}
         in_order = (
-            known.pop(spray) if spray in known else _protection(spray, self._site)
+            known.pop(spray) if spray in known else _protection(spray)
             for spray in sorted(sprays, key=lambda spray: spray.time)
         )
         self._all = [each for each in in_order if each.diseases]
@@ -70,7 +67,7 @@ class Cover:
             if each.until > end and each.spray.time < end:
                 each.lacks_rain_record |= hour.rain_mm is None
                 each.rain_mm += hour.rain_mm or 0
-                if each.rain_mm >= each.product.washed_off_by_mm:
+                if each.rain_mm >= each.spray.product.washed_off_by_mm:
                     each.until, each.is_washed_off = end, True
 
     def against(self, disease: DiseaseSettings) -> list[Protection]:
@@ -110,7 +107,7 @@ class Cover:
         for each in self._between(time, min(now, start + LONGEST_CURE_H * HOUR)):
             if (
                 disease.name in each.diseases
-                and each.spray.time <= start + each.product.curative_hours * HOUR
+                and each.spray.time <= start + each.spray.product.curative_hours * HOUR
             ):
                 return each
         return None
@@ -119,17 +116,6 @@ class Cover:
         return self._all[bisect_left(self._times, first) : bisect_right(self._times, last)]
 
 
-def diseases_covered(spray: Spray, site: Site) -> list[str]:
-    """A spray that names its disease is taken at its word, whatever the product lists."""
-    product = product_named(spray.product, site.products)
-    return [
-        disease.name
-        for disease in site.diseases
-        if is_against(spray, disease, site.block) and (spray.disease or product.works_against(disease))
-    ]
-
-
-def _protection(spray: Spray, site: Site) -> Protection:
-    product, names = product_named(spray.product, site.products), frozenset(diseases_covered(spray, site))
-    days = product.protects_days if spray.protects_days is None else spray.protects_days
-    return Protection(spray, product, names, spray.time + timedelta(days=days))
+def _protection(spray: Spray) -> Protection:
+    until = spray.time + timedelta(days=spray.product.protects_days)
+    return Protection(spray, frozenset(spray.diseases), until)

@@ -17,8 +17,9 @@ from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import TROPIC_DEG, Place, last_midwinter, rough_latitude
+from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import Hour
-from leafwatch.records.stage import Stage, StageEntry
+from leafwatch.records.stage import Stage
 from leafwatch.text.wording import Wording
 
 # Days after midwinter. Warmth in the first month moves no buds, which still lack their chilling.

@@ -6,7 +6,6 @@ are seen dry and the real models have not completed it too, the suspicion become
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -19,9 +18,8 @@ from leafwatch.agronomy.sensor_checks import HUMID_RH_PCT, THAWED_C, Doubt
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.base.times import EPOCH
+from leafwatch.records.diary import Diary
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.text.wording import in_sentence, listed
 
 # The copy runs on for this long after the last doubtful hour: some models join the weather of several days.
@@ -63,9 +61,9 @@ class HiddenInfections(ABC):
     @abstractmethod
     def _doubt(self, diseases: str) -> Doubt: ...
 
-    def enter(self, sprays: Sequence[Spray], stages: Sequence[StageEntry]) -> None:
+    def enter(self, diary: Diary) -> None:
         if self._copy:
-            self._copy.enter(sprays, stages)
+            self._copy.enter(diary)
 
     def may_hide(self, name: str, now: datetime) -> bool:
         """Whether the standing fault is about a recent infection by this disease."""

@@ -15,9 +15,10 @@ from leafwatch.agronomy.catalog import (
 )
 from leafwatch.agronomy.crops import GROWING, crop_name, find_crop, find_stage, known_crops, plain_spelling
 from leafwatch.agronomy.infection.machine import Parameters
-from leafwatch.agronomy.season import SeasonSettings
+from leafwatch.agronomy.season import DayOfYear, SeasonSettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.settings import Cultivation, Name, plain_keys, problem_of
+from leafwatch.records.diary import LastYear, Resistance
 from leafwatch.records.stage import Stage
 
 CONDENSATION = "condensation"
@@ -117,12 +118,33 @@ class DiseaseSettings(SeasonSettings):
         return title if self.name == self.model else f"{title} ({self.name})"
 
 
+_AnyCase = BeforeValidator(lambda typed: str(typed).strip().lower())
+
+
 class CropSettings(SeasonSettings):
     name: Annotated[str, AfterValidator(find_crop)] = Field(
         description="One of the crops that `leafwatch diseases` lists."
     )
     skip: list[Annotated[str, AfterValidator(find_model)]] = Field(
         [], description="Its diseases not to watch."
+    )
+    cultivar: str | None = Field(None, max_length=100, description="Any text, for the record.")
+    area_ha: float | None = Field(None, gt=0, description="The area that a spray treats, for the record.")
+    parcel: str | None = Field(
+        None, max_length=100, description="The parcel's or house's official number, for the record."
+    )
+    resistance: dict[str, Annotated[Resistance, _AnyCase]] = Field(
+        {},
+        description='The cultivar\'s, as in { apple-scab = "resistant" }: susceptible (the default), '
+        "moderate or resistant.",
+    )
+    last_year: dict[str, Annotated[LastYear, _AnyCase]] = Field(
+        {},
+        description='Last year\'s disease here, as in { fire-blight = "none" }: none, some (the default) '
+        "or much.",
+    )
+    expected_harvest: DayOfYear | None = Field(
+        None, description='When picking should begin, such as "20 September". Harvest intervals count to it.'
     )
 
 

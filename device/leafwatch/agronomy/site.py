@@ -36,10 +36,6 @@ class Site:
     def words(self) -> Wording:
         return Wording(self.zone, self.units)
 
-    def has(self, block: str | None) -> bool:
-        """Whether an entry for that block, or for all of them, applies here."""
-        return not (block and self.block) or block.casefold() == self.block.casefold()
-
     def record_id(self, subject: str, start: datetime, *details: str) -> str:
         owner = f"{self.node_id}/{self.block}" if self.block else self.node_id
         return _record_id(owner, subject, start, *details)

@@ -3,7 +3,6 @@
 The state is a function of the last `MEMORY` of hours, so a restart that replays them arrives at the same one.
 """
 
-from collections.abc import Iterable
 from copy import copy
 from datetime import datetime
 
@@ -14,10 +13,9 @@ from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.watch import Watch
+from leafwatch.records.diary import Diary
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 
 MEMORY = 400 * DAY
 # The kind of period in which a sum reached its threshold. It has no one hour that a spray could cure.
@@ -29,7 +27,7 @@ Events = list[tuple[DiseaseSettings, Event]]
 class RiskTracker:
     """Takes every hour in turn, judged or unrecorded."""
 
-    def __init__(self, site: Site, sprays: Iterable[Spray] = (), stages: Iterable[StageEntry] = ()) -> None:
+    def __init__(self, site: Site, diary: Diary) -> None:
         self.site = site
         self.stages = Stages(site.diseases, site)
         self.cover = Cover(site)
@@ -39,11 +37,12 @@ class RiskTracker:
         self.end: datetime | None = None
         self.worsenings = 0  # how often an infection has begun or risen in grade
         self._infected: dict[Watch, list[InfectionPeriod]] = {}
-        self.enter(sprays, stages)
+        self.enter(diary)
 
-    def enter(self, sprays: Iterable[Spray], stages: Iterable[StageEntry]) -> None:
-        self.cover.enter(sprays)
-        self.stages.enter(each for each in stages if self.site.has(each.block))
+    def enter(self, diary: Diary) -> None:
+        self.diary = diary
+        self.cover.enter(diary.sprays)
+        self.stages.enter(diary.stages)
 
     def copy(self, now: datetime | None = None) -> "RiskTracker":
         """One that goes its own way, with no past infections, and no sprays after `now` if that is given."""
@@ -109,7 +108,7 @@ class RiskTracker:
             rain_mm=period.rain_mm,
             cover="protected" if protection else "cured" if cure else "unprotected",
             sprayed=met_by.spray.time if met_by else None,
-            product=met_by.spray.product if met_by else None,
+            product=met_by.spray.product.name or None if met_by else None,
             symptoms_from=period.symptoms_from,
             settled=period.settled,
         )

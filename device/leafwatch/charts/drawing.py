@@ -147,7 +147,7 @@ def _covers(axis: TimeAxis, covers: Iterable[Protection]) -> Iterator[str]:
     for cover in covers:
         left = min(max(axis.percent(cover.spray.time), 0), 99)
         width = max(min(axis.percent(cover.until), 100) - left, 1)
-        product = f" with {cover.spray.product}" if cover.spray.product else ""
+        product = f" with {cover.spray.product.name}" if cover.spray.product.name else ""
         end = "washed off" if cover.is_washed_off else "its cover ends"
         text = f"Sprayed{product} {words.on(cover.spray.time)}; {end} {words.on(cover.until)}."
         yield _readable(f'<rect class="lw-spray" x="{left}%" width="{width:.2f}%" y="0" height="12"/>', text)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator, model_validator
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
-from leafwatch.agronomy.products import ProductSettings, check_products
+from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, ModelError
@@ -115,7 +115,7 @@ class Config(Settings):
     @model_validator(mode="after")
     def _names_differ(self) -> "Config":
         check_sensors(self.sensors)
-        check_products(self.products, self.watched)
+        check_disease_names(self.products, self.crops, self.watched)
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),
             ("cameras", [each.name for each in self.cameras]),

@@ -5,7 +5,7 @@ worked out from, it is passed over, and the block is recomputed from its stored 
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from hashlib import sha256
 from pickle import UnpicklingError
@@ -18,10 +18,8 @@ from leafwatch.agronomy.wetness import Estimator
 from leafwatch.base.state import StateKey
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import Hour
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.store.blocks import names_of
-from leafwatch.store.entries import block_entries
+from leafwatch.store.entries import read_diary
 from leafwatch.store.hours import dated_hours, hours_after
 from leafwatch.store.schema import CHECKPOINTS
 from leafwatch.store.store import Store
@@ -30,8 +28,6 @@ from leafwatch.store.store import Store
 AGE = timedelta(days=8)
 RENEWED_EVERY_H = 24
 _ENTRIES_AHEAD = timedelta(days=2)  # a growth stage counts from the start of its day
-
-Entries = tuple[list[Spray], list[StageEntry]]
 
 
 class _Checkpoint(BaseModel):
@@ -43,10 +39,6 @@ class _Checkpoint(BaseModel):
 
 
 _CHECKPOINT = StateKey[_Checkpoint | None](CHECKPOINTS + "{}", TypeAdapter(_Checkpoint | None), lambda: None)
-
-
-def entries_of(store: Store, block: str | None) -> Entries:
-    return block_entries(store, Spray, block), block_entries(store, StageEntry, block)
 
 
 class Replay:
@@ -67,7 +59,7 @@ class Replay:
         self._store, self._site, self._estimator = store, site, estimator
         self._before, self._follows = before, follows
         self._key = _CHECKPOINT.of(site.block or "")
-        self.entries = entries_of(store, site.block)
+        self.diary = read_diary(store, site)
         # Read before the hours, so that an import meanwhile outdates the next checkpoint.
         self._imported = store.records("imported", last=1)
         self._may_renew = True
@@ -87,7 +79,7 @@ class Replay:
         dated = dated_hours(self._store, self._site.block, MEMORY.days, self._before, self._follows)
         # Hours that a wrong clock has moved may move again with the next boot.
         self._may_renew = not any(each.is_moved for each in dated)
-        return Block(self._site, self._estimator, *self.entries), [each.hour for each in dated]
+        return Block(self._site, self._estimator, self.diary), [each.hour for each in dated]
 
     def _from_checkpoint(self, since: datetime) -> tuple[Block, list[Hour]] | None:
         saved = self._store.get(self._key)
@@ -100,12 +92,11 @@ class Replay:
         hours = hours_after(self._store, self._site.block, saved.last, self._before, self._follows)
         if block.site != self._site or not hours:
             return None
-        block.enter(*self.entries)
+        block.enter(self.diary)
         return block, hours
 
     def _digest(self, last: Hour, snapshot: bytes) -> str:
         """Of the snapshot, and of what it rests on besides the site and the node's own hours."""
-        entries: Sequence[Spray | StageEntry] = [*self.entries[0], *self.entries[1]]
-        taken_up = [each for each in entries if each.time <= last.start + _ENTRIES_AHEAD]
+        taken_up = self.diary.until(last.start + _ENTRIES_AHEAD)
         basis = str(self._site.zone), names_of(self._store, self._site.block), self._imported, taken_up
         return sha256(CODE_DIGEST + snapshot + repr(basis).encode()).hexdigest()

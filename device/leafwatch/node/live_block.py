@@ -11,10 +11,11 @@ from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Health
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.config.blocks import BlockConfig
-from leafwatch.node.checkpoint import Entries, Replay, entries_of
+from leafwatch.node.checkpoint import Replay
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
+from leafwatch.records.diary import EMPTY_DIARY
 from leafwatch.records.fault import fault_key
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
@@ -22,6 +23,7 @@ from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
 from leafwatch.records.status import BlockStatus, CropStage
 from leafwatch.store.blocks import names_of
+from leafwatch.store.entries import read_diary
 from leafwatch.store.history import last_alerts
 
 PATIENCE = timedelta(hours=3)
@@ -46,16 +48,16 @@ class LiveBlock:
         self._assessed = BlockStatus(name)
         self._is_first_hour = False
         self._shown: object = None
-        self._entries: Entries = [], []
+        self._diary = EMPTY_DIARY
 
     def has_new_entries(self) -> bool:
-        return entries_of(self._node.store, self.name) != self._entries
+        return read_diary(self._node.store, self._config.site) != self._diary
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
         site = replace(self._config.site, date_known=node.timeline.is_trusted)
         replay = Replay(node.store, site, self._estimate, open_hour.start, open_hour.follows_previous)
-        self._block, self._entries, hours = replay.block, replay.entries, replay.hours
+        self._block, self._diary, hours = replay.block, replay.diary, replay.hours
         self._hour = hours[-1] if hours else None
         self._is_first_hour = not hours
         # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest

@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, timezone
 
-from leafwatch.agronomy.cover import diseases_covered
 from leafwatch.agronomy.crops import find_crop, find_stage
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
-from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
-from leafwatch.agronomy.sprays import is_against, names_disease
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, names_disease
+from leafwatch.agronomy.sprays import make_spray
 from leafwatch.base.errors import InputError, ModelError, suggest
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
+from leafwatch.records.diary import Product
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
-from leafwatch.store.entries import log_entry
+from leafwatch.store.entries import log_entry, resolved
 from leafwatch.store.store import Store
 
 EVERY = "all"  # for a block or a crop
@@ -47,7 +47,7 @@ def log_spray(config: Config, store: Store, *sprays: Spray) -> list[str]:
             name
             for spray, blocks in checked
             for block in blocks
-            for name in diseases_covered(spray, block.site)
+            for name in resolved(spray, block.site).diseases
         )
     )
 
@@ -65,7 +65,10 @@ def _checked(config: Config, spray: Spray) -> tuple[Spray, Sequence[BlockConfig]
     is_placed = bool(spray.block or spray.crop)
     blocks = _blocks_named(config, spray.block)
     spray = replace(spray, block=None, crop=_crop_named(blocks, spray.crop))
-    covered = [block for block in blocks if any(is_against(spray, each) for each in block.site.diseases)]
+    names = [spray.disease] if spray.disease else [each.name for each in config.watched]
+    covered = [
+        each for each in blocks if make_spray(Product(), each.site, spray.time, names, spray.crop).diseases
+    ]
     watched = [each for block in blocks for each in block.site.diseases]
     if spray.disease and not any(names_disease(spray.disease, each) for each in watched):
         raise InputError(_not_watched(spray.disease, [each.name for each in watched]))

@@ -1,22 +1,23 @@
-"""The tables that a replay takes beside the weather: a spray diary, growth stages and past forecasts."""
+"""The tables that a replay takes beside the weather: sprays, growth stages, counts and past forecasts."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timezone, tzinfo
 from typing import TypeVar
 
 from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import find_crop, find_stage, plain_spelling
-from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, names_disease, product_named
 from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.sprays import make_spray, make_traits
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.times import EPOCH
+from leafwatch.records.diary import Count, Diary, Entry, StageEntry
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import Hour
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
 from leafwatch.tables import Table, read_table
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
@@ -79,51 +80,100 @@ class _Sheet:
         return [value if value == value else None for value in values]
 
 
-def read_sprays(
-    source: Source, sites: Sequence[Site], date_order: DateOrder | None, notes: list[str]
-) -> list[Spray]:
-    """Adds to `notes` the columns that were not understood."""
-    sheet = _Sheet(read_table(source), sites[0].zone, date_order)
-    own = {plain_spelling(each.name) for site in sites for each in site.diseases}
+@dataclass(frozen=True)
+class DiaryTables:
+    sprays: Source | None = None
+    stages: Source | None = None
+    scouting: Source | None = None
 
-    def disease(name: str) -> str | None:
-        return (
-            None
-            if plain_spelling(name) == "all"
-            else name
-            if plain_spelling(name) in own
-            else find_model(name)
-        )
 
-    columns = zip(
-        sheet.logged_times(),
-        sheet.words("disease", disease),
-        sheet.numbers(sheet.column("protects_days", "days"), 0, LONGEST_PROTECTION_DAYS),
-        sheet.words("product", str),
-        sheet.words("block", lambda name: _find_block(name, sites)),
-        sheet.words("crop", find_crop),
-        strict=True,
-    )
+def read_diaries(
+    tables: DiaryTables, sites: Sequence[Site], date_order: DateOrder | None, notes: list[str]
+) -> dict[str | None, Diary]:
+    """By the block's name. Adds to `notes` what it could not count."""
+    entries: dict[str | None, list[Entry]] = {site.block: [*make_traits(site, EPOCH)] for site in sites}
+    for source, read in [(tables.sprays, _sprays), (tables.stages, _stages), (tables.scouting, _counts)]:
+        if source is not None:
+            for site, entry in read(_Sheet(read_table(source), sites[0].zone, date_order), sites, notes):
+                entries[site.block].append(entry)
+    return {block: Diary.of(each) for block, each in entries.items()}
+
+
+def _sprays(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[tuple[Site, Entry]]:
     known = ["time", "date", "day", "disease", "protects_days", "days", "product", "block", "crop"]
-    unread = [column for column in sheet.table.columns if column not in map(sheet.column, known)]
-    if unread:
+    if unread := [column for column in sheet.table.columns if column not in map(sheet.column, known)]:
         notes.append(
             f"{sheet.table.place}: passed over {', '.join(unread)}; "
             "a diary's columns are time, disease, protects_days, product, block and crop."
         )
-    return [Spray(*row) for row in columns]
+    rows = zip(
+        sheet.logged_times(),
+        sheet.words("disease", lambda name: [] if name.lower() == "all" else [_disease_meant(name, sites)]),
+        sheet.numbers(sheet.column("protects_days", "days"), 0, LONGEST_PROTECTION_DAYS),
+        sheet.words("product", str),
+        _sites_meant(sheet, sites),
+        sheet.words("crop", find_crop),
+        strict=True,
+    )
+    uncounted: Counter[str] = Counter()
+    for at, against, days, name, sprayed, crop in rows:
+        product = product_named(name, sites[0].products)
+        if against == [] and not product.is_listed:
+            product = replace(product, diseases=None)
+        elif name and not product.is_listed and against is None:
+            uncounted[name] += 1
+        yield from ((site, make_spray(product, site, at, against or (), crop, days)) for site in sprayed)
+    if uncounted:
+        sprays = ", ".join(f'{count} of "{name}"' for name, count in uncounted.items())
+        notes.append(
+            f"{sheet.table.place}: these sprays count against no disease: {sprays}. List each fungicide in "
+            '[[products]] (--config), or name its disease, or "all", in a column called disease.'
+        )
 
 
-def read_stages(source: Source, sites: Sequence[Site], date_order: DateOrder | None) -> list[StageEntry]:
-    sheet = _Sheet(read_table(source), sites[0].zone, date_order)
-    columns = zip(
+def _stages(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[tuple[Site, Entry]]:
+    rows = zip(
         sheet.logged_times(),
         sheet.words(sheet.table.find("stage"), find_stage),
         sheet.words("crop", find_crop),
-        sheet.words("block", lambda name: _find_block(name, sites)),
+        _sites_meant(sheet, sites),
         strict=True,
     )
-    return [StageEntry(at, stage, crop, block) for at, stage, crop, block in columns if stage]
+    return ((site, StageEntry(at, stage, crop)) for at, stage, crop, meant in rows if stage for site in meant)
+
+
+def _counts(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[tuple[Site, Entry]]:
+    rows = zip(
+        sheet.logged_times(),
+        sheet.words(sheet.table.find("disease"), lambda name: _disease_meant(name, sites)),
+        sheet.numbers(sheet.table.find("leaves_pct"), 0, 100),
+        _sites_meant(sheet, sites),
+        strict=True,
+    )
+    for row, (at, name, leaves_pct, meant) in enumerate(rows):
+        if name is None or leaves_pct is None:
+            column = sheet.table.find("disease" if name is None else "leaves_pct")
+            sheet.table.refuse(column, row, "is empty; fill it in, or delete the row")
+        found = [(site, each) for site in meant for each in site.diseases if names_disease(name, each)]
+        if not found:
+            notes.append(f"{sheet.table.place}: passed over a count of {name}, which is not watched there.")
+        yield from ((site, Count(at, each.name, leaves_pct)) for site, each in found)
+
+
+def _disease_meant(typed: str, sites: Sequence[Site]) -> str:
+    is_watched = any(names_disease(typed, each) for site in sites for each in site.diseases)
+    return typed if is_watched else find_model(typed)
+
+
+def _sites_meant(sheet: _Sheet, sites: Sequence[Site]) -> list[Sequence[Site]]:
+    """For each row. One that names no block is for all of them."""
+
+    def find(name: str) -> Sequence[Site]:
+        if found := [site for site in sites if (site.block or name).casefold() == name.casefold()]:
+            return found
+        raise InputError(f'there is no block "{name}"; {suggest(name, [str(each.block) for each in sites])}')
+
+    return [meant or sites for meant in sheet.words("block", find)]
 
 
 def read_forecasts(source: Source, zone: tzinfo, date_order: DateOrder | None) -> list[Forecast]:
@@ -149,10 +199,3 @@ def _clock(text: str) -> time:
         with suppress(ValueError):
             return datetime.strptime(text, spelling).time()  # noqa: DTZ007
     raise InputError(f'"{text}" is no time of day; write it as 18:30')
-
-
-def _find_block(name: str, sites: Sequence[Site]) -> str:
-    blocks = {site.block.casefold(): site.block for site in sites if site.block}
-    if blocks and name.casefold() not in blocks:
-        raise InputError(f'there is no block "{name}"; {suggest(name, blocks.values())}')
-    return blocks.get(name.casefold(), name)

@@ -119,8 +119,8 @@ def blind_spots(replay: Replay) -> Iterator[str]:
             yield f"The file gives no {words}, which {', '.join(blind)} cannot do without; see --column."
     first, last = hours[0].start, hours[-1].start + DAY
     for what, times in [
-        ("spray", [spray.time for spray in replay.diary.sprays]),
-        ("forecast run", [run.issued for run in replay.diary.forecasts]),
+        ("spray", [spray.time for each in replay.blocks for spray in each.diary.sprays]),
+        ("forecast run", [run.issued for run in replay.forecasts]),
     ]:
         if times and not any(first <= time <= last for time in times):
             yield f"No {what} falls within the weather's dates; check the year, and --date-order."

@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from leafwatch.agronomy.block import Block
 from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.records.forecast import Forecast
 from leafwatch.replay.lines import count_infections, describe_hours, local_time
-from leafwatch.replay.run import BlockReplay, Diary, Replay
+from leafwatch.replay.run import BlockReplay, Replay
 
 
 def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -> None:
@@ -21,16 +22,16 @@ def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -
         notes=notes,
         style=STYLE,
         words=words,
-        blocks=[_section(each, replay.diary) for each in replay.blocks],
+        blocks=[_section(each, replay.forecasts) for each in replay.blocks],
         notices=replay.notices,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")
 
 
-def _section(replay: BlockReplay, diary: Diary) -> dict[str, Any]:
+def _section(replay: BlockReplay, forecasts: Sequence[Forecast]) -> dict[str, Any]:
     site, infections, risks = replay.site, replay.block.infections(), replay.block.risks()
-    season = trace_season(Block(site, None, diary.sprays, diary.stages), replay.hours, diary.forecasts)
+    season = trace_season(Block(site, None, replay.diary), replay.hours, forecasts)
     return {
         "name": site.block,
         "summary": describe_hours(replay),

@@ -14,41 +14,38 @@ from leafwatch.agronomy.notices import MORNING, REMEMBERED_DAYS, WAKING_HOURS, d
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert
+from leafwatch.records.diary import Diary
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import Notice
 from leafwatch.records.outlook import Outlook
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
-
-
-@dataclass(frozen=True)
-class Diary:
-    """What a node would have been told or would have fetched. `forecasts` are oldest first."""
-
-    sprays: Sequence[Spray] = ()
-    stages: Sequence[StageEntry] = ()
-    forecasts: Sequence[Forecast] = ()
 
 
 class BlockReplay:
     """One block's season. `foretold` has each forecast run's expected infections, with its time of issue."""
 
     def __init__(
-        self, site: Site, estimator: Estimator, hours: Sequence[Hour], samples: Iterable[Sample], diary: Diary
+        self,
+        site: Site,
+        estimator: Estimator,
+        hours: Sequence[Hour],
+        samples: Iterable[Sample],
+        diary: Diary,
+        forecasts: Sequence[Forecast] = (),
     ) -> None:
         self.site = site
-        self.block = Block(site, estimator, diary.sprays, diary.stages)
+        self.diary, self.forecasts = diary, forecasts
+        self.block = Block(site, estimator, diary)
         self.hours: list[Hour] = []
         self.alerts: list[Alert] = []
         self.foretold: list[tuple[datetime, Infection]] = []
         self.outlook: Outlook | None = None
         self._steps = self.block.steps(hours)
-        self._to_come = deque(diary.forecasts)
+        self._to_come = deque(forecasts)
         self._runs: deque[Forecast] = deque()
         self._entry_times = sorted(
-            [*(each.time for each in diary.sprays), *(each.issued for each in diary.forecasts)]
+            [*(each.time for each in diary.sprays), *(each.issued for each in forecasts)]
         )
         watch = CondensationWatch(site)
         self._dew_alerts = deque(filter(None, map(watch.see, samples)) if watch.is_watched else ())
@@ -86,24 +83,24 @@ class BlockReplay:
 @dataclass(frozen=True)
 class Replay:
     blocks: list[BlockReplay]
-    diary: Diary
+    forecasts: Sequence[Forecast]
     notices: list[Notice] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # sentences for the user
 
 
-def replay_blocks(blocks: list[BlockReplay], diary: Diary, hour_count: int) -> Replay:
-    phone = _Phone(blocks, diary)
+def replay_blocks(blocks: list[BlockReplay], hour_count: int) -> Replay:
+    phone = _Phone(blocks)
     for _ in range(hour_count):
         phone.step([alert for each in blocks for alert in each.step()])
     for each in blocks:
         each.take_forecasts(each.hours[-1].start + DAY)
-    return Replay(blocks, diary, phone.notices)
+    return Replay(blocks, blocks[0].forecasts, phone.notices)
 
 
 class _Phone:
     """Gathers the notices. A node asks for one all the time; this skips the hours that can bring none."""
 
-    def __init__(self, blocks: list[BlockReplay], diary: Diary) -> None:
+    def __init__(self, blocks: list[BlockReplay]) -> None:
         self.notices: list[Notice] = []
         self._blocks, self._site = blocks, blocks[0].site
         self._told: deque[Notice] = deque()
@@ -111,7 +108,9 @@ class _Phone:
         self._advice: list[Advice] = []
         self._worsenings = 0
         # Without these, no deadline draws near by itself or falls before the next morning.
-        self._has_deadlines = bool(diary.forecasts or diary.sprays or self._site.products)
+        self._has_deadlines = any(
+            each.forecasts or each.diary.sprays or each.site.products for each in blocks
+        )
 
     def step(self, alerts: list[Alert]) -> None:
         now = self._blocks[0].hours[-1].start + HOUR

@@ -13,9 +13,9 @@ from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.quantities import Units
 from leafwatch.base.settings import Cultivation
 from leafwatch.inference.wetness.model import load_estimator
-from leafwatch.replay.inputs import read_forecasts, read_sprays, read_stages
+from leafwatch.replay.inputs import DiaryTables, read_diaries, read_forecasts
 from leafwatch.replay.lines import blind_spots
-from leafwatch.replay.run import BlockReplay, Diary, Replay, replay_blocks
+from leafwatch.replay.run import BlockReplay, Replay, replay_blocks
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import WeatherRecord
@@ -40,6 +40,7 @@ class Choices:
     estimate_wetness: bool = False
     sprays: Source | None = None
     stages: Source | None = None
+    scouting: Source | None = None
     forecast: Source | None = None
     date_order: DateOrder | None = None
 
@@ -64,21 +65,24 @@ def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
     every = [_overruled(block, record, choices) for block in _configured(choices.config)]
     chosen, sites, order = _named(every, choices.block), [each.site for each in every], choices.date_order
     notes = [note for block in chosen for note in block.notes]
-    diary = Diary(
-        () if choices.sprays is None else read_sprays(choices.sprays, sites, order, notes),
-        () if choices.stages is None else read_stages(choices.stages, sites, order),
-        () if choices.forecast is None else read_forecasts(choices.forecast, record.zone, order),
-    )
+    tables = DiaryTables(choices.sprays, choices.stages, choices.scouting)
+    diaries = read_diaries(tables, sites, order, notes)
+    forecasts = () if choices.forecast is None else read_forecasts(choices.forecast, record.zone, order)
     hours = record.hours()
     if choices.estimate_wetness:
         hours = [replace(hour, leaf_wet_fraction=None) for hour in hours]
     blocks = [
         BlockReplay(
-            each.site, load_estimator(each.wetness_model, each.site.setting), hours, record.samples(), diary
+            each.site,
+            load_estimator(each.wetness_model, each.site.setting),
+            hours,
+            record.samples(),
+            diaries[each.site.block],
+            forecasts,
         )
         for each in chosen
     ]
-    replay = replay_blocks(blocks, diary, len(hours))
+    replay = replay_blocks(blocks, len(hours))
     return replace(replay, notes=list(dict.fromkeys([*notes, *blind_spots(replay)])))
 
 

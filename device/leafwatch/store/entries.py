@@ -7,7 +7,12 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.products import product_named
+from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.sprays import make_spray, make_traits
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.times import EPOCH
+from leafwatch.records import diary
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.records.spray import Spray
 from leafwatch.records.stage import StageEntry
@@ -45,3 +50,19 @@ def block_entries(store: Store, kind: type[EntryT], block: str | None) -> list[E
     records = (each for each in store.records(KINDS[kind]) if (each.block or "") in names)
     entries = (replace(_ADAPTERS[kind].validate_json(each.payload), block=block) for each in records)
     return sorted(entries, key=lambda entry: entry.time)
+
+
+def read_diary(store: Store, site: Site) -> diary.Diary:
+    sprays = (resolved(each, site) for each in block_entries(store, Spray, site.block))
+    stages = (
+        diary.StageEntry(each.time, each.stage, each.crop, each.may_be_older)
+        for each in block_entries(store, StageEntry, site.block)
+    )
+    return diary.Diary.of([*sprays, *stages, *make_traits(site, EPOCH)])
+
+
+def resolved(spray: Spray, site: Site) -> diary.Spray:
+    product = product_named(spray.product, site.products)
+    product = product if product.is_listed else replace(product, diseases=None)
+    against = [spray.disease] if spray.disease else []
+    return make_spray(product, site, spray.time, against, spray.crop, spray.protects_days)

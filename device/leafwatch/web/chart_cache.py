@@ -10,9 +10,10 @@ from datetime import datetime, timedelta
 from leafwatch.agronomy.block import Site
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.charts import draw_season, trace_season
-from leafwatch.node.checkpoint import AGE, Replay, entries_of
+from leafwatch.node.checkpoint import AGE, Replay
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR, Hour, hour_start
+from leafwatch.store.entries import read_diary
 
 SPAN_DAYS = {"days": 2, "week": 7, "month": 30, "season": 365}
 LOOK_EVERY_S = 15
@@ -57,7 +58,7 @@ class _Drawings:
                 hour_start(now, site.zone),
                 store.records("hour", last=1, subject=site.block or ""),
                 store.records("imported", last=1),
-                entries_of(store, site.block),
+                read_diary(store, site),
                 [forecast.issued for forecast in self._node.status.current.forecasts or ()],
             )
             if site.block not in self._drawn or self._drawn[site.block][0] != basis:
