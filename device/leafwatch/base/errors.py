@@ -4,9 +4,18 @@ import shlex
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from leafwatch.base.reason import Reason
+
 
 class LeafwatchError(Exception):
-    """Ends a command with its message and no traceback."""
+    """Ends a command with its message and no traceback. One that may reach a grower is made from a Reason."""
+
+    @property
+    def reason(self) -> Reason:
+        if isinstance(self.args[0], Reason):
+            return self.args[0]
+        clause = str(self).rstrip(".")
+        return Reason("quoted", text=f"{clause[:1].upper()}{clause[1:]}.")
 
 
 class InputError(LeafwatchError, ValueError):

@@ -8,6 +8,7 @@ from typing import Literal
 from leafwatch.base.clock import Timer
 from leafwatch.base.credentials import without_credentials
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.reason import Reason
 
 Health = Literal["ok", "warning", "fault"]
 
@@ -18,10 +19,11 @@ class Check:
 
     part: str
     status: Health
-    message: str
+    message: Reason | str  # `doctor` words a reason in the node's units
 
     def __post_init__(self) -> None:
-        self.message = without_credentials(self.message)
+        if isinstance(self.message, str):
+            self.message = without_credentials(self.message)
 
 
 class Job(ABC):
@@ -52,7 +54,7 @@ class Job(ABC):
         pass
 
 
-def attempt(part: str, check: Callable[[], tuple[Health, str]]) -> Check:
+def attempt(part: str, check: Callable[[], tuple[Health, Reason | str]]) -> Check:
     try:
         return Check(part, *check())
     except (LeafwatchError, OSError) as error:

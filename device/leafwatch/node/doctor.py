@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from leafwatch.base.clock import SystemClock
 from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.node.services import Services
 from leafwatch.node.wiring import make_jobs
@@ -36,6 +37,8 @@ def examine(config: Config) -> Iterator[Check]:
             with closing(job):
                 for check in job.check():
                     tried.add(check.part)
+                    if isinstance(check.message, Reason):
+                        check.message = config.words.say(check.message)
                     yield check
     yield from _idle_blocks(config)
     if not config.mqtt:

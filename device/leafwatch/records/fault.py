@@ -44,5 +44,6 @@ def fault_key(part: str, block: str | None) -> str:
 def part_title(key: str, block: str | None = None) -> str:
     """What a grower calls the part of "camera/row-3/photos", say. `key` may be an alert's subject."""
     kind, *names = (key.removesuffix(f"/{block}") if block else key).removesuffix("/software").split("/")
-    title = " ".join([_TITLES.get(kind, kind.replace("-", " ").capitalize()), *names[:1]])
+    own_name = [name for name in names[:1] if name.casefold() != kind]
+    title = " ".join([_TITLES.get(kind, kind.replace("-", " ").capitalize()), *own_name])
     return f"{title} in {block}" if block else title

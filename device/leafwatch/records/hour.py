@@ -12,6 +12,8 @@ from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.times import parse_time
 
 HOUR = timedelta(hours=1)
+# The one value of a sample which says that its gauge has lost count of some rain, if any fell.
+RAIN_LOST = "rain_lost"
 
 WetnessSource = Literal["measured", "estimated", "unknown"]
 
@@ -94,7 +96,11 @@ def gather_hour(start: datetime, samples: Iterable[Sample]) -> Hour:
 
     The most humid sensor decides, with its own temperature: a mean would hide the corner that is infected.
     """
-    series = _by_quantity(sample for sample in samples if start <= sample.time < start + HOUR)
+    samples = [sample for sample in samples if start <= sample.time < start + HOUR]
+    series = _by_quantity(samples)
+    unsure = {sample.sensor for sample in samples if RAIN_LOST in sample.values}
+    if all(gauge in unsure and not any(rain_mm) for gauge, rain_mm in series.get("rain_mm", {}).items()):
+        series.pop("rain_mm", None)
     if len(humidities := series.get("rh_pct", {})) > 1:
         deciding = max(humidities, key=lambda sensor: sum_up("rh_pct", humidities[sensor]))
         for quantity in ("rh_pct", "air_temp_c"):

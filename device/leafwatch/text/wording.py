@@ -148,8 +148,14 @@ class Wording:
         return self.say(Reason("before-clock", clock=self.clock(time), on_day=self.on_day(time, now)))
 
     def _value(self, name: str, value: Any, form: str, now: datetime | None) -> str:
-        if isinstance(value, Reason):
+        if isinstance(value, Reason) or form == "sentences":
             return self.say(value, now)
+        if form == "reading":
+            return self.reading(dict(value))
+        if form == "amount":
+            return self.amount(*value)
+        if form == "span":
+            return dates.format_timedelta(timedelta(seconds=value), threshold=1.5, locale=self._locale)
         if isinstance(value, list | tuple):
             forms = form.split()
             items = [self._value(name, each, "".join(set(forms) - {"or"}), now) for each in value]

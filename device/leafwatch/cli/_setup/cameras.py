@@ -30,7 +30,7 @@ def find_cameras(dialogue: Dialogue, flags: Flags, farm: Farm) -> Iterator[Found
             check = next(each for each in examine(config) if each.part.startswith("camera/"))
         if check.status == "fault":
             raise ValueError(check.message)
-        return FoundDevice(table, notes=(check.message,))
+        return FoundDevice(table, notes=(str(check.message),))
 
     question = "A network camera's URL, or a folder that photos arrive in (Enter for none)"
     if flags.cameras:

@@ -11,7 +11,9 @@ plural, and its reason calls that number `count`. In a sentence, a value is writ
     {names}             a list, "a, b and c"; with :or, "a, b or c"; forms combine, as in {names:or term}
     {disease:term}      one of our own names, translated: a disease's title, a crop, a stage or a grade.
                         With :Term, it begins with a capital
-    {cause}             another reason, or a user's text as it stands
+    {cause}             another reason, or a user's text as it stands; {causes:sentences} is a list of reasons
+    {silent_s:span}     seconds as "50 minutes" or "3 days"
+    {value:amount}      (number, metric unit); {values:reading} is a list of (quantity, number)
 """
 
 from functools import cache
