@@ -1,0 +1,14 @@
+"""The limits of products, and what the node asks about its diary."""
+
+from leafwatch.text.sentences import Sentences
+
+SENTENCES: Sentences = {
+    "limit-uses": "That is spray {use} of {product} this season, and its label allows {most}.",
+    "limit-group-uses": "That is spray {use} of FRAC group {group} this season, and the limit is {most}.",
+    "limit-group-running": "That is {running} sprays of FRAC group {group} running, which breeds resistance.",
+    "limit-harvest-interval": "After {product}, the {crop:term} crop may not be picked until {until:day}, "
+    "but its harvest is on {harvest:day}.",
+    "limit-reentry": "An earlier spray closes the block until {until:moment}.",
+    "wait-to-enter": "Keep out of the crop until {until:moment}.",
+    "wait-to-pick": "Do not pick until {until:moment}.",
+}
