@@ -126,7 +126,7 @@ def test_a_camera_that_can_tell_nothing_is_a_fault(site):
         Image.new("RGB", (320, 240), (number, 0, 0)).save(site.inbox / f"{number}.jpg")
     with site.running() as node:
         (fault,) = records(node, "alert")
-    assert "8 of its last 8 photos are dark" in fault["message"]
+    assert fault["reasons"][0]["values"]["cause"]["code"] == "photo-dark"
 
 
 def test_a_bad_model_ends_a_node_that_has_nothing_else_to_do(site):
@@ -196,8 +196,30 @@ def test_a_live_photo_that_ends_the_child_is_kept(site, monkeypatch):
     monkeypatch.setattr("leafwatch.node.inference.Inference.judge", dies)
     site.configure(live_camera(site, "scab"))
     with site.running() as node:
-        (photo,) = records(node, "photo")
-        assert photo["status"] == "unreadable" and node.photos.find(photo["kept_as"] or "none")
+        assert len(node.photos.all()) == 1 and "camera/live" in node.status.current.faults
+
+
+def test_a_photo_for_which_memory_ran_out_is_tried_again_and_holds_up_no_other(site):
+    site.configure(folder_camera())
+    with site.running() as node:
+        judge, large = node.inference.judge, draw_leaf("scab", 1)
+
+        def short_of_memory(camera, photo, *more):
+            if photo == large:
+                raise DeviceError("the vision process was killed")
+            return judge(camera, photo, *more)
+
+        node.inference.judge = short_of_memory
+        site.drop_photo("large.jpg", seed=1, photo=large)
+        site.drop_photo("small.jpg", "healthy", seed=2)
+        site.wait(hours=5)
+        assert [photo["file"] for photo in records(node, "photo")] == ["small.jpg"]
+        (fault,) = records(node, "alert")
+        assert fault["reasons"][0]["values"]["file"] == "large.jpg"
+        node.inference.judge = judge
+        site.wait(hours=7)
+        assert [photo["label"] for photo in records(node, "photo")] == ["healthy", "scab"]
+        assert not node.status.current.faults
 
 
 def test_a_photo_folder_that_cannot_be_read_costs_no_alert(site):

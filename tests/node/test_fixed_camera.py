@@ -42,8 +42,8 @@ def test_a_camera_that_is_too_far_is_told_to_come_closer(site):
     with site.running() as node:
         site.wait(hours=22)
         (fault,) = records(node, "alert")
-    assert "too far away" in fault["message"]
-    assert "times closer" in fault["message"]
+    values = fault["reasons"][0]["values"]
+    assert (values["cause"]["code"], values["cure"]["code"]) == ("leaves-too-far", "come-closer")
 
 
 def test_dusk_does_not_make_a_fault_of_a_well_aimed_camera_in_doubt(site):

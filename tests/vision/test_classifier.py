@@ -49,13 +49,13 @@ def smeared():
 def test_a_poor_photo_raises_no_symptom(classifier, pixels, says):
     verdict = classifier.judge(saved(pixels))
     assert (verdict.status, verdict.symptoms) == ("poor_image", {})
-    assert says in verdict.reason
+    assert says in str(verdict.cause)
 
 
 def test_a_grey_photo_is_not_trusted(classifier):
     verdict = classifier.judge(saved(drawn("healthy").convert("L")))
     assert verdict.status == "unfamiliar"
-    assert "grey" in verdict.reason
+    assert verdict.cause.code == "photo-grey"
 
 
 def test_what_is_no_leaf_is_unfamiliar(classifier):
@@ -118,7 +118,7 @@ def test_leaves_past_the_limit_are_not_passed_over(classifier):
     for row, column in np.ndindex(7, 7):
         cv2.ellipse(sheet, ((110 + 150 * column, 90 + 110 * row), (110, 50), 0), (60, 120, 40), -1)
     last = classifier.judge(saved(sheet)).leaves[48]
-    assert (last.status, "only 48 leaves" in last.reason) == ("poor_image", True)
+    assert (last.status, last.cause.code) == ("poor_image", "leaves-too-many")
 
 
 @pytest.mark.parametrize("label", DRAWN_LABELS)

@@ -56,7 +56,7 @@ def test_it_prints_for_people(classify, orchard):
     printed = result.stdout
     assert result.stderr == "Skipped 1 file that is not a photo in a known format: 1 .txt\n"
     assert "25.0 to 75.0 % of these may be diseased" in classify("--summary", orchard).stdout
-    assert "cut.jpg: unreadable: the photo is damaged or cut off" in printed
+    assert "cut.jpg: unreadable: The photo is damaged or cut off" in printed
     assert "IMG_10.JPG: rust (" in printed
 
 

@@ -7,17 +7,18 @@ from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from leafwatch.base.errors import InputError
-from leafwatch.vision.decode import decode, read_photo, shrunk_jpeg, taken_at
-from tests import needs
+from leafwatch.vision.decode import Decoder, decode, read_photo, shrunk_jpeg, taken_at
 from tests.vision.photos import drawn, saved
 
 MADRID = ZoneInfo("Europe/Madrid")
+pillow_heif.register_heif_opener()
 
 
 def exif(orientation=1, **fields):
@@ -65,21 +66,74 @@ def test_a_grey_backdrop_is_not_lost_data():
     assert gap(decode(saved(pixels), 360)[0], pixels) < 3
 
 
-def test_a_heic_photo_is_read_upright_with_its_time(tmp_path):
-    """Written in another process, since the encoder's plugin would take the place of ours."""
-    needs.library("pillow_heif")
+def test_a_heic_photo_is_read_upright_with_its_time():
     tags = exif(6, DateTimeOriginal="2024:07:01 12:00:00")
-    (tmp_path / "a.png").write_bytes(saved(drawn().rotate(90, expand=True), "PNG", exif=tags))
-    script = (
-        "import pillow_heif, PIL.Image; pillow_heif.register_heif_opener(); image = PIL.Image.open('a.png');"
-        "image.save('a.heic', exif=image.getexif().tobytes(), quality=70)"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-    photo = (tmp_path / "a.heic").read_bytes()
+    photo = saved(drawn().rotate(90, expand=True), "HEIF", exif=tags.tobytes(), quality=70)
     assert gap(decode(photo, 360)[0], drawn()) < 3
     assert taken_at(photo, MADRID).hour == 10
     with pytest.raises(InputError, match="cut off"):
         decode(photo[: len(photo) // 2], 360)
+
+
+def test_libheif_is_past_the_releases_with_known_flaws():
+    assert tuple(map(int, pillow_heif.libheif_version().split("."))) >= (1, 23, 6)
+
+
+@pytest.mark.parametrize(
+    ("form", "mode"), [("PNG", "P"), ("PNG", "RGBA"), ("WEBP", "RGB"), ("TIFF", "RGB"), ("HEIF", "RGB")]
+)
+def test_a_photo_that_is_shrunk_band_by_band_is_the_same_upright_picture(monkeypatch, form, mode):
+    monkeypatch.setattr("leafwatch.vision.decode._MOST_KEPT_PIXELS", 50_000)
+    monkeypatch.setattr("leafwatch.vision.decode._BAND_PIXELS", 10_000)
+    turned = drawn().rotate(90, expand=True)
+    image = turned.quantize() if mode == "P" else turned.convert(mode)
+    pixels, factor = decode(saved(image, form, exif=exif(6).tobytes()), 360)
+    assert factor == 2 and gap(pixels, drawn().reduce(2)) < 3
+
+
+def judged_in_a_process(path, before=""):
+    """The status of the photo, and the most memory that the process took."""
+    script = f"""
+import re, resource, pathlib
+from leafwatch.base.errors import DeviceError
+from leafwatch.vision.classifier import LeafClassifier
+size = lambda name: 1024 * int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+classifier, photo = LeafClassifier("symptoms"), pathlib.Path("{path}").read_bytes()
+{before}
+try:
+    print(classifier.judge(photo).status, size("VmHWM"))
+except DeviceError:
+    print("later", 0)
+"""
+    status, peak = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    return status, int(peak)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize(
+    ("form", "mode", "size", "options"),
+    [
+        ("JPEG", "RGB", (8160, 6120), {"progressive": True}),
+        ("PNG", "RGBA", (6800, 5100), {"compress_level": 1, "exif": exif(6)}),
+        ("WEBP", "RGB", (4160, 3120), {"method": 0}),
+    ],
+)
+def test_a_large_photo_takes_under_300_mb_and_is_not_blamed_for_a_lack_of_memory(
+    tmp_path, form, mode, size, options
+):
+    path = tmp_path / "large"
+    drawn().convert(mode).resize(size, Image.Resampling.NEAREST).save(path, form, **options)
+    status, peak = judged_in_a_process(path)
+    assert status not in ("unreadable", "later") and peak < 300e6
+    little_memory = 'resource.setrlimit(resource.RLIMIT_AS, [size("VmSize") + 40_000_000] * 2)'
+    assert judged_in_a_process(path, little_memory)[0] == "later"
+
+
+def test_a_progressive_jpeg_has_a_lower_limit_than_an_ordinary_one():
+    sizes = struct.pack(">HH", 360, 480), struct.pack(">HH", 9000, 12000)
+    assert Decoder(saved(drawn()).replace(*sizes, 1)).size == (12000, 9000)
+    with pytest.raises(InputError, match="at most 52 megapixels"):
+        Decoder(saved(drawn(), progressive=True).replace(*sizes, 1))
 
 
 def test_too_many_pixels_in_a_jpeg_are_refused_from_the_header():
@@ -141,7 +195,7 @@ def test_too_many_pixels_are_refused_from_the_header(side):
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "film.jpg").open("wb") as file:
         file.truncate(10**10)
-    with pytest.raises(InputError, match="200 MB"):
+    with pytest.raises(InputError, match="80 MB"):
         read_photo(tmp_path / "film.jpg")
 
 
@@ -152,7 +206,7 @@ SMALL = [saved(drawn().resize((64, 48)), form, exif=exif(6)) for form in ("JPEG"
 def test_damage_never_raises_from_the_classifier(classifier, photo, damage):
     damaged = bytes(damage.get(place, byte) for place, byte in enumerate(photo))
     verdict = classifier.judge(damaged)
-    assert verdict.status == "ok" or verdict.reason
+    assert verdict.status == "ok" or verdict.cause
 
 
 @pytest.mark.parametrize(

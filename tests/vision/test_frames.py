@@ -46,7 +46,7 @@ def test_a_region_that_cannot_be_judged_is_not_healthy_and_in_time_a_fault(sympt
     frame[:, 960:] = hidden_by
     verdict = symptoms.judge(saved(frame), ScanSettings(regions=[(0, 0, 0.5, 1), (0.5, 0, 0.5, 1)]))
     assert verdict.status == "uncertain"
-    assert "a region could not be judged" in photo_problem("row", ["uncertain"] * 8, verdict)
+    assert photo_problem("row", [verdict] * 8).values["cause"].code == "region-unjudged"
 
 
 @pytest.mark.parametrize("side", [320, 1600])
@@ -55,7 +55,12 @@ def test_far_trees_are_too_far_however_many_pixels_they_have(symptoms, side):
         symptoms.judge(saved(Image.open(each).resize((side, side)))) for each in photos("canopy-far")[3::12]
     ]
     assert not any(verdict.status == "ok" for verdict in far)
-    assert np.mean([bool(each.aim and each.aim.too_far and "closer" in each.advice) for each in far]) >= 0.7
+    assert (
+        np.mean(
+            [bool(each.aim and each.aim.too_far and each.next_step.code == "come-closer") for each in far]
+        )
+        >= 0.7
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_on_the_tree_apple_sees_symptoms_but_names_none():
     unnamed = [(label, each) for label, each in answered if each.symptoms.keys() == {"diseased"}]
     assert len(unnamed) >= max(80, 0.98 * len(answered))
     assert np.mean([label == "healthy" for label, _ in unnamed]) <= 0.05
-    assert "plain paper" in unnamed[0][1].advice
+    assert unnamed[0][1].next_step.code == "may-name-on-paper"
 
 
 def test_foliage_that_passes_for_a_sheet_is_scanned_after_all():

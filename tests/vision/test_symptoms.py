@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.verdict import Aim, Verdict
 from leafwatch.vision.camera_checks import photo_problem
 from leafwatch.vision.symptoms import Symptoms
@@ -32,13 +33,29 @@ def test_a_symptom_needs_strong_or_repeated_evidence_and_is_alerted_once(confide
     assert alerted_at(confidences) == expected
 
 
+def verdicts(count, status, cause="model-unsure", **more):
+    return [Verdict(status=status, cause=Reason(cause), **more)] * count
+
+
+def cause_and_cure(recent):
+    problem = photo_problem("c", recent)
+    return problem and (problem.values["cause"].code, problem.values["cure"].code)
+
+
 def test_a_camera_that_cannot_judge_gets_the_commonest_cause_and_its_cure():
-    assert photo_problem("c", ["unfamiliar"] * 7) is None
-    assert photo_problem("c", ["ok"] * 5 + ["uncertain"] * 15) is None
-    assert "leafwatch-train leaf" in photo_problem("c", ["ok"] * 9 + ["unfamiliar"] * 11)
-    assert "Clean the lens" in photo_problem("c", ["ok"] * 4 + ["poor_image"] * 16)
+    assert cause_and_cure(verdicts(7, "unfamiliar")) is None
+    assert cause_and_cure(verdicts(5, "ok") + verdicts(15, "uncertain")) is None
+    leafless = verdicts(9, "ok") + verdicts(11, "unfamiliar", "no-leaf")
+    assert cause_and_cure(leafless) == ("no-leaf", "aim-at-crop")
+    blurred = verdicts(4, "ok") + verdicts(10, "poor_image", "photo-blurred")
+    assert cause_and_cure(blurred + verdicts(6, "poor_image", "photo-dark")) == (
+        "photo-blurred",
+        "clean-lens",
+    )
 
 
-def test_doubt_in_a_well_aimed_frame_is_no_fault():
+def test_doubt_in_a_well_aimed_frame_is_no_fault_and_any_verdict_from_too_far_is_one():
     aim = Aim(leaf_px=400, needed_px=64, judged_pct=80, too_far=False)
-    assert photo_problem("c", ["uncertain"] * 20, Verdict(status="uncertain", aim=aim)) is None
+    assert cause_and_cure(verdicts(20, "uncertain", aim=aim)) is None
+    far = aim.model_copy(update={"too_far": True})
+    assert cause_and_cure(verdicts(20, "ok", aim=far))[0] == "leaves-too-far"

@@ -1,5 +1,6 @@
 """The child's side of `process`: answers each request with pickled (kind, value) messages."""
 
+import io
 import logging
 import pickle
 import socket
@@ -31,12 +32,13 @@ def serve(descriptor: int) -> None:
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         while True:
             # Read whole before it is unpacked, so that one that cannot be leaves nothing behind.
-            _answer(pickle.load(requests), send)
+            _answer(io.BytesIO(pickle.load(requests)), send)
 
 
-def _answer(request: bytes, send: Send) -> None:
+def _answer(request: io.BytesIO, send: Send) -> None:
     try:
-        work, log_level = pickle.loads(request)
+        with request:  # it may hold a large photo, whose second copy is freed here
+            work, log_level = pickle.load(request)
         logging.getLogger("leafwatch").setLevel(log_level)
         send("returned", work())
     except LeafwatchError as error:

@@ -48,16 +48,19 @@ def judge(
     zone: tzinfo,
     with_thumbnail: bool,
 ) -> Judged:
-    from leafwatch.vision.decode import shrunk_jpeg, taken_at
+    from leafwatch.vision.decode import Decoder, UnreadableError, read_photo, shrunk_jpeg, taken_at
 
     classifier = _classifier(model, threads, providers)
-    photo = photo.read_bytes() if isinstance(photo, Path) else photo
-    verdict = classifier.judge(photo, scan)
+    try:
+        decoder = Decoder(read_photo(photo) if isinstance(photo, Path) else photo)
+    except UnreadableError as error:
+        return Judged(Verdict(status="unreadable", cause=error.cause), classifier.manifest.name, None, None)
+    verdict = classifier.judge(decoder, scan)
     wants_thumbnail = (
         verdict.symptoms or verdict.label == DISEASED or (with_thumbnail and verdict.status != "unreadable")
     )
-    thumbnail = shrunk_jpeg(photo, THUMBNAIL_PX) if wants_thumbnail else None
-    return Judged(verdict, classifier.manifest.name, taken_at(photo, zone), thumbnail)
+    thumbnail = shrunk_jpeg(decoder, THUMBNAIL_PX) if wants_thumbnail else None
+    return Judged(verdict, classifier.manifest.name, taken_at(decoder, zone), thumbnail)
 
 
 def shrink(photo: Path, longest_side: int) -> bytes:

@@ -38,7 +38,8 @@ class Inference:
         """A photo that shows symptoms always comes with a thumbnail. A path spares copies of a large one."""
         zone = self._config.zone
         work = partial(child.judge, *self._leaf_model(camera), photo, camera.scan, zone, with_thumbnail)
-        return self.child.call(work, DEADLINE_S, "judging a photo")
+        judged = self.child.call(work, DEADLINE_S, "judging a photo")
+        return judged._replace(verdict=judged.verdict.worded(self._config.words.say))
 
     def shrink(self, photo: Path, longest_side: int) -> bytes:
         return self.child.call(partial(child.shrink, photo, longest_side), DEADLINE_S, "shrinking a photo")

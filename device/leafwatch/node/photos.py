@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Health
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.node.child import Judged
 from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S
@@ -20,16 +21,18 @@ from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.records.scan import Box
 from leafwatch.records.verdict import DISEASED, Verdict
+from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES
 from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
-from leafwatch.store.history import recent_infections, recent_statuses
+from leafwatch.store.history import recent_infections
 from leafwatch.store.photos import archive_name
-from leafwatch.vision.camera_checks import CURES, RECENT_PHOTOS, describe_aim, photo_problem
+from leafwatch.vision.camera_checks import RECENT_PHOTOS, could_judge, framing, photo_problem, why_unjudged
 from leafwatch.vision.spots import Spots
 from leafwatch.vision.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
 
 # A dark morning or a fogged lens passes by itself.
 POOR_PHOTOS_PATIENCE = timedelta(hours=3)
+LONGEST_PAUSE_S = 6 * 3600
 
 SYMPTOMS = StateKey[Symptoms]("camera/{}/symptoms", TypeAdapter(Symptoms), Symptoms)
 SPOTS = StateKey[Spots]("camera/{}/spots", TypeAdapter(Spots), Spots)
@@ -50,6 +53,9 @@ class CameraJudge:
         self._node = node
         self._blocks = [block for block in config.all_blocks if camera in block.cameras]
         self._is_folder = isinstance(camera, FolderCamera)
+        # For each photo that was put off: when it is due, and the pause before that.
+        self._waiting: dict[str, tuple[float, float]] = {}
+        self._failure: Reason | None = None
         self._shows_photos = bool(config.mqtt and config.mqtt.home_assistant)
         prefixes = {each.name: f"{config.node.id}/photo/{each.name}/" for each in config.cameras}
         self._id_prefix, ever_used = prefixes[camera.name], store.get(_ID_PREFIXES)
@@ -63,6 +69,8 @@ class CameraJudge:
         self._node.inference.load(self._camera)
 
     def has_seen(self, key: str) -> bool:
+        if key in self._waiting:
+            return self._node.clock.steady_s() < self._waiting[key][0]
         return any(self._node.store.has(prefix + key) for prefix in self._own_prefixes)
 
     def are_symptoms_due(self) -> bool:
@@ -75,10 +83,14 @@ class CameraJudge:
         name = archive_name(now, camera.name, new.key, new.name)
         try:
             judged = self._judge(new)
-        except LeafwatchError:
+        except LeafwatchError as error:
+            if self._is_folder and isinstance(error, DeviceError):
+                self._put_off(new, error)
+                return
             if not self._is_folder:
                 node.photos.save(name, new.photo, is_evidence=False)  # there is no other copy
             raise
+        self._waiting.pop(new.key, None)
         verdict = judged.verdict
         symptoms, spots = node.store.get(SYMPTOMS.of(camera.name)), node.store.get(SPOTS.of(camera.name))
         new_spots: list[Box] = []
@@ -114,10 +126,11 @@ class CameraJudge:
                 [Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)], alerts
             )
         self._show(photo, judged.thumbnail)
-        problem = photo_problem(
-            camera.name, recent_statuses(node.store, camera.name, RECENT_PHOTOS), self._last_aimed(verdict)
+        is_waiting = any(
+            node.clock.steady_s() < due_s + camera.every_s for due_s, _ in self._waiting.values()
         )
-        patience = timedelta() if self._is_folder else POOR_PHOTOS_PATIENCE
+        problem = self._failure if is_waiting else photo_problem(camera.name, self._recent())
+        patience = timedelta() if self._is_folder and not is_waiting else POOR_PHOTOS_PATIENCE
         node.faults.report(f"camera/{camera.name}/photos", problem, patience)
 
     def check(self, photos: Iterable[NewPhoto]) -> tuple[Health, str]:
@@ -125,43 +138,43 @@ class CameraJudge:
         self.load_model()  # it refuses unless every provider has started
         model = f"Model {camera.model} runs on {node.config.inference.providers[0]}"
         verdicts = [node.inference.judge(camera, new.photo).verdict for new in islice(photos, RECENT_PHOTOS)]
-        stored = recent_statuses(node.store, camera.name, RECENT_PHOTOS)
-        statuses = stored or [verdict.status for verdict in verdicts]
-        if problem := photo_problem(
-            camera.name, statuses, self._last_aimed(verdicts[-1]) if verdicts else None
-        ):
-            return "fault", problem
+        say = node.config.words.say
+        if problem := photo_problem(camera.name, self._recent() or verdicts):
+            return "fault", say(problem)
         if not verdicts:
             return "ok", f"{model}. The folder has no photos yet."
-        last = next((verdict for verdict in reversed(verdicts) if verdict.status == "ok"), verdicts[-1])
-        aim = f" {describe_aim(last.aim)}" if last.aim and last.aim.judged_pct else ""
-        if last.status == "ok":
-            seen = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
-            return "ok", f"{model}, and sees {seen}.{aim}"
-        if last.status == "uncertain" and last.aim and last.aim.judged_pct and not last.aim.too_far:
-            return "ok", f"{model}, and sees no clear symptom.{aim}"
-        cure = last.advice if last.aim and last.aim.too_far else CURES[last.status]
-        return "warning", f"{model}, but the photo is {last.status}: {last.reason}.{aim} {cure}"
+        last = next(filter(could_judge, reversed(verdicts)), verdicts[-1])
+        if not could_judge(last):
+            return "warning", f"{model}, but it cannot judge the photo. {say(why_unjudged(last))}"
+        name = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
+        seen = name if last.status == "ok" else "no clear symptom"
+        return "ok", f"{model}, and sees {seen}. {say([last.aim and framing(last.aim)])}".strip()
 
-    def _last_aimed(self, latest: Verdict) -> Verdict:
-        """A dark or unreadable photo says nothing of how the camera is aimed."""
-        if latest.aim or latest.status not in ("poor_image", "unreadable"):
-            return latest
-        records = reversed(self._node.store.records("photo", RECENT_PHOTOS, self._camera.name))
-        earlier = (PhotoMessage.model_validate_json(record.payload) for record in records)
-        return next((photo for photo in earlier if photo.aim), latest)
+    def _recent(self) -> list[PhotoMessage]:
+        records = self._node.store.records("photo", RECENT_PHOTOS, self._camera.name)
+        return [PhotoMessage.model_validate_json(record.payload) for record in records]
 
     def _judge(self, new: NewPhoto) -> Judged:
-        camera, problem = self._camera, new.problem
-        for _ in range(0 if problem else 2):
-            # If the model loads and the child still dies, the photo is to blame; it must not block the rest.
-            self.load_model()
-            try:
-                return self._node.inference.judge(camera, new.photo, self._shows_photos)
-            except DeviceError as error:
-                problem = str(error)
+        camera = self._camera
         self.load_model()
-        return Judged(Verdict(status="unreadable", reason=problem), camera.model, None, None)
+        if new.problem:
+            cause = Reason("photo-too-many-bytes", most=LARGEST_PHOTO_BYTES // 10**6)
+            verdict = Verdict(status="unreadable", cause=cause).worded(self._node.config.words.say)
+            return Judged(verdict, camera.model, None, None)
+        return self._node.inference.judge(camera, new.photo, self._shows_photos)
+
+    def _put_off(self, new: NewPhoto, error: DeviceError) -> None:
+        """The child hung, died or ran out of memory, which does not show that the photo is damaged.
+
+        The photo stays new, and is tried ever more seldom, so that it cannot hold up the others.
+        """
+        camera, node = self._camera, self._node
+        self.load_model()  # if this fails as well, the fault is the camera's own
+        _, pause_s = self._waiting.get(new.key, (0, camera.every_s / 4))
+        pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
+        self._waiting[new.key] = node.clock.steady_s() + pause_s, pause_s
+        self._failure = Reason("camera-photo-waits", camera=camera.name, file=new.name, error=str(error))
+        node.faults.report(f"camera/{camera.name}/photos", self._failure, POOR_PHOTOS_PATIENCE)
 
     def _alert(
         self,

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import Finding, Verdict
-from leafwatch.vision.decode import decode
+from leafwatch.vision.decode import Decoder
 from leafwatch.vision.lesions import leaf_mask, lesion_mask
 from leafwatch.vision.manifest import LeafManifest
 from leafwatch.vision.preprocess import Patch
@@ -21,9 +21,9 @@ _STRIP = 96
 _HEALTHY, _DISEASED, _NOT_OK, _LESION = (20, 140, 60), (210, 30, 30), (190, 120, 0), (255, 0, 255)
 
 
-def annotate(photo: bytes, verdict: Verdict, patches: list[Patch], manifest: LeafManifest) -> bytes:
+def annotate(photo: Decoder, verdict: Verdict, patches: list[Patch], manifest: LeafManifest) -> bytes:
     """A JPEG."""
-    source = Image.fromarray(decode(photo, _SIDE * 0.6)[0])
+    source = Image.fromarray(photo.pixels(_SIDE * 0.6)[0])
     width, height = (max(1, round(side * _SIDE / max(source.size))) for side in source.size)
     canvas = Image.new("RGB", (width, height + _STRIP * bool(patches)))
     canvas.paste(source.resize((width, height)))

@@ -8,15 +8,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from leafwatch.base.errors import InputError
+from leafwatch.base.errors import DeviceError
 from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Verdict
 from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.decode import read_photo
+from leafwatch.vision.decode import UnreadableError, read_photo
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,8 +30,8 @@ _worker_task: Callable[[Any], Any]
 def judge_file(classifier: LeafClassifier, path: Path, scan: ScanSettings) -> Verdict:
     try:
         return classifier.judge(read_photo(path), scan)
-    except InputError as error:
-        return Verdict(status="unreadable", reason=str(error))
+    except UnreadableError as error:
+        return Verdict(status="unreadable", cause=error.cause)
 
 
 def map_photos(
@@ -60,6 +61,8 @@ def map_photos(
                 if interrupted.value:
                     break
                 yield result
+        except BrokenProcessPool:
+            raise DeviceError("a worker was killed, probably for lack of memory; lower --threads") from None
         finally:
             pool.shutdown(cancel_futures=True)
     if interrupted.value:

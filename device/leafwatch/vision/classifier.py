@@ -6,14 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.inference.manifest import Tensors
 from leafwatch.inference.runtime import CPU, load_model
 from leafwatch.records.scan import WHOLE_PHOTO, ScanSettings
 from leafwatch.records.verdict import DISEASED, Finding, Verdict
 from leafwatch.vision.advice import next_step
 from leafwatch.vision.cells import Cells
-from leafwatch.vision.decode import Decoder, Pixels
+from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
 from leafwatch.vision.features import leaf_features
 from leafwatch.vision.findings import GREY, best_class, check_limits, combine
 from leafwatch.vision.frame_verdict import TOO_FAR, frame_verdict
@@ -26,12 +26,6 @@ from leafwatch.vision.quality import has_plain_rim, is_background, is_grey, pict
 
 _WHOLE_PHOTO = ScanSettings()
 _MIRROR_BELOW = 0.9
-_NO_LEAF = "no leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo"
-_CANNOT_CLEAR = (
-    "no symptom was seen, but this model can rule disease out only for a leaf on a plain background"
-)
-_AT_ONE_END = "one end of the photo may show symptoms; photograph one leaf at a time"
-_TOUCHING = "no symptom was seen, but this may be two leaves that touch; lay them apart"
 
 
 class LeafClassifier:
@@ -45,8 +39,8 @@ class LeafClassifier:
         self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
         self.provider = loaded.graph.providers[0]
 
-    def judge(self, photo: bytes, scan: ScanSettings = _WHOLE_PHOTO) -> Verdict:
-        """A bad photo gets a verdict that says so; it never raises."""
+    def judge(self, photo: bytes | Decoder, scan: ScanSettings = _WHOLE_PHOTO) -> Verdict:
+        """A bad photo gets a verdict that says so. DeviceError if memory ran out."""
         return self.examine(photo, scan)[0]
 
     def examine(
@@ -56,10 +50,10 @@ class LeafClassifier:
         try:
             examine = self._examine_frame if self.manifest.input == "frame" else self._examine_patches
             verdict, patches = examine(Decoder.of(photo), scan)
-        except InputError as error:
-            return Verdict(status="unreadable", reason=str(error)), []
-        advice = next_step(self.manifest, verdict)
-        return verdict.model_copy(update={"advice": advice}) if advice else verdict, patches
+        except UnreadableError as error:
+            return Verdict(status="unreadable", cause=error.cause), []
+        step = next_step(self.manifest, verdict, is_on_sheet=any(patch.sheet for patch in patches))
+        return verdict.model_copy(update={"next_step": step}) if step else verdict, patches
 
     def _examine_frame(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
         """Picked leaves are judged one by one. Anything else is scanned, and has no patches."""
@@ -74,7 +68,7 @@ class LeafClassifier:
             return scanned(), []
         patches = find_patches(decoder, manifest.framing, scan.model_copy(update={"tiles": 1}))
         findings = [self._judge_patch(manifest, patch, scan) for patch in patches]
-        if not findings[0].label or any(each.reason == TOO_FAR for each in findings):
+        if not findings[0].label or any(each.cause == TOO_FAR for each in findings):
             return scanned(), []
         verdict = combine(manifest, findings, are_tiles=False)
         # Blurred foliage can pass for a sheet. On a real one, a scan must not clear the refused leaves.
@@ -109,22 +103,22 @@ class LeafClassifier:
 
     def _judge_patch(self, manifest: LeafManifest, patch: Patch, scan: ScanSettings) -> Finding:
         if patch.problem:
-            return Finding(status="poor_image", reason=patch.problem, box=patch.box())
+            return Finding(status="poor_image", cause=patch.problem, box=patch.box())
         if patch.view is None:
-            return Finding(status="unfamiliar", reason=_NO_LEAF, box=patch.box())
+            return Finding(status="unfamiliar", cause=Reason("no-leaf-on-sheet"), box=patch.box())
         picture = patch.picture()
         if manifest.input == "frame":
             seen = frame_verdict(manifest, [summarise([(Cells.of(self._graph, picture), SHORTEST_LEAF)])])
-            status, label, confidence, reason = seen.status, seen.label, seen.confidence, seen.reason
+            status, label, confidence, cause = seen.status, seen.label, seen.confidence, seen.cause
         else:
             label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
-            status, reason = check_limits(manifest, label, confidence, novelty)
+            status, cause = check_limits(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
-            status, reason = "poor_image", problem
+            status, cause = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
-            status, reason = "unfamiliar", GREY
+            status, cause = "unfamiliar", GREY
         elif (status, label) == ("ok", manifest.healthy) and (doubt := self._doubt_health(manifest, patch)):
-            status, reason = "uncertain", doubt
+            status, cause = "uncertain", doubt
         if label != manifest.healthy and status in ("ok", "uncertain") and not _may_name(manifest, patch):
             label = DISEASED
         measure = scan.lesion_area and not problem
@@ -135,20 +129,20 @@ class LeafClassifier:
             status=status,
             label=label,
             confidence=confidence and round(confidence, 4),
-            reason=reason,
+            cause=cause,
             lesion_pct=visible_lesion_pct(patch, known_as, is_healthy) if measure else None,
             box=patch.box(),
         )
 
-    def _doubt_health(self, manifest: LeafManifest, patch: Patch) -> str | None:
+    def _doubt_health(self, manifest: LeafManifest, patch: Patch) -> Reason | None:
         if patch.sheet is None and manifest.trust.healthy_needs_sheet:
-            return _CANNOT_CLEAR
+            return Reason("healthy-needs-sheet")
         if manifest.input == "frame":
             return None
         if _may_be_two_leaves(patch):
-            return _TOUCHING
+            return Reason("leaves-touch")
         labels = (self._answer(manifest, end, is_tile=True)[0] for end in patch.ends())
-        return _AT_ONE_END if any(label != manifest.healthy for label in labels) else None
+        return Reason("symptoms-at-one-end") if any(label != manifest.healthy for label in labels) else None
 
     def _answer(
         self, manifest: LeafManifest, picture: Pixels, is_tile: bool

@@ -1,29 +1,33 @@
 """A photo's bytes become upright RGB pixels, at no more resolution than is needed."""
 
 import io
+import math
 import stat
 import warnings
+from collections.abc import Callable
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from leafwatch.base.errors import InputError
+from leafwatch.base.errors import DeviceError, InputError
+from leafwatch.base.reason import Reason
 
 Pixels = NDArray[np.uint8]
 
-MAX_BYTES = 200_000_000
-MAX_JPEG_PIXELS = 120_000_000
-MAX_OTHER_PIXELS = 52_000_000  # only JPEG can be decoded at a fraction of its size
-_TOO_LARGE = (
-    f"the photo is past the limit of {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
-    f"{MAX_OTHER_PIXELS // 10**6} for other formats, and {MAX_BYTES // 10**6} MB; save it smaller"
-)
-FORMAT_NAMES = "JPEG, HEIC, AVIF, PNG, WebP, BMP or TIFF"
+MAX_BYTES = 80_000_000
+MAX_PIXELS = 120_000_000
+_MOST_MEMORY = 180_000_000  # for the file and its decoder; the process and its model take the rest of 300 MB
+_MOST_KEPT_PIXELS = 8_400_000  # a 4K frame
+_KEPT_SIDE = 1400  # the most that anything asks of a larger photo
+_BAND_PIXELS = 500_000
+FORMAT_NAMES = ("JPEG", "HEIC", "AVIF", "PNG", "WebP", "BMP", "TIFF")
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF")
 _JPEGS = ("JPEG", "MPO")
+_SCAN_OF_ONE_COMPONENT = b"\xff\xda\0\x08\x01"
 _LOST_ROWS = 0.03  # some webcams lose the last few of every frame
 _JPEG_SCALES = (8, 4, 2, 1)
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
@@ -32,17 +36,24 @@ _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"hevx", b"heim", b"heis")
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
+class UnreadableError(InputError):
+    """The file is no whole photo, or is too large. Trying again would not help."""
+
+    def __init__(self, cause: Reason) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
 def read_photo(path: Path) -> bytes:
     try:
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
-            raise InputError("this is not an ordinary file")
-        if facts.st_size > MAX_BYTES:
-            raise InputError(_TOO_LARGE)
+            raise UnreadableError(Reason("photo-no-file"))
+        _refuse_large_file(facts.st_size)
         with io.FileIO(path) as file:
             return file.readall()
     except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from None
+        raise UnreadableError(Reason("photo-not-read", error=error.strerror)) from None
 
 
 class Decoder:
@@ -53,6 +64,7 @@ class Decoder:
         self.image = _open(photo)
         """For its metadata."""
         self.size, self._is_jpeg = self.image.size, self.image.format in _JPEGS
+        self._least_scale = math.ceil(math.sqrt(math.prod(self.size) / _MOST_KEPT_PIXELS))
         self._by_scale: dict[int, Image.Image] = {}
         self._arrays: dict[tuple[int, int], Pixels] = {}
 
@@ -61,9 +73,11 @@ class Decoder:
         return photo if isinstance(photo, Decoder) else cls(photo)
 
     def pixels(self, shortest_side: float) -> tuple[Pixels, int]:
-        """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor."""
-        most = max(1, min(self.size) / shortest_side)
-        scale = next(each for each in _JPEG_SCALES if each <= most) if self._is_jpeg else 1
+        """The pixels, shrunk by a whole factor while the shorter side stays that long; and that factor.
+
+        They are never more than a 4K frame's. DeviceError if memory ran out.
+        """
+        scale = self._scale_for(shortest_side)
         scale = max((each for each in self._by_scale if each <= scale), default=scale)
         if scale not in self._by_scale:
             self._by_scale[scale] = self._decode(scale)
@@ -73,24 +87,41 @@ class Decoder:
             self._arrays[scale, rest] = np.asarray(image.reduce(rest) if rest > 1 else image)
         return self._arrays[scale, rest], scale * rest
 
+    def _scale_for(self, shortest_side: float) -> int:
+        """Only JPEG can be decoded at a fraction of its size. Anything else is decoded once."""
+        least = self._least_scale
+        if not self._is_jpeg:
+            return max(least, min(self.size) // _KEPT_SIDE) if least > 1 else 1
+        most = min(self.size) / shortest_side
+        return next(each for each in _JPEG_SCALES if each <= most or each / 2 < least)
+
     def _decode(self, scale: int) -> Image.Image:
-        image = _open(self._photo) if self._by_scale else self.image
+        # The full size is let go at once, so it has an image of its own.
+        is_first = not self._by_scale and (self._is_jpeg or scale == 1)
+        image = self.image if is_first else _open(self._photo)
         try:
             if self._is_jpeg:
-                image.draft("RGB", (image.width // scale, image.height // scale))
+                image.draft("RGB", (max(1, image.width // scale), max(1, image.height // scale)))
                 _refuse_lost_rows(image)
+            elif scale > 1:
+                whole, image = image, _shrunk(image, self._photo, scale)
+                if whole.format == "PNG":  # or else Pillow would decode it again, in search of its EXIF
+                    self.image.info["exif"] = whole.info.get("exif", b"")
+            ImageOps.exif_transpose(image, in_place=True)
             return _as_rgb(image)
+        except UnreadableError:
+            raise
         except Exception as error:  # Pillow's decoders share no narrower base
-            raise _damaged(error) from None
+            raise _failure(error) from None
 
 
 def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
     return Decoder(photo).pixels(shortest_side)
 
 
-def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
+def shrunk_jpeg(photo: bytes | Decoder, longest_side: int) -> bytes:
     """An upright copy without metadata, for alerts and pages. InputError if the photo is unreadable."""
-    decoder = Decoder(photo)
+    decoder = Decoder.of(photo)
     image = Image.fromarray(decoder.pixels(longest_side * min(decoder.size) / max(decoder.size))[0])
     image.thumbnail((longest_side, longest_side))
     jpeg = io.BytesIO()
@@ -98,10 +129,10 @@ def shrunk_jpeg(photo: bytes, longest_side: int) -> bytes:
     return jpeg.getvalue()
 
 
-def taken_at(photo: bytes, zone: tzinfo) -> datetime | None:
+def taken_at(photo: bytes | Decoder, zone: tzinfo) -> datetime | None:
     """The time in the photo's EXIF, in UTC. `zone` is that of a camera which names none."""
     try:
-        time = camera_time(_open(photo))
+        time = camera_time(Decoder.of(photo).image)
         return time and time.replace(tzinfo=time.tzinfo or zone).astimezone(timezone.utc)
     except (InputError, OverflowError):
         return None
@@ -118,31 +149,90 @@ def camera_time(image: Image.Image) -> datetime | None:
         return None
 
 
+class _SharedBytes(io.BytesIO):
+    """Pillow asks for the buffer only to learn its length, and BytesIO would copy the whole file for that."""
+
+    def getbuffer(self) -> Any:
+        return memoryview(self.getvalue())
+
+
 def _open(photo: bytes) -> Image.Image:
-    """Reads the header only."""
+    """Reads the header only, and refuses a photo that would take too much memory."""
+    _refuse_large_file(len(photo))
     formats: tuple[str, ...] = _FORMATS
     if photo[4:8] == b"ftyp" and any(brand in photo[8:64] for brand in _HEIC_BRANDS):
-        import pi_heif  # here, so that only those with such photos pay for its memory
+        import pillow_heif  # here, so that only those with such photos pay for its memory
 
-        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
         formats = ("HEIF",)
+    file = _SharedBytes(photo)
     try:
-        image = Image.open(io.BytesIO(photo), formats=formats)
+        image = Image.open(file, formats=formats)
+        each_pixel = _bytes_per_pixel(image, photo.startswith(_SCAN_OF_ONE_COMPONENT, file.tell() - 10))
     except Image.DecompressionBombError:
-        raise InputError(_TOO_LARGE) from None
+        raise UnreadableError(Reason("photo-too-many-pixels", most=MAX_PIXELS // 10**6)) from None
     except UnidentifiedImageError:
-        problem = f"this is not a {FORMAT_NAMES} photo, or it is cut off" if photo else "the file is empty"
-        raise InputError(f"{problem}; copy or take it again") from None
+        cause = Reason("photo-unknown-format", formats=FORMAT_NAMES) if photo else Reason("photo-empty")
+        raise UnreadableError(cause) from None
     except Exception as error:
-        raise _damaged(error) from None
-    limit = MAX_JPEG_PIXELS if image.format in _JPEGS else MAX_OTHER_PIXELS
-    if image.width * image.height > limit or len(photo) > MAX_BYTES:
-        raise InputError(_TOO_LARGE)
+        raise _failure(error) from None
+    copies = 2 if image.format in ("WEBP", "HEIF") else 1
+    most = int(min(MAX_PIXELS, (_MOST_MEMORY - copies * len(photo)) / each_pixel))
+    if image.width * image.height > most:
+        raise UnreadableError(Reason("photo-too-many-pixels", most=most // 10**6))
     return image
 
 
-def _damaged(error: Exception) -> InputError:
-    return InputError(f"the photo is damaged or cut off ({str(error).strip()}); copy or take it again")
+def _bytes_per_pixel(image: Any, has_several_scans: bool) -> float:
+    """What the photo's decoder needs, as measured, with the copy that is kept."""
+    if image.format in _JPEGS:
+        # With several scans, each sample waits as two bytes until the last one has been read.
+        samples = [across * down for _, across, down, _ in image.layer]
+        is_buffered = image.info.get("progressive") or (has_several_scans and len(samples) > 1)
+        return 0.4 + (2 * sum(samples) / max(samples) if is_buffered else 0)
+    if image.format == "HEIF":
+        return 6 if (image.mode, image.info["bit_depth"], image.info.get("chroma")) == ("RGB", 8, 420) else 14
+    if image.format == "TIFF":
+        tags, tag = image.tag_v2, ExifTags.Base
+        is_in_strips = image.info["compression"] == "raw" or len(tags.get(tag.StripOffsets, ())) > 16
+        return 4.5 if is_in_strips and tags.get(tag.Orientation, 1) == 1 else 12
+    return 4.5 if image.format in ("PNG", "BMP") else 13
+
+
+def _refuse_large_file(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableError(Reason("photo-too-many-bytes", most=MAX_BYTES // 10**6))
+
+
+def _failure(error: Exception) -> Exception:
+    """Most decoders report a lack of memory as damage, so the photo is blamed only if memory is to be had."""
+    try:
+        np.empty(_MOST_MEMORY, np.uint8)
+    except MemoryError as lack:
+        error = lack
+    if isinstance(error, MemoryError):
+        return DeviceError("there is not enough free memory to decode a photo")
+    return UnreadableError(Reason("photo-damaged", error=str(error).strip()))
+
+
+def _shrunk(image: Image.Image, photo: bytes, scale: int) -> Image.Image:
+    """Converts and shrinks the image band by band, so that no second copy has the full size."""
+    cut: Callable[[tuple[int, int, int, int]], Image.Image] = image.crop
+    if image.format == "HEIF":
+        import pillow_heif
+
+        # Pillow would copy these pixels, which libheif has turned upright already.
+        whole = np.asarray(pillow_heif.open_heif(_SharedBytes(photo)))
+        cut = lambda box: Image.fromarray(whole[box[1] : box[3]])  # noqa: E731
+    else:
+        image.load()
+    width, height = image.size
+    small = Image.new("RGB", (math.ceil(width / scale), math.ceil(height / scale)))
+    rows = scale * math.ceil(_BAND_PIXELS / width / scale)
+    for top in range(0, height, rows):
+        small.paste(_as_rgb(cut((0, top, width, min(top + rows, height)))).reduce(scale), (0, top // scale))
+    small.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return small
 
 
 def _refuse_lost_rows(jpeg: Image.Image) -> None:
@@ -151,11 +241,10 @@ def _refuse_lost_rows(jpeg: Image.Image) -> None:
     grey_row = b"\x80" * (len(strip) // jpeg.height)
     # A photo that also begins with that grey has it as its backdrop.
     if not strip.startswith(grey_row) and strip.count(grey_row) > _LOST_ROWS * jpeg.height:
-        raise ValueError("part of its picture is missing")
+        raise UnreadableError(Reason("photo-rows-missing"))
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
-    ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.verdict import DISEASED, Finding, Status, Verdict
 from leafwatch.vision.manifest import LeafManifest
 
-UNLIKE_TRAINING = "this is unlike the photos that the model learned from"
-GREY = "the photo is grey, and this model learned from colour"
+GREY = Reason("photo-grey")
 
 
 def best_class(manifest: LeafManifest, scores: Sequence[float]) -> tuple[str, float]:
@@ -19,14 +19,14 @@ def best_class(manifest: LeafManifest, scores: Sequence[float]) -> tuple[str, fl
 
 def check_limits(
     manifest: LeafManifest, label: str, confidence: float, novelty: Sequence[float]
-) -> tuple[Status, str | None]:
-    """The status of the model's answer, and the reason unless that is `ok`."""
+) -> tuple[Status, Reason | None]:
+    """The status of the model's answer, and the cause unless that is `ok`."""
     if not all(
         value <= limit for value, limit in zip(novelty, manifest.trust.max_novelty[label], strict=True)
     ):
-        return "unfamiliar", UNLIKE_TRAINING
+        return "unfamiliar", Reason("photo-unlike-training")
     if not confidence >= manifest.trust.min_confidence[label]:
-        return "uncertain", "the model is not sure enough; look at the leaf, or take another photo"
+        return "uncertain", Reason("model-unsure")
     return "ok", None
 
 
@@ -37,9 +37,9 @@ def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool, ba
         is_symptom = only.status == "ok" and only.label != manifest.healthy
         return Verdict(**only.__dict__, symptoms={only.label: only.confidence} if is_symptom else {})
 
-    def verdict(status: Status, like: Finding, reason: str | None) -> Verdict:
+    def verdict(status: Status, like: Finding, cause: Reason | None) -> Verdict:
         return Verdict(
-            status=status, label=like.label, confidence=like.confidence, reason=reason, leaves=findings
+            status=status, label=like.label, confidence=like.confidence, cause=cause, leaves=findings
         )
 
     if symptoms := _symptoms(manifest, findings):
@@ -48,23 +48,26 @@ def combine(manifest: LeafManifest, findings: list[Finding], are_tiles: bool, ba
             status="ok", label=label, confidence=symptoms[label], symptoms=symptoms, leaves=findings
         )
 
-    part = "tiles" if are_tiles else "leaves"
     judged = [each for each in findings if each.status in ("ok", "uncertain")]
     if suspects := [each for each in judged if each.label != manifest.healthy]:
-        reason = (
-            f"{len(suspects)} of {len(findings)} {part} may be diseased, but the model is not sure enough"
+        cause = Reason(
+            "tiles-suspect" if are_tiles else "leaves-suspect", suspects=len(suspects), total=len(findings)
         )
-        return verdict("uncertain", max(suspects, key=_confidence), reason)
+        return verdict("uncertain", max(suspects, key=_confidence), cause)
     healthy = [each for each in judged if each.status == "ok"]
     if len(healthy) >= max(len(findings) / 2, len(findings) - background):
         return verdict("ok", min(healthy, key=_confidence), None)
     if len(judged) >= len(findings) / 2:
-        reason = f"only {len(healthy)} of {len(findings)} {part} are surely healthy"
-        return verdict("uncertain", min(judged, key=_confidence), reason)
+        cause = Reason(
+            "few-tiles-healthy" if are_tiles else "few-leaves-healthy",
+            healthy=len(healthy),
+            total=len(findings),
+        )
+        return verdict("uncertain", min(judged, key=_confidence), cause)
     refused = [each for each in findings if each not in judged]
     statuses = [each.status for each in refused]
     typical = max(refused, key=lambda each: statuses.count(each.status))
-    return verdict(typical.status, typical, typical.reason)
+    return verdict(typical.status, typical, typical.cause)
 
 
 def _symptoms(manifest: LeafManifest, findings: list[Finding]) -> dict[str, float]:

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Sequence
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.scan import Box, overlap
 from leafwatch.records.verdict import DISEASED, Finding, Verdict
 from leafwatch.vision.findings import GREY, check_limits
 from leafwatch.vision.frames import Scan
 from leafwatch.vision.manifest import LeafManifest
 
-TOO_FAR = "the leaves are too far away or too blurred to judge"
-_MOSTLY_FAR = "no symptom was seen, but most leaves are too far away or too blurred to judge"
-_NO_LEAF = "no leaf was found"
-_PARTLY = "no symptom was seen, but a region could not be judged: {}"
+TOO_FAR = Reason("leaves-too-far")
 
 
 def frame_verdict(manifest: LeafManifest, scans: Sequence[Scan]) -> Verdict:
@@ -33,9 +31,9 @@ def frame_verdict(manifest: LeafManifest, scans: Sequence[Scan]) -> Verdict:
         symptoms = {DISEASED: worst.confidence} if worst.status == "ok" else {}
         return Verdict(**fields, symptoms=symptoms, leaves=_suspects(findings), aim=aim)
     if refusal:
-        fields |= {"status": "uncertain", "reason": _PARTLY.format(refusal.reason)}
+        fields |= {"status": "uncertain", "cause": Reason("region-unjudged", cause=refusal.cause)}
     elif any(scan.aim and scan.aim.too_far for scan in judged):
-        fields |= {"status": "uncertain", "reason": _MOSTLY_FAR}
+        fields |= {"status": "uncertain", "cause": Reason("leaves-mostly-far")}
     return Verdict(**fields | {"box": None}, aim=aim)
 
 
@@ -46,12 +44,12 @@ def corrected_score(score: float, leaves: float, area_penalty: float) -> float:
 
 def _refusal(scan: Scan) -> Finding | None:
     if scan.aim and scan.aim.too_far and not scan.spots:
-        return Finding(status="poor_image", reason=TOO_FAR)
+        return Finding(status="poor_image", cause=TOO_FAR)
     if scan.is_grey:
-        return Finding(status="unfamiliar", reason=GREY)
+        return Finding(status="unfamiliar", cause=GREY)
     if scan.aim and not scan.spots:
-        return Finding(status="unfamiliar", reason=_NO_LEAF)
-    return Finding(status="poor_image", reason=scan.problem) if scan.problem else None
+        return Finding(status="unfamiliar", cause=Reason("no-leaf"))
+    return Finding(status="poor_image", cause=scan.problem) if scan.problem else None
 
 
 def _finding(manifest: LeafManifest, score: float, leaves: float, box: Box) -> Finding:
@@ -59,13 +57,13 @@ def _finding(manifest: LeafManifest, score: float, leaves: float, box: Box) -> F
     odds = corrected_score(score, leaves, manifest.frame.area_penalty) - manifest.frame.offset
     label = DISEASED if odds > 0 else manifest.healthy
     confidence = 1 / (1 + math.exp(-abs(odds) / manifest.trust.temperature))
-    status, reason = check_limits(manifest, label, confidence, [])
+    status, cause = check_limits(manifest, label, confidence, [])
     left, top, width, height = (round(each, 3) for each in box)
     return Finding(
         status=status,
         label=label,
         confidence=round(confidence, 4),
-        reason=reason,
+        cause=cause,
         box=(left, top, width, height),
     )
 

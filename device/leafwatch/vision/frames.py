@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from leafwatch.base.reason import Reason
 from leafwatch.inference.runtime import Graph
 from leafwatch.records.scan import WHOLE_PHOTO, Box
 from leafwatch.records.verdict import Aim
@@ -43,7 +44,7 @@ class Scan:
     leaves: float = 0
     """About how many were judged."""
     aim: Aim | None = None
-    problem: str | None = None
+    problem: Reason | None = None
     is_grey: bool = False
 
 
@@ -55,7 +56,7 @@ def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: 
     """InputError if the photo is unreadable."""
     pixels, shrunk_by = _pixels(decoder, region, _FIRST_SHORTEST_SIDE / min(region[2:]))
     if min(pixels.shape[:2]) < SHORTEST_LEAF:
-        return Scan(problem="the photo, or a region of it, has too few pixels")
+        return Scan(problem=Reason("photo-too-few-pixels"))
     side = math.sqrt(pixels.shape[0] * pixels.shape[1])
     scale = min(manifest.framing.width / side, 2)
     picture = _resized(pixels, scale)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 from leafwatch.vision.decode import Decoder, Pixels
 from leafwatch.vision.locate import Sheet, find_sheet, thumbnail
@@ -13,7 +14,7 @@ from leafwatch.vision.quality import clipping_problem, exposure_gain, exposure_p
 from leafwatch.vision.views import View, cut, find_views, hide_neighbours, windows
 
 MAX_LEAVES = 48
-_TOO_MANY = f"only {MAX_LEAVES} leaves of a photo are judged; lay out fewer at a time"
+_TOO_MANY = Reason("leaves-too-many", most=MAX_LEAVES)
 _LEAST_DETAIL = 0.5  # photo pixels for each pixel of the picture, below which the photo is decoded finer
 _LONG_SCENE = 1.4  # its length over its breadth
 FINEST_SHORTEST_SIDE = 1400  # bounds the memory of a scan
@@ -30,7 +31,7 @@ class Patch:
     sheet: Sheet | None = None
     view: View | None = None
     """None where there is nothing to judge."""
-    problem: str | None = None
+    problem: Reason | None = None
     """Why it cannot be judged."""
 
     def without_neighbours(self) -> Pixels:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from leafwatch.base.reason import Reason
 from leafwatch.vision.damage import find_damage
 from leafwatch.vision.decode import Pixels
 from leafwatch.vision.outlines import THUMBNAIL, Floats
@@ -20,15 +21,15 @@ _GREY_SPREAD = 1.0
 _PLAIN_RIM = 0.55
 
 
-def exposure_problem(small: Pixels) -> str | None:
+def exposure_problem(small: Pixels) -> Reason | None:
     """Why nothing can be seen in this thumbnail of a photo, if so."""
     means, spreads = (values.ravel().tolist() for values in cv2.meanStdDev(small))
     if max(means) < _TOO_DARK and _highlights(small) < _TOO_DARK:
-        return "the photo is too dark"
+        return Reason("photo-dark")
     if max(spreads) < _BLANK_SPREAD:
-        return "the photo is blown out" if min(means) > _BLOWN_MEAN else "the photo is blank"
-    if _repeats_rows(small) and (damage := find_damage(small)):
-        return f"the photo {damage}: part of it was lost on its way from the camera"
+        return Reason("photo-blown-out" if min(means) > _BLOWN_MEAN else "photo-blank")
+    if _repeats_rows(small) and find_damage(small):
+        return Reason("photo-part-lost")
     return None
 
 
@@ -43,7 +44,7 @@ def _highlights(small: Pixels) -> int:
     return int(np.searchsorted(counts.cumsum(), (1 - _HIGHLIGHTS) * small.size))
 
 
-def clipping_problem(small: Pixels, outline: Floats | None) -> str | None:
+def clipping_problem(small: Pixels, outline: Floats | None) -> Reason | None:
     """Colour that is clipped cannot be brought back. Without an outline, the leaf is taken to be central."""
     if small.max() < _CLIPPED:
         return None
@@ -53,7 +54,7 @@ def clipping_problem(small: Pixels, outline: Floats | None) -> str | None:
     # Eroded, since a white sheet shows along the outline.
     share = cv2.mean(clipped, cv2.erode(leaf, np.ones((3, 3), np.uint8)))[0] / 255
     most = _MOST_CLIPPED_IN_SCENE if outline is None else _MOST_CLIPPED
-    return "the leaf is blown out; use less light or a shorter exposure" if share > most else None
+    return Reason("leaf-blown-out") if share > most else None
 
 
 def is_background(small: Pixels) -> bool:
@@ -77,16 +78,16 @@ def _repeats_rows(small: Pixels) -> bool:
     return bool(np.count_nonzero(changes < _STILL_ROW * rows.shape[1]) >= 5)
 
 
-def picture_problem(picture: Pixels, min_sharpness: float) -> str | None:
+def picture_problem(picture: Pixels, min_sharpness: float) -> Reason | None:
     """Why lesions could hide in the picture that the model gets, if so."""
     green, mean, detail = _green_detail(picture)
     # The mean rules both out for most pictures, which spares the counting.
     if mean < 43 and np.mean(green < 36) > 0.97:
-        return "the photo is too dark"
+        return Reason("photo-dark")
     if mean > 209 and np.mean(green > 246) > 0.85:
-        return "the photo is blown out"
+        return Reason("photo-blown-out")
     if detail < min_sharpness:
-        return "the photo is blurred, or the leaf is too small in it"
+        return Reason("photo-blurred")
     return None
 
 

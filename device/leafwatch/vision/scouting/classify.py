@@ -126,8 +126,9 @@ def _find_files(paths: Sequence[Path], drawings: Path | None) -> tuple[list[Path
     if drawings:  # an earlier run's drawings are not photos
         photos = [photo for photo in photos if not photo.resolve().is_relative_to(drawings.resolve())]
     if not photos:
+        formats = f"{', '.join(FORMAT_NAMES[:-1])} or {FORMAT_NAMES[-1]}"
         also = f". {describe_skipped(skipped)}" if skipped else ""
-        raise InputError(f"{', '.join(map(str, paths))}: no {FORMAT_NAMES} photos are in there{also}")
+        raise InputError(f"{', '.join(map(str, paths))}: no {formats} photos are in there{also}")
     return list(dict.fromkeys(photos)), list(dict.fromkeys(skipped))
 
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-from leafwatch.base.errors import InputError
 from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Verdict
 from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.decode import Decoder, camera_time, read_photo
+from leafwatch.vision.decode import Decoder, UnreadableError, camera_time, read_photo
 
 
 class Position(NamedTuple):
@@ -40,17 +39,16 @@ def judge_photo(
     """`files` are the photo, and where to draw what the model saw."""
     path, drawing = files
     try:
-        photo = read_photo(path)
-        decoder = Decoder(photo)
-    except InputError as error:
-        return JudgedPhoto(path, Verdict(status="unreadable", reason=str(error)))
+        decoder = Decoder(read_photo(path))
+    except UnreadableError as error:
+        return JudgedPhoto(path, Verdict(status="unreadable", cause=error.cause).worded(str))
     verdict, patches = classifier.examine(decoder, scan)
     if drawing and verdict.status != "unreadable":
         from leafwatch.vision.annotate import annotate
 
         drawing.parent.mkdir(parents=True, exist_ok=True)
-        drawing.write_bytes(annotate(photo, verdict, patches, classifier.manifest))
-    return JudgedPhoto(path, verdict, camera_time(decoder.image), _position(decoder.image))
+        drawing.write_bytes(annotate(decoder, verdict, patches, classifier.manifest))
+    return JudgedPhoto(path, verdict.worded(str), camera_time(decoder.image), _position(decoder.image))
 
 
 def _position(image: Image.Image) -> Position | None:

@@ -5,7 +5,7 @@ import time
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.vision.camera_checks import describe_aim
+from leafwatch.vision.camera_checks import framing
 from leafwatch.web.context import context
 
 PHOTO_WITHIN_S = 20
@@ -30,7 +30,7 @@ def aim(name: str) -> ResponseReturnValue:
         fault=status.faults.get(f"camera/{name}"),
         photo=photo,
         is_kept=photo and context().labels.file_of(photo),
-        framing=describe_aim(photo.aim) if photo and photo.aim and photo.aim.judged_pct else None,
+        framing=str(framing(photo.aim)) if photo and photo.aim and photo.aim.judged_pct else None,
     )
 
 

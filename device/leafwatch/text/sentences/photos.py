@@ -1,0 +1,88 @@
+"""Verdicts on photos, cameras' faults, and symptom alerts."""
+
+from leafwatch.text.sentences import Sentences
+
+SENTENCES: Sentences = {
+    # Why a file cannot be read.
+    "photo-empty": "The file is empty; copy or take it again.",
+    "photo-no-file": "This is not an ordinary file.",
+    "photo-not-read": "The file cannot be read: {error}.",
+    "photo-unknown-format": "This is not a {formats:or} photo, or it is cut off; copy or take it again.",
+    "photo-damaged": "The photo is damaged or cut off ({error}); copy or take it again.",
+    "photo-rows-missing": "Part of the picture is missing; copy or take it again.",
+    "photo-too-many-bytes": "The photo is larger than {most} MB; save it smaller.",
+    "photo-too-many-pixels": (
+        "A photo of this kind may have at most {most} megapixels; save it smaller, or as an ordinary JPEG."
+    ),
+    # Why a photo cannot be judged.
+    "photo-dark": "The photo is too dark.",
+    "photo-blown-out": "The photo is blown out.",
+    "photo-blank": "The photo is blank.",
+    "photo-blurred": "The photo is blurred, or the leaf is too small in it.",
+    "photo-grey": "The photo is grey, and this model learned from colour.",
+    "photo-part-lost": "The photo is partly smeared or flat green: data was lost on its way from the camera.",
+    "photo-too-few-pixels": "The photo, or a region of it, has too few pixels.",
+    "photo-unlike-training": "This is unlike the photos that the model learned from.",
+    "leaf-blown-out": "The leaf is blown out; use less light or a shorter exposure.",
+    "leaves-too-far": "The leaves are too far away or too blurred to judge.",
+    "leaves-too-many": "Only {most} leaves of a photo are judged; lay out fewer at a time.",
+    "no-leaf": "No leaf was found.",
+    "no-leaf-on-sheet": (
+        "No leaf was found; this model needs leaves laid apart on a plain sheet that fills the photo."
+    ),
+    # Why a verdict is uncertain.
+    "model-unsure": "The model is not sure enough; look at the leaf, or take another photo.",
+    "healthy-needs-sheet": (
+        "No symptom was seen, but this model can rule disease out only for a leaf on a plain background."
+    ),
+    "symptoms-at-one-end": "One end of the photo may show symptoms; photograph one leaf at a time.",
+    "leaves-touch": "No symptom was seen, but this may be two leaves that touch; lay them apart.",
+    "leaves-mostly-far": "No symptom was seen, but most leaves are too far away or too blurred to judge.",
+    "region-unjudged": "No symptom was seen, but a region could not be judged. {cause}",
+    "leaves-suspect": "{suspects} of {total} leaves may be diseased, but the model is not sure enough.",
+    "tiles-suspect": "{suspects} of {total} tiles may be diseased, but the model is not sure enough.",
+    "few-leaves-healthy": "Only {healthy} of {total} leaves are surely healthy.",
+    "few-tiles-healthy": "Only {healthy} of {total} tiles are surely healthy.",
+    # What to do after a verdict.
+    "come-closer": (
+        "A leaf is about {leaf_px} sharp pixels long. It needs {needed_px}, or better twice that. "
+        "Check the focus, and move the camera about {times} times closer or zoom in."
+    ),
+    "check-both-sides": "Check both sides of the leaf, since this model does not name the cause.",
+    "may-name-on-paper": (
+        "Check both sides of the leaf. If you pick it and lay it on plain paper, this model may name the "
+        "disease, but only if it looks like the leaves that the model learned from."
+    ),
+    "lay-on-paper": (
+        "Pick a leaf, lay it on plain paper in daylight, and photograph it from above. "
+        "For leaves on the plant, use the model symptoms."
+    ),
+    "cannot-name-leaf": (
+        "The leaf is well laid out, but this model cannot tell what it shows. "
+        "Look at both its sides, or show it to an adviser."
+    ),
+    "fill-picture": "Take a sharp photo in even daylight, in which one leaf fills most of the picture.",
+    # A camera's faults.
+    "camera-would-miss": (
+        "Camera {camera} would miss a disease: it could not judge {unjudged} of its last {total} photos. "
+        "{cause} {cure}"
+    ),
+    "aim-at-crop": (
+        "Aim it at leaves of the model's crop, or train a model on about 30 of its own photos a class, "
+        "with `leafwatch-train leaf`."
+    ),
+    "check-aim": "Check its aim and its `regions`, or move it closer.",
+    "clean-lens": "Clean the lens, and check its focus and its daylight hours.",
+    "save-whole-files": "Have it save whole JPEG or PNG files.",
+    "camera-folder-silent": (
+        "No photo has reached camera {camera} for {days} days; check whatever fills its folder."
+    ),
+    "camera-photo-waits": (
+        "Camera {camera} could not judge the photo {file}: {error}. It will try again. "
+        "If this goes on, free some memory, or remove that file."
+    ),
+    "camera-framing": (
+        "Leaves near enough to judge fill {judged_pct} of the picture. "
+        "The nearer ones are about {leaf_px} pixels long, and {needed_px} are needed."
+    ),
+}
