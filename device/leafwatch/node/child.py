@@ -54,7 +54,7 @@ def judge(
     try:
         decoder = Decoder(read_photo(photo) if isinstance(photo, Path) else photo)
     except UnreadableError as error:
-        return Judged(Verdict(status="unreadable", cause=error.cause), classifier.manifest.name, None, None)
+        return Judged(Verdict(status="unreadable", cause=error.reason), classifier.manifest.name, None, None)
     verdict = classifier.judge(decoder, scan)
     wants_thumbnail = (
         verdict.symptoms or verdict.label == DISEASED or (with_thumbnail and verdict.status != "unreadable")

@@ -31,7 +31,7 @@ def judge_file(classifier: LeafClassifier, path: Path, scan: ScanSettings) -> Ve
     try:
         return classifier.judge(read_photo(path), scan)
     except UnreadableError as error:
-        return Verdict(status="unreadable", cause=error.cause)
+        return Verdict(status="unreadable", cause=error.reason)
 
 
 def map_photos(

@@ -51,7 +51,7 @@ class LeafClassifier:
             examine = self._examine_frame if self.manifest.input == "frame" else self._examine_patches
             verdict, patches = examine(Decoder.of(photo), scan)
         except UnreadableError as error:
-            return Verdict(status="unreadable", cause=error.cause), []
+            return Verdict(status="unreadable", cause=error.reason), []
         step = next_step(self.manifest, verdict, is_on_sheet=any(patch.sheet for patch in patches))
         return verdict.model_copy(update={"next_step": step}) if step else verdict, patches
 

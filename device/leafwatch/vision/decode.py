@@ -39,10 +39,6 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 class UnreadableError(InputError):
     """The file is no whole photo, or is too large. Trying again would not help."""
 
-    def __init__(self, cause: Reason) -> None:
-        super().__init__(cause)
-        self.cause = cause
-
 
 def read_photo(path: Path) -> bytes:
     try:

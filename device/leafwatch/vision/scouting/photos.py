@@ -41,7 +41,7 @@ def judge_photo(
     try:
         decoder = Decoder(read_photo(path))
     except UnreadableError as error:
-        return JudgedPhoto(path, Verdict(status="unreadable", cause=error.cause).worded(str))
+        return JudgedPhoto(path, Verdict(status="unreadable", cause=error.reason).worded(str))
     verdict, patches = classifier.examine(decoder, scan)
     if drawing and verdict.status != "unreadable":
         from leafwatch.vision.annotate import annotate
