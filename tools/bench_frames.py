@@ -22,7 +22,7 @@ import timm
 import torch
 from bench_leaf import Pipeline, Stock, show, stock_input, timed
 from numpy.typing import NDArray
-from symptoms.frames import frames
+from leafwatch_train.symptoms.frames import frames
 
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.records.scan import ScanSettings

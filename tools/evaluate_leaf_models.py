@@ -6,7 +6,7 @@ python tools/evaluate_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean]
 from pathlib import Path
 
 import click
-from open_sets import photos_of
+from leafwatch_train.symptoms.open_sets import photos_of
 from rebuild_leaf_models import MODELS
 
 from leafwatch.records.verdict import DISEASED

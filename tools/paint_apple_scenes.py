@@ -4,7 +4,6 @@ On the tree, lesions look unlike the young ones on the detached leaves that may 
 The colours and sizes follow how they look in orchard photos; no pixel of such a photo is used.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -19,64 +18,12 @@ from leafwatch_train.leaf.foliage import Foliage, dapple
 from leafwatch_train.leaf.paint import Floats, blend, clouds, flat
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.samples import Sample, load_samples
+from leafwatch_train.symptoms.lesions import Spots, add_bystander, frog_eye, rust, scab
 
 SCENE = Framing(kind="square", width=256, height=256)
 PAINTED = {"black_rot": 1100, "rust": 1000, "scab": 500, "healthy": 1100}
 # Pasted as they are. Not rust: its small orange dots would claim the orchard's frog-eye spots.
 PASTED = {"black_rot": 100, "scab": 300}
-# Yellowed and dead leaves, fruit and a finger.
-BYSTANDERS = ((240, 220, 70), (235, 190, 60), (150, 105, 65), (190, 70, 80), (235, 185, 165))
-
-Colour = tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class Spots:
-    count: int
-    radius: float
-    rings: list[tuple[Colour, float, float]]
-    """A colour, its reach as a share of the radius, and its opacity."""
-    raggedness: float = 0.16
-    softness: float = 1.0
-
-
-def one_of(rng: Generator, *colours: Colour) -> Colour:
-    """Somewhere between two of them."""
-    return tuple(np.average(rng.choice(colours, 2), axis=0, weights=rng.dirichlet((0.6, 0.6))))
-
-
-def frog_eye(rng: Generator) -> Spots:
-    """A tan eye in a purple-brown margin."""
-    margin = one_of(rng, (112, 72, 72), (125, 88, 62), (150, 90, 70), (155, 115, 75), (165, 120, 95))
-    eye = one_of(rng, (185, 150, 120), (165, 110, 80), (190, 165, 125), (205, 185, 160), (185, 120, 85))
-    rings = [
-        (margin, 1.0, rng.uniform(0.55, 0.95)),
-        (eye, rng.uniform(0.2, 0.7), rng.uniform(0.3, 1)),
-    ]
-    return Spots(1 + int(14 * rng.random() ** 2.2), 2 + 5 * rng.random() ** 2, rings)
-
-
-def rust(rng: Generator) -> Spots:
-    """Bright yellow to orange, often with a red rim or a dark heart."""
-    rim = one_of(rng, (200, 200, 70), (215, 185, 60), (205, 70, 60), (170, 45, 60), (190, 205, 100))
-    body = one_of(rng, (245, 195, 60), (240, 150, 45), (240, 215, 115), (238, 110, 50), (225, 205, 70))
-    heart = one_of(rng, (215, 100, 35), (120, 60, 35), (225, 130, 70))
-    rings = [
-        (rim, 1.0, rng.uniform(0.5, 0.9)),
-        (body, rng.uniform(0.55, 0.85), rng.uniform(0.75, 1)),
-        (heart, rng.uniform(0.05, 0.5), rng.uniform(0.3, 0.9)),
-    ]
-    return Spots(1 + int(10 * rng.random() ** 3), 3.3 + 12 * rng.random() ** 2.5, rings)
-
-
-def scab(rng: Generator) -> Spots:
-    """Faint olive or sooty patches with feathered edges, at times in a pale halo."""
-    velvet = one_of(rng, (85, 90, 60), (110, 105, 75), (120, 115, 100), (70, 65, 55), (135, 130, 70))
-    rings = [((175, 195, 85), 1.3, rng.uniform(0, 0.3)), (velvet, 0.9, rng.uniform(0.35, 0.8))]
-    count, radius = 2 + int(24 * rng.random() ** 2), 3.5 + 13 * rng.random() ** 2
-    return Spots(count, radius, rings, raggedness=0.45, softness=rng.uniform(2, 5))
-
-
 LESIONS = {"black_rot": frog_eye, "rust": rust, "scab": scab}
 
 
@@ -97,14 +44,6 @@ def paint_spots(scene: Pixels, leaf: Floats, spots: Spots, rng: Generator) -> Pi
         paint = flat(leaf.shape, light * np.array(colour) * np.exp(rng.normal(0, 0.04, 3)))
         scene = blend(paint, scene, np.clip(cover * opacity * leaf * grain, 0, 1).astype(np.float32))
     return scene
-
-
-def add_bystander(scene: Pixels, leaf: Floats, rng: Generator) -> Pixels:
-    """Lesion colours behind the leaf, which say nothing about it."""
-    shape = np.zeros(leaf.shape, np.float32)
-    box = (rng.uniform(0, 256, 2).tolist(), rng.uniform(6, 50, 2).tolist(), rng.uniform(0, 180))
-    shape = cv2.GaussianBlur(cv2.ellipse(shape, box, (1,), -1), (0, 0), rng.uniform(1, 4))
-    return blend(flat(leaf.shape, one_of(rng, *BYSTANDERS)), scene, shape * (1 - leaf))
 
 
 def paint_scenes(apples: list[Path], plants: list[Path], folder: Path) -> None:

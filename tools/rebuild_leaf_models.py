@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-from open_sets import credit, photos_of
+from leafwatch_train.symptoms.open_sets import credit, photos_of
 from paint_apple_scenes import paint_scenes
 
 from leafwatch_train.leaf.job import Job, run_job

@@ -14,10 +14,10 @@ import click
 import cv2
 import torch
 from rebuild_leaf_models import ROOT, Shipped, lay_out
-from symptoms.export import export
-from symptoms.network import CellNetwork
-from symptoms.photos import load_sources
-from symptoms.pictures import Pictures
+from leafwatch_train.symptoms.export import export
+from leafwatch_train.symptoms.networks import CellNetwork
+from leafwatch_train.symptoms.sources import load_sources
+from leafwatch_train.symptoms.pictures import Pictures
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from leafwatch_train.leaf import networks, student

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from open_sets import photos_of
 
 from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.samples import SQUARE, Sample, load_samples
+from leafwatch_train.symptoms.open_sets import photos_of
 
 PICKED = ("apple-lab", "tomato-lab", "olive", "coffee-masks")
 ON_THE_PLANT = ("bean-field", "blackgram-field", "strawberry-field", "crops-web", "apple-web", "tomato-web")
 _ONE_LEAF = {"bean-field": 0.62, "blackgram-field": 0.7}  # its length, as a share of the photo's side
+NO_LEAF = (0, 255, 0, 0)
 _FAR_LEAF_PX = 22
 _CLEAR_COFFEE_PCT = 1.0  # of lesion; a leaf with less is neither healthy nor plainly diseased
 
@@ -27,7 +28,8 @@ class Source:
     label: str
     pixels: Pixels
     known: Pixels
-    """Three planes: 255 on what is surely leaf; 255 on what surely is not; half the leaf's length."""
+    """Four planes: 255 on what is surely leaf; 255 on what surely is not; half the leaf's length; and 255
+    where a lesion may be."""
     cut_out: Sample | None = None
 
     @property
@@ -42,12 +44,16 @@ def load_sources(leaves: Path) -> list[Source]:
         boxes[leaves / "crops-web" / row["file"]].append([float(row[key]) for key in ("cx", "cy", "w", "h")])
     for name in ON_THE_PLANT:
         sources += [_on_the_plant(name, path, boxes[path]) for path in photos_of(leaves, name, "train")]
-    for name, known in (("canopy-far", (255, 0, _FAR_LEAF_PX // 2)), ("no-leaf", (0, 255, 0))):
-        for pixels in map(_read, photos_of(leaves, name, "train")):
-            planes = np.full_like(pixels, known)
-            planes[pixels.min(axis=2) > 235] = (0, 255, 0)  # sky
+    for name, known in (("canopy-far", (255, 0, _FAR_LEAF_PX // 2, 255)), ("no-leaf", NO_LEAF)):
+        for pixels in map(read_pixels, photos_of(leaves, name, "train")):
+            planes = np.full((*pixels.shape[:2], 4), known, np.uint8)
+            planes[pixels.min(axis=2) > 235] = NO_LEAF  # sky
             sources.append(Source(name, name, "", pixels, planes))
     return sources
+
+
+def nothing_known(pixels: Pixels) -> Pixels:
+    return np.zeros((*pixels.shape[:2], 4), np.uint8)
 
 
 def greenness(pixels: Pixels) -> Pixels:
@@ -70,22 +76,23 @@ def _picked(leaves: Path, name: str) -> list[Source]:
         ]
     sources = []
     for sample in load_samples(photos, SQUARE, f"Reading {name}")[0]:
-        known = np.zeros_like(sample.pixels)
+        known = nothing_known(sample.pixels)
         if sample.mask is not None:
             known[..., 0], known[..., 1] = sample.mask, 255 - sample.mask
             known[..., 2] = min(255, max(cv2.boundingRect(sample.mask)[2:]) // 2)
+        known[..., 3] = 255 * (sample.label != "healthy")
         cut_out = None if sample.mask is None else sample
         sources.append(Source(name, name.split("-")[0], sample.label, sample.pixels, known, cut_out))
     return sources
 
 
 def _on_the_plant(name: str, path: Path, boxes: list[list[float]]) -> Source:
-    pixels = _read(path)
+    pixels = read_pixels(path)
     crop, label = name.split("-")[0], path.parent.name
     if name == "crops-web":
         crop, label = label.split("_", 1)
     side = len(pixels)
-    known = np.zeros_like(pixels)
+    known = nothing_known(pixels)
     length = _ONE_LEAF.get(name, 0)
     for x, y, width, height in sorted(boxes, key=lambda box: -box[2] * box[3]) or [[0.5, 0.5, 0.6, 0.6]]:
         half_length = side * (max(width, height) if boxes else length) / 2
@@ -96,10 +103,11 @@ def _on_the_plant(name: str, path: Path, boxes: list[list[float]]) -> Source:
         known[(red > 1.08 * green) & (known[..., 0] == 0), 1] = 255
     if not boxes and label == "healthy":
         known[..., 0] *= greenness(pixels)
+    known[..., 3] = 255 * (label != "healthy")
     return Source(name, crop, label, pixels, known)
 
 
-def _read(path: Path) -> Pixels:
+def read_pixels(path: Path) -> Pixels:
     return np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
 
 

@@ -1,11 +1,11 @@
 """Synthetic lesions for healthy leaves. The same leaf with and without them differs in nothing else."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from paint_apple_scenes import Spots, frog_eye, one_of, rust, scab
 
 from leafwatch.vision.decode import Pixels
 from leafwatch_train.leaf.paint import Floats, blend, clouds, flat
@@ -21,6 +21,8 @@ _STAINS = (
     (0.85, 0.68, 0.7),
     (1.3, 1, 1.15),
 )
+# Shares of the green's level: yellow, straw and brown.
+_WITHERED = ((1.25, 1.2, 0.2), (1.2, 1.15, 0.45), (1.25, 1.1, 0.7), (1.0, 0.75, 0.4))
 _POWDERS = (
     (215, 218, 205),
     (190, 190, 175),
@@ -30,6 +32,65 @@ _POWDERS = (
     (175, 190, 145),
     (205, 200, 170),
 )
+# Yellowed and dead leaves, fruit and a finger.
+BYSTANDERS = ((240, 220, 70), (235, 190, 60), (150, 105, 65), (190, 70, 80), (235, 185, 165))
+
+Colour = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Spots:
+    count: int
+    radius: float
+    rings: list[tuple[Colour, float, float]]
+    """A colour, its reach as a share of the radius, and its opacity."""
+    raggedness: float = 0.16
+    softness: float = 1.0
+
+
+def one_of(rng: Generator, *colours: Colour) -> Colour:
+    """Somewhere between two of them."""
+    return tuple(np.average(rng.choice(colours, 2), axis=0, weights=rng.dirichlet((0.6, 0.6))))
+
+
+def frog_eye(rng: Generator) -> Spots:
+    """A tan eye in a purple-brown margin."""
+    margin = one_of(rng, (112, 72, 72), (125, 88, 62), (150, 90, 70), (155, 115, 75), (165, 120, 95))
+    eye = one_of(rng, (185, 150, 120), (165, 110, 80), (190, 165, 125), (205, 185, 160), (185, 120, 85))
+    rings = [
+        (margin, 1.0, rng.uniform(0.55, 0.95)),
+        (eye, rng.uniform(0.2, 0.7), rng.uniform(0.3, 1)),
+    ]
+    return Spots(1 + int(14 * rng.random() ** 2.2), 2 + 5 * rng.random() ** 2, rings)
+
+
+def rust(rng: Generator) -> Spots:
+    """Bright yellow to orange, often with a red rim or a dark heart."""
+    rim = one_of(rng, (200, 200, 70), (215, 185, 60), (205, 70, 60), (170, 45, 60), (190, 205, 100))
+    body = one_of(rng, (245, 195, 60), (240, 150, 45), (240, 215, 115), (238, 110, 50), (225, 205, 70))
+    heart = one_of(rng, (215, 100, 35), (120, 60, 35), (225, 130, 70))
+    rings = [
+        (rim, 1.0, rng.uniform(0.5, 0.9)),
+        (body, rng.uniform(0.55, 0.85), rng.uniform(0.75, 1)),
+        (heart, rng.uniform(0.05, 0.5), rng.uniform(0.3, 0.9)),
+    ]
+    return Spots(1 + int(10 * rng.random() ** 3), 3.3 + 12 * rng.random() ** 2.5, rings)
+
+
+def scab(rng: Generator) -> Spots:
+    """Faint olive or sooty patches with feathered edges, at times in a pale halo."""
+    velvet = one_of(rng, (85, 90, 60), (110, 105, 75), (120, 115, 100), (70, 65, 55), (135, 130, 70))
+    rings = [((175, 195, 85), 1.3, rng.uniform(0, 0.3)), (velvet, 0.9, rng.uniform(0.35, 0.8))]
+    count, radius = 2 + int(24 * rng.random() ** 2), 3.5 + 13 * rng.random() ** 2
+    return Spots(count, radius, rings, raggedness=0.45, softness=rng.uniform(2, 5))
+
+
+def add_bystander(scene: Pixels, leaf: Floats, rng: Generator) -> Pixels:
+    """Lesion colours behind the leaf, which say nothing about it."""
+    shape = np.zeros(leaf.shape, np.float32)
+    box = (rng.uniform(0, 256, 2).tolist(), rng.uniform(6, 50, 2).tolist(), rng.uniform(0, 180))
+    shape = cv2.GaussianBlur(cv2.ellipse(shape, box, (1,), -1), (0, 0), rng.uniform(1, 4))
+    return blend(flat(leaf.shape, one_of(rng, *BYSTANDERS)), scene, shape * (1 - leaf))
 
 
 def paint_lesions(picture: Pixels, leaf: Floats, rng: Generator) -> tuple[Pixels, Floats]:
@@ -37,7 +98,9 @@ def paint_lesions(picture: Pixels, leaf: Floats, rng: Generator) -> tuple[Pixels
     kind = rng.random()
     if kind < 0.13:
         return paint_powder(picture, leaf, rng)
-    if kind < 0.58:
+    if kind < 0.19:
+        return _withered(picture, leaf, rng)
+    if kind < 0.6:
         picture, cover = _stains(picture, leaf, rng)
         if rng.random() < 0.5:
             picture, more = _stains(picture, leaf, rng)
@@ -82,6 +145,16 @@ def _stains(picture: Pixels, leaf: Floats, rng: Generator) -> tuple[Pixels, Floa
     mix = np.diag(gains)
     mix[0] = gains[0] * np.array([0.6, 0.3, 0])
     return blend(np.asarray(cv2.transform(picture, mix)), picture, cover), patches > 0.4
+
+
+def _withered(picture: Pixels, leaf: Floats, rng: Generator) -> tuple[Pixels, Floats]:
+    """Part of the foliage turns yellow or brown, and the rest stays green."""
+    patches = clouds(leaf.shape, rng.uniform(30, 90), rng) + 0.2 * clouds(leaf.shape, 6, rng)
+    edge = np.quantile(patches[leaf > 0.9], rng.uniform(0.35, 0.85))
+    cover = (np.clip((patches - edge) * rng.uniform(2, 6), 0, 1) * leaf).astype(np.float32)
+    light = cv2.extractChannel(picture, 1)
+    dead = cv2.transform(cv2.merge([light] * 3), np.diag(one_of(rng, *_WITHERED)))
+    return blend(np.asarray(dead), picture, cover), cover > 0.6
 
 
 def paint_powder(picture: Pixels, leaf: Floats, rng: Generator) -> tuple[Pixels, Floats]:

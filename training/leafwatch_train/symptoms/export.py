@@ -5,15 +5,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from open_sets import credit, photos_of
+from leafwatch_train.symptoms.open_sets import credit, photos_of
 
 from leafwatch.records.verdict import DISEASED
 from leafwatch.vision.manifest import FrameCalibration, Framing, LeafManifest, Trust
 from leafwatch_train.export import check_agreement
 from leafwatch_train.leaf.build import write_leaf_model
 from leafwatch_train.leaf.quantize import normalise, quantize, taking_pixels, trace
-from symptoms.limits import with_limits
-from symptoms.network import CellNetwork
+from leafwatch_train.symptoms.limits import with_limits
+from leafwatch_train.symptoms.networks import CellNetwork
 
 SIDE = 224
 _CLASSES = ["healthy", DISEASED]

@@ -22,6 +22,11 @@ _CREDITS = {
     "olive leaves of Uğuz and Uysal (no licence stated)": ("olive",),
     "coffee leaves of Esgario, Krohling and Ventura (MIT)": ("coffee-masks",),
     "apple trees of RTA and LatHort, project lzp-2019/1-0094 (CC BY 4.0)": ("canopy-far",),
+    "tomato rows of RicoFerdian/tomato-dataset (no licence stated) and of Wu et al. 2023 (CC BY 4.0)": (
+        "greenhouse-rows",
+    ),
+    "time-lapse frames of JakWai01/growlab and Alex Ellis (MIT), and of "
+    "mhmtgnctrk/cucumber_disease_recognition and sjchiass/plant_timelapse (no licence stated)": ("cameras",),
     "hands of the Sign Language Digits Dataset (Apache-2.0)": ("no-leaf/hand",),
 }
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from open_sets import photos_of
+from leafwatch_train.symptoms.open_sets import photos_of
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -14,7 +14,7 @@ from leafwatch.vision.decode import Decoder
 from leafwatch.vision.frame_verdict import corrected_score
 from leafwatch.vision.frames import scan_region
 from leafwatch.vision.manifest import FrameCalibration, LeafManifest
-from symptoms.frames import frames
+from leafwatch_train.symptoms.frames import frames
 
 # Each is a little under its goal, since new photos will not be just like these.
 _HEALTHY_FLAGGED, _DISEASED_CLEARED, _HEALTHY_FRAMES_FLAGGED = 0.045, 0.04, 0.06

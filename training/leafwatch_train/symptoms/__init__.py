@@ -1,0 +1,1 @@
+"""Trains the default camera model, `symptoms`, and the large network that takes its second looks."""
