@@ -22,7 +22,6 @@ import timm
 import torch
 from bench_leaf import Pipeline, Stock, show, stock_input, timed
 from numpy.typing import NDArray
-from leafwatch_train.symptoms.frames import frames
 
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.records.scan import ScanSettings
@@ -30,6 +29,7 @@ from leafwatch.vision.batch import judge_file
 from leafwatch.vision.classifier import LeafClassifier
 from leafwatch_train.export import runnable
 from leafwatch_train.leaf.quantize import trace
+from leafwatch_train.symptoms.frames import frames
 
 COLUMNS, ROWS = 8, 5
 Network = Callable[[NDArray[Any]], object]

@@ -6,12 +6,12 @@ python tools/evaluate_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean]
 from pathlib import Path
 
 import click
-from leafwatch_train.symptoms.open_sets import photos_of
 from rebuild_leaf_models import MODELS
 
 from leafwatch.records.verdict import DISEASED
 from leafwatch_train.leaf.photos import Photo
 from leafwatch_train.leaf.scores import Outcome, judge_photos
+from leafwatch_train.symptoms.open_sets import photos_of
 
 CROPS = ["olive", "apple-lab", "apple-web", "apple-field", "tomato-lab", "tomato-web", "coffee-masks"]
 CROPS += ["bean-field", "blackgram-field", "strawberry-field", "crops-web"]

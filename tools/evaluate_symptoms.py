@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import click
-from leafwatch_train.symptoms.open_sets import Part, photos_of
-from leafwatch_train.symptoms.frames import frames
 
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.vision.classifier import LeafClassifier
+from leafwatch_train.symptoms.frames import frames
+from leafwatch_train.symptoms.open_sets import Part, photos_of
 
 SETS = [
     "apple-field",

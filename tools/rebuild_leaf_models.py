@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-from leafwatch_train.symptoms.open_sets import credit, photos_of
 from paint_apple_scenes import paint_scenes
 
 from leafwatch_train.leaf.job import Job, run_job
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.photos import read_photo_set
+from leafwatch_train.symptoms.open_sets import credit, photos_of
 
 ROOT = Path(__file__).parents[1]
 MOST_OF_A_SET = 600  # to refuse

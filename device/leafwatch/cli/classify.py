@@ -1,6 +1,5 @@
 import csv
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,13 @@ if TYPE_CHECKING:
     from leafwatch.records.verdict import Finding
     from leafwatch.vision.incidence import Incidence
     from leafwatch.vision.scouting.photos import JudgedPhoto
+
+_REPORTS = {
+    "new": "Alert: a new spot",
+    "growing": "Alert: a spot has grown",
+    "first_day": "Question: is this a disease? It was there on the first day",
+    "doubt": "Question: is this a disease? It has been in doubt for days",
+}
 
 
 @click.command()
@@ -32,6 +38,7 @@ if TYPE_CHECKING:
     "--region", "regions", multiple=True, metavar="L,T,W,H", help="Judge this part only; from 0 to 1."
 )
 @click.option("--lesion-area", is_flag=True, help="Measure the yellow or brown share of each leaf.")
+@click.option("--fixed", is_flag=True, help="The photos are one fixed camera's: add the alerts of a node.")
 @click.option("--summary", is_flag=True, help="Print the incidence in each folder instead of each photo.")
 @click.option(
     "--csv", "csv_path", type=click.Path(dir_okay=False, path_type=Path), help="Also write it as CSV."
@@ -50,6 +57,7 @@ def classify(
     tiles: int,
     regions: tuple[str, ...],
     lesion_area: bool,
+    fixed: bool,
     summary: bool,
     csv_path: Path | None,
     annotate: Path | None,
@@ -61,15 +69,23 @@ def classify(
 
     _check_output("--csv", csv_path, ".csv")
     _check_output("--report", report, ".html")
+    advised: set[str] = set()
+
+    def show(photo: "JudgedPhoto") -> None:
+        if not summary:
+            _print_photo(as_json, lesion_area, advised, photo)
+        _print_reports(as_json, photo)
+
     scouting = classify_photos(
         paths,
         model,
         tiles=tiles,
         regions=[region.split(",") for region in regions],
         lesion_area=lesion_area,
+        fixed=fixed,
         threads=threads,
         annotate=annotate,
-        on_photo=(lambda _: None) if summary else partial(_print_photo, as_json, lesion_area, set()),
+        on_photo=show,
     )
     if summary:
         for folder, photos in scouting.by_folder().items():
@@ -102,6 +118,18 @@ def _print_photo(as_json: bool, lesion_area: bool, advised: set[str], photo: "Ju
     if photo.verdict.advice and photo.verdict.advice not in advised:
         advised.add(photo.verdict.advice)
         click.echo(f"  {photo.verdict.advice}")
+
+
+def _print_reports(as_json: bool, photo: "JudgedPhoto") -> None:
+    """Spots that are told together make one alert, which has the worst one's box."""
+    alerts = [report for report in photo.reports if report.is_alert]
+    for report in [*alerts[:1], *(each for each in photo.reports if not each.is_alert)]:
+        time = photo.tags()["taken"]
+        if as_json:
+            kind = "alert" if report.is_alert else "question"
+            print_json({"type": kind, "time": time, "file": str(photo.path), **report._asdict()})
+        else:
+            click.echo(f"{time} {_REPORTS[report.kind]}, at {','.join(map(str, report.box))}")
 
 
 def _describe(finding: "Finding", lesion_area: bool) -> str:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from leafwatch.base.errors import InputError
 from leafwatch.records.scan import WHOLE_PHOTO, ScanSettings
 from leafwatch.records.verdict import DISEASED, Verdict
 from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.decode import Decoder, Pixels
+from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
 from leafwatch.vision.memory import Memory, Report, Sight
 
 _VIEW = (64, 48)
@@ -42,7 +41,7 @@ def watch(
         decoder = Decoder.of(photo)
         verdict = classifier.examine(decoder, scan)[0]
         pixels = decoder.pixels(4 * _VIEW[1])[0]
-    except InputError:
+    except UnreadableError:
         return Seen(classifier.examine(photo, scan)[0], [])
     if verdict.label is None:
         return Seen(verdict, [])

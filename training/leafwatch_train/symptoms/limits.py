@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from leafwatch_train.symptoms.open_sets import photos_of
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -15,6 +14,7 @@ from leafwatch.vision.frame_verdict import corrected_score
 from leafwatch.vision.frames import scan_region
 from leafwatch.vision.manifest import FrameCalibration, LeafManifest
 from leafwatch_train.symptoms.frames import frames
+from leafwatch_train.symptoms.open_sets import photos_of
 
 # Each is a little under its goal, since new photos will not be just like these.
 _HEALTHY_FLAGGED, _DISEASED_CLEARED, _HEALTHY_FRAMES_FLAGGED = 0.045, 0.04, 0.06

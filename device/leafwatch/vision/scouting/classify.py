@@ -17,7 +17,7 @@ from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.decode import FORMAT_NAMES
 from leafwatch.vision.incidence import Incidence, incidence
 from leafwatch.vision.manifest import LeafManifest
-from leafwatch.vision.scouting.photos import JudgedPhoto, judge_photo
+from leafwatch.vision.scouting.photos import JudgedPhoto, judge_frames, judge_photo
 
 Row = dict[str, Any]
 _VERDICT_COLUMNS = ("status", "label", "confidence", "lesion_pct", "reason")
@@ -75,11 +75,15 @@ def classify_photos(
     tiles: int = 1,
     regions: Sequence[Sequence[float | str]] = (),
     lesion_area: bool = False,
+    fixed: bool = False,
     threads: int | None = None,
     annotate: str | Path | None = None,
     on_photo: Callable[[JudgedPhoto], None] = lambda _: None,
 ) -> ScoutingRound:
-    """Judges photos, and folders of them at any depth. `on_photo` gets each as soon as it is judged."""
+    """Judges photos, and folders of them at any depth. `on_photo` gets each as soon as it is judged.
+
+    If `fixed`, they are the frames of one fixed camera, and get the node's rule for it.
+    """
     scan = _scan(regions, tiles, lesion_area)
     drawings_folder = Path(annotate) if annotate else None
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -89,7 +93,10 @@ def classify_photos(
     jobs = [(file, drawings.get(file)) for file in files]
     workers = threads or min(4, os.cpu_count() or 1)
     photos = []
-    for photo in map_photos(partial(judge_photo, scan=scan), classifier, jobs, workers):
+    each_alone = partial(judge_photo, scan=scan)
+    for photo in (
+        judge_frames(classifier, jobs, scan) if fixed else map_photos(each_alone, classifier, jobs, workers)
+    ):
         on_photo(photo)
         photos.append(photo)
     return ScoutingRound(classifier.manifest, scan, photos, skipped)

@@ -1,8 +1,8 @@
 """One photo of a round: its verdict, and when and where it was taken."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,11 @@ from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import Verdict
 from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.decode import Decoder, UnreadableError, camera_time, read_photo
+from leafwatch.vision.memory import Memory, Report
+from leafwatch.vision.watch import watch
+
+Files = tuple[Path, Path | None]
+"""A photo, and where to draw what the model saw."""
 
 
 class Position(NamedTuple):
@@ -26,6 +31,8 @@ class JudgedPhoto:
     taken: datetime | None = None
     """By the camera's clock, with its zone if it names one."""
     position: Position | None = None
+    reports: Sequence[Report] = ()
+    """For a fixed camera's frame: the alerts and questions that the node would have raised."""
 
     def tags(self) -> dict[str, str | float | None]:
         latitude, longitude = self.position or (None, None)
@@ -34,21 +41,49 @@ class JudgedPhoto:
 
 
 def judge_photo(
-    classifier: LeafClassifier, files: tuple[Path, Path | None], scan: ScanSettings
+    classifier: LeafClassifier, files: Files, scan: ScanSettings, memory: Memory | None = None
 ) -> JudgedPhoto:
-    """`files` are the photo, and where to draw what the model saw."""
+    """With a `memory`, the photo is that fixed camera's next frame."""
     path, drawing = files
     try:
         decoder = Decoder(read_photo(path))
     except UnreadableError as error:
         return JudgedPhoto(path, Verdict(status="unreadable", cause=error.reason).worded(str))
-    verdict, patches = classifier.examine(decoder, scan)
+    taken, reports, patches = camera_time(decoder.image), [], []
+    if memory is None:
+        verdict, patches = classifier.examine(decoder, scan)
+    else:
+        taken = _frame_time(path)
+        verdict, reports, _ = watch(memory, classifier, decoder, scan, taken, is_fixed=True)
     if drawing and verdict.status != "unreadable":
         from leafwatch.vision.annotate import annotate
 
         drawing.parent.mkdir(parents=True, exist_ok=True)
         drawing.write_bytes(annotate(decoder, verdict, patches, classifier.manifest))
-    return JudgedPhoto(path, verdict.worded(str), camera_time(decoder.image), _position(decoder.image))
+    return JudgedPhoto(path, verdict.worded(str), taken, _position(decoder.image), reports)
+
+
+def judge_frames(
+    classifier: LeafClassifier, frames: Sequence[Files], scan: ScanSettings
+) -> Iterator[JudgedPhoto]:
+    """One fixed camera's frames, in the order of their own times."""
+    memory = Memory()
+    for files in sorted(frames, key=lambda files: _frame_time(files[0])):
+        yield judge_photo(classifier, files, scan, memory)
+
+
+def _frame_time(path: Path) -> datetime:
+    """From its EXIF, in this computer's zone unless it names one; or else when the file was last changed."""
+    try:
+        return (camera_time(Decoder(read_photo(path)).image) or _changed_at(path)).astimezone()
+    except (UnreadableError, OverflowError, ValueError):
+        return _changed_at(path)
+
+
+def _changed_at(path: Path) -> datetime:
+    return datetime.fromtimestamp(
+        (path.stat() if path.exists() else path.lstat()).st_mtime, timezone.utc
+    ).astimezone()
 
 
 def _position(image: Image.Image) -> Position | None:
