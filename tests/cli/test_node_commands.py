@@ -120,7 +120,7 @@ def test_a_model_is_installed_beside_a_namesake_of_another_task(site, leafwatch)
     survey = '[[surveys]]\nname = "anthracnose"\nmodel = "olive.onnx"\nvalues = {}'
     config = site.configure(folder_camera("olive"), survey)
     result = leafwatch("models", "install", DRAWN_MODEL, "--as", "Olive", "--config", config)
-    assert result.stdout.endswith("It now serves camera row-3.\n")
+    assert "It now serves camera row-3.\n" in result.stdout
     assert (site.folder / "data/models/olive.onnx").read_bytes() == DRAWN_MODEL.read_bytes()
     assert (site.folder / "olive.onnx").read_bytes() == b"the survey"
 

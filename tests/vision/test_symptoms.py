@@ -46,7 +46,7 @@ def test_a_camera_that_cannot_judge_gets_the_commonest_cause_and_its_cure():
     assert cause_and_cure(verdicts(7, "unfamiliar")) is None
     assert cause_and_cure(verdicts(5, "ok") + verdicts(15, "uncertain")) is None
     leafless = verdicts(9, "ok") + verdicts(11, "unfamiliar", "no-leaf")
-    assert cause_and_cure(leafless) == ("no-leaf", "aim-at-crop")
+    assert cause_and_cure(leafless) == ("no-leaf", "aim-at-leaves")
     blurred = verdicts(4, "ok") + verdicts(10, "poor_image", "photo-blurred")
     assert cause_and_cure(blurred + verdicts(6, "poor_image", "photo-dark")) == (
         "photo-blurred",

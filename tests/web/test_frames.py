@@ -24,6 +24,12 @@ def test_a_spot_is_marked_and_its_leaf_is_labelled_and_not_the_frame(site):
             r'high marked chosen.*?x="([\d.]+)%" y="([\d.]+)%"', page.html, re.DOTALL
         ).groups()
         assert float(left) < 25 and float(top) < 34
+        visitor.submit(page.url, label="healthy")
+        top_left = re.search(
+            r'<a href="([^"]+)" class="unknown"[^>]*>\s*<rect x="11.1%" y="14.3%"', page.html
+        )
+        visitor.submit(top_left[1].replace("&amp;", "&"), label="rust")
+        assert "Rust ✓" in visitor.get(page.url).text()
         visitor.submit(page.url, label="diseased")
         unmarked = re.search(r'<a href="([^"]+)" class="unknown"', page.html)[1].replace("&amp;", "&")
         visitor.submit(unmarked, label="healthy")
@@ -42,4 +48,6 @@ def test_a_camera_that_is_too_far_is_aimed_from_the_page(site):
         page = visitor.submit(page.url)
         assert "It can judge this view" in page.text() and "near enough to judge fill" in page.text()
         assert len(records(node, "photo")) == 2
+        site.drop_photo("doubtful.jpg", photo=saved(orchard_frame(size=(1280, 960))), seed=3)
+        assert "It can judge this view" in visitor.submit(page.url).text()
         assert visitor.get("/aim/other").status == 404

@@ -104,6 +104,19 @@ def test_each_leaf_of_a_sheet_is_marked_and_labelled_by_itself(site):
         assert "You: " in visitor.get("/photos").text() and visitor.get("/photos").links("/image")
 
 
+def test_the_tick_shows_the_growers_class_and_a_new_class_moves_no_button(site):
+    site.drop_photo("sheet.jpg", photo=sheet_of("healthy", "rust", "scab"))
+    with visiting(site, folder_camera()) as (_, visitor):
+        page = visitor.get(visitor.get("/photos").links("/photo?")[0])
+        for typed in ("mildew", "canker"):
+            page = visitor.submit(page.url, other=typed)
+        assert re.findall(r'name="label" value="(\w+)"', page.html)[3:] == ["mildew", "canker"]
+        assert sorted(re.findall(r"\d (\w+) ✓", page.text('<nav class="leaves".*?</nav>'))) == [
+            "Canker",
+            "Mildew",
+        ]
+
+
 def test_a_region_is_cut_out_of_its_frame(site):
     site.drop_photo("frame.jpg", photo=sheet_of("healthy", "scab"))
     with visiting(site, folder_camera() + "scan = {regions = [[0.5, 0, 0.5, 1]]}") as (node, visitor):

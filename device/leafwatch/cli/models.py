@@ -57,6 +57,8 @@ def install(file: Path, config_path: Path, name: str | None) -> None:
     from leafwatch.node.model_install import install_model
 
     name = name or file.stem
-    target, parts = install_model(load_config(config_path, needs_models=False), file, name)
+    target, parts, previous = install_model(load_config(config_path, needs_models=False), file, name)
     unused = f'Nothing uses it yet: set model = "{name}" in {config_path}, or install it --as a model in use.'
     click.echo(f"Installed as {target}. " + (f"It now serves {', '.join(parts)}." if parts else unused))
+    if previous:
+        click.echo(f"To go back: leafwatch models install {previous} --as {name}")

@@ -69,7 +69,7 @@ def shrink(photo: Path, longest_side: int) -> bytes:
     return shrunk_jpeg(read_photo(photo), longest_side)
 
 
-def crop_leaf(photo: Path, box: "Box", leaf_px: int) -> bytes:
+def crop_leaf(photo: Path, box: "Box", leaf_px: int) -> tuple[bytes, "Box"]:
     from leafwatch.vision import crop
 
     return crop.crop_leaf(photo, box, leaf_px)

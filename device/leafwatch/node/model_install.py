@@ -2,16 +2,24 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.model_paths import shipped_models
 from leafwatch.base.settings import model_spelling
 from leafwatch.config.root import Config
 from leafwatch.node.model_tasks import check_model
 
 
-def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[str]]:
-    """Returns where it went, and the parts that now use it. The file that it replaces is kept beside it."""
+class Installed(NamedTuple):
+    file: Path
+    serves: list[str]
+    previous: Path | None
+    """A copy of the model that it replaced, which may be a shipped one."""
+
+
+def install_model(config: Config, source: Path, name: str) -> Installed:
     if Path(name).stem != name or not name:
         raise InputError(f'"{name}" cannot name a model; give one without dots or slashes, with --as')
     name, content = model_spelling(name), source.read_bytes()
@@ -19,9 +27,10 @@ def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[s
     with TemporaryDirectory() as folder:
         (copy := Path(folder, source.name)).write_bytes(content)
         try:
-            task = check_model(copy).task
+            manifest = check_model(copy)
         except ModelError as error:
             raise ModelError(str(error).replace(str(copy), str(source))) from None
+    task = manifest.task
     namesakes = [use for use in config.model_uses if Path(use.model).stem == name]
     uses = [use for use in namesakes if use.task == task]
     if namesakes and not uses:
@@ -32,7 +41,22 @@ def install_model(config: Config, source: Path, name: str) -> tuple[Path, list[s
     if len(targets) > 1:
         raise InputError(f'the configuration has several models called "{name}"; rename one of their files')
     target = targets.pop()
-    if target.exists() and (old := target.read_bytes()) != content:
-        write_durably(target.with_suffix(".previous"), old)
+    previous = None
+    replaced = target if target.exists() else shipped_models().get(name)
+    if replaced:
+        if uses and _reads_frames(replaced) and getattr(manifest, "input", None) != "frame":
+            raise ModelError(
+                f'{source}: this model cannot read whole frames, as "{name}" does for {uses[0].part}; '
+                "train it with --frames, or install it --as another name and set the camera's `model` to that"
+            )
+        if (old := replaced.read_bytes()) != content:
+            write_durably(previous := target.with_suffix(".previous"), old)
     write_durably(target, content)
-    return target, [use.part for use in uses]
+    return Installed(target, [use.part for use in uses], previous)
+
+
+def _reads_frames(model: Path) -> bool:
+    try:
+        return getattr(check_model(model), "input", None) == "frame"
+    except ModelError:  # anything may replace a model that is damaged or missing
+        return False

@@ -25,7 +25,7 @@ from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES
 from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.store.history import recent_infections
-from leafwatch.store.photos import archive_name
+from leafwatch.store.photos import Shelf, archive_name
 from leafwatch.vision.camera_checks import RECENT_PHOTOS, could_judge, framing, photo_problem, why_unjudged
 from leafwatch.vision.spots import Spots
 from leafwatch.vision.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
@@ -88,7 +88,7 @@ class CameraJudge:
                 self._put_off(new, error)
                 return
             if not self._is_folder:
-                node.photos.save(name, new.photo, is_evidence=False)  # there is no other copy
+                node.photos.save(name, new.photo)  # there is no other copy
             raise
         self._waiting.pop(new.key, None)
         verdict = judged.verdict
@@ -101,8 +101,9 @@ class CameraJudge:
             confirmed = {DISEASED: Outbreak(start=now, last_seen=now)} if new_spots else {}
         else:
             confirmed = {label: symptoms.outbreaks[label] for label in symptoms.see(now, verdict.symptoms)}
+        shelf: Shelf = "evidence" if confirmed else "symptoms" if verdict.symptoms else "routine"
         is_worth_keeping = verdict.status != "unreadable" or not self._is_folder
-        is_kept = is_worth_keeping and node.photos.save(name, new.photo, is_evidence=bool(confirmed))
+        is_kept = is_worth_keeping and node.photos.save(name, new.photo, shelf)
         taken_at = judged.taken_at if self._is_folder else None
         live_id = record_id(node.config.node.id, f"photo/{camera.name}", now, new.key[:8])
         photo = PhotoMessage(

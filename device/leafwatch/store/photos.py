@@ -1,4 +1,4 @@
-"""Photos on disk, under a quota. Routine photos make way first, and those behind an alert last."""
+"""Photos on disk, under a quota. Routine ones make way first, then those of symptoms, then of alerts."""
 
 import logging
 import shutil
@@ -7,11 +7,14 @@ from collections import deque
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, get_args
 
 from leafwatch.base.durable_files import write_durably
 
 # Left for the system and the database, whatever the quota allows.
 KEEP_FREE_BYTES = 200_000_000
+
+Shelf = Literal["routine", "symptoms", "evidence"]
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +23,7 @@ class PhotoArchive:
     """Names start with the time, so sorted names are oldest first."""
 
     def __init__(self, data_dir: Path, quota_mb: float) -> None:
-        self._routine = data_dir / "photos" / "routine"
-        self._evidence = data_dir / "photos" / "evidence"
+        self._folders = {shelf: data_dir / "photos" / shelf for shelf in get_args(Shelf)}
         self.corrected = data_dir / "corrected"  # a grower's own work, which the quota never takes
         self._quota_bytes = quota_mb * 1e6
         self._data_dir = data_dir
@@ -30,10 +32,10 @@ class PhotoArchive:
         self._used_bytes = 0
         self._is_counted = False
 
-    def save(self, name: str, photo: bytes, is_evidence: bool) -> bool:
+    def save(self, name: str, photo: bytes, shelf: Shelf = "routine") -> bool:
         """Never raises: a verdict and its alert matter more than their photo."""
-        path = (self._evidence if is_evidence else self._routine) / name
-        if not self.make_room(len(photo), for_evidence=is_evidence):
+        path = self._folders[shelf] / name
+        if not self.make_room(len(photo), for_evidence=shelf == "evidence"):
             return False
         try:
             write_durably(path, photo)
@@ -42,14 +44,16 @@ class PhotoArchive:
             return False
         with self._lock:
             self._used_bytes += len(photo)
+            if shelf == "routine" and self._oldest and self._oldest[0].parent != path.parent:
+                self._oldest.appendleft(path)
         return True
 
     def find(self, name: str) -> Path | None:
-        paths = (folder / Path(name).name for folder in (self._evidence, self._routine))
+        paths = (folder / Path(name).name for folder in self._folders.values())
         return next((path for path in paths if path.is_file()), None)
 
     def all(self) -> list[Path]:
-        return _files(self._routine) + _files(self._evidence)
+        return [path for folder in self._folders.values() for path in _files(folder)]
 
     def make_room(self, size: int = 0, for_evidence: bool = False) -> bool:
         with self._lock:
@@ -68,7 +72,7 @@ class PhotoArchive:
                 doomed = self._oldest.popleft()
             elif for_evidence and self._used_bytes + size <= self._quota_bytes:
                 return True  # evidence may use the space that is kept free
-            elif for_evidence and (evidence := _files(self._evidence)):
+            elif for_evidence and (evidence := _files(self._folders["evidence"])):
                 doomed = evidence[0]
             else:
                 return False
@@ -87,7 +91,8 @@ class PhotoArchive:
             with suppress(FileNotFoundError):
                 self._used_bytes += path.stat().st_size
         # In batches: a season's names would not fit in memory.
-        self._oldest = deque(_files(self._routine)[:200])
+        routine = _files(self._folders["routine"])[:200]
+        self._oldest = deque(routine or _files(self._folders["symptoms"])[:1])
         self._is_counted = True
 
     def _lacks_room(self, size: int) -> bool:

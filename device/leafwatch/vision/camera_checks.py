@@ -11,7 +11,10 @@ RECENT_PHOTOS = 20
 _FEWEST_PHOTOS = 8
 RECENT_DAYS = 4
 
+# By the cause, or else by the status.
 _CURES = {
+    "photo-colour-cast": Reason("mend-colour"),
+    "no-leaf": Reason("aim-at-leaves"),
     "unfamiliar": Reason("aim-at-crop"),
     "uncertain": Reason("check-aim"),
     "poor_image": Reason("clean-lens"),
@@ -32,7 +35,7 @@ def why_unjudged(verdict: Verdict) -> tuple[Reason, Reason]:
         return Reason("leaves-too-far"), verdict.next_step or Reason("check-aim")
     # A verdict that an earlier release stored has only its sentence.
     cause = verdict.cause or Reason("quoted", text=verdict.reason or "")
-    return cause, _CURES.get(verdict.status, Reason("check-aim"))
+    return cause, _CURES.get(cause.code) or _CURES.get(verdict.status, Reason("check-aim"))
 
 
 def photo_problem(camera: str, recent: Sequence[Verdict]) -> Reason | None:

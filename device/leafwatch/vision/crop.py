@@ -19,14 +19,18 @@ _AROUND_A_PLACE = 1.3  # leaf lengths, since a spot is seldom in the leaf's midd
 _SAME_BOX = 0.04
 
 
-def crop_leaf(photo: Path, box: Box, leaf_px: int = 0) -> bytes:
-    """A JPEG. A leaf on a sheet gets paper around it, and none of its neighbours.
+def crop_leaf(photo: Path, box: Box, leaf_px: int = 0) -> tuple[bytes, Box]:
+    """A JPEG, and the box of the leaf itself.
 
+    A leaf on a sheet gets paper around it, and none of its neighbours.
     With `leaf_px`, the box is only a place on a leaf of about that length.
     """
     pixels, shrunk_by = decode(read_photo(photo), min(_CROP_PX / max(*box[2:], 0.01), _FINEST_SHORTEST_SIDE))
     height, width = pixels.shape[:2]
     left, top, across, down = np.multiply(box, (width, height) * 2).round().astype(int).tolist()
+    if leaf_px:
+        wide, tall = max(leaf_px / shrunk_by / width, box[2]), max(leaf_px / shrunk_by / height, box[3])
+        box = (box[0] + (box[2] - wide) / 2, box[1] + (box[3] - tall) / 2, wide, tall)
     sheet = None if leaf_px else find_sheet(thumbnail(pixels))
     own = next((each for each in sheet.outlines if _fills(each, box)), None) if sheet else None
     if sheet and own is not None:
@@ -43,7 +47,7 @@ def crop_leaf(photo: Path, box: Box, leaf_px: int = 0) -> bytes:
     left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
     part, jpeg = pixels[top : top + max(down, 1), left : left + max(across, 1)], io.BytesIO()
     Image.fromarray(part).save(jpeg, "JPEG", quality=95)
-    return jpeg.getvalue()
+    return jpeg.getvalue(), box
 
 
 def _fills(outline: Floats, box: Box) -> bool:

@@ -16,7 +16,7 @@ from leafwatch.base.class_names import everyday_name
 from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.records.scan import Box
+from leafwatch.records.scan import Box, overlap
 from leafwatch.store.photos import PhotoArchive
 
 WHOLE = 0  # in place of a leaf's number, which counts from 1
@@ -47,7 +47,7 @@ class LabelledSet:
 
 
 class Labels:
-    def __init__(self, archive: PhotoArchive, crop: Callable[[Path, Box, int], bytes]) -> None:
+    def __init__(self, archive: PhotoArchive, crop: Callable[[Path, Box, int], tuple[bytes, Box]]) -> None:
         self._archive = archive
         self._folder = archive.corrected
         self._crop = crop
@@ -68,8 +68,8 @@ class Labels:
         classes = (self._folder / _folder_name(photo.model)).glob("[!.]*")
         return original or next((copy for each in classes if (copy := each / held.name).is_file()), None)
 
-    def label(self, photo: PhotoMessage, leaf: int, box: Box | None, label: str) -> bool:
-        """`label` comes from `class_name`. False if the leaf had it already."""
+    def label(self, photo: PhotoMessage, leaf: int, boxes: Mapping[int, Box | None], label: str) -> bool:
+        """`label` comes from `class_name`, and `boxes` are by number. False if the leaf had that label."""
         with self._changing():
             source, labelled = self.file_of(photo), self.set_of(photo.model).of(photo)
             if source is None or photo.kept_as is None:
@@ -77,11 +77,15 @@ class Labels:
             target = self._folder / _folder_name(photo.model) / label / _file_name(photo.kept_as, leaf)
             if labelled.get(leaf) == target:
                 return False
-            write_durably(target, self._crop(source, box, leaf_px(photo)) if box else source.read_bytes())
-            if box:
-                self._hold(source, photo.kept_as)
             # A label of the whole photo would teach its largest leaf, whatever that shows.
-            for stale in {labelled[each] for each in (leaf, WHOLE) if each in labelled}:
+            replaced = {leaf, WHOLE}
+            if box := boxes[leaf]:
+                jpeg, whole_leaf = self._crop(source, box, leaf_px(photo))
+                self._hold(source, photo.kept_as)
+                if leaf_px(photo):  # a frame has several spots and places on one leaf
+                    replaced |= {each for each, at in boxes.items() if at and _is_centred_in(at, whole_leaf)}
+            write_durably(target, jpeg if box else source.read_bytes())
+            for stale in {labelled[each] for each in replaced if each in labelled}:
                 _remove(stale)
             return True
 
@@ -148,6 +152,10 @@ def class_name(typed: str, known: Iterable[str]) -> str:
     if name in _NOT_CLASSES:
         raise InputError(f'the trainer takes a folder "{name}" for a part of its data; choose another name')
     return name
+
+
+def _is_centred_in(box: Box, other: Box) -> bool:
+    return overlap((box[0] + box[2] / 2, box[1] + box[3] / 2, 0, 0), other)
 
 
 def _folder_name(model: str) -> str:

@@ -6,6 +6,7 @@ from itertools import product
 from math import dist
 from pathlib import Path
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import WHOLE_PHOTO, Box
 from leafwatch.records.verdict import Finding
@@ -15,14 +16,6 @@ from leafwatch.web.manifests import Manifest
 ALL_MARKED_UP_TO = 12
 _PLACES = (9, 7)
 _WORST_FIRST = ["high", "moderate", "unknown", "none"]
-ON_PAPER = (
-    "Pick the leaf and lay it flat on a sheet of white paper, with the marked side up. Keep several leaves "
-    "apart. Photograph it from above in the shade, so near that the paper fills the picture."
-)
-ON_THE_PLANT = (
-    "Leave the leaf on the plant. Come so near that one or a few leaves fill the picture, "
-    "with the marked side towards you and out of direct sun."
-)
 
 
 @dataclass(frozen=True)
@@ -72,32 +65,29 @@ def _places(photo: PhotoMessage) -> list[Finding]:
 
 
 def first_to_label(leaves: list[Leaf]) -> Leaf | None:
-    """Of those that are marked and have no label yet, the most suspect."""
+    """The most suspect of the leaves that are marked and have no label yet."""
     waiting = [leaf for leaf in leaves if leaf.label is None and (leaf.is_marked or len(leaves) == 1)]
     return min(waiting, key=lambda leaf: _WORST_FIRST.index(leaf.tone), default=None)
 
 
-def how_to_take(manifest: Manifest) -> str:
+def how_to_take(manifest: Manifest) -> Reason:
     needs_paper = manifest["framing"]["kind"] == "turned" or manifest["trust"]["healthy_needs_sheet"]
-    return ON_PAPER if needs_paper else ON_THE_PLANT
+    return Reason("take-on-paper" if needs_paper else "take-on-plant")
 
 
-def next_step(photo: PhotoMessage, is_tried: bool) -> str:
-    if photo.advice and (photo.status == "ok" or is_tried or (photo.aim and photo.aim.too_far)):
-        return photo.advice
+def next_step(photo: PhotoMessage, is_tried: bool) -> Reason:
+    """A verdict's own advice is for whoever holds the camera, unless it is about aim or symptoms."""
+    if photo.next_step and (photo.status == "ok" or is_tried or (photo.aim and photo.aim.too_far)):
+        return photo.next_step
     if photo.symptoms:
-        return (
-            "Look at these leaves and at the plants around them. "
-            "Have an adviser confirm the disease before you treat it."
-        )
+        return Reason("look-around-leaves")
     if photo.status == "ok":
-        return "This holds only for the leaves in the photo." + " Try a few from other plants." * is_tried
+        return Reason("only-these-leaves")
     if not is_tried:
-        return "Look at the leaves yourself. Your label below teaches the next model."
-    return {
-        "uncertain": "Try another leaf with the same marks, or label this one if you know what it is.",
-        "unfamiliar": "Check that the model is for this crop, and take the photo again.",
-    }.get(photo.status, "Take the photo again.")
+        return Reason("look-and-label")
+    if photo.status == "uncertain":
+        return Reason("try-another-leaf")
+    return Reason("check-crop-and-retake" if photo.status == "unfamiliar" else "retake-photo")
 
 
 def _tone(finding: Finding, healthy: str) -> str:

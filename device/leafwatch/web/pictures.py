@@ -39,7 +39,7 @@ class Pictures:
         except LeafwatchError:
             return None
 
-    def _cut_out(self, path: Path, box: Box, leaf_px: int) -> bytes:
+    def _cut_out(self, path: Path, box: Box, leaf_px: int) -> tuple[bytes, Box]:
         work = partial(crop_leaf, path, box, leaf_px)
         return self._model_calls.run(
             lambda: self._inference.child.call(work, FORM_WAIT_S, "cutting out a leaf")

@@ -1,4 +1,4 @@
-"""Finds cameras, and has each take a photo for its model."""
+"""Finds cameras, and has each take a photo for the default model, which reads whole frames of any crop."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,23 +8,20 @@ from typing import Any
 
 import click
 
-from leafwatch.base.model_paths import shipped_models
 from leafwatch.cli._setup.dialogue import Dialogue, Flags
-from leafwatch.cli._setup.farm import Farm
 from leafwatch.config.root import Config
 from leafwatch.node.doctor import examine
 from leafwatch.sources.found import FoundDevice
 
 WEBCAMS = Path("/dev/v4l/by-id")
-_ANY_CROP_MODEL = "symptoms"
 
 
-def find_cameras(dialogue: Dialogue, flags: Flags, farm: Farm) -> Iterator[FoundDevice]:
+def find_cameras(dialogue: Dialogue, flags: Flags) -> Iterator[FoundDevice]:
     def try_camera(source: str) -> FoundDevice | None:
         """Raises ValueError if it does not work."""
         if not source:
             return None
-        table = {"name": "camera", **_table(source), "model": _model(farm)}
+        table = {"name": "camera", **_table(source)}
         with TemporaryDirectory() as folder:
             config = Config.model_validate({"node": {"id": "trial", "data_dir": folder}, "cameras": [table]})
             check = next(each for each in examine(config) if each.part.startswith("camera/"))
@@ -65,14 +62,3 @@ def _table(source: str) -> dict[str, Any]:
     if not Path(source).expanduser().is_dir():
         raise ValueError("that is no folder; start a camera's address with http:// or rtsp://")
     return {"type": "folder", "path": str(Path(source).expanduser().absolute())}
-
-
-def _model(farm: Farm) -> str:
-    """A crop's own model knows no other crop."""
-    crops = {crop for block in farm.blocks for crop in block.crops}
-    shipped = shipped_models()
-    if len(crops) == 1 and crops <= shipped.keys():
-        return crops.pop()
-    if _ANY_CROP_MODEL not in shipped:
-        raise ValueError("no shipped model judges these crops' leaves; add the camera later, with your own")
-    return _ANY_CROP_MODEL

@@ -24,7 +24,7 @@ def find_devices(
 ) -> tuple[list[FoundDevice], list[FoundDevice]]:
     """The sensors and the cameras to configure."""
     sensors = [*_serial_sensors(dialogue, flags), *_network_sensors(dialogue, flags, farm, broker)]
-    found = list(with_distinct_names([*sensors, *find_cameras(dialogue, flags, farm)]))
+    found = list(with_distinct_names([*sensors, *find_cameras(dialogue, flags)]))
     blocks_of: dict[str, list[str]] = {}
     for name, _, blocks in (each.partition("=") for each in flags.uses):
         try:

@@ -62,6 +62,20 @@ SENTENCES: Sentences = {
         "Look at both its sides, or show it to an adviser."
     ),
     "fill-picture": "Take a sharp photo in even daylight, in which one leaf fills most of the picture.",
+    "look-around-leaves": "Look at these leaves, and at the plants around them.",
+    "only-these-leaves": "This holds only for the leaves in the photo.",
+    "look-and-label": "Look at the leaves yourself. Your label below teaches the next model.",
+    "try-another-leaf": "Try another leaf with the same marks, or label this one if you know what it is.",
+    "check-crop-and-retake": "Check that the model is for this crop, and take the photo again.",
+    "retake-photo": "Take the photo again.",
+    "take-on-paper": (
+        "Pick the leaf and lay it flat on a sheet of white paper, with the marked side up. Keep several "
+        "leaves apart. Photograph it from above in the shade, so near that the paper fills the picture."
+    ),
+    "take-on-plant": (
+        "Leave the leaf on the plant. Come so near that one or a few leaves fill the picture, "
+        "with the marked side towards you and out of direct sun."
+    ),
     # A camera's faults.
     "camera-would-miss": (
         "Camera {camera} would miss a disease: it could not judge {unjudged} of its last {total} photos. "
@@ -70,6 +84,10 @@ SENTENCES: Sentences = {
     "aim-at-crop": (
         "Aim it at leaves of the model's crop, or train a model on about 30 of its own photos a class, "
         "with `leafwatch-train leaf`."
+    ),
+    "aim-at-leaves": "Aim it so that leaves fill the picture.",
+    "mend-colour": (
+        "Set its `daylight` to hours without grow lamps, and check its white balance and its infrared filter."
     ),
     "check-aim": "Check its aim and its `regions`, or move it closer.",
     "clean-lens": "Clean the lens, and check its focus and its daylight hours.",

@@ -5,7 +5,7 @@ import time
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.vision.camera_checks import framing
+from leafwatch.vision.camera_checks import could_judge, framing, why_unjudged
 from leafwatch.web.context import context
 
 PHOTO_WITHIN_S = 20
@@ -23,6 +23,8 @@ def aim(name: str) -> ResponseReturnValue:
         return redirect(url_for(".aim", name=name, done=None if is_new else "no-photo"), 303)
     status = node.status.current
     photo = status.photos.get(name)
+    # Whether the leaves are healthy says nothing of the aim.
+    problem = why_unjudged(photo) if photo and not could_judge(photo) else None
     return render_template(
         "aim.html",
         camera=camera,
@@ -30,7 +32,8 @@ def aim(name: str) -> ResponseReturnValue:
         fault=status.faults.get(f"camera/{name}"),
         photo=photo,
         is_kept=photo and context().labels.file_of(photo),
-        framing=str(framing(photo.aim)) if photo and photo.aim and photo.aim.judged_pct else None,
+        problem=problem,
+        framing=framing(photo.aim) if photo and photo.aim and photo.aim.judged_pct else None,
     )
 
 

@@ -25,7 +25,8 @@ def counts() -> str:
     for model in labels.models():
         labelled, manifest = labels.set_of(model), context().manifests.named(model)
         classes = dict.fromkeys(manifest["classes"] if manifest else [], 0) | dict(labelled.counts)
-        sets.append((model, classes, manifest["healthy"] if manifest else "healthy"))
+        healthy = manifest["healthy"] if manifest else "healthy"
+        sets.append((model, classes, healthy, bool(manifest and manifest["input"] == "frame")))
     return render_template(
         "labels.html", sets=sets, fewest=FEWEST_A_CLASS, good=GOOD_START, saved=just_saved()
     )

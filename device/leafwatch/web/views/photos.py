@@ -33,7 +33,7 @@ class Shown(NamedTuple):
 
 
 def as_shown(record: Record) -> Shown:
-    photo = PhotoMessage.model_validate_json(record.payload)
+    photo = PhotoMessage.model_validate_json(record.payload).worded(context().words.say)
     labels = {leaf: file.parent.name for leaf, file in _labelled(photo).of(photo).items()}
     return Shown(photo, context().labels.file_of(photo) is not None, labels)
 
@@ -58,20 +58,21 @@ def photo() -> ResponseReturnValue:
     manifest = _manifest(record, shown.photo)
     leaves, error = _leaves(record, shown.photo, manifest), None
     asked = (leaf for leaf in leaves if leaf.number == request.args.get("leaf", type=int))
-    leaf = next(asked, None) or first_to_label(leaves) or leaves[0]
-    known = manifest["classes"] if manifest else ["healthy", shown.photo.label]
-    classes = list(dict.fromkeys(filter(None, [*known, *sorted(_labelled(shown.photo).counts)])))
+    # Whoever comes back to a labelled frame means to correct that label, and not to add one beside it.
+    labelled = (leaf for leaf in leaves if leaf.label and leaf_px(shown.photo))
+    leaf = next(asked, None) or next(labelled, None) or first_to_label(leaves) or leaves[0]
+    classes = _classes(shown.photo, manifest)
     if request.method == "POST":
         try:
             if "withdraw" in request.form:
-                _change(shown.photo, leaf, None)
+                _change(shown.photo, leaves, leaf, None)
                 here = url_for(".photo", id=record.id, leaf=leaf.number, show=show, done="withdrawn")
                 return redirect(f"{here}#leaf", 303)
-            _change(shown.photo, leaf, class_name(_typed_class(), classes))
+            _change(shown.photo, leaves, leaf, class_name(_typed_class(), classes))
             return redirect(_following(record, shown.photo, manifest, leaf, show), 303)
         except LeafwatchError as refusal:
             error = refusal
-    needs_help = is_tried and shown.photo.status != "ok" and not shown.photo.advice
+    needs_help = is_tried and shown.photo.status != "ok" and not shown.photo.next_step
     page = render_template(
         "photo.html",
         shown=shown,
@@ -106,7 +107,7 @@ def image() -> Response:
     try:
         if number := request.args.get("leaf", type=int):
             boxes = {leaf.number: leaf.cut_out for leaf in leaves_of(photo, "", {}, is_region=True)}
-            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404), leaf_px(photo)))
+            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404), leaf_px(photo))[0])
         if size != "original" and (shrunk := pictures.shrunk(path, is_large=size == "large")):
             return _jpeg(shrunk)
         response = send_file(path, SHOWN_BY_BROWSERS.get(path.suffix, "application/octet-stream"))
@@ -132,6 +133,14 @@ def _photos(show: str, before: str | None, searched: int | None = None) -> Itera
     return islice(records, searched)
 
 
+def _classes(photo: PhotoMessage, manifest: Manifest | None) -> list[str]:
+    """The model's, and then the grower's in the order of their first use, so that no button moves."""
+    known, counts = manifest["classes"] if manifest else ["healthy", photo.label], _labelled(photo).counts
+    corrections = context().node.store.records("correction") if counts.keys() - set(known) else []
+    used = [label for each in corrections if (label := each.fields["label"]) in counts]
+    return list(dict.fromkeys(filter(None, [*known, *used, *sorted(counts)])))
+
+
 def _typed_class() -> str:
     typed = {request.form.get(field, "").strip() for field in ("label", "other")} - {""}
     if len(typed) > 1:
@@ -139,13 +148,9 @@ def _typed_class() -> str:
     return "".join(typed)
 
 
-def _change(photo: PhotoMessage, leaf: Leaf, label: str | None) -> None:
-    labels = context().labels
-    if (
-        labels.label(photo, leaf.number, leaf.cut_out, label)
-        if label
-        else labels.withdraw(photo, leaf.number)
-    ):
+def _change(photo: PhotoMessage, leaves: list[Leaf], leaf: Leaf, label: str | None) -> None:
+    labels, boxes = context().labels, {each.number: each.cut_out for each in leaves}
+    if labels.label(photo, leaf.number, boxes, label) if label else labels.withdraw(photo, leaf.number):
         g.pop("labelled")
         fields = {
             "time": g.now.isoformat(),

@@ -1,6 +1,7 @@
 """Trying a photo from the phone. It gets a verdict and may be labelled, but raises no alert."""
 
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,16 +11,18 @@ from werkzeug.datastructures import FileStorage
 
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.photo_paths import PHOTO_SUFFIXES
+from leafwatch.base.reason import Reason
 from leafwatch.node.node import Node
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.sources.cameras.settings import FolderCamera
-from leafwatch.store.photos import archive_name
+from leafwatch.store.photos import Shelf, archive_name
 from leafwatch.web.context import context
 from leafwatch.web.leaves import how_to_take
 
 CAMERA = "phone"
 READ_MODELS_S = 20
+SEARCHED = 500
 
 routes = Blueprint("trials", __name__)
 
@@ -43,17 +46,17 @@ def trial() -> ResponseReturnValue:
             return redirect(url_for("photos.photo", id=photo_id), 303)
         except LeafwatchError as refusal:
             error = refusal
-    ways: dict[str, list[str]] = {}
+    ways: dict[Reason, list[str]] = {}
     for name, manifest in offered.items():
         ways.setdefault(how_to_take(manifest), []).append(name)
     return render_template("try.html", models=offered, ways=ways, error=error), 400 if error else 200
 
 
 def _leaf_models() -> dict[str, str]:
-    """Every model that is tried stays in memory, so a node with cameras offers only theirs and its crops'."""
+    """A tried model stays in memory, so a node with cameras offers theirs, its crops' and the default."""
     manifests, crops = context().manifests, {crop.name for crop in context().node.config.crops}
     of_cameras = manifests.leaf_models()
-    spare = [name for name in manifests.spare_models() if name in crops or not of_cameras]
+    spare = [name for name in manifests.spare_models() if name in {*crops, "symptoms"} or not of_cameras]
     return of_cameras | {name: name for name in spare if name not in of_cameras}
 
 
@@ -69,15 +72,19 @@ def _judge(node: Node, model: str, upload: FileStorage) -> str:
         raise InputError(judged.verdict.reason)
     now, key = node.timeline.now(), sha256(photo).hexdigest()
     file = upload.filename or ""
-    name = archive_name(now, CAMERA, key, file if Path(file).suffix.lower() in PHOTO_SUFFIXES else "")
+    new_name = archive_name(now, CAMERA, key, file if Path(file).suffix.lower() in PHOTO_SUFFIXES else "")
+    # A photo that is tried again keeps its name, and so its one label.
+    earlier = (each.fields["kept_as"] or "" for each in islice(node.store.newest_first("trial"), SEARCHED))
+    name = next((each for each in earlier if f"-{key[:8]}." in each), new_name)
+    shelf: Shelf = "symptoms" if judged.verdict.symptoms else "routine"
     message = PhotoMessage(
-        id=f"trial/{name}/{sha256(model.encode()).hexdigest()[:8]}",
+        id=f"trial/{new_name}/{sha256(model.encode()).hexdigest()[:8]}",
         time=now,
         time_trusted=node.timeline.is_trusted,
         camera=CAMERA,
         file=file[-100:],
         model=judged.model,
-        kept_as=name if node.photos.save(name, photo, is_evidence=False) else None,
+        kept_as=name if node.photos.find(name) or node.photos.save(name, photo, shelf) else None,
         **dict(judged.verdict),
     )
     node.journal.save([Record(message.id, "trial", model, message.model_dump_json())])
