@@ -50,7 +50,7 @@ def test_one_child_serves_every_thread_and_outlives_the_one_that_started_it(isol
 def test_a_hang_ends_the_whole_group_and_the_next_call_works(isolated, tmp_path):
     call(isolated, calls.is_running, 1)
     first = child_pid(isolated)
-    with pytest.raises(DeviceError, match="the capture did not finish within 2 s"):
+    with pytest.raises(DeviceError, match="The capture did not finish within 2 s"):
         call(isolated, calls.hang, tmp_path / "pids", deadline_s=2, doing="the capture")
     wait_for_the_end_of(tmp_path / "pids")
     assert child_pid(isolated) != first
@@ -98,7 +98,7 @@ def test_errors_come_back_and_cost_no_restart(isolated):
     first = child_pid(isolated)
     with pytest.raises(ModelError, match=r"^olive.onnx: cut off$"):
         call(isolated, calls.refuse)
-    with pytest.raises(DeviceError, match="working failed: ZeroDivisionError"):
+    with pytest.raises(DeviceError, match="Working failed: ZeroDivisionError"):
         call(isolated, operator.truediv, 1, 0)
     with pytest.raises(DeviceError, match="pickle"):
         call(isolated, threading.Lock)
@@ -133,7 +133,7 @@ def test_a_runtime_that_does_not_suit_the_processor_is_named(
 def test_a_later_crash_is_not_blamed_on_loading(isolated, tmp_path, monkeypatch):
     (tmp_path / "onnxruntime.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(DeviceError, match=r"SIGABRT .* while judging a photo$"):
+    with pytest.raises(DeviceError, match=r"SIGABRT .* while judging a photo\.$"):
         call(isolated, calls.crash_after_loading, doing="judging a photo")
 
 
@@ -149,7 +149,7 @@ def test_close_interrupts_a_call_and_is_final(isolated, tmp_path):
         hung = threads.submit(call, isolated, calls.hang, tmp_path / "pids", deadline_s=600)
         wait_until((tmp_path / "pids").exists)
         isolated.close()
-        assert "the node stopped" in str(hung.exception())
+        assert hung.exception().reason.code == "node-is-stopping"
     wait_for_the_end_of(tmp_path / "pids")
     with pytest.raises(DeviceError, match="stopping"):
         child_pid(isolated)

@@ -42,7 +42,5 @@ def send(broker, topic, message, retain=False):
 def run_once(site, test_alert=False):
     """Returns the status at the end of the round."""
     with Node(load_config(site.config_path), site.clock, on_timer=True) as node:
-        if test_alert:
-            node.journal.send_test_alert()
-        node.run_once(threading.Event())
+        node.run_once(threading.Event(), test_alert)
         return node.status.current

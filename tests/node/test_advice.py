@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR
@@ -143,5 +144,5 @@ def test_the_stored_status_has_a_first_reading_and_a_new_fault_at_once(site):
     with site.running() as node, closing(Store(site.folder / "data", "reader")) as beside:
         assert advice(node).reason == "The node is recording its first hour."
         assert stored_status(beside).readings.keys() == {"leaf", "air"}
-        node.faults.report("pump", "It is dry.", timedelta(hours=1))
+        node.faults.report("pump", Reason("quoted", text="It is dry."), timedelta(hours=1))
         assert list(stored_status(beside).faults) == ["pump"]

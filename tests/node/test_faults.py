@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from leafwatch.base.credentials import without_credentials
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
 from leafwatch.sim.clock import FastClock
@@ -25,7 +26,9 @@ def test_a_part_that_fails_on_and_off_is_one_fault(site):
     with site.running() as node:
         for minute in range(0, 200, 10):
             fails = minute < 100 and minute not in (10, 50, 70)
-            node.faults.report("pump", "It is dry." if fails else None, timedelta(minutes=15))
+            node.faults.report(
+                "pump", Reason("quoted", text="It is dry.") if fails else None, timedelta(minutes=15)
+            )
             assert ("pump" in node.status.current.faults) == fails
             site.wait(minutes=10)
         assert [each["time"][11:16] for each in records(node, "alert")] == ["12:40", "14:00"]

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -124,3 +125,49 @@ def test_a_filter_finds_written_and_waiting_photos_and_bears_a_garbled_one(tmp_p
         for only, name in [("symptoms", "spots"), ("unclear", "dark")]:
             found = [each.id for each in store.newest_first("photo", only=only)]
             assert found == [f"waiting {name}", f"written {name}"]
+
+
+def life_on_a_full_disk(folder, *records):
+    """It ends as a power cut does."""
+    store = Store(folder, "node")
+    store.file._database.execute("PRAGMA query_only = ON")
+    store.add(records, to_both)
+    store.add_sample(f'"{records[0].id}"')
+    assert not store.commit()
+    store.file.close()
+
+
+@pytest.fixture
+def used(tmp_path):
+    with closing(Store(tmp_path, "node")) as store:
+        store.put(COUNT, 1)
+    return tmp_path
+
+
+def test_what_waits_on_a_full_disk_outlasts_stops_and_is_stored_once(used):
+    sizes = {path: path.stat().st_size for path in used.iterdir()}
+    for name in "abc":
+        life_on_a_full_disk(used, record(name))
+    assert {path: path.stat().st_size for path in used.iterdir()} == sizes
+    reserve = (used / "leafwatch.reserve").read_bytes()
+    for _ in range(2):
+        with closing(Store(used, "node")) as store:
+            assert (unsent(store), store.samples()) == (["a", "b", "c"], ['"a"', '"b"', '"c"'])
+        (used / "leafwatch.reserve").write_bytes(reserve)  # as if the power failed before it was cleared
+
+
+def test_a_copy_that_a_power_cut_spoils_leaves_the_one_before(used):
+    for name in "ab":
+        life_on_a_full_disk(used, record(name))
+    with (used / "leafwatch.reserve").open("r+b") as file:
+        file.seek(20)
+        file.write(bytes(20))
+    with closing(Store(used, "node")) as store:
+        assert unsent(store) == ["a"]
+
+
+def test_a_reserve_that_overflows_keeps_alerts_and_the_newest_hours(used):
+    hours = [Record(f"{number}", "hour", "", f'"{os.urandom(400_000).hex()}"') for number in range(8)]
+    life_on_a_full_disk(used, record("alert", "alert"), *hours)
+    with closing(Store(used, "node")) as store:
+        assert unsent(store) == ["alert", "4", "5", "6", "7"]

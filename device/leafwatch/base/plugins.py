@@ -1,13 +1,17 @@
 """Finds a model, source or sink by its type's name, among the built-in ones and those of other packages."""
 
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from leafwatch.base.errors import InputError, suggest
 
 Plugin = TypeVar("Plugin")
+
+# The `SENTENCES` of each entry point's module that has been loaded, for the `text` package.
+PLUGIN_SENTENCES: dict[str, Any] = {}
 
 
 class Registry(Generic[Plugin]):
@@ -40,6 +44,7 @@ class Registry(Generic[Plugin]):
             plugin = entry.load()
         except Exception as error:  # importing another's package can raise anything
             raise InputError(f'"{name}" cannot be loaded from {entry.module}: {error!r}') from None
+        PLUGIN_SENTENCES.update(getattr(sys.modules[entry.module], "SENTENCES", {}))
         return plugin
 
     def _cure(self, name: str) -> str:

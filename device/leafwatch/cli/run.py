@@ -30,13 +30,11 @@ def run(config_path: Path, once: bool, test_alert: bool, verbose: bool) -> None:
     logging.getLogger("leafwatch").setLevel(logging.DEBUG if verbose else logging.INFO)
     stop = stop_on(signal.SIGINT, signal.SIGTERM)
     with Node(config, on_timer=once) as node, ExitStack() as stack:
-        if test_alert:
-            node.journal.send_test_alert()
         if once:
-            node.run_once(stop)
+            node.run_once(stop, test_alert)
             return
         if config.web:
             from leafwatch.web.server import serving
 
             stack.enter_context(serving(node))
-        node.run(stop)
+        node.run(stop, test_alert)

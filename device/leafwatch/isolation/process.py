@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.isolation.process_group import describe_end, process_group
 
 _START = """
@@ -55,18 +56,18 @@ class IsolatedProcess:
         """
         request = pickle.dumps((work, logging.getLogger("leafwatch").getEffectiveLevel()))
         with self._turn():
-            child = self._running_child()
+            child = self._running_child(doing)
             try:
                 outcome, value = child.ask(request, deadline_s, doing)
             except BaseException:
                 self._end_child()
                 if self._is_closed:
-                    raise DeviceError(f"the node stopped while {doing}") from None
+                    raise DeviceError(Reason("node-is-stopping", doing=doing)) from None
                 raise
         if outcome == "refused":
             raise value
         if outcome == "failed":
-            raise DeviceError(f"{doing} failed: {value}")
+            raise DeviceError(Reason("child-failed", doing=doing, error=value))
         return cast(Result, value)
 
     def close(self) -> None:
@@ -92,17 +93,17 @@ class IsolatedProcess:
                 self._callers.remove(ticket)
                 self._changed.notify_all()
 
-    def _running_child(self) -> "_Child":
+    def _running_child(self, doing: str) -> "_Child":
         with self._changed:
             if self._is_closed:
-                raise DeviceError("the node is stopping")
+                raise DeviceError(Reason("node-is-stopping", doing=doing))
             if self._child and self._child.process.poll() is not None:
                 self._end_child()
             if self._child is None:
                 try:
                     self._child = _Child()
                 except OSError as error:
-                    raise DeviceError(f"cannot start the vision process: {error.strerror}") from None
+                    raise DeviceError(Reason("child-cannot-start", error=error.strerror)) from None
             return self._child
 
     def _end_child(self) -> None:
@@ -143,25 +144,20 @@ class _Child:
             pass
         except (OSError, EOFError, pickle.UnpicklingError):
             raise DeviceError(self._explain_death(doing)) from None
-        raise DeviceError(f"{doing} did not finish within {deadline_s:g} s, and was ended")
+        raise DeviceError(Reason("child-overran", doing=doing, seconds=deadline_s))
 
     def hang_up(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
-    def _explain_death(self, doing: str) -> str:
+    def _explain_death(self, doing: str) -> Reason:
         try:
             how = describe_end(self.process.wait(1))
         except subprocess.TimeoutExpired:
             how = "a broken connection"
         if how.startswith("SIGKILL"):
-            return f"the vision process was killed by {how} while {doing}; the board may be out of memory"
-        if how.startswith("SIGILL"):
-            return (
-                f"the vision process died with {how} while {doing}: this build of ONNX Runtime or "
-                "OpenCV does not suit this processor; install another release of it"
-            )
-        return f"the vision process died with {how} while {doing}"
+            return Reason("child-killed", signal=how, doing=doing)
+        return Reason("child-unsuited" if how.startswith("SIGILL") else "child-died", signal=how, doing=doing)
 
 
 def _log_here(fields: dict[str, Any]) -> None:

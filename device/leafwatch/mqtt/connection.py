@@ -22,6 +22,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.base.tls import client_context
 from leafwatch.mqtt.limits import Limits
 from leafwatch.mqtt.settings import MqttSettings
@@ -33,11 +34,11 @@ TOO_LARGE = "Packet too large"
 
 _NOT_YET_VALID = 9  # OpenSSL's code
 _WRONG_VERSION = "Unsupported protocol version"
-_CURES = {
-    "Bad user name or password": "check `username` and `password`",
-    "Not authorized": "check `username` and `password`",
-    "Client identifier not valid": "it may want a shorter node `id`",
-    _WRONG_VERSION: "check `version`",
+_REFUSALS = {
+    "Bad user name or password": "broker-refuses-user",
+    "Not authorized": "broker-refuses-user",
+    "Client identifier not valid": "broker-refuses-id",
+    _WRONG_VERSION: "broker-refuses-version",
 }
 
 log = logging.getLogger(__name__)
@@ -77,10 +78,10 @@ class _HungUpError(BrokerAwayError):
 
 
 class _RefusedError(DeviceError):
-    def __init__(self, settings: MqttSettings, reason: str) -> None:
-        cure = _CURES.get(reason, "its log may say more")
-        super().__init__(f"{_broker(settings)} refuses the connection ({reason}); {cure}")
-        self.reason = reason
+    def __init__(self, settings: MqttSettings, answer: str) -> None:
+        code = _REFUSALS.get(answer, "broker-refuses")
+        super().__init__(Reason(code, broker=_broker(settings), answer=answer))
+        self.answer = answer
 
 
 class Connection(paho.Client):
@@ -166,11 +167,9 @@ class Connection(paho.Client):
         self.close()
         if greeting is not None:
             raise _RefusedError(settings, str(greeting))
-        cure = "check `port` and `tls`"
-        cure += ', or set `version = "3.1.1"` if it lacks MQTT 5' if is_5 else ", and its log"
         if has_ended:
-            raise _HungUpError(f"{_broker(settings)} hangs up without an answer; {cure}")
-        raise BrokerAwayError(f"{_broker(settings)} does not answer; {cure}")
+            raise _HungUpError(Reason("broker-hangs-up", broker=_broker(settings)))
+        raise BrokerAwayError(Reason("broker-silent", broker=_broker(settings)))
 
     def close(self) -> None:
         self.disconnect()
@@ -181,24 +180,22 @@ class Connection(paho.Client):
         try:
             if settings.uses_tls:
                 self.tls_set_context(client_context(settings.ca_file, settings.cert_file, settings.key_file))
+        except ssl.SSLError:
+            raise DeviceError(Reason("broker-files-wrong")) from None
         except OSError as error:
-            cause = "not a certificate with its key" if isinstance(error, ssl.SSLError) else error.strerror
-            raise DeviceError(f"`ca_file`, `cert_file` or `key_file` cannot be used ({cause})") from None
+            raise DeviceError(Reason("broker-files-unreadable", error=error.strerror)) from None
         try:
             self.connect(*settings.address, keepalive=self.limits.keep_alive_s, **options)
         except ssl.SSLCertVerificationError as error:
             # A network that has only just come up is about to set the clock.
             raise (BrokerAwayError if error.verify_code == _NOT_YET_VALID else DeviceError)(
-                f"{broker} has a certificate that is not trusted ({error.verify_message}); "
-                "check `host` and the clock, or name its authority in `ca_file`"
+                Reason("broker-not-trusted", broker=broker, error=error.verify_message)
             ) from None
         except ssl.SSLError:
-            raise DeviceError(f"{broker} breaks off TLS; check `port`, `tls` and `cert_file`") from None
+            raise DeviceError(Reason("broker-breaks-tls", broker=broker)) from None
         except (OSError, UnicodeError) as error:
             cause = "no such name" if isinstance(error, UnicodeError) else error.strerror or "no answer"
-            raise BrokerAwayError(
-                f"{broker} cannot be reached ({cause.lower()}); check the network, `host`, `port` and `tls`"
-            ) from None
+            raise BrokerAwayError(Reason("broker-unreachable", broker=broker, error=cause.lower())) from None
         self.loop_start()
 
     def _session_options(self) -> dict[str, Any]:
@@ -248,9 +245,9 @@ def connect(
             connection.open(settings)
         except _RefusedError as error:
             # The will goes out before the broker can announce its limits.
-            if error.reason == "Retain not supported" and retain:
+            if error.answer == "Retain not supported" and retain:
                 return attempt(version, qos, False)
-            if error.reason == "QoS not supported" and qos:
+            if error.answer == "QoS not supported" and qos:
                 return attempt(version, 0, retain)
             raise
         return connection
@@ -267,7 +264,7 @@ def _in_best_version(
     try:
         return attempt(paho.MQTTv5)
     except _RefusedError as error:
-        if error.reason != _WRONG_VERSION:
+        if error.answer != _WRONG_VERSION:
             raise
     except _HungUpError:
         # So does a broker that restarts. One that lacks MQTT 5 does it again after it has spoken 3.1.1.
@@ -299,7 +296,7 @@ def _accepts_version_3(settings: MqttSettings, client_id: str) -> bool:
 
 
 def _broker(settings: MqttSettings) -> str:
-    return "The broker at {}:{}".format(*settings.address)
+    return "{}:{}".format(*settings.address)
 
 
 def _send_at_once(_client: object, _data: object, link: Any) -> None:

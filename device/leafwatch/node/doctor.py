@@ -64,7 +64,7 @@ def _clock(node: Services) -> tuple[Health, str]:
     zone = node.config.zone
     local = f"It is {node.timeline.now().astimezone(zone):%Y-%m-%d %H:%M} in {zone}."
     problem = node.timeline.problem()
-    return ("warning", f"{local} {problem}") if problem else ("ok", local)
+    return ("warning", f"{local} {node.config.words.say(problem)}") if problem else ("ok", local)
 
 
 def _runtime() -> tuple[Health, str]:

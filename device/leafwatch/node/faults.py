@@ -10,9 +10,9 @@ from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.node.journal import Journal
 from leafwatch.node.status import StatusBoard
-from leafwatch.node.timeline import Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.records.alert import Alert, Level, record_id
-from leafwatch.records.fault import Fault, fault_key, part_title
+from leafwatch.records.fault import Fault, fault_key, part_name
 from leafwatch.store.store import Store
 
 VALID_FOR = timedelta(days=1)
@@ -33,7 +33,7 @@ class FaultList:
     """Safe to share between threads."""
 
     def __init__(
-        self, node_id: str, store: Store, timeline: Timeline, journal: Journal, status: StatusBoard
+        self, node_id: str, store: Store, timeline: NodeTime, journal: Journal, status: StatusBoard
     ) -> None:
         self.is_stopping = False
         self._node_id = node_id
@@ -42,6 +42,7 @@ class FaultList:
         self._journal = journal
         self._status = status
         self._tracked = store.get(_FAULTS)
+        self._clock_steps = timeline.now_and_steps()[1]
         self._of_blocks: dict[str | None, dict[str, Fault]] = {}
 
     def keep_only(self, owned: Collection[str]) -> None:
@@ -63,7 +64,7 @@ class FaultList:
     ) -> None:
         """See `Report`; with `patience` None there is never an alert. `since` dates a new fault back."""
         with self._store.lock:
-            key, now = fault_key(part, block), self._timeline.now()
+            key, now = fault_key(part, block), self._now()
             old = self._tracked.get(key)
             if problem and not self.is_stopping:  # a call that the stop cut short is no fault
                 reason = problem if isinstance(problem, Reason) else Reason("quoted", text=problem)
@@ -85,6 +86,15 @@ class FaultList:
             }
             self._keep()
 
+    def _now(self) -> datetime:
+        """A jump of the clock is no time that a fault has lasted."""
+        now, steps = self._timeline.now_and_steps()
+        jump, self._clock_steps = steps - self._clock_steps, steps
+        for key, fault in self._tracked.items() if jump else ():
+            if not fault.alerted:
+                self._tracked[key] = fault.model_copy(update={"since": fault.since + jump})
+        return now.replace(microsecond=0)
+
     def _fail(self, key: str, fault: _Tracked, patience: timedelta | None) -> None:
         old = self._tracked.get(key)
         # The clock may have gone back.
@@ -101,7 +111,7 @@ class FaultList:
 
     def _end(self, key: str) -> None:
         fault = self._tracked.pop(key)
-        ended = Reason("quoted", text=f"{part_title(key, fault.block)}: the fault has ended.")
+        ended = Reason("fault-ended", part=part_name(key, fault.block))
         self._keep(self._alert(key, fault, "none", ended) if fault.alerted else None)
 
     def _keep(self, alert: Alert | None = None) -> None:

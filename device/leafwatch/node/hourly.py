@@ -7,14 +7,14 @@ from leafwatch.base.job import Check, Job, attempt
 from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
+from leafwatch.node.timeline import CLOCK_PATIENCE
 from leafwatch.records.fault import fault_key
 from leafwatch.records.status import Status
 from leafwatch.store.status import store_status
 
 LOOK_FOR_ENTRIES_S = 60
+LOOK_FOR_CLOCK_S = 5
 RECOMPUTE_EVERY_DAYS = 3  # which keeps each checkpoint recent
-# After a boot, the network takes a while to set the clock.
-CLOCK_PATIENCE = timedelta(minutes=30)
 
 
 class HourJob(Job):
@@ -27,6 +27,7 @@ class HourJob(Job):
         self._open_hour = open_hour
         self._blocks = blocks
         self._basis: object = None
+        self._shown_by_clock: object = None
         self._repairs = len(node.store.file.set_aside)
         self._forecasts = node.status.current.forecasts
         node.status.listen(self._wake_on_forecast)
@@ -38,9 +39,10 @@ class HourJob(Job):
         if self._repairs != len(store.file.set_aside):
             self._repairs, old_basis = len(store.file.set_aside), None
             open_hour.follows_previous = False  # the last hours may be among the lost
+        clock, is_awaited = self._clock_state(), node.timeline.is_awaited
         basis = (
             store.records("imported", last=1),
-            node.timeline.is_trusted,
+            (node.timeline.is_trusted, is_awaited),
             open_hour.start.toordinal() // RECOMPUTE_EVERY_DAYS,
         )
         is_outdated = open_hour.follow_clock() or basis != old_basis
@@ -48,7 +50,7 @@ class HourJob(Job):
         self._recompute(outdated)
         is_changed = bool(outdated)
         has_closed = False
-        while open_hour.remaining_s() <= 0:
+        while not is_awaited and open_hour.remaining_s() <= 0:
             self._close_hour()
             has_closed = True
         if has_closed and not open_hour.follows_previous:
@@ -60,6 +62,7 @@ class HourJob(Job):
             for block in self._blocks:
                 block.assess(open_hour.start, self._forecasts)
         with store.lock:  # so that a notice never has the new advice of one block and the old of the next
+            self._shown_by_clock = clock, open_hour.start
             for block in self._blocks:
                 block.show()
             if is_changed or has_closed:
@@ -68,10 +71,19 @@ class HourJob(Job):
         for block in self._blocks if has_closed else ():
             block.report_missing_weather()
         self._basis = basis
-        return min(LOOK_FOR_ENTRIES_S, max(0, open_hour.remaining_s()))
+        return LOOK_FOR_CLOCK_S if is_awaited else min(LOOK_FOR_ENTRIES_S, max(0, open_hour.remaining_s()))
+
+    def is_up_to_date(self) -> bool:
+        """Whether the status has every block's last hour, by the clock as it now stands."""
+        shown = self._clock_state(), self._open_hour.start
+        return shown == self._shown_by_clock and self._open_hour.remaining_s() > 0
 
     def check(self) -> Iterator[Check]:
         return (attempt(fault_key("diseases", block.name), block.check) for block in self._blocks)
+
+    def _clock_state(self) -> object:
+        timeline = self._node.timeline
+        return timeline.now_and_steps()[1], timeline.is_trusted, timeline.is_awaited
 
     def _wake_on_forecast(self, status: Status) -> None:
         if status.forecasts is not self._forecasts:
@@ -92,5 +104,5 @@ class HourJob(Job):
     def _report_clock(self) -> None:
         node = self._node
         problem = node.timeline.problem() if node.config.watched else None
-        can_wait = not (node.on_timer or node.timeline.is_trusted)
+        can_wait = node.timeline.is_awaited or not (node.on_timer or node.timeline.is_trusted)
         node.faults.report("clock", problem, CLOCK_PATIENCE if can_wait else timedelta())

@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import timedelta
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.mqtt import topics
 from leafwatch.node.status import StatusBoard
-from leafwatch.node.timeline import LAST_STAMP, Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.record import Record
 from leafwatch.sinks.sink import Sink
@@ -27,7 +28,7 @@ class Journal:
     """Safe to share between threads."""
 
     def __init__(
-        self, config: Config, store: Store, photos: PhotoArchive, timeline: Timeline, status: StatusBoard
+        self, config: Config, store: Store, photos: PhotoArchive, timeline: NodeTime, status: StatusBoard
     ) -> None:
         self.sinks: Sequence[Sink] = ()
         self._node_id, self._words = config.node.id, config.words
@@ -42,7 +43,7 @@ class Journal:
         store = self._store
         with store.lock:
             new = store.add([*records, *map(self._as_record, alerts)], self._outboxes)
-            store.put(LAST_STAMP, self._timeline.now())
+            self._timeline.remember()
             store_status(store, self._status.current)
             # Photos are what fills a card, and the first thing to give up.
             if not store.commit():
@@ -58,6 +59,8 @@ class Journal:
 
     def send_test_alert(self) -> None:
         now, node_id = self._timeline.now(), self._node_id
+        faults = [fault.reason for fault in self._status.current.faults.values()]
+        finding = Reason("test-finds-faults", count=len(faults)) if faults else Reason("test-finds-no-fault")
         alert = Alert(
             id=record_id(node_id, "test", now),
             time=now,
@@ -65,7 +68,7 @@ class Journal:
             kind="fault",
             subject="test",
             level="moderate",
-            message=f"This is a test alert from {node_id}. Nothing is wrong.",
+            reasons=[Reason("test-message", node=node_id), finding, *faults],
             valid_until=now + timedelta(hours=1),
         )
         self.save(alerts=[alert])

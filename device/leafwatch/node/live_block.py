@@ -55,7 +55,7 @@ class LiveBlock:
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
-        site = replace(self._config.site, date_known=node.timeline.is_trusted)
+        site = replace(self._config.site, date_known=node.timeline.knows_date)
         replay = Replay(node.store, site, self._estimate, open_hour.start, open_hour.follows_previous)
         self._block, self._diary, hours = replay.block, replay.diary, replay.hours
         self._hour = hours[-1] if hours else None
@@ -175,6 +175,8 @@ class LiveBlock:
 
     def _save_current(self, alerts: Iterable[Alert]) -> None:
         now = self._node.timeline.now()
+        if self._node.timeline.is_awaited:
+            return
         if current := [alert for alert in alerts if alert.valid_until > now and not self._was_sent(alert)]:
             self._node.journal.save(alerts=current)
 

@@ -3,29 +3,27 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from pydantic import TypeAdapter
-
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job
-from leafwatch.base.state import StateKey
 from leafwatch.config.root import Config
 from leafwatch.node import systemd
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.predictions import PredictionJob
 from leafwatch.node.services import Services
+from leafwatch.node.timeline import wait_for_clock
 from leafwatch.node.wiring import make_jobs
 from leafwatch.node.worker import Worker, safely
 from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 
 STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
-# A board with no clock battery gets the time some seconds after boot, if it did in its last round.
-_NETWORK_SETS_CLOCK = StateKey[bool]("network-sets-clock", TypeAdapter(bool), bool)
+TRY_PARTS_WITHIN_S = 10  # before a test alert, which tells their faults
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +38,8 @@ class Node(Services):
             store = Store(config.node.data_dir, "node")
             stack.callback(store.close)
             clock = clock or SystemClock()
-            if on_timer and store.get(_NETWORK_SETS_CLOCK):
-                _wait_until_set(clock, config.node.network_wait_s)
+            if on_timer:
+                wait_for_clock(clock, store, config.node.network_wait_s)
             super().__init__(config, store, clock, on_timer)
             stack.enter_context(self.inference.child)
             self._refuse_if_useless()
@@ -68,10 +66,13 @@ class Node(Services):
             worker.start()
         log.info("Node %s is running; its data are in %s", self.config.node.id, self.config.node.data_dir)
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, with_test_alert: bool = False) -> None:
         """Until `stop`. The watchdog is fed only while every worker makes progress."""
         self.start()
         systemd.notify("READY=1")
+        if with_test_alert:
+            self._step_now(lambda job: job not in self.journal.sinks, TRY_PARTS_WITHIN_S)
+            self.journal.send_test_alert()
         while not stop.wait(systemd.watchdog_interval_s()):
             if stalled := [worker.name for worker in self._workers if not worker.makes_progress()]:
                 log.error("No progress in %s", ", ".join(stalled))
@@ -79,7 +80,7 @@ class Node(Services):
                 systemd.notify("WATCHDOG=1")
         systemd.notify("STOPPING=1")
 
-    def run_once(self, stop: threading.Event) -> None:
+    def run_once(self, stop: threading.Event, with_test_alert: bool = False) -> None:
         """One round of every job. The sinks come last, side by side, so that a slow one holds up no other."""
 
         def run(job: Job) -> None:
@@ -89,16 +90,21 @@ class Node(Services):
         for job in self.jobs:
             if job not in self.journal.sinks:
                 run(job)
+        if with_test_alert:
+            self.journal.send_test_alert()
         with ThreadPoolExecutor(len(self.jobs)) as threads:
             threads.map(run, self.journal.sinks)
-        self.store.put(_NETWORK_SETS_CLOCK, self.clock.is_set())
+        self.timeline.remember()
         if not self.store.commit():
-            raise LeafwatchError(f"{self.store.write_error}. This round is not stored; check the card.")
+            raise LeafwatchError(self.store.write_error)
 
     def recompute(self) -> None:
         """Returns when the risks have taken up a new entry in the log, or after some seconds."""
-        steps = [each.step_now() for each in self._workers if isinstance(each.job, HourJob | PredictionJob)]
-        deadline = time.monotonic() + RECOMPUTE_WITHIN_S
+        self._step_now(lambda job: isinstance(job, HourJob | PredictionJob), RECOMPUTE_WITHIN_S)
+
+    def _step_now(self, is_wanted: Callable[[Job], bool], within_s: float) -> None:
+        steps = [each.step_now() for each in self._workers if is_wanted(each.job)]
+        deadline = time.monotonic() + within_s
         for step in steps:
             step.wait(deadline - time.monotonic())
 
@@ -127,9 +133,3 @@ class Node(Services):
         for worker in self._workers:
             worker.join(max(0, deadline - time.monotonic()))
         self.journal.save()  # a dead link can hold up the goodbye to the broker until we are killed
-
-
-def _wait_until_set(clock: Clock, longest_s: float) -> None:
-    deadline = time.monotonic() + longest_s
-    while not clock.is_set() and time.monotonic() < deadline:
-        time.sleep(0.2)

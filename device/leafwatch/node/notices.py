@@ -1,11 +1,17 @@
 """Asks whether a person should be told something, when the advice, the alerts or the hour change."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
+
+from pydantic import TypeAdapter
 
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.notices import MORNING, WAKING_HOURS, due_notice
 from leafwatch.base.job import Job
+from leafwatch.base.state import StateKey
+from leafwatch.base.times import EPOCH
+from leafwatch.node.hourly import HourJob
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import HOUR, hour_start
@@ -16,58 +22,111 @@ from leafwatch.records.status import Status
 # More than a week brings, on a node with many blocks.
 RECENT_ALERTS, RECENT_NOTICES = 500, 100
 WAIT_FOR_BLOCKS = timedelta(minutes=5)
+LOOK_AGAIN_S = 5
+
+# When the morning's notice last had its chance, by a clock that was set.
+_LAST_CHANCE = StateKey[datetime | None]("notice-chance", TypeAdapter(datetime | None), lambda: None)
+_UNTOLD = StateKey[list[str]]("notices-untold", TypeAdapter(list[str]), list)
 
 
 class NoticeJob(Job):
     name = "notices"
 
-    def __init__(self, node: Services) -> None:
+    def __init__(self, node: Services, hours: HourJob | None) -> None:
         self._node = node
-        self._advised = [block.name for block in node.config.all_blocks if block.site.diseases]
-        self._started = node.timeline.now()
+        self._hours = hours
+        self._waiting_since_s: float | None = None
         self._seen: object = None
+        if node.store.get(_LAST_CHANCE) is None:
+            first = EPOCH if node.on_timer else node.timeline.now()
+            node.store.put(_LAST_CHANCE, node.timeline.last_stamp or first)
+        self._withdraw_outlived()  # before a broker takes them as history
         node.status.listen(self._wake_on_change)
 
     def step(self) -> float:
-        node = self._node
+        node, timeline = self._node, self._node.timeline
         with node.store.lock:
-            status, now = node.status.current, node.timeline.now()
-        this_hour = hour_start(now, node.config.zone)
-        # There is one message a morning, so it should hold what the last hour has brought to every block.
-        if self._blocks_lag(status, this_hour) and abs(now - max(this_hour, self._started)) < WAIT_FOR_BLOCKS:
-            return WAIT_FOR_BLOCKS.total_seconds()
-        if notice := self._due(status, now):
-            marked = notice.model_copy(update={"time_trusted": node.timeline.is_trusted})
-            node.journal.save([Record(notice.id, "notice", "", marked.model_dump_json())])
-        return (this_hour + HOUR - now).total_seconds()
+            status, now, is_trusted = node.status.current, timeline.now(), timeline.is_trusted
+            if timeline.is_awaited or self._waits_for_blocks():
+                return LOOK_AGAIN_S
+        self._withdraw_outlived()
+        notice = self._due(status, now, is_trusted)
+        if is_trusted and (node.on_timer or now.astimezone(node.config.zone).hour in MORNING):
+            node.store.put(_LAST_CHANCE, now)
+        if notice and notice.valid_until > now:
+            notice_id = notice.id
+            while node.store.has(notice_id):  # that one was withdrawn, or came from a wrong clock
+                notice_id += "/again"
+            marked = notice.model_copy(update={"id": notice_id, "time_trusted": is_trusted})
+            node.journal.save([Record(notice_id, "notice", "", marked.model_dump_json())])
+        return (hour_start(now, node.config.zone) + HOUR - now).total_seconds()
 
-    def _due(self, status: Status, now: datetime) -> Notice | None:
-        store, site = self._node.store, self._node.config.sites[0]
-        records = islice(store.newest_first("alert"), RECENT_ALERTS)
-        alerts = [Alert.model_validate_json(each.payload) for each in records]
-        told = [Notice.model_validate_json(each.payload) for each in store.records("notice", RECENT_NOTICES)]
+    def _waits_for_blocks(self) -> bool:
+        """There is one message a morning, so it should hold what the last hour has brought to every block."""
+        steady_s = self._node.clock.steady_s()
+        if self._hours is None or self._hours.is_up_to_date():
+            self._waiting_since_s = None
+            return False
+        if self._waiting_since_s is None:
+            self._waiting_since_s = steady_s
+        return steady_s - self._waiting_since_s < WAIT_FOR_BLOCKS.total_seconds()
+
+    def _due(self, status: Status, now: datetime, is_trusted: bool) -> Notice | None:
+        site = self._node.config.sites[0]
         advice = [each for block in status.blocks for each in block.advice.values()]
+        alerts, told = list(self._alerts())[::-1], list(self._told(is_trusted))
         return due_notice(
-            site.node_id, site.words, now, advice, alerts[::-1], told, self._missed_morning(now)
+            site.node_id, site.words, now, advice, alerts, told, self._missed_morning(now, is_trusted)
         )
 
-    def _missed_morning(self, now: datetime) -> bool:
-        """As after a power cut. A timer may never wake the node in the morning, or have no clock to tell."""
-        node, last_round = self._node, self._node.timeline.last_stamp
+    def _alerts(self) -> Iterator[Alert]:
+        """The newest first. One that was raised before the clock was set does not age by that jump."""
+        jump = self._node.timeline.now_and_steps()[1]
+        for record in islice(self._node.store.newest_first("alert"), RECENT_ALERTS):
+            alert = Alert.model_validate_json(record.payload)
+            moved = {"time": alert.time + jump, "valid_until": alert.valid_until + jump}
+            yield alert if alert.time_trusted else alert.model_copy(update=moved)
+
+    def _told(self, is_trusted: bool) -> Iterator[Notice]:
+        """The notices that a service has taken, or still may."""
+        untold = self._node.store.get(_UNTOLD)
+        for notice in self._recent_notices():
+            if notice.id not in untold:
+                # Like an urgent notice, one from a wrong clock does not use up the morning.
+                is_misdated = is_trusted and not notice.time_trusted
+                yield notice.model_copy(update={"urgent": True}) if is_misdated else notice
+
+    def _withdraw_outlived(self) -> None:
+        """What a notice asked is told afresh, if it still holds and the notice has reached nobody."""
+        node, store = self._node, self._node.store
+        to_people = [sink for sink in node.journal.sinks if sink.reaches_people]
+        with store.lock:
+            waiting = [store.unsent_ids(sink.outbox, "notice") for sink in to_people or node.journal.sinks]
+            for record in filter(None, map(store.record, set().union(*waiting))):
+                if not node.timeline.has_outlived(Notice.model_validate_json(record.payload)):
+                    continue
+                is_untold = all(record.id in ids for ids in waiting)
+                if is_untold and record.id not in (untold := store.get(_UNTOLD)):
+                    recent = {each.id for each in store.records("notice", RECENT_NOTICES)}
+                    store.put(_UNTOLD, sorted(recent.intersection([*untold, record.id])))
+                for sink in to_people:
+                    store.mark_sent(sink.outbox, record.id)
+
+    def _recent_notices(self) -> Iterator[Notice]:
+        records = self._node.store.records("notice", RECENT_NOTICES)
+        return (Notice.model_validate_json(each.payload) for each in records)
+
+    def _missed_morning(self, now: datetime, is_trusted: bool) -> bool:
+        """Whether the node was off through the last morning, or did not know that it was morning."""
+        node = self._node
+        if not is_trusted:
+            return node.on_timer  # its clock stands still between rounds, and might never reach a morning
         morning = next_local_hour(now, MORNING.start, node.config.zone) - DAY
-        if node.on_timer:
-            return last_round is None or last_round < morning or not node.timeline.is_trusted
-        was_off = (
-            last_round is not None and last_round < morning and self._started >= morning + len(MORNING) * HOUR
-        )
-        return was_off and now.astimezone(node.config.zone).hour in WAKING_HOURS
-
-    def _blocks_lag(self, status: Status, this_hour: datetime) -> bool:
-        hours = (status.block(name).hour for name in self._advised)
-        return any(hour is None or hour.start < this_hour - HOUR for hour in hours)
+        may_tell = node.on_timer or now.astimezone(node.config.zone).hour in WAKING_HOURS
+        return may_tell and (node.store.get(_LAST_CHANCE) or EPOCH) < morning
 
     def _wake_on_change(self, status: Status) -> None:
-        seen = [status.recent_alerts, *((block.hour, block.advice) for block in status.blocks)]
+        seen = [status.recent_alerts, status.time_trusted, *((b.hour, b.advice) for b in status.blocks)]
         if seen != self._seen:
             self._seen = seen
             self.wake()

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, tzinfo
 from pydantic import TypeAdapter
 
 from leafwatch.base.state import StateKey
-from leafwatch.node.timeline import Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.records.hour import HOUR, Sample, hour_start
 from leafwatch.store.history import pack_sample, stored_samples
 from leafwatch.store.store import Store
@@ -25,7 +25,7 @@ class OpenHour:
     Samples from before the start stay behind when it is set forward, since the board was off meanwhile.
     """
 
-    def __init__(self, store: Store, timeline: Timeline, zone: tzinfo) -> None:
+    def __init__(self, store: Store, timeline: NodeTime, zone: tzinfo) -> None:
         self._store = store
         self._timeline = timeline
         self._zone = zone

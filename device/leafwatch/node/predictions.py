@@ -10,6 +10,7 @@ from leafwatch.base.model_paths import version_of
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.inference import DEADLINE_S
 from leafwatch.node.services import Services
+from leafwatch.node.timeline import CLOCK_PATIENCE
 from leafwatch.records.alert import Risk
 from leafwatch.records.fault import fault_key
 from leafwatch.store.entries import block_entries
@@ -19,7 +20,6 @@ LOOK_AGAIN_S = 60
 RETRY_S = 900
 # By then the day's last hour has been closed.
 AFTER_MIDNIGHT = timedelta(minutes=5)
-CLOCK_PATIENCE = timedelta(minutes=30)
 
 
 class PredictionJob(Job):
@@ -39,7 +39,8 @@ class PredictionJob(Job):
     def step(self) -> float:
         node, settings, block = self._node, self._settings, self._block
         store, config, now = node.store, node.config, node.timeline.now()
-        if isinstance(settings, ForecastSettings) and not node.timeline.is_trusted:
+        needs_clock = node.timeline.is_awaited or isinstance(settings, ForecastSettings)
+        if needs_clock and not node.timeline.is_trusted:
             self._fail("the node's clock is not set, so the week is not known", CLOCK_PATIENCE)
             return LOOK_AGAIN_S
         try:

@@ -6,7 +6,7 @@ from leafwatch.node.faults import FaultList
 from leafwatch.node.inference import Inference
 from leafwatch.node.journal import Journal
 from leafwatch.node.status import StatusBoard
-from leafwatch.node.timeline import Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.store.blocks import follow_configuration
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Store
@@ -20,7 +20,7 @@ class Services:
         self.clock = clock
         self.on_timer = on_timer
         follow_configuration(store, [block.name for block in config.all_blocks])
-        self.timeline = Timeline(clock, store)
+        self.timeline = NodeTime(clock, store, on_timer)
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)
         self.status = StatusBoard(config, store, self.timeline)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from leafwatch.config.root import Config
-from leafwatch.node.timeline import Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.records.status import BlockStatus, Status
 from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store
@@ -14,7 +14,7 @@ from leafwatch.store.store import Store
 class StatusBoard:
     """Any thread may read `current`. To change a part of it from its old value, hold the store's lock."""
 
-    def __init__(self, config: Config, store: Store, timeline: Timeline) -> None:
+    def __init__(self, config: Config, store: Store, timeline: NodeTime) -> None:
         self._lock = store.lock
         self._timeline = timeline
         self._listeners: list[Callable[[Status], None]] = []

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.job import Job
+from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH, parse_time
 from leafwatch.node.services import Services
 from leafwatch.store.salvage import Salvage
@@ -26,11 +27,8 @@ class StorageJob(Job):
         with store.lock:
             node.status.update()
             node.journal.save()
-        if error := store.write_error:
-            problem = f"{error}. Records wait in memory; free some space, or change the card."
-            node.faults.report("storage", problem, since=self._last_stored())
-        else:
-            node.faults.report("storage", None)
+        problem = store.write_error
+        node.faults.report("storage", problem, since=problem and self._last_stored())
         if any(key.endswith("/software") for key in node.status.current.faults):
             store.check()  # a garbled record shows as an exception in whoever reads it
         untold = store.file.set_aside[self._repairs_told :]
@@ -39,7 +37,7 @@ class StorageJob(Job):
         return COMMIT_EVERY_S
 
     def _last_stored(self) -> datetime | None:
-        """A full disk cannot remember the fault, but after a restart this gives its alert the same id."""
+        """A read-only disk forgets the fault, but after a restart this gives its alert the same id."""
         query = "SELECT json_extract(payload, '$.time') FROM records ORDER BY seq DESC LIMIT 1"
         with self._node.store.lock, suppress(InputError):
             rows = self._node.store.file.read(query)
@@ -47,11 +45,7 @@ class StorageJob(Job):
         return None
 
 
-def _describe(salvage: Salvage) -> str:
-    outcome = (
-        "What could be read was saved; check that the log has your last sprays."
-        if salvage.had_room
-        else "There was no room to save its records: stop the node, free space, and rename it leafwatch.db."
+def _describe(salvage: Salvage) -> Reason:
+    return Reason(
+        "database-salvaged" if salvage.had_room else "database-not-salvaged", kept_as=salvage.kept_as.name
     )
-    kept_as = salvage.kept_as.name
-    return f"The database was damaged, and is kept as {kept_as}. {outcome} The card may be wearing out."

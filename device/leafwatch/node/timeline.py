@@ -2,27 +2,36 @@
 
 import logging
 import threading
+import time
 from datetime import datetime, timedelta, timezone
 
 from pydantic import TypeAdapter
 
 from leafwatch.base.clock import Clock
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import State, StateKey
+from leafwatch.records.notice import Notice
 
 SMALLEST_STEP_S = 60
 # An infection that went unseen while the node was off would matter for this long.
 DOUBT_LASTS = timedelta(days=2)
+# After a boot, the network takes a while to set the clock.
+CLOCK_PATIENCE = timedelta(minutes=30)
 
-LAST_STAMP = StateKey[datetime | None]("last_stamp", TypeAdapter(datetime | None), lambda: None)
+_LAST_STAMP = StateKey[datetime | None]("last_stamp", TypeAdapter(datetime | None), lambda: None)
+_WAS_SET = StateKey[bool]("network-sets-clock", TypeAdapter(bool), bool)
 _Jump = tuple[datetime, datetime] | None
 _WENT_BACK = StateKey[_Jump]("clock-went-back", TypeAdapter(_Jump), lambda: None)  # from, to
 
 log = logging.getLogger(__name__)
 
 
-class Timeline:
-    def __init__(self, clock: Clock, state: State) -> None:
-        self.last_stamp = last_stamp = state.get(LAST_STAMP)
+class NodeTime:
+    def __init__(self, clock: Clock, state: State, on_timer: bool = False) -> None:
+        self._was_set = state.get(_WAS_SET)
+        self.last_stamp = last_stamp = state.get(_LAST_STAMP)
+        self._state = state
+        self._on_timer = on_timer
         self._clock = clock
         self._lock = threading.Lock()
         self._wall_minus_steady_s = clock.wall_s() - clock.steady_s()
@@ -42,6 +51,26 @@ class Timeline:
     def is_trusted(self) -> bool:
         return self._ahead_s == 0 and (self._is_confirmed or self._clock.is_set())
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the clock is about to be set, as it was in the last run. What rests on it must wait."""
+        is_early = self._clock.steady_s() - self._started_s < CLOCK_PATIENCE.total_seconds()
+        return self._was_set and is_early and not self.is_trusted
+
+    @property
+    def knows_date(self) -> bool:
+        """While the clock is awaited, the date of the last record serves."""
+        return self.is_awaited or self.is_trusted
+
+    def has_outlived(self, notice: Notice) -> bool:
+        """A notice from before the clock was set may be of the wrong season."""
+        return self.now() >= notice.valid_until or (self.is_trusted and not notice.time_trusted)
+
+    def remember(self) -> None:
+        """Notes what the next start needs. A node on a timer awaits the clock for one round."""
+        self._state.put(_LAST_STAMP, self.now())
+        self._state.put(_WAS_SET, self._clock.is_set() if self._on_timer else self.knows_date)
+
     def compare(self, true_time: datetime) -> None:
         self._is_confirmed = abs(true_time - self.now()) < timedelta(minutes=5)
 
@@ -55,17 +84,11 @@ class Timeline:
         is_start_recent = self._clock.steady_s() - self._started_s < DOUBT_LASTS.total_seconds()
         return on_timer or (self.last_stamp is not None and is_start_recent)
 
-    def problem(self) -> str | None:
+    def problem(self) -> Reason | None:
         if not self.is_trusted:
-            return (
-                "The node's clock is not set, so it knows neither the date nor how long it was off. "
-                "Give it a network or a clock battery."
-            )
-        if last := self._gone_back_from():
-            return (
-                f"The node's clock is behind its record of {last:%Y-%m-%d %H:%M} UTC. If it is wrong, set it."
-            )
-        return None
+            return Reason("clock-not-set")
+        last = self._gone_back_from()
+        return Reason("clock-went-back", last=last) if last else None
 
     def _gone_back_from(self) -> datetime | None:
         """Either clock may have been the wrong one, so the doubt ends after a while."""
@@ -87,3 +110,13 @@ class Timeline:
                 self._ahead_s = 0.0
             now = datetime.fromtimestamp(wall_s + self._ahead_s, timezone.utc)
             return now, timedelta(seconds=self._stepped_s)
+
+
+def wait_for_clock(clock: Clock, state: State, longest_s: float) -> None:
+    """A board with no clock battery gets the time some seconds after boot, if it did in its last round."""
+    deadline = time.monotonic() + longest_s * state.get(_WAS_SET)
+    while not clock.is_set() and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+Timeline = NodeTime

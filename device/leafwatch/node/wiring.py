@@ -32,12 +32,13 @@ def make_jobs(node: Services) -> list[Job]:
     open_hour = OpenHour(node.store, node.timeline, config.zone)
     intake = NodeIntake(node, open_hour, blocks)
     node.journal.sinks = list(_sinks(node))
+    hours = HourJob(node, open_hour, blocks) if blocks else None
     jobs: list[Job] = [
         *_weather_sources(node, intake),
-        *([HourJob(node, open_hour, blocks)] if blocks else []),
+        *([hours] if hours else []),
         *_cameras(node, intake),
         *(PredictionJob(each, block, node) for block in config.all_blocks for each in block.predicted),
-        NoticeJob(node),
+        NoticeJob(node, hours),
         StorageJob(node),
         *node.journal.sinks,
     ]
@@ -89,6 +90,7 @@ def _sinks(node: Services) -> Iterator[Sink]:
         node.journal.send_test_alert,
         lambda: time.monotonic() < network_due,
         config.words,
+        lambda notice: not (node.timeline.is_awaited or node.timeline.has_outlived(notice)),
     )
     if config.mqtt:
         from leafwatch.sinks.mqtt.sink import MqttSink

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from leafwatch.base.clock import Timer
 from leafwatch.base.job import Job
+from leafwatch.base.reason import Reason
 from leafwatch.node.faults import FaultList
-from leafwatch.records.fault import part_title
+from leafwatch.records.fault import part_name
 
 RETRY_S = 60
 
@@ -66,9 +67,7 @@ def safely(job: Job, work: Callable[[], Result], faults: FaultList) -> Result | 
     except Exception as error:
         log.exception("%s failed", job.name)
         # The error's own text could hold a password, and this message leaves the node.
-        problem = (
-            f"{part_title(part)}: Leafwatch has failed with {type(error).__name__}; its log has the details."
-        )
+        problem = Reason("software-failed", part=part_name(part), error=type(error).__name__)
         # At once: a job whose every other step fails never fails for long, and may yet miss a disease.
         with suppress(Exception):  # a garbled store can fail the report too, which must not end the worker
             faults.report(part, problem)

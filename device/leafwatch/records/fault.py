@@ -41,9 +41,14 @@ def fault_key(part: str, block: str | None) -> str:
     return f"{part}/{block}" if block else part
 
 
-def part_title(key: str, block: str | None = None) -> str:
+def part_name(key: str, block: str | None = None) -> Reason:
     """What a grower calls the part of "camera/row-3/photos", say. `key` may be an alert's subject."""
     kind, *names = (key.removesuffix(f"/{block}") if block else key).removesuffix("/software").split("/")
-    own_name = [name for name in names[:1] if name.casefold() != kind]
-    title = " ".join([_TITLES.get(kind, kind.replace("-", " ").capitalize()), *own_name])
-    return f"{title} in {block}" if block else title
+    title = _TITLES.get(kind, kind.replace("-", " "))
+    has_own_name = names and names[0].casefold() != kind
+    part = Reason("named-part", kind=title, name=names[0]) if has_own_name else Reason("part", kind=title)
+    return Reason("part-in-block", part=part, block=block) if block else part
+
+
+def part_title(key: str, block: str | None = None) -> str:
+    return str(part_name(key, block))

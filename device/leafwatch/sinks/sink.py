@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from leafwatch.base.job import Job
 from leafwatch.records.fault import Report
 from leafwatch.records.layout import Layout
+from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
 from leafwatch.store.store import Store
@@ -28,6 +29,7 @@ class SinkContext:
     send_test_alert: Callable[[], None]
     awaits_network: Callable[[], bool]  # in a round on a timer: it may yet come up
     words: Wording
+    is_current: Callable[[Notice], bool]  # whether a person should be sent this notice now
 
 
 class Sink(Job):
@@ -35,6 +37,8 @@ class Sink(Job):
 
     outbox: str  # names its deliveries in the database, so it must outlast a restart and hold no secret
     keeps_real_time = True
+    # A notice that no such sink has taken in time leaves their outboxes, and counts as untold.
+    reaches_people = False
 
     @abstractmethod
     def takes(self, record: Record) -> bool:

@@ -11,7 +11,7 @@ from leafwatch.base.errors import InputError
 
 def make_data_dir(data_dir: Path) -> None:
     try:
-        data_dir.mkdir(parents=True, exist_ok=True)
+        data_dir.mkdir(0o750, parents=True, exist_ok=True)
     except OSError as error:
         cure = "run as the node's user, or " * isinstance(error, PermissionError) + "change `data_dir`"
         raise InputError(f"{data_dir} cannot be made a folder ({error.strerror}); {cure}") from None

@@ -2,7 +2,7 @@
 
 Every change waits in memory until `commit` writes all that waits in one transaction. That batches writes to
 spare the SD card, and it is also all that a full disk needs: the changes go on waiting, and since every
-read sees them, alerts still go out.
+read sees them, alerts still go out. A copy in the reserve carries them over a stop.
 """
 
 import json
@@ -15,19 +15,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey, Value
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.store.file import DatabaseFile, Role
-from leafwatch.store.receipts import Receipts
+from leafwatch.store.reserve import Reserve
 from leafwatch.store.schema import FILTERS
 
 MOST_WAITING = 20_000  # about half a year of hours and verdicts
 
 _COLUMNS = ", ".join(Record._fields)
 _BATCH = 200
+# The number of the last copy in the reserve whose changes the database has.
+_RESERVE_TAKEN = StateKey[int]("reserve-taken", TypeAdapter(int), int)
 
 log = logging.getLogger(__name__)
 
@@ -41,19 +44,38 @@ class _Waiting:
     samples: list[str] = field(default_factory=list)
     drop_samples: bool = False
 
+    def as_json(self, most_routine: int) -> list[Any]:
+        """Of the hours and verdicts, only the newest `most_routine`."""
+        routine = [each.id for each in self.records.values() if each.kind in ("hour", "photo")]
+        left_out = set(routine[: max(0, len(routine) - most_routine)])
+        records = [each for each in self.records.values() if each.id not in left_out]
+        deliveries = [key for key in self.deliveries if key[1] not in left_out]
+        return [records, deliveries, list(self.sent), self.state, self.samples, self.drop_samples]
+
+    @classmethod
+    def from_json(cls, content: list[Any]) -> "_Waiting":
+        rows, deliveries, sent, *rest = content
+        records = {record.id: record for record in map(Record._make, rows)}
+        by_sink = {(sink, record_id): records[record_id] for sink, record_id in deliveries}
+        return cls(records, by_sink, set(map(tuple, sent)), *rest)
+
 
 class Store:
     """Safe to share between threads."""
 
     def __init__(self, data_dir: Path, role: Role = "command") -> None:
         self.file = DatabaseFile(data_dir, role)
-        self.write_error: str | None = None
+        self.write_error: Reason | None = None
         # Held around several changes, it keeps another thread's commit from parting them.
         self.lock = threading.RLock()
         self._waiting = _Waiting()
         self._read = self.file.read
-        self._receipts = Receipts(data_dir) if role == "node" else None
-        self._waiting.sent.update(self._receipts.sent if self._receipts else ())
+        self._reserve = reserve = Reserve(data_dir) if role == "node" else None
+        if reserve:
+            taken = self.get(_RESERVE_TAKEN)
+            if reserve.number > taken:
+                self._waiting = _Waiting.from_json(reserve.content)
+            reserve.number = max(reserve.number, taken)
 
     def check(self) -> None:
         with self.lock:
@@ -91,11 +113,12 @@ class Store:
             try:
                 self._write()
             except sqlite3.Error as error:
-                self.write_error = f"{self.file.path} cannot be written: {error}"
+                self.write_error = Reason("storage-failed", path=str(self.file.path), error=str(error))
+                self._keep_in_reserve()
                 return False
             self._waiting, self.write_error = _Waiting(), None
-            if self._receipts:
-                self._receipts.clear()
+            if self._reserve:
+                self._reserve.clear()
             return True
 
     def close(self) -> None:
@@ -200,11 +223,20 @@ class Store:
 
     def mark_sent(self, sink: str, record_id: str) -> None:
         with self.lock:
-            record = self._waiting.deliveries.pop((sink, record_id), None)
-            if record is None:
+            if not self._waiting.deliveries.pop((sink, record_id), None):
                 self._waiting.sent.add((sink, record_id))
-            if self._receipts and self.write_error and (record is None or record.is_urgent):
-                self._receipts.add(sink, record_id)
+
+    def unsent_ids(self, sink: str, kind: RecordKind) -> set[str]:
+        """For a kind that is urgent, of which few wait."""
+        query = "SELECT id FROM deliveries CROSS JOIN records USING (id) WHERE sink = ? AND is_routine = 0"
+        with self.lock:
+            waiting = self._waiting
+            ids = {
+                each.id for (to, _), each in waiting.deliveries.items() if to == sink and each.kind == kind
+            }
+            with suppress(InputError):
+                ids.update(each for (each,) in self._read(f"{query} AND kind = ?", sink, kind))
+            return {each for each in ids if (sink, each) not in waiting.sent}
 
     def get(self, key: StateKey[Value]) -> Value:
         """A value that no longer fits its key is as good as none."""
@@ -249,6 +281,13 @@ class Store:
             ("INSERT INTO samples VALUES (?)", zip(waiting.samples)),
         ]
         self.file.write(changes)
+
+    def _keep_in_reserve(self) -> None:
+        if reserve := self._reserve:
+            self.put(_RESERVE_TAKEN, reserve.number + 1)
+            most = len(self._waiting.records)
+            while not reserve.keep(self._waiting.as_json(most)) and most:
+                most //= 2
 
     def _shed_oldest(self) -> None:
         """Memory is the last resort, and running out of it would end the alerts too."""

@@ -71,7 +71,7 @@ def _as_seen(node: Services, words: Wording, now: datetime) -> Iterator[Part]:
     if not node.journal.sinks:
         yield Part("Messages", "off", "No broker or phone is set up, so alerts appear only on this page.")
     if error := node.store.write_error:
-        yield Part("Storage", "fault", f"{error}. Records wait in memory.")
+        yield Part("Storage", "fault", words.say(error))
     else:
         yield Part("Storage", "ok", f"{shutil.disk_usage(config.node.data_dir).free / 1e9:.1f} GB are free.")
     local = (

@@ -2,9 +2,11 @@
 
 import json
 import socket
+import socketserver
 import subprocess
 import sys
 import threading
+import time
 from base64 import b64encode
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,17 +14,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Alert
 from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.sim.leaves import draw_leaf
+from leafwatch.sinks.push import through_apprise
+from leafwatch.sinks.push.service import send_test_push
 from leafwatch.sinks.push.settings import NotifySettings, service_names
+from leafwatch.sinks.push.through_apprise import PushError
 from tests.broker import Subscriber, free_port
 from tests.fleet.support import alert, run_once
 from tests.ntfy import Ntfy, notify
-from tests.site import SCAB, mqtt
+from tests.site import NOON, SCAB, mqtt, records, sensors
 from tests.waiting import wait_until
 
+DAY = timedelta(days=1)
+KICKBACK = '[[products]]\nname = "kickback"\ncurative_hours = 72\ndiseases = ["apple-scab"]\n'
 NODE = 'timezone = "UTC"\nsetting = "field"\nnetwork_wait_s = {}'
 
 
@@ -85,14 +93,15 @@ def test_a_phone_gets_notices_faults_and_tests_but_no_other_alert(site, ntfy):
     with site.running() as node:
         node.journal.save(alerts=[Alert(**alert(1)), Alert(**alert(2, kind="fault", subject="gap"))])
         tell(node, text)
-        node.faults.report("sensor/air", "Not yet worth a message.", timedelta(hours=1))
-        node.faults.report("camera/row-3", "It gives no photos.")
+        node.faults.report("sensor/air", Reason("quoted", text="It is slow."), timedelta(hours=1))
+        node.faults.report("camera/row-3", Reason("quoted", text="It gives no photos."))
         node.journal.send_test_alert()
         wait_until(lambda: is_sent(node))
+    standing = "It is slow. It gives no photos."
     assert [(each["title"], each["message"]) for each in ntfy.messages()] == [
         ("house-1: Spray", text),
         ("house-1: Camera row-3", "It gives no photos."),
-        ("house-1: Test", "This is a test alert from house-1. Nothing is wrong."),
+        ("house-1: Test", "This is a test message from house-1. The node has 2 faults. " + standing),
     ]
     assert not any("icon" in each for each in ntfy.messages())
 
@@ -151,7 +160,7 @@ def test_a_service_that_hangs_or_a_message_that_is_refused_holds_up_no_other(sit
                 tell(node, "Plain.")
                 wait_until(lambda: taken and node.status.current.faults)
                 assert list(node.status.current.faults) == ["push/json"]
-                assert "(HTTP 400)" in str(node.status.current.faults["push/json"].reason)
+                assert node.status.current.faults["push/json"].reason.values["answer"] == "HTTP 400"
     assert [each["message"] for each in taken] == ["Plain."]
 
 
@@ -242,3 +251,88 @@ def test_no_part_of_a_url_is_logged_or_stored_and_the_node_never_imports_apprise
 def test_services_are_named_by_their_scheme():
     services = [{"url": " NTFY://a/b"}, {"url": "ntfy://c/d", "name": "Ana"}, {"url": "ntfy://e/f"}]
     assert service_names([NotifySettings(**each) for each in services]) == ["ntfy", "Ana", "ntfy-2"]
+
+
+def test_an_infection_whose_notice_expired_untaken_is_told_afresh(site, ntfy, broker):
+    site.weather = lambda time, nights=site.weather: nights(time if time < NOON + DAY else NOON)
+    site.configure(
+        sensors(site.bus.port, every_s=3600), SCAB, KICKBACK, mqtt(broker.port), notify(ntfy.url())
+    )
+    ntfy.stop()
+    with site.running() as node:
+        site.wait(hours=43, minutes=30)
+        first, second = records(node, "notice")
+        assert (first["time"], second["time"]) == ("2026-05-05T07:00:00Z", "2026-05-06T07:00:00Z")
+        ntfy.start()
+        wait_until(lambda: is_sent(node))
+        site.wait(hours=3)
+        assert len(records(node, "notice")) == 2
+    assert texts(ntfy) == [second["message"]]
+
+
+def test_a_notice_that_one_service_took_has_been_told(site, ntfy):
+    site.weather = lambda time, nights=site.weather: nights(time if time < NOON + DAY else NOON)
+    with webhook() as (url, taken):
+        site.configure(sensors(site.bus.port, every_s=3600), SCAB, KICKBACK, notify(url), notify(ntfy.url()))
+        ntfy.stop()
+        with site.running() as node:
+            site.wait(hours=20)
+            wait_until(lambda: taken and is_sent(node, "push/json"))
+            site.wait(hours=24)
+            assert len(records(node, "notice")) == 1
+            assert not node.store.unsent_ids("push/ntfy", "notice")
+
+
+def test_a_split_notice_goes_on_where_it_broke_off_even_in_the_next_round(site):
+    words, is_open = [f"Word{number}" for number in range(1500)], False
+    with webhook(lambda fields: 200 if is_open or words[0] in fields["message"] else 503) as (url, taken):
+        site.configure(notify(url.replace("json:", "ntfy:")), node=NODE.format(0))
+        with site.running() as node:
+            tell(node, " ".join(words))
+            wait_until(lambda: node.status.current.faults)
+        is_open = True
+        run_once(site)
+    assert len(taken) > 1 and " ".join(each["message"] for each in taken).split() == words
+
+
+def test_a_message_that_a_slow_server_leaves_unanswered_is_not_sent_again_at_once(site):
+    asked, answer = [], threading.Event()
+    with webhook(lambda fields: asked.append(fields) or (answer.wait() and 200)) as (url, _):
+        site.configure(notify(f"{url}?rto=0.2"))
+        with site.running() as node:
+            tell(node, "Once.")
+            fault = wait_until(lambda: node.status.current.faults.get("push/json"))
+            assert node.journal.sinks[0]._retry_at > time.monotonic() + 300
+        answer.set()
+    assert (fault.reason.code, len(asked)) == ("push-silent", 1)
+
+
+def failure_of(url):
+    with pytest.raises(PushError) as raised:
+        send_test_push(NotifySettings(url=url), "house-1")
+    return raised.value.failure, raised.value.reason.code
+
+
+@pytest.mark.parametrize("end", ["", "/", "?detect=yes"])
+def test_a_telegram_url_without_a_chat_is_refused_before_anything_is_sent(end, monkeypatch):
+    monkeypatch.setattr("logging.basicConfig", lambda **_: None)
+    with pytest.raises(PushError) as raised:
+        through_apprise.send("tgram", f"tgram://123456789:abcdefg_hijklmnop{end}", None)
+    assert (raised.value.failure, raised.value.reason.code) == ("invalid", "push-lacks-chat")
+    through_apprise.send("tgram", f"tgram://123456789:abcdefg_hijklmnop/4711{end}", None)
+
+
+def test_a_wrong_password_for_e_mail_is_named():
+    class MailServer(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(b"220 ready\r\n")
+            for line in self.rfile:
+                is_greeting = line.lower().startswith(b"ehlo")
+                self.wfile.write(b"250-hello\r\n250 AUTH PLAIN\r\n" if is_greeting else b"535 5.7.8 No\r\n")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), MailServer) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        url = f"mailto://ana:wrong@{address}?from=node@example.org&to=ana@example.org&mode=insecure"
+        assert failure_of(url) == ("refused", "push-refuses-user")
+    assert failure_of(url) == ("unreachable", "push-unreachable")

@@ -10,6 +10,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.mqtt.connection import (
     TOO_LARGE,
     Answered,
@@ -35,6 +36,8 @@ GOODBYE_WITHIN_S = 3
 SETBACKS_TO_SHED_PHOTO = 2
 SETBACKS_TO_HOLD_BACK = 3
 
+_REFUSALS = {TOO_LARGE: "topic-too-large", "Not authorized": "topic-forbidden", None: "topic-hung-up"}
+
 log = logging.getLogger(__name__)
 
 
@@ -42,7 +45,7 @@ class Publisher:
     """`step` belongs to one thread; `send_live`, `retain` and `wake` may be called from any."""
 
     def __init__(self, node_id: str, settings: MqttSettings, store: Store) -> None:
-        self.problem: str | None = None
+        self.problem: Reason | None = None
         self.listeners: dict[str, Callable[[Received], None]] = {}
         self.after_announcing: Callable[[], None] = lambda: None
         self._node_id = node_id
@@ -136,7 +139,7 @@ class Publisher:
             self._connection = connect(self._settings, f"leafwatch-{self._node_id}", self._events.put, will)
         except DeviceError as error:
             self._is_away = isinstance(error, BrokerAwayError)
-            self._report(f"{error}. Messages wait on the node.")
+            self._report(error.reason)
             return
         log.info("Connected to the broker at %s:%s", *self._settings.address)
         self._is_away = False
@@ -192,7 +195,7 @@ class Publisher:
                 with self._retained_lock:
                     self._extras.ended()
                 connection.close()
-                self._report(f"{_loss(connection.end_reason)} Messages wait on the node.")
+                self._report(_loss(connection.end_reason))
                 self._suspect(unanswered[:1])
 
     def _suspect(self, records: list[Record]) -> None:
@@ -200,7 +203,7 @@ class Publisher:
         for record in records:
             self._setbacks[record.id] += 1
             if self._setbacks[record.id] >= SETBACKS_TO_HOLD_BACK:
-                self._hold_back(record, "it hangs up; the message may be too large")
+                self._hold_back(record, None)
 
     def _delivered(self, record: Record) -> None:
         self._backoff_s = 0
@@ -214,28 +217,25 @@ class Publisher:
             self._unsaved_marks = 0
             self._store.commit()
 
-    def _hold_back(self, record: Record, refusal: str) -> None:
+    def _hold_back(self, record: Record, refusal: str | None) -> None:
+        """Without a `refusal`, the broker has hung up on it."""
         # One refused alert, too large perhaps, must not hold up the next.
         key = record.id if record.is_urgent else record.series
         self._refused[key] = time.monotonic() + RETRY_REFUSED_S
         topic = record_topic(self._node_id, record)
-        cure = {TOO_LARGE: "raise its size limit", "Not authorized": "check its access list"}.get(
-            refusal, "see its log"
-        )
-        self._report(f"The broker refused {topic} ({refusal}); {cure}. It waits on the node.")
+        self._report(Reason(_REFUSALS.get(refusal, "topic-refused"), topic=topic, answer=refusal))
 
-    def _report(self, problem: str) -> None:
+    def _report(self, cause: Reason) -> None:
+        problem = Reason("messages-wait", cause=cause)
         if problem != self.problem:
             log.warning("%s", problem)
         self.problem = problem
 
 
-def _loss(reason: str | None) -> str:
-    if reason == "Session taken over":
-        return "Another node on the broker has this one's `id`; give each its own."
-    return (
-        f"The broker ended the connection ({reason})." if reason else "The connection to the broker was lost."
-    )
+def _loss(answer: str | None) -> Reason:
+    if answer == "Session taken over":
+        return Reason("broker-has-twin")
+    return Reason("broker-ended", answer=answer) if answer else Reason("broker-lost")
 
 
 def _without_photo(record: Record) -> str:

@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
 
+from pydantic import TypeAdapter
+
 from leafwatch.base.job import Check
+from leafwatch.base.reason import Reason
+from leafwatch.base.state import StateKey
 from leafwatch.records.alert import Alert
-from leafwatch.records.fault import fault_key, part_title
+from leafwatch.records.fault import fault_key, part_name
 from leafwatch.records.notice import Notice, waits_for_notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
-from leafwatch.sinks.push.message import Push, PushError
-from leafwatch.sinks.push.service import PushService, send_test_push
+from leafwatch.sinks.push.service import SEND_WITHIN_S, PushService, send_test_push
 from leafwatch.sinks.push.settings import NotifySettings
+from leafwatch.sinks.push.through_apprise import Kind, Push, PushError
 from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
 
 SHORTEST_RETRY_S = 2
@@ -25,16 +29,20 @@ BATCH = 10
 LATE = timedelta(hours=1)
 LONGEST_TURN_S = 5
 
+# By the id of a message that has arrived in part: see `Push.reached`.
+_REACHED = StateKey[dict[str, frozenset[str]]]("reached/{}", TypeAdapter(dict[str, frozenset[str]]), dict)
+
 _sending = threading.Lock()
 
 
 class PushSink(Sink):
-    longest_step_s = 900.0  # a batch in which every message takes all of its time
+    longest_step_s = (BATCH + 1.0) * SEND_WITHIN_S
+    reaches_people = True
 
     def __init__(self, name: str, settings: NotifySettings, context: SinkContext) -> None:
         self.name = self.outbox = f"push/{name}"
         self.faults = (self.name,)
-        self._title = f"The push service {name}"
+        self._service_name = name
         self._settings = settings
         self._context = context
         self._status: Status | None = None
@@ -43,7 +51,6 @@ class PushSink(Sink):
         self._error: PushError | None = None
         self._has_failed = False  # and no message has got through since, in this run or the last
         self._tried: set[str] = set()
-        self._reached: dict[str | None, frozenset[str]] = {}  # by the id of a message that some refused
         self._retry_s = 0.0
         self._retry_at = 0.0
 
@@ -53,9 +60,11 @@ class PushSink(Sink):
         return record.subject != self.name and not waits_for_notice(Alert.model_validate_json(record.payload))
 
     def show(self, status: Status) -> None:
-        if self._status is None:
+        old, self._status = self._status, status
+        if old is None:
             self._has_failed = self.name in status.faults
-        self._status = status
+        elif status.time_trusted != old.time_trusted:
+            self.wake()  # a notice may have waited for the clock
 
     def step(self) -> float:
         waiting = self._waiting()
@@ -64,7 +73,9 @@ class PushSink(Sink):
             self._retry_s = (
                 min(max(SHORTEST_RETRY_S, 2 * self._retry_s), LONGEST_RETRY_S) if self._error else 0
             )
-            self._retry_at = time.monotonic() + (self._retry_s if waiting else IDLE_S)
+            # Each try of a service that does not answer may put another copy on the phone.
+            is_unanswered = self._error is not None and self._error.failure == "unanswered"
+            self._retry_at = time.monotonic() + (self._retry_s if waiting and not is_unanswered else IDLE_S)
         self._report()
         return max(0, self._retry_at - time.monotonic())
 
@@ -81,51 +92,61 @@ class PushSink(Sink):
 
     def check(self) -> Iterator[Check]:
         try:
-            send_test_push(self._settings, self._context.layout.node_id)
+            send_test_push(self._settings, self._context.layout.node_id, self._context.words)
             yield Check(self.name, "ok", "It took a test message; see that it has arrived.")
         except PushError as error:
-            yield Check(self.name, "fault", str(error))
+            yield Check(self.name, "fault", error.reason)
 
     def close(self) -> None:
         if self._service:
             self._service.close()
 
     def _waiting(self) -> dict[str, Push]:
-        """By id. What has expired leaves the outbox unsent."""
+        """By id. An alert that has expired leaves the outbox unsent; a notice is for the node to withdraw."""
         store = self._context.store
-        while True:
-            pushes = {record.id: self._as_push(record) for record in store.unsent(self.outbox, BATCH)}
-            if not (expired := [record_id for record_id, push in pushes.items() if push is None]):
-                return {record_id: push for record_id, push in pushes.items() if push}
-            for record_id in expired:
-                store.mark_sent(self.outbox, record_id)
+        pushes: dict[str, Push] = {}
+        passed_over: list[str] = []
+        while records := store.unsent(self.outbox, BATCH - len(pushes), [*pushes, *passed_over]):
+            for record in records:
+                if push := self._as_push(record):
+                    pushes[record.id] = push
+                elif record.kind == "notice":
+                    passed_over.append(record.id)
+                else:
+                    store.mark_sent(self.outbox, record.id)
+        return pushes
 
     def _deliver(self, waiting: dict[str, Push], is_stopping: Callable[[], bool]) -> None:
-        pushes: dict[str | None, Push | None] = dict(waiting.items())
+        pushes: dict[str, Push | None] = dict(waiting)
         if not waiting and self._has_failed:
-            pushes[None] = self._back_again()
+            pushes[""] = self._back_again()
         elif not waiting and not self._is_url_checked:
-            pushes[None] = None
+            pushes[""] = None
         self._tried, self._is_url_checked = set(waiting), True
-        self._reached = {each: self._reached.get(each, frozenset()) for each in pushes}
-        error = None
-        with _turn(LONGEST_TURN_S if pushes else 0), closing(service := PushService(self._settings)):
-            self._service = service
+        store, error = self._context.store, None
+        before = store.get(_REACHED.of(self.name))
+        reached = {each: before[each] for each in pushes if each in before}
+        self._service = service = PushService(self._service_name, self._settings)
+        with _turn(LONGEST_TURN_S if pushes else 0), closing(service):
             for record_id, push in pushes.items():
+                arrived = reached.pop(record_id, frozenset())
                 try:
-                    service.send(push and push._replace(reached=self._reached[record_id]))
+                    service.send(push and push._replace(reached=arrived))
                 except PushError as failed:
                     error = failed
-                    self._reached[record_id] |= failed.reached
+                    if arrived := arrived | failed.reached:
+                        reached[record_id] = arrived
                 else:
-                    del self._reached[record_id]
                     self._mark_sent(record_id)
                 # One message that is refused must not hold up the next.
                 if is_stopping() or (error and error.failure != "refused"):
                     break
+        if reached != before:
+            store.put(_REACHED.of(self.name), reached)
+            store.commit()
         self._error, self._has_failed = error, error is not None
 
-    def _mark_sent(self, record_id: str | None) -> None:
+    def _mark_sent(self, record_id: str) -> None:
         if record_id:
             self._context.store.mark_sent(self.outbox, record_id)
             self._context.store.commit()
@@ -133,33 +154,42 @@ class PushSink(Sink):
     def _report(self) -> None:
         error = self._error
         patience = timedelta() if error and error.failure == "invalid" else OUTAGE_PATIENCE
-        self._context.report(self.name, f"{self._title} {error.problem}." if error else None, patience)
+        self._context.report(self.name, error.reason if error else None, patience)
 
     def _back_again(self) -> Push:
         """Only a message that gets through can end the fault, and those that waited have expired."""
-        body = "Messages could not be sent here for a while. Look at the node's page for any that you missed."
-        return Push(f"{self._context.layout.node_id}: Push works again", body, "success")
+        say = self._context.words.say
+        title = f"{self._context.layout.node_id}: {say(Reason('push-back-title'))}"
+        return Push(title, say(Reason("push-back")), "success")
 
     def _as_push(self, record: Record) -> Push | None:
-        """None if it has expired."""
+        """None if the record is not to be sent now."""
         assert self._status
+        context, now, is_trusted = self._context, self._context.now(), self._status.time_trusted
         message: Notice | Alert
+        remarks = []
         if record.kind == "notice":
             message = Notice.model_validate_json(record.payload)
-            push = Push(message.title, message.message, "warning" if message.urgent else "info")
-            push, stands = push._replace(jpeg=self._photo(message)), False
+            if not context.is_current(message):
+                return None
+            kind: Kind = "warning" if message.urgent else "info"
+            title, jpeg = message.title, self._photo(message)
+            remarks += [] if message.time_trusted else [Reason("written-without-date")]
         else:
             message = Alert.model_validate_json(record.payload)
-            push, stands = _fault_push(message), _stands(message, self._status)
+            kind, jpeg = "success" if message.level == "none" else "warning", None
+            title = context.words.say(part_name(fault_key(message.subject, message.block), message.block))
         # A clock that has been set since then has jumped by an unknown time.
-        knows_age = message.time_trusted or not self._status.time_trusted
-        now = self._context.now()
-        if knows_age and now > message.valid_until and not stands:
+        knows_age = message.time_trusted or not is_trusted
+        is_expired = knows_age and now > message.valid_until
+        if isinstance(message, Alert) and is_expired and not _stands(message, self._status):
             return None
         if (hours := (now - message.time) // LATE) > 0:
-            age = f"{hours} h ago" if knows_age else "before the node's clock was set, and may be old"
-            push = push._replace(body=f"{push.body}\n\nThis was written {age}.")
-        return push._replace(title=f"{message.node}: {push.title}")
+            remarks.append(
+                Reason("written-ago", age_h=hours) if knows_age else Reason("written-before-clock")
+            )
+        body = "\n\n".join(filter(None, [message.message, context.words.say(remarks)]))
+        return Push(f"{message.node}: {title}", body, kind, jpeg)
 
     def _photo(self, notice: Notice) -> bytes | None:
         """That of the first alert among its topics that has one."""
@@ -178,11 +208,6 @@ def _turn(patience_s: float) -> Iterator[None]:
     finally:
         if has_turn:
             _sending.release()
-
-
-def _fault_push(alert: Alert) -> Push:
-    title = part_title(fault_key(alert.subject, alert.block), alert.block)
-    return Push(title, alert.message, "success" if alert.level == "none" else "warning")
 
 
 def _stands(alert: Alert, status: Status) -> bool:

@@ -16,15 +16,19 @@ plural, and its reason calls that number `count`. In a sentence, a value is writ
     {value:amount}      (number, metric unit); {values:reading} is a list of (quantity, number)
 """
 
+from collections import ChainMap
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
+
+from leafwatch.base.plugins import PLUGIN_SENTENCES
 
 Sentences = dict[str, str | tuple[str, str]]
 
 
 @cache
-def all_sentences() -> Sentences:
-    """A plug-in adds its own to the result."""
+def all_sentences() -> ChainMap[str, str | tuple[str, str]]:
+    """Our own, and after them those of the plug-ins in use."""
     modules = (import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__))
-    return {code: sentence for module in modules for code, sentence in module.SENTENCES.items()}
+    own = {code: sentence for module in modules for code, sentence in module.SENTENCES.items()}
+    return ChainMap(own, PLUGIN_SENTENCES)

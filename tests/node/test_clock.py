@@ -1,0 +1,117 @@
+"""A board with no clock battery boots, and the network sets its clock a little later."""
+
+from datetime import timedelta
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from leafwatch.base.reason import Reason
+from leafwatch.records.hour import HOUR
+from leafwatch.sim.weather import synthetic_weather
+from tests.fleet.support import run_once
+from tests.site import NOON, SCAB, Site, records, sensors
+
+AUGUST = NOON.replace(month=8)
+FIRE_BLIGHT = '[[diseases]]\nmodel = "fire-blight"\n'
+NORTH = 'timezone = "UTC"\nsetting = "field"\nlatitude = 47\nlongitude = 8\nnetwork_wait_s = 0'
+
+
+def warm(time):
+    return synthetic_weather(time) | {"air_temp_c": 24.0}
+
+
+def told(node):
+    return records(node, "notice") + records(node, "alert", kind="infection")
+
+
+@pytest.fixture
+def summer(site):
+    """A node that has seen weather in which fire blight would have infected open flowers."""
+    site.weather = warm
+    site.configure(sensors(site.bus.port, every_s=1800), FIRE_BLIGHT, node=NORTH)
+    with site.running(AUGUST) as node:
+        site.wait(days=4, hours=19, minutes=50)
+        assert not told(node)
+    return site
+
+
+@pytest.mark.parametrize("off_h", [0, 30])
+def test_a_reboot_in_august_brings_no_blossom_infection(summer, off_h):
+    last = summer.clock.now()
+    with summer.running(last - 3 * HOUR, is_set=False) as node:
+        summer.wait(minutes=15)
+        summer.clock.set_to(last + timedelta(hours=off_h, minutes=15))
+        summer.wait(hours=2)
+        assert not told(node) and not records(node, "alert", subject="clock")
+        assert all(hour["time_trusted"] for hour in records(node, "hour"))
+
+
+def test_nor_does_a_round_whose_network_is_late(summer):
+    summer.clock._is_set = False
+    run_once(summer)
+    with summer.running() as node:
+        assert not told(node) and not records(node, "alert", subject="clock")
+
+
+def test_a_clock_that_never_comes_leaves_every_disease_watched_and_says_so(summer):
+    with summer.running(is_set=False) as node:
+        summer.wait(minutes=35)
+        assert records(node, "alert", subject="clock")
+        assert told(node) and not any(each["time_trusted"] for each in told(node))
+
+
+@pytest.mark.parametrize("set_after", [timedelta(seconds=30), timedelta(minutes=40)])
+def test_a_missed_morning_is_made_up_once_the_time_is_known(site, set_after):
+    site.configure(sensors(site.bus.port), SCAB)
+    with site.running():
+        site.wait(hours=17, minutes=30)
+    with site.running(is_set=False) as node:
+        site.clock.run_until(site.clock.now() + set_after)
+        site.clock.set_to(NOON + 25 * HOUR)
+        site.wait(minutes=2)
+        assert [(each["time"][:13], each["time_trusted"]) for each in records(node, "notice")] == [
+            ("2026-05-05T13", True)
+        ]
+
+
+def test_a_jump_of_the_clock_is_no_time_that_a_fault_has_lasted(site):
+    site.configure()
+    with site.running(is_set=False) as node:
+        for time, alerts in [(NOON, 0), (NOON + 50 * HOUR, 0), (None, 1)]:
+            site.clock.set_to(time) if time else site.wait(hours=1)
+            node.faults.report("pump", Reason("quoted", text="It is dry."), HOUR)
+            assert len(records(node, "alert")) == alerts
+
+
+@settings(max_examples=8, phases=[Phase.generate])
+@given(
+    ran_min=st.integers(70, 300),
+    off_h=st.integers(3, 100),
+    behind_h=st.sampled_from([0, 1, 24 * 365 * 50]),
+    unset_min=st.lists(st.integers(0, 70), min_size=1, max_size=2),
+)
+def test_a_boot_is_never_calm_before_the_clock_is_set(tmp_path_factory, ran_min, off_h, behind_h, unset_min):
+    def is_calm():
+        block = node.status.current.block()
+        return (
+            block.risks["apple-scab"].level in ("none", "low") or block.advice["apple-scab"].action == "none"
+        )
+
+    site = Site(tmp_path_factory.mktemp("boot"))
+    site.weather = lambda _: synthetic_weather(NOON)
+    with site.bus:
+        site.configure(sensors(site.bus.port), SCAB)
+        with site.running() as node:
+            site.wait(minutes=ran_min)
+            assert is_calm()
+        last = site.clock.now()
+        for minutes in unset_min:
+            with site.running(last - behind_h * HOUR, is_set=False) as node:
+                for _ in range(0, minutes + 1, 10):
+                    assert not is_calm()
+                    site.wait(minutes=10)
+        with site.running(last, is_set=False) as node:
+            site.clock.set_to(last + off_h * HOUR)
+            site.wait(minutes=1)
+            assert not is_calm()  # the hours without power are still unknown
