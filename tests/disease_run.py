@@ -16,8 +16,8 @@ from leafwatch.tables.weather import read_weather
 from tests import needs
 from tests.infection_weather import NOON, timed
 
-Raised = namedtuple("Raised", "id time level message evidence valid_until")
-State = namedtuple("State", "level progress reason")
+Raised = namedtuple("Raised", "id time level codes reasons evidence valid_until")
+State = namedtuple("State", "level progress codes")
 
 
 def place(zone=timezone.utc, setting="field", **more):
@@ -40,15 +40,29 @@ class Run:
                 latest[self.watch.infection.start] = self.watch.infection
         self.infections = list(latest.values())
         self.grades = [infection.grade for infection in self.infections]
-        self.risk = State(self.watch.level(), round(self.watch.progress(), 3), self.watch.explain().sentence)
+        self.risk = State(
+            self.watch.level(), round(self.watch.progress(), 3), codes(self.watch.explain().reasons)
+        )
         self.levels = [alert.level for alert in self.alerts]
         self.high = [alert for alert in self.alerts if alert.level == "high"]
 
 
+def codes(reasons):
+    return [reason.code for reason in reasons]
+
+
 def raised(event, time):
-    message = f"{event.headline}. {event.explanation.sentence}"
+    reasons = [event.headline, *event.explanation.reasons]
     evidence = event.explanation.evidence
-    return Raised((event.start, event.stage), time, event.level, message, evidence, time + event.valid_for)
+    return Raised(
+        (event.start, event.stage),
+        time,
+        event.level,
+        codes(reasons),
+        reasons,
+        evidence,
+        time + event.valid_for,
+    )
 
 
 ZURICH = ZoneInfo("Europe/Zurich")

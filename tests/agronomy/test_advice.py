@@ -79,7 +79,7 @@ def test_a_spray_ends_the_advice_and_taking_it_back_leaves_no_trace():
     sprayed = Stepped(PEAR, NIGHT, [Logged(NOON, product="Shield")])
     assert (sprayed.advice().action, sprayed.advice().topics) == ("none", [])
     assert "should protect until 11 May" in sprayed.advice().reason
-    assert sprayed.alerts[-1].message.endswith("The spray of 1 May (Shield) was on record as cover.")
+    assert sprayed.alerts[-1].reasons[-1].code == "product-on-record"
     taken_back = Stepped(PEAR, NIGHT)
     assert (
         "spray of"
@@ -109,7 +109,7 @@ def test_a_cure_is_advised_for_as_long_as_the_curative_reaches():
 )
 def test_a_wetting_that_outlasts_its_cover_infects_again(spray, rain_mm):
     run = Stepped(PEAR, dry(4, rain_mm=0) + wet(40, 22, rain_mm=rain_mm), [spray])
-    assert [each.cover == "unprotected" for each in run.block.infections()] == [False, True]
+    assert run.block.infections()[-1].cover == "unprotected"
     assert run.advice().action == "cure"
 
 

@@ -168,9 +168,7 @@ def test_a_sum_starts_at_planting_and_runs_through_new_year():
 def test_a_disease_is_quiet_without_tissue_and_says_why():
     run = Run("apple-scab", days(9, 3) + wet(30, 10), on(1, 1), NORTH)
     assert (run.alerts, run.risk.level, run.watch.in_season) == ([], "none", False)
-    assert run.risk.reason == (
-        "out of season; it is watched from green tip to harvest. The apple crop is dormant, by estimate"
-    )
+    assert run.risk.codes[0] == "out-of-season-until"
 
 
 def test_season_dates_overrule_the_estimate():

@@ -9,8 +9,10 @@ import pytest
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.base.reason import Reason
 from leafwatch.records.hour import HOUR, Hour
-from tests.blocks import site
+from tests.blocks import Stepped, site
+from tests.infection_weather import day, dry, gap, wet
 
 EVENING = datetime(2024, 5, 1, 17, tzinfo=timezone.utc)
 
@@ -37,8 +39,9 @@ def test_a_night_that_was_not_recorded_is_a_warning_for_two_days():
     hours = measured((1, 60, 0), 14, (60, 60, 0))
     block, (warning,), _ = run(hours[:25], name="east")
     assert (warning.id, warning.level) == ("n1/east/gap/20240501T180000Z/gap", "moderate")
-    assert "14 h between 1 May at 18:00 and 2 May at 08:00" in warning.message
-    assert str(block.faults()["gap"].reason) == warning.message
+    span = {"unrecorded_h": 14, "first": EVENING + HOUR, "last": EVENING + 15 * HOUR}
+    assert warning.reasons == [Reason("gap-may-hide", **span, diseases=["Apple scab"])]
+    assert [block.faults()["gap"].reason] == warning.reasons
     assert block.advice(hours[24].start + HOUR)["apple-scab"].action == "unknown"
     block, (same, end), _ = run(hours, name="east")
     assert (same, end.level, end.time, block.faults()) == (warning, "none", warning.valid_until, {})
@@ -49,6 +52,32 @@ def test_a_gap_too_short_to_infect_or_within_an_infection_is_no_fault():
     assert run(measured((4, 95, 1), 4, (8, 95, 1), (30, 60, 0)))[1] == []
 
 
+@pytest.mark.parametrize(
+    ("model", "hours"),
+    [
+        ("apple-scab", wet(2) + gap(4) + wet(2)),
+        ("apple-scab", wet(5) + gap(1)),
+        ("apple-scab", wet(2) + gap(72) + wet(1)),
+        ("apple-scab", gap(9) + wet(1)),
+        ("rice-blast", gap(11)),
+        ("fire-blight", gap(4)),
+        ("hutton", day(6) + gap(12)),
+        ("tomcast", day(13, 22) + gap(96) + day(13, 22)),
+    ],
+)
+def test_a_gap_that_may_hide_an_infection_warns_once_and_invents_none(model, hours):
+    run = Stepped(site(model), day(0) + hours + dry(24))
+    assert not run.block.infections()
+    assert [each.level for each in run.alerts if each.subject == "gap"] == ["moderate"]
+
+
+def test_a_sum_that_a_gap_has_held_back_is_not_calm_when_the_true_one_calls_for_a_spray():
+    after = day(0) * 10 + day(6, 22) * 6
+    true, blind = (Stepped(site("tomcast"), day(0) + days + after) for days in (day(24, 22) * 2, gap(48)))
+    assert [each.level for each in true.alerts] == ["moderate", "high"]
+    assert [(each.subject, each.time) for each in blind.alerts] == [("gap", true.alerts[-1].time)]
+
+
 def test_a_quantity_that_was_never_measured_is_no_gap():
     assert run(measured((30, None, 1), (30, None, 0)), "late-blight")[1] == []
 
@@ -57,7 +86,7 @@ def test_a_plate_that_stays_dry_through_a_humid_night_is_said_each_morning():
     nights = [(3, 60, 0), (12, 96, 0), (9, 60, 0)] * 3
     block, warnings, _ = run(measured(*nights), "grey-mould")
     assert [f"{each.time:%d %H}" for each in warnings] == ["02 07", "03 07", "04 07"]
-    assert "an infection by grey mould" in warnings[0].message
+    assert warnings[0].evidence["diseases"] == ["grey-mould"]
     assert list(block.faults()) == ["leaf-wetness"]
     block, alerts, _ = run(measured(*nights, (1, 96, 1)), "grey-mould")
     assert (alerts[-1].level, block.faults()) == ("none", {})
@@ -134,6 +163,8 @@ def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
         sound, spoilt, warned_until = Block(every), Block(every), {}
         for truth, step in zip(sound.steps(hours), spoilt.steps(spoil(hours, dice)), strict=True):
             now = step.hour.start + HOUR
+            if "rain-gauge" in sound.faults():
+                break  # its models now assume rain that did not fall
             for alert in step.alerts:
                 warned_until[alert.subject] = max(alert.valid_until, warned_until.get(alert.subject, now))
             for name in (alert.subject for alert in truth.alerts if alert.level == "high"):

@@ -111,7 +111,7 @@ def test_a_model_is_quiet_out_of_season(start, end, watched):
         midnight = datetime(2024, *date, tzinfo=zone).astimezone(timezone.utc)
         run = Run("apple-scab", wet(20), midnight, zone, season_start=start, season_end=end)
         assert bool(run.alerts) == (date in watched)
-        assert run.risk.reason.startswith("Out of season") == (date not in watched)
+        assert (run.risk.level == "none") == (date not in watched)
 
 
 def test_a_sum_crosses_new_year_in_its_season_and_starts_afresh_in_the_next():

@@ -195,10 +195,10 @@ class _Case:
     def rest(self) -> _Choice:
         watch = self._watch
         if not watch.in_season:
-            return _Choice("none", "Nothing to do", [as_sentence(watch.explain().sentence)])
+            return _Choice("none", "Nothing to do", [self._words.say(watch.explain().reasons)])
         sentences = [self.describe(each) for each in self._recent[:1]]
         if not sentences and watch.level() != "none":
-            sentences.append(as_sentence(watch.explain().sentence))
+            sentences.append(self._words.say(watch.explain().reasons))
         start = self._tracker.start
         is_young = start is not None and self._now - start < RECENT_FOR
         span = (
@@ -304,7 +304,7 @@ class _Case:
         deadline = min(due)
         if deadline - now > NOTICE_AHEAD:
             return None
-        sentences = [as_sentence(watch.explain().sentence)]
+        sentences = [self._words.say(watch.explain().reasons)]
         is_overdue = deadline <= now
         windows = (
             self._windows.before(now + NOTICE_AHEAD)[:1]

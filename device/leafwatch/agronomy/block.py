@@ -13,17 +13,18 @@ from leafwatch.agronomy.advice import advise
 from leafwatch.agronomy.block_faults import BlockFaults
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.cover import Protection
-from leafwatch.agronomy.gauge_check import GaugeCheck
 from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.hidden import DryPlate, Gaps
+from leafwatch.agronomy.identities import BARE, Sent
 from leafwatch.agronomy.infection.machine import Event
 from leafwatch.agronomy.outlook import look_ahead
-from leafwatch.agronomy.sensor_checks import Doubt
+from leafwatch.agronomy.sensor_checks import Doubt, GaugeCheck
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import MEMORY, SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge, rule_estimator
+from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH
 from leafwatch.records.advice import Action, Advice
 from leafwatch.records.alert import Alert, Risk
@@ -34,7 +35,6 @@ from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 from leafwatch.records.outlook import Outlook
-from leafwatch.text.wording import as_sentence
 
 __all__ = ["MEMORY", "Block", "Site", "Step"]
 
@@ -74,8 +74,18 @@ class Block:
 
     def enter(self, diary: Diary) -> None:
         """Replaces the diary. Its earlier sprays, and its stages up to today, must not change."""
-        for part in (self._tracker, *self._hidden):
-            part.enter(diary)
+        self._tracker.enter(diary)
+
+    def recall(self, sent: Iterable[Sent]) -> None:
+        """Gives the infections so far, and those to come, the ids under which they were told."""
+        self._tracker.ids.recall(sent, self._tracker.periods)
+
+    def untold(self, alerts: Iterable[Alert]) -> list[Alert]:
+        """Of the block's alerts, those that say more than the recalled ones."""
+        return self._tracker.ids.untold(alerts)
+
+    def fault_ending(self, last: Alert, now: datetime) -> Alert | None:
+        return self._faults.ending(last, now)
 
     def step(self, hour: Hour) -> Step:
         return next(self.steps([hour]))
@@ -123,7 +133,8 @@ class Block:
     def standing_alerts(self, now: datetime) -> list[Alert]:
         """Each disease's alert that still holds, if one does: an infection, or else a warning of one."""
         self._apply_latest_sprays()
-        return list(filter(None, (self._standing_alert(watch, now) for watch in self._tracker.watches)))
+        standing = (self._standing_alert(watch, now) for watch in self._tracker.watches)
+        return [self.site.words.alert(self._tracker.ids.renamed(each)) for each in standing if each]
 
     def outlook(self, forecasts: Iterable[Forecast], now: datetime) -> Outlook:
         """By the newest run that was issued by `now`. The earlier runs show how far it is to be corrected."""
@@ -182,22 +193,31 @@ class Block:
 
     def _alert(self, disease: DiseaseSettings, event: Event, time: datetime) -> Alert:
         """Its message says what was on record, and promises no cover that a later entry could take back."""
-        site, evidence = self.site, event.explanation.evidence
-        evidence |= {"model": disease.model, "since": event.start.isoformat()}
-        message = f"{disease.title}: {event.headline}. {as_sentence(event.explanation.sentence)}"
-        if protection := self._tracker.cover.protecting(disease, time):
-            evidence["sprayed"] = protection.spray.time.isoformat()
-            evidence["protected_until"] = protection.until.isoformat()
-            message += f" The {protection.name(site.words)} was on record as cover."
+        site, infection = self.site, event.infection
+        since = infection.first_start if infection else event.start
+        evidence = event.explanation.evidence | {"model": disease.model, "since": since.isoformat()}
+        headline = Reason("disease-news", disease=disease.title, headline=event.headline)
+        reasons, alert_id = (
+            [headline, *event.explanation.reasons],
+            site.record_id(disease.name, since, event.stage),
+        )
+        if infection and infection.resumes:
+            alert_id += BARE
+            reasons.append(Reason("cover-outlasted"))
+        elif protection := self._tracker.cover.protecting(disease, (infection and infection.settled) or time):
+            spray = protection.spray
+            evidence |= {"sprayed": spray.time.isoformat(), "protected_until": protection.until.isoformat()}
+            code = "product-on-record" if spray.product.name else "cover-on-record"
+            reasons.append(Reason(code, sprayed=spray.time, product=spray.product.name))
         return Alert(
-            id=site.record_id(disease.name, event.start, event.stage),
+            id=alert_id,
             time=time,
             node=site.node_id,
             block=site.block,
             kind="infection",
             subject=disease.name,
             level=event.level,
-            message=message,
+            reasons=reasons,
             evidence=evidence,
             valid_until=time + event.valid_for,
         )
@@ -222,7 +242,7 @@ class Block:
             return Risk(time=now or time, block=block, level="unknown", progress=None, reason=reason)
         level = watch.level()
         progress = None if level == "unknown" else round(watch.progress(), 3)
-        reason = as_sentence(watch.explain().sentence)
+        reason = self.site.words.say(watch.explain().reasons)
         # A spray in the open hour counts already.
         if protection := self._tracker.cover.protecting(watch.disease, now or time + HOUR):
             reason += f" {protection.describe(self.site.words)}"
@@ -237,16 +257,16 @@ class Block:
             return None
         if not self.site.date_known and watch.rests_on_date:
             return "The node does not know the date, on which this risk depends."
-        return next((each.reason for each in self._hidden if watch.disease.name in each.suspected), None)
+        return next((str(each.reason) for each in self._hidden if watch.disease.name in each.suspected), None)
 
     def _why_no_all_clear(self, watch: Watch, now: datetime) -> str | None:
         """Why "nothing to do" cannot be said, if it cannot."""
         if reason := self._why_unknown(watch, now):
             return reason
         if watch.level() == "unknown":
-            return as_sentence(watch.explain().sentence)
+            return self.site.words.say(watch.explain().reasons)
         doubts = (each.doubt for each in self._hidden if each.may_hide(watch.disease.name, now))
-        return next((doubt.message for doubt in doubts if doubt), None)
+        return next((self.site.words.say(doubt.reason) for doubt in doubts if doubt), None)
 
 
 def _weightier(doubt: Doubt | None, dry_night: Doubt | None) -> Doubt | None:

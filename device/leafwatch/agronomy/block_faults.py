@@ -12,10 +12,11 @@ from leafwatch.records.fault import Fault
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 
 _VALID_FOR = {PLATE_FAULT: 7 * DAY, GAUGE_FAULT: 7 * DAY, GAP_FAULT: HIGH_VALID_FOR}
+SUBJECTS = tuple(_VALID_FOR)
 _ENDED = {
-    PLATE_FAULT: "The leaf wetness sensor is trusted again.",
-    GAUGE_FAULT: "The rain gauge counts rain again.",
-    GAP_FAULT: "The gap in the weather record is now two days past.",
+    PLATE_FAULT: Reason("plate-trusted-again"),
+    GAUGE_FAULT: Reason("gauge-counts-again"),
+    GAP_FAULT: Reason("gap-past"),
 }
 
 
@@ -35,21 +36,26 @@ class BlockFaults:
             if (doubt.fault, doubt.since) in self._announced:
                 return []
             self._announced.add((doubt.fault, doubt.since))
-            return [
-                self._alert(subject, doubt, time, "low" if doubt.is_slight else "moderate", doubt.message)
-            ]
+            return [self._alert(subject, doubt, time, "low" if doubt.is_slight else "moderate", doubt.reason)]
         return [self._alert(subject, before, time, "none", _ENDED[subject])] if before else []
 
     def standing(self, time: datetime) -> dict[str, Fault]:
         return {
-            subject: Fault(
-                since=doubt.since, last_seen=time, reason=Reason("quoted", text=doubt.message), alerted=True
-            )
+            subject: Fault(since=doubt.since, last_seen=time, reason=doubt.reason, alerted=True)
             for subject, doubt in self._doubts.items()
             if doubt
         }
 
-    def _alert(self, subject: str, doubt: Doubt, time: datetime, level: Level, message: str) -> Alert:
+    def ending(self, last: Alert, now: datetime) -> Alert | None:
+        """The end of a fault that was last told as standing, if the hours no longer show it."""
+        if last.level == "none" or self._doubts[last.subject]:
+            return None
+        is_closed = last.subject == GAP_FAULT and now < last.valid_until
+        reason = Reason("gap-closed") if is_closed else _ENDED[last.subject]
+        ended = {"id": f"{last.id}/ended", "block": self._site.block, "level": "none", "reasons": [reason]}
+        return last.model_copy(update={**ended, "time": now, "valid_until": now + DAY})
+
+    def _alert(self, subject: str, doubt: Doubt, time: datetime, level: Level, reason: Reason) -> Alert:
         site, has_ended = self._site, level == "none"
         return Alert(
             id=site.record_id(subject, doubt.since, doubt.fault, *["ended"] * has_ended),
@@ -59,7 +65,7 @@ class BlockFaults:
             kind="fault",
             subject=subject,
             level=level,
-            message=message,
+            reasons=[reason],
             evidence={"fault": doubt.fault, "since": doubt.since.isoformat(), **doubt.evidence},
             valid_until=time + (DAY if has_ended else _VALID_FOR[subject]),
         )

@@ -1,5 +1,6 @@
-"""The diseases that come with Leafwatch, read from the TOML file beside this one."""
+"""The diseases and their models: those of the TOML file beside this one, and those of other packages."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cache
@@ -9,38 +10,30 @@ from typing import Any
 from pydantic import Field
 
 from leafwatch.agronomy.crops import GROWING, known_crops, plain_spelling, read_table
-from leafwatch.agronomy.infection.blastam import Blastam
-from leafwatch.agronomy.infection.blitecast import Blitecast
-from leafwatch.agronomy.infection.broome import Broome
-from leafwatch.agronomy.infection.bspcast import Bspcast
-from leafwatch.agronomy.infection.cougarblight import CougarBlight
-from leafwatch.agronomy.infection.downy_mildew import DownyMildew
-from leafwatch.agronomy.infection.gubler_thomas import GublerThomas
-from leafwatch.agronomy.infection.hutton import Hutton
 from leafwatch.agronomy.infection.machine import Parameters
-from leafwatch.agronomy.infection.magarey import Magarey
-from leafwatch.agronomy.infection.mills import Mills
-from leafwatch.agronomy.infection.strawberry import Strawberry
-from leafwatch.agronomy.infection.tomcast import Tomcast
 from leafwatch.base.errors import InputError
+from leafwatch.base.plugins import Registry
 from leafwatch.base.settings import Settings
 from leafwatch.records.stage import Stage
 
 OWN_MODEL = "magarey"
-METHODS: Mapping[str, type[Parameters]] = {
-    "agroscope": DownyMildew,
-    "blastam": Blastam,
-    "blitecast": Blitecast,
-    "broome": Broome,
-    "bspcast": Bspcast,
-    "cougarblight": CougarBlight,
-    "gubler-thomas": GublerThomas,
-    "hutton": Hutton,
-    "magarey": Magarey,
-    "mills": Mills,
-    "strawberry": Strawberry,
-    "tomcast": Tomcast,
+_BUILT_IN = {
+    "agroscope": "leafwatch.agronomy.infection.downy_mildew:DownyMildew",
+    "blastam": "leafwatch.agronomy.infection.blastam:Blastam",
+    "blitecast": "leafwatch.agronomy.infection.blitecast:Blitecast",
+    "broome": "leafwatch.agronomy.infection.broome:Broome",
+    "bspcast": "leafwatch.agronomy.infection.bspcast:Bspcast",
+    "cougarblight": "leafwatch.agronomy.infection.cougarblight:CougarBlight",
+    "gubler-thomas": "leafwatch.agronomy.infection.gubler_thomas:GublerThomas",
+    "hutton": "leafwatch.agronomy.infection.hutton:Hutton",
+    "magarey": "leafwatch.agronomy.infection.magarey:Magarey",
+    "mills": "leafwatch.agronomy.infection.mills:Mills",
+    "strawberry": "leafwatch.agronomy.infection.strawberry:Strawberry",
+    "tomcast": "leafwatch.agronomy.infection.tomcast:Tomcast",
 }
+MODELS = Registry[type[Parameters]]("leafwatch.models", _BUILT_IN)
+
+log = logging.getLogger(__name__)
 
 
 class Variant(Settings):
@@ -74,7 +67,17 @@ class Disease(Settings):
 
 @cache
 def known_diseases() -> Mapping[str, Disease]:
-    return {name: Disease.model_validate(table) for name, table in read_table("diseases.toml").items()}
+    """Another package can neither replace a disease nor, if it is broken, stop the others."""
+    known = {name: Disease.model_validate(table) for name, table in read_table("diseases.toml").items()}
+    for method in (name for name in MODELS.names if name not in _BUILT_IN):
+        try:
+            for name, table in MODELS.load(method).diseases.items():
+                disease = Disease.model_validate(table)
+                disease.parameters["method"] = method
+                known.setdefault(plain_spelling(name), disease)
+        except (ValueError, AttributeError) as error:
+            log.error('The diseases of the model "%s" are not watched: %s', method, error)
+    return known
 
 
 def model_name(name: str) -> str | None:

@@ -13,9 +13,6 @@ class Copyable:
     def copy(self: CopyableT) -> CopyableT:
         twin = copy.copy(self)
         for name, value in vars(self).items():
-            if isinstance(value, Copyable | list | set | dict | deque):
+            if isinstance(value, (Copyable, list, set, dict, deque)):
                 setattr(twin, name, value.copy())
         return twin
-
-    def __deepcopy__(self: CopyableT, memo: object) -> CopyableT:
-        return self.copy()

@@ -1,8 +1,6 @@
-"""Local days, and how a sentence names an hour."""
+"""Local days."""
 
 from datetime import datetime, time, timedelta, timezone, tzinfo
-
-from leafwatch.text.wording import Wording
 
 DAY = timedelta(days=1)
 
@@ -14,7 +12,3 @@ def next_local_hour(after: datetime, hour: int, zone: tzinfo) -> datetime:
     if moment > after:
         return moment
     return datetime.combine(today + DAY, time(hour), zone).astimezone(timezone.utc)
-
-
-def hour_name(moment: datetime, words: Wording) -> str:
-    return f"{words.clock(moment)} on {words.day(moment)}"

@@ -1,4 +1,4 @@
-"""Where a block is, as far as its seasons, its nights and its grower's units depend on that."""
+"""Where a block is, as far as its seasons and its nights depend on that."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,6 @@ from importlib.resources import files
 from typing import Protocol
 
 from leafwatch.base.settings import Cultivation
-from leafwatch.text.wording import Wording
 
 TROPIC_DEG = 23.5
 
@@ -26,12 +25,10 @@ class Place(Protocol):
     def longitude(self) -> float | None: ...
     @property
     def date_known(self) -> bool: ...
-    @property
-    def words(self) -> Wording: ...
 
 
 def rough_latitude(place: Place) -> float | None:
-    """Its own, or else that of the city that names its time zone."""
+    """The place's own latitude, or else that of the city that names its time zone."""
     return _zone_latitudes().get(str(place.zone)) if place.latitude is None else place.latitude
 
 
@@ -43,7 +40,7 @@ def last_midwinter(place: Place, day: date) -> date:
 
 
 def is_dark(place: Place, moment: datetime) -> bool:
-    """By the sun where the place is known, else from 21:00 to 06:00. Without a date, any hour may be."""
+    """Whether the sun is down: from 21:00 to 06:00 at an unknown place, and always on an unknown date."""
     if not place.date_known:
         return True
     if place.latitude is None or place.longitude is None:

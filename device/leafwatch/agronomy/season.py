@@ -14,7 +14,7 @@ _LEAP_YEAR = 2000
 
 
 def _month_and_day(typed: object) -> str:
-    """As MM-DD, which sorts as the calendar does."""
+    """The day as MM-DD, which sorts as the calendar does."""
     if isinstance(typed, date):
         return f"{typed:%m-%d}"
     text = re.sub(r"^\d{4}-", "", str(typed).strip())
@@ -57,6 +57,12 @@ class SeasonSettings(InBlocks):
         if end and not (start <= today <= end if start <= end else today >= start or today <= end):
             return None
         return day.year if today >= start else day.year - 1
+
+    @property
+    def season_dates(self) -> list[date]:
+        """The first and the last day watched, if both are set. Their year means nothing."""
+        days = (self.season_start, self.season_end)
+        return [date.fromisoformat(f"{_LEAP_YEAR}-{day}") for day in days] if self.season_end else []
 
     def describe_season(self) -> str:
         if self.season_start and self.season_end:

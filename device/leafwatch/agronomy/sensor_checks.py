@@ -1,4 +1,4 @@
-"""Checks a wetness sensor against the weather.
+"""Checks a wetness sensor and a rain gauge against the weather.
 
 A sensor that never changes its word while the weather contradicts it is stuck, and is set aside until it
 does change. One that still wets and dries is believed, however the estimate disagrees: then the humidity
@@ -7,11 +7,13 @@ never changes is believed too, and the grower is asked to test it.
 """
 
 from collections import Counter, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
+from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation
 from leafwatch.records.hour import HOUR, Hour
 
@@ -33,6 +35,10 @@ LEAST_SENSOR_WET_HOURS = 36
 LEAST_ESTIMATED_WET_HOURS = 60
 APART_BELOW, TOGETHER_FROM = 0.05, 0.3
 
+MIDDAY = range(11, 17)
+MILD_C = 8
+WET_MIDDAY_HOURS = 10
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -40,7 +46,7 @@ class Doubt:
 
     fault: str
     since: datetime
-    message: str
+    reason: Reason
     evidence: dict[str, JsonValue]
     is_slight: bool = False  # a sound sensor gives it now and then
 
@@ -76,7 +82,7 @@ class SensorTrust:
 
     @property
     def doubt(self) -> Doubt | None:
-        """The same object for as long as it stands."""
+        """A doubt stays the same object for as long as it stands."""
         return (self._spell and self._spell.doubt) or self._disagreement
 
     def see(self, hour: Hour, estimate: bool | None, known_stuck: bool = False) -> None:
@@ -111,17 +117,15 @@ class SensorTrust:
         spell.rain_hours += is_thawed and self._rain_reaches_leaves and (hour.rain_mm or 0) >= WETTING_RAIN_MM
         spell.humid_hours += is_thawed and bool(estimate) and (hour.rh_pct or 0) >= HUMID_RH_PCT
         if spell.rain_hours >= STUCK_DRY_RAIN_HOURS:
-            weather = f"{spell.rain_hours} h of rain"
+            reason = Reason("plate-dry-in-rain", rain_h=spell.rain_hours)
         elif spell.humid_hours >= STUCK_DRY_HUMID_HOURS:
-            weather = f"{spell.humid_hours} h of air humid enough for dew"
+            reason = Reason("plate-dry-in-dew", humid_h=spell.humid_hours)
         else:
             return None
         return Doubt(
             "stuck-dry",
             spell.since,
-            f"The leaf wetness sensor has stayed dry through {weather}. "
-            "Wetness is estimated from the weather until it reads wet again. "
-            "Spray it with water; check its cable, its place and its wet threshold.",
+            reason,
             {"dry_hours": spell.hours, "rain_hours": spell.rain_hours, "humid_hours": spell.humid_hours},
         )
 
@@ -144,20 +148,12 @@ class SensorTrust:
         }
         if sensor >= LEAST_SENSOR_WET_HOURS and both < APART_BELOW * sensor:
             self._are_apart = True
-            message = (
-                f"In two weeks the leaf wetness sensor was wet for {sensor} h, and the humidity "
-                f"bore out {both} of them. The humidity sensor may read low, or the wetness sensor "
-                "is dirty or sprinkled: check both. Measured wetness is still used."
-            )
-            return Doubt("estimate-too-dry", start, message, evidence)
+            reason = Reason("plate-wetter-than-air", wet_h=sensor, agreed_h=both)
+            return Doubt("estimate-too-dry", start, reason, evidence)
         if estimated >= LEAST_ESTIMATED_WET_HOURS and both < APART_BELOW * estimated:
             self._are_apart = True
-            message = (
-                f"In two weeks the weather suggested {estimated} wet hours, and the leaf wetness sensor "
-                f"saw {both} of them. Spray it with water to test it; if it answers, the humidity sensor may "
-                "read high, or the estimate needs calibrating for this site. Measured wetness is still used."
-            )
-            return Doubt("estimate-too-wet", start, message, evidence)
+            reason = Reason("plate-drier-than-air", wet_h=estimated, agreed_h=both)
+            return Doubt("estimate-too-wet", start, reason, evidence)
         return None
 
 
@@ -169,26 +165,47 @@ def _stuck_wet(spell: _Spell, hour: Hour, after_rain: bool) -> Doubt | None:
     return Doubt(
         "stuck-wet",
         spell.since,
-        f"The leaf wetness sensor has read wet for {spell.hours} h on end, {spell.dry_air_hours} of them "
-        "in dry air. Wetness is estimated from the weather until it reads dry again. "
-        "Clean it, and check its wet threshold.",
+        Reason("plate-wet-in-dry-air", wet_h=spell.hours, dry_air_h=spell.dry_air_hours),
         {"wet_hours": spell.hours, "dry_air_hours": spell.dry_air_hours},
     )
 
 
 def _long_stuck(spell: _Spell) -> Doubt:
-    word = "wet" if spell.wet else "dry"
-    message = (
-        f"The leaf wetness sensor is stuck at {word}. Wetness is estimated from the weather until it "
-        "changes. Clean it, and check its cable and its wet threshold."
-    )
-    return Doubt(f"stuck-{word}", spell.since, message, {})
+    reason = Reason("plate-stuck-wet" if spell.wet else "plate-stuck-dry")
+    return Doubt("stuck-wet" if spell.wet else "stuck-dry", spell.since, reason, {})
 
 
 def _unchanging(spell: _Spell) -> Doubt:
-    word, test = ("wet", "Wipe it dry") if spell.wet else ("dry", "Spray it with water")
-    message = (
-        f"The leaf wetness sensor has read {word} for {spell.hours} h on end, and there is no humidity "
-        f"reading to check it against. {test} to see whether it answers."
-    )
-    return Doubt("unchanging", spell.since, message, {f"{word}_hours": spell.hours})
+    reason = Reason("plate-always-wet" if spell.wet else "plate-always-dry", unchanged_h=spell.hours)
+    return Doubt("unchanging", spell.since, reason, {"wet_hours" if spell.wet else "dry_hours": spell.hours})
+
+
+class GaugeCheck:
+    """Doubts a rain gauge that counts nothing while the leaves stay wet through the middle of mild days.
+
+    Some models wait for rain, so a clogged gauge would silence them. Told that the rain is not known, they
+    start on any wetness. Dew and fog, which wet leaves without rain, rarely last through a mild noon.
+    """
+
+    def __init__(self, place: Place) -> None:
+        self._zone, self._is_in_the_open = place.zone, place.setting == "field"
+        self._wet_middays: list[datetime] = []  # since the gauge last counted
+        self.doubt: Doubt | None = None
+
+    def see(self, hour: Hour) -> Hour:
+        """The hour as the models should take it."""
+        if hour.rain_mm:
+            self._wet_middays, self.doubt = [], None
+        if hour.rain_mm != 0 or not self._is_in_the_open:
+            return hour
+        if self.doubt is None and self._looks_rainy(hour):
+            self._wet_middays.append(hour.start)
+            if len(self._wet_middays) == WET_MIDDAY_HOURS:
+                reason = Reason("gauge-counts-nothing", wet_h=WET_MIDDAY_HOURS)
+                self.doubt = Doubt("no-rain", self._wet_middays[0], reason, {})
+        return replace(hour, rain_mm=None) if self.doubt else hour
+
+    def _looks_rainy(self, hour: Hour) -> bool:
+        if not hour.wet or (hour.rh_pct or 0) < HUMID_RH_PCT or (hour.air_temp_c or 0) < MILD_C:
+            return False
+        return hour.start.astimezone(self._zone).hour in MIDDAY

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from leafwatch.agronomy.catalog import (
-    METHODS,
+    MODELS,
     OWN_MODEL,
     find_model,
     known_diseases,
@@ -72,7 +72,7 @@ class DiseaseSettings(SeasonSettings):
                 )
                 defaults["stages"] = disease.on_crops(names).stages
             return defaults | {"name": model} | table | {"model": model}
-        if misplaced := sorted(table.keys() & METHODS[OWN_MODEL].model_fields):
+        if misplaced := sorted(table.keys() & MODELS.load(OWN_MODEL).model_fields):
             raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
         if "name" not in table:
             raise ValueError(_OWN_MODEL_HELP)
@@ -99,7 +99,7 @@ class DiseaseSettings(SeasonSettings):
         published = {"method": OWN_MODEL}
         if self.model != OWN_MODEL:
             published = known_diseases()[self.model].on_crops(self.crops).parameters
-        return METHODS[published["method"]].model_validate(published | plain_keys(self.parameters))
+        return MODELS.load(published["method"]).model_validate(published | plain_keys(self.parameters))
 
     @property
     def needs(self) -> tuple[str, ...]:

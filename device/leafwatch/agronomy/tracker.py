@@ -3,11 +3,13 @@
 The state is a function of the last `MEMORY` of hours, so a restart that replays them arrives at the same one.
 """
 
+from collections.abc import Iterable
 from copy import copy
 from datetime import datetime
 
-from leafwatch.agronomy.cover import Cover
+from leafwatch.agronomy.cover import Cover, Protection
 from leafwatch.agronomy.growth import Stages
+from leafwatch.agronomy.identities import Identities
 from leafwatch.agronomy.infection.machine import Event, InfectionPeriod
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.settings import DiseaseSettings
@@ -33,10 +35,11 @@ class RiskTracker:
         self.cover = Cover(site)
         self.watches = [Watch(disease, site) for disease in site.diseases]
         self.periods: dict[str, list[InfectionPeriod]] = {disease.name: [] for disease in site.diseases}
+        self.ids = Identities(site)
         self.start: datetime | None = None
         self.end: datetime | None = None
         self.worsenings = 0  # how often an infection has begun or risen in grade
-        self._infected: dict[Watch, list[InfectionPeriod]] = {}
+        self._growing: dict[Watch, list[InfectionPeriod]] = {}  # those whose last infection may yet grow
         self.enter(diary)
 
     def enter(self, diary: Diary) -> None:
@@ -45,34 +48,66 @@ class RiskTracker:
         self.stages.enter(diary.stages)
 
     def copy(self, now: datetime | None = None) -> "RiskTracker":
-        """One that goes its own way, with no past infections, and no sprays after `now` if that is given."""
+        """A tracker that goes its own way, with no past infections, and no sprays after `now` if given."""
         twin = copy(self)
         twin.stages, twin.watches = self.stages.copy(), [watch.copy() for watch in self.watches]
         twin.cover = self.cover.copy(now)
-        twin.periods, twin._infected = {name: [] for name in self.periods}, {}
+        twin.periods, twin._growing = {name: [] for name in self.periods}, {}
+        twin.ids = Identities(self.site)
         return twin
 
     def step(self, hour: Hour) -> Events:
-        self.apply_sprays(hour.start)
         self.start, self.end = self.start or hour.start, hour.start + HOUR
         growth = self.stages.step(hour)
         self.cover.step(hour)
-        lapsed = self.cover.lapsed_by(hour.start)
+        bare = self.apply_cover(self.watches, hour.start)
         events: Events = []
         for watch in self.watches:
-            if watch.disease.name in lapsed:
-                watch.lose_cover()
-            if event := watch.step(hour, growth):
+            event = watch.step(hour, growth) or (self._call_again(watch) if watch in bare else None)
+            if event and (event.infection is None or self._record(watch, event, event.infection)):
                 events.append((watch.disease, event))
-                if event.infection:
-                    self._infected.setdefault(watch, self.periods[watch.disease.name]).append(event.infection)
-                    self.worsenings += 1
-        for watch, periods in self._infected.items():
+        for watch, periods in self._growing.items():
             latest = watch.infection
             if latest is not periods[-1] and latest and latest.start == periods[-1].start:
                 self.worsenings += latest.grade != periods[-1].grade
                 periods[-1] = latest
         return events
+
+    def apply_cover(self, watches: Iterable[Watch], hour_start: datetime) -> list[Watch]:
+        """Tells these watches of that hour's sprays and of covers that have ended. Returns the latter's."""
+        if not self.diary.sprays:
+            return []
+        sprayed, lapsed = self.cover.sprayed_in(hour_start), self.cover.lapsed_by(hour_start)
+        bare = []
+        for watch in watches if sprayed or lapsed else ():
+            if watch.disease.name in sprayed:
+                watch.spray()
+            if watch.disease.name in lapsed:
+                watch.lose_cover()
+                bare.append(watch)
+        return bare
+
+    def _call_again(self, watch: Watch) -> Event | None:
+        due = watch.infection
+        is_due = due and due.kind == SPRAY_DUE and watch.progress() >= 1
+        return watch.call_again(due) if due and is_due and self._protection(watch.disease, due) else None
+
+    def _record(self, watch: Watch, event: Event, new: InfectionPeriod) -> bool:
+        """Keeps a new infection, and says whether it is worth an alert.
+
+        Where a protected wetting outlasts its cover and infects again, the two are one infection.
+        """
+        disease, periods = watch.disease, self.periods[watch.disease.name]
+        resumes = periods and periods[-1].start == new.resumes and self._protection(disease, periods[-1])
+        event.infection = new = watch.amend(resumes=periods.pop().first_start if resumes else None)
+        periods.append(new)
+        self._growing[watch] = periods
+        self.ids.adopt(disease.name, [new])
+        self.worsenings += 1
+        return not (resumes and self._protection(disease, new))
+
+    def _protection(self, disease: DiseaseSettings, period: InfectionPeriod) -> Protection | None:
+        return self.cover.protecting(disease, period.settled or period.time)
 
     def apply_sprays(self, hour_start: datetime) -> None:
         """Starts afresh the sums that were sprayed against in that hour. Doing so twice changes nothing."""
@@ -90,12 +125,12 @@ class RiskTracker:
     def infection(self, disease: DiseaseSettings, period: InfectionPeriod, now: datetime) -> Infection:
         """The period as a record, with what the sprays up to `now` have done about it."""
         settled = period.settled or period.time
-        protection = self.cover.protecting(disease, settled)
+        protection = self._protection(disease, period)
         is_curable = not protection and period.kind != SPRAY_DUE
         cure = self.cover.curing(disease, period.start, settled, now) if is_curable else None
         met_by = protection or cure
         return Infection(
-            id=self.site.record_id(disease.name, period.start, "high"),
+            id=self.ids.of(disease.name, period.first_start),
             block=self.site.block,
             disease=disease.name,
             start=period.start,

@@ -9,72 +9,86 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPeriod
+from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, InfectionPeriod
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place, last_midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
-from leafwatch.records.hour import Hour
-from leafwatch.text.wording import listed
+from leafwatch.records.hour import HOUR, Hour
 
 _CARRIED_OVER_H = 30 * 24
 _WEEK_H = 7 * 24
+_STANDS = {
+    "light": "light-infection-stands",
+    "moderate": "moderate-infection-stands",
+    "severe": "severe-infection-stands",
+}
+_NEED_NAMES = {"wet": "leaf wetness", "air_temp_c": "temperature", "rh_pct": "humidity"}
 
 
 class Watch(Copyable):
     def __init__(self, disease: DiseaseSettings, place: Place) -> None:
         self.disease = disease
         self.in_season = True
-        self.infection: InfectionPeriod | None = None
         self._place = place
         self._machine = disease.rules.machine(place)
-        self._as_modelled: InfectionPeriod | None = None
         self._crops: Mapping[str, Growth] | None = None
         self._growth: Growth | None = None
         self._is_within_dates = True
         self._season: tuple[date | None, int | None] | None = None
         self._last_starts: dict[str, datetime] = {}  # by an event's stage
-        self._recent: deque[Hour | None] = deque(maxlen=_CARRIED_OVER_H)  # None is a spray
+        self._recent: deque[Hour] = deque(maxlen=_CARRIED_OVER_H)
+        self._sprayed_after: set[datetime] = set()  # the starts of those hours
+
+    @property
+    def infection(self) -> InfectionPeriod | None:
+        """The season's latest infection."""
+        return self._machine.infection
 
     def step(self, hour: Hour, growth: Mapping[str, Growth]) -> Event | None:
         if growth is not self._crops:
             self._crops = growth
             self._begin_day(hour.start.astimezone(self._place.zone).date(), growth)
         self._recent.append(hour)
-        if not self.in_season:
-            return None
-        event = self._machine.step(hour)
-        if (infection := self._machine.infection) is not self._as_modelled and infection:
-            self._follow(infection)
-        if event:
+        if self.in_season and (event := self._machine.step(hour)):
             self._keep_distinct(event, hour)
-            self._complete(event)
-        return event
+            return self._completed(event)
+        return None
 
     def level(self) -> Level:
-        return self._machine.level() if self.in_season else "none"
+        """The model's level, unless the last hour was not recorded. An infection outlasts a short gap."""
+        if not self.in_season:
+            return "none"
+        level, lacking = self._machine.level(), self.disease.rules.lacking
+        if self._recent and lacking(self._recent[-1]):
+            last_hours = islice(reversed(self._recent), SHORT_GAP_H + 1)
+            return "unknown" if level != "high" or all(map(lacking, last_hours)) else level
+        return level
 
     def progress(self) -> float:
         return self._machine.progress() if self.in_season else 0
 
     def explain(self) -> Explanation:
-        if self.in_season:
-            return self._machine.explain()
-        if not (self._is_within_dates and self._growth):
-            return Explanation(f"out of season; it is watched {self.disease.describe_season()}")
-        names = crop_stages(self._growth.crop)
-        stages = [name for stage, name in names.items() if stage in self.disease.stages]
-        is_whole_season = len(stages) == len(names.keys() & GROWING)
-        first = "planting" if stages[:1] == ["planted"] else "".join(stages[:1])
-        when = f"from {first} to harvest" if is_whole_season else f"during {listed(stages)}"
-        state = (
-            "" if self._growth.is_guess else f". {self._growth.describe(self._place.words).removesuffix('.')}"
-        )
-        return Explanation(f"out of season; it is watched {when}{state}")
+        if not self.in_season:
+            return Explanation(self._why_out_of_season())
+        explanation, infection, level = self._machine.explain(), self.infection, self._machine.level()
+        if self._recent and (lacking := self.disease.rules.lacking(self._recent[-1])):
+            names = [_NEED_NAMES.get(need) or QUANTITIES[need].label for need in lacking]
+            gap = Reason("hour-lacks-readings", quantities=names)
+            explanation.reasons = [gap, *(explanation.reasons if level != "none" else ())]
+        if infection and infection.kind != "spray-due":
+            if level == "high":
+                explanation.reasons.insert(0, Reason(_STANDS[infection.grade], time=infection.time))
+            elif level == "none":
+                explanation.reasons.append(Reason("last-infection-day", day=infection.time))
+        return explanation
 
     @property
     def rests_on_date(self) -> bool:
@@ -83,13 +97,23 @@ class Watch(Copyable):
         return is_deciduous or self.disease.season_start is not None
 
     def spray(self) -> None:
-        # The same spray may be told twice, and must not shorten the memory.
-        if self.disease.rules.accumulates and self._recent and self._recent[-1] is not None:
-            self._recent.append(None)
+        if self._recent:
+            self._sprayed_after.add(self._recent[-1].start)
         self._machine.spray()
 
     def lose_cover(self) -> None:
         self._machine.lose_cover()
+
+    def call_again(self, due: InfectionPeriod) -> Event:
+        """Calls for the spray that fell due under a cover, now that the cover has ended."""
+        now = self._recent[-1].start + HOUR
+        return self._completed(self._machine.infect(due._replace(time=now, end=now, resumes=due.start)))
+
+    def amend(self, **fields: Any) -> InfectionPeriod:
+        """Changes the latest infection. The model keeps these fields as it prolongs it."""
+        assert self._machine.infection
+        self._machine.infection = self._machine.infection._replace(**fields)
+        return self._machine.infection
 
     def spray_interval_days(self) -> int | None:
         return self._machine.spray_interval_days() if self.in_season else None
@@ -128,29 +152,39 @@ class Watch(Copyable):
         watched = crop_stages(growth.crop).keys() & self.disease.stages or GROWING
         return not possible.isdisjoint(watched)
 
+    def _why_out_of_season(self) -> list[Reason]:
+        growth, dates = self._growth, self.disease.season_dates
+        if dates and not self._is_within_dates:
+            return [Reason("out-of-season-dates", first=dates[0], last=dates[1])]
+        if growth is None:
+            return []
+        names = crop_stages(growth.crop)
+        stages = [name for stage, name in names.items() if stage in self.disease.stages]
+        if stages and len(stages) < len(names.keys() & GROWING):
+            reason = Reason("out-of-season-stages", stages=stages)
+        else:
+            reason = Reason(
+                "out-of-season-until", first="planting" if "planted" in names else names["bud-break"]
+            )
+        return [reason] if growth.is_guess else [reason, Reason("quoted", text=growth.describe())]
+
     def _restart(self, carries_over: bool) -> None:
-        self._machine = self.disease.rules.machine(self._place)
+        last, self._machine = self.infection, self.disease.rules.machine(self._place)
         hours = _CARRIED_OVER_H if carries_over else self.disease.rules.lead_in_h
         for hour in islice(self._recent, max(len(self._recent) - hours, 0), None):
-            if hour is None:
+            self._machine.step(hour)
+            if hour.start in self._sprayed_after:
                 self._machine.spray()
-            else:
-                self._machine.step(hour)
         if not carries_over:
             self._machine.infection = None
-        self._as_modelled = self._machine.infection
+        elif last and self.infection and self.infection.start == last.start:
+            self._machine.infection = last
 
-    def _follow(self, infection: InfectionPeriod) -> None:
-        self._as_modelled = infection
-        known = self.infection
-        incubation = known.incubation if known and known.start == infection.start else self._days() * DAY
-        self.infection = infection._replace(incubation=incubation)
-
-    def _days(self) -> float:
-        """Until symptoms show, if the weather stays as warm as in the last week."""
+    def _days_to_symptoms(self) -> float:
+        """The incubation, if the weather stays as warm as in the last week."""
         fewest, most = self.disease.incubation_days
         week = islice(reversed(self._recent), _WEEK_H)
-        temps = [hour.air_temp_c for hour in week if hour and hour.air_temp_c is not None]
+        temps = [hour.air_temp_c for hour in week if hour.air_temp_c is not None]
         days = self.disease.rules.days_to_symptoms(fmean(temps)) if temps else 0
         return round(min(max(days, fewest), most), 1)
 
@@ -158,18 +192,18 @@ class Watch(Copyable):
         """A model rebuilt at midwinter may date a new event from the start of one that was told already."""
         if self._last_starts.get(event.stage) == event.start:
             event.start = hour.start
-            if event.level == "high" and self.infection:
-                self.infection = self.infection._replace(start=hour.start)
+            if event.infection:
+                self.amend(start=hour.start)
         self._last_starts[event.stage] = event.start
 
-    def _complete(self, event: Event) -> None:
+    def _completed(self, event: Event) -> Event:
         evidence = event.explanation.evidence
         if self._growth:
             evidence |= {"stage": self._growth.stage, "stage_source": self._growth.source}
-        if event.level == "high" and (infection := self.infection):
-            event.infection = infection
-            symptoms_from = infection.symptoms_from
-            evidence |= {"grade": infection.grade, "symptoms_from": symptoms_from.isoformat()}
+        if event.infection:
+            event.infection = infection = self.amend(incubation=self._days_to_symptoms() * DAY)
+            evidence |= {"grade": infection.grade, "symptoms_from": infection.symptoms_from.isoformat()}
             if infection.kind:
                 evidence["infection_kind"] = infection.kind
-            event.explanation.sentence += f". Look for symptoms from {self._place.words.day(symptoms_from)}"
+            event.explanation.reasons.append(Reason("symptoms-show-from", day=infection.symptoms_from))
+        return event

@@ -1,11 +1,12 @@
 """An infection, past or expected, and whether a spray met it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 Grade = Literal["light", "moderate", "severe"]
+GRADES: tuple[Grade, ...] = get_args(Grade)
 
 
 class Infection(BaseModel):

@@ -66,8 +66,7 @@ def test_cold_hours_hide_no_severity_value():
 def test_daily_models_grade_their_infections(model, hours, grade):
     run = Run(model, hours)
     assert run.grades[0] == grade
-    assert "infection" in run.high[0].message
-    assert " May" in run.high[0].message
+    assert run.high[0].codes[0] == ("infected" if model == "hutton" else "infection-built-up")
 
 
 @pytest.mark.parametrize(
@@ -90,8 +89,6 @@ def test_tomcast_thresholds(total, levels):
 
 def test_tomcast_and_gaps():
     assert figure("tomcast", wet(5, 22) + gap(3) + wet(5, 22) + dry(11), "severity_sum") == 3
-    blind = Run("tomcast", day(13, 22) + gap(96) + day(0))
-    assert blind.risk.level == "unknown"
     assert Run("tomcast", day(13, 22) + gap(24) + day(0)).risk.level == "low"
 
 
@@ -242,10 +239,6 @@ def test_hutton_alerts_again_when_its_alert_has_expired():
     run = Run("hutton", day(6) * 5 + day(0) + day(6) * 2)
     assert run.levels == ["moderate", "high", "high", "moderate", "high"]
     assert run.high[1].time == run.high[0].valid_until
-
-
-def test_hutton_after_a_blind_day():
-    assert Run("hutton", day(6) + gap(12) + dry(12)).risk.level == "unknown"
 
 
 def mild(hours=6, temp_c=25, peak_c=15):

@@ -87,7 +87,7 @@ def test_the_primary_season_ends_with_a_warm_rain_once_the_spores_are_ripe():
     petal_fall = entered("fruit-set", MIDNIGHT + 10 * DAY)
     run = scab(hours, petal_fall)
     assert [each.kind for each in run.infections] == ["primary", "primary", "summer", "summer"]
-    assert run.high[-1].message.startswith("summer infection")
+    assert run.high[-1].codes[0] == "infected-summer"
     in_bloom = scab(hours, entered("bloom", MIDNIGHT + 20 * DAY))
     assert "summer" not in [each.kind for each in in_bloom.infections]
 

@@ -11,11 +11,13 @@ from pydantic import Field
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.infection.machine import GRADES, Event, Explanation, Grade, InfectionKind
-from leafwatch.agronomy.infection.wet_period import Period, WetPeriodMachine, WetPeriodParameters
+from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionKind
+from leafwatch.agronomy.infection.wet_period import WetPeriod, WetPeriodMachine, WetPeriodParameters
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
 from leafwatch.records.hour import Hour
+from leafwatch.records.infection import GRADES, Grade
 
 _DAYLIGHT_HOURS = range(6, 20)
 
@@ -74,7 +76,7 @@ class SporeSupply(Copyable):
         self._released_before_today, self._daylight_rain_mm, self._was_warm = self.released, 0, False
 
     def release(self, local: datetime, rain_mm: float, temp_c: float | None) -> float:
-        """What this hour's rain adds to the day's release."""
+        """The share that this hour's rain adds to the day's release."""
         parameters = self._parameters
         if local.hour in _DAYLIGHT_HOURS:
             self._daylight_rain_mm += rain_mm
@@ -96,7 +98,7 @@ class ScabMachine(WetPeriodMachine):
     def __init__(self, parameters: WetPeriodParameters, ascospores: Ascospores, place: Place) -> None:
         super().__init__(parameters, place)
         self._ascospores = ascospores
-        self._outdoors = place.setting == "field"
+        self._zone, self._outdoors = place.zone, place.setting == "field"
         self._supply: SporeSupply | None = None
         self._releases: list[tuple[datetime, float]] = []
 
@@ -122,29 +124,28 @@ class ScabMachine(WetPeriodMachine):
                     self._releases.append((hour.start, supply.release(local, hour.rain_mm, hour.air_temp_c)))
         return super().step(hour)
 
-    def _kind(self, period: Period) -> InfectionKind | None:
+    def _kind(self, period: WetPeriod) -> InfectionKind | None:
         supply = self._supply
         if supply and supply.last_day and period.start.astimezone(self._zone).date() > supply.last_day:
             return "summer"
         return "primary" if supply and supply.is_exact else None
 
-    def _released(self, period: Period) -> float:
+    def _released(self, period: WetPeriod) -> float:
         return sum(share for time, share in self._releases if time >= period.first_wet)
 
-    def _worst_grade(self, period: Period) -> Grade:
+    def _worst_grade(self, period: WetPeriod) -> Grade:
         if self._kind(period) != "primary":
             return "severe"
         released = self._released(period)
         return GRADES[sum(released >= share for share in self._ascospores.graded_from)]
 
-    def _explain(self, period: Period) -> Explanation:
+    def _explain(self, period: WetPeriod) -> Explanation:
         explanation, kind = super()._explain(period), self._kind(period)
         if kind == "summer":
-            explanation.sentence += "; the spring's spores are spent, so only scab on the trees can spread"
+            explanation.reasons.append(Reason("ascospores-spent"))
         elif kind == "primary" and self._supply:
             ripe_pct, released_pct = round(100 * self._supply.ripe), round(100 * self._released(period))
             explanation.evidence |= {"spores_ripe_pct": ripe_pct, "spores_released_pct": released_pct}
-            explanation.sentence += (
-                f"; this rain has released {released_pct or 'under 1'} % of the season's spores"
-            )
+            code = "ascospores-released" if released_pct else "few-ascospores-released"
+            explanation.reasons.append(Reason(code, released_pct=released_pct))
         return explanation

@@ -7,20 +7,22 @@ which blast slows with heat but goes on.
 import math
 from collections import deque
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from leafwatch.agronomy.infection.machine import Event, Explanation, Machine
 from leafwatch.agronomy.infection.wet_period import (
     NEVER,
-    Period,
-    Thresholds,
+    NO_INFECTION,
+    WetPeriod,
     WetPeriodMachine,
     WetPeriodParameters,
+    by_tenths,
     interpolate,
 )
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.hour import Hour
 
 
@@ -44,6 +46,13 @@ class Blastam(WetPeriodParameters):
         rate = interpolate(self.heat_response, temp_c) / interpolate(self.heat_response, warmest)
         return round(self.table[warmest] / rate, 2) if rate else NEVER
 
+    def hours_to_warn(self, temp_c: float) -> float:
+        """BLASTAM has warnings of its own."""
+        return NEVER
+
+    def worst_weather(self) -> dict[str, Any]:
+        return super().worst_weather() | {"rain_mm": self.washing_rain_mm}
+
     def machine(self, place: Place) -> Machine:
         return BlastamMachine(self, place)
 
@@ -53,7 +62,7 @@ class BlastamMachine(WetPeriodMachine):
         super().__init__(parameters, place)
         self._blastam = parameters
         self._outdoors = place.setting == "field"
-        self._is_too_cool = False
+        self._when_mild, self._when_cool = self._thresholds, by_tenths(lambda _: NO_INFECTION)
         self._five_days: deque[float | None] = deque(maxlen=5 * 24)
 
     def step(self, hour: Hour) -> Event | None:
@@ -72,30 +81,22 @@ class BlastamMachine(WetPeriodMachine):
         known = [temp_c for temp_c in self._five_days if temp_c is not None]
         return round(sum(known) / len(known), 1) if len(known) >= 24 else None
 
-    def _thresholds(self, temp_c: float) -> Thresholds:
-        if self._is_too_cool:
-            return Thresholds(NEVER, NEVER, NEVER, NEVER)
-        return super()._thresholds(temp_c)._replace(warning=NEVER)
-
-    def _judge(self, period: Period) -> Event | None:
+    def _judge(self, period: WetPeriod) -> Event | None:
         # Without a day of temperatures to judge by, the wet period decides alone.
         temp_c = self._five_day_temp_c()
         is_too_cool = temp_c is not None and temp_c < self._blastam.five_day_temp_c[0]
-        if is_too_cool != self._is_too_cool:
-            self._is_too_cool = is_too_cool
-            self._known_thresholds.clear()
+        self._thresholds = self._when_cool if is_too_cool else self._when_mild
         if event := super()._judge(period):
             return event
         if len(period.starts) >= self._blastam.semi_favourable_h:
             period.level = "moderate"
-            headline = f"some infection is possible on {self._words.day(period.last_wet)}"
+            headline = Reason("some-infection-possible", day=period.last_wet)
             return self._raise(period, "moderate", "moderate", headline)
         return self._warn(period, "low") if period.stretch_h >= period.needed_h - 2 else None
 
-    def _explain(self, period: Period) -> Explanation:
+    def _explain(self, period: WetPeriod) -> Explanation:
         explanation = super()._explain(period)
         explanation.evidence["five_day_temp_c"] = temp_c = self._five_day_temp_c()
-        if self._is_too_cool and temp_c is not None:
-            mean = self._words.temp(temp_c)
-            explanation.sentence += f"; the last five days, at {mean}, were too cool to favour blast"
+        if self._thresholds is self._when_cool and temp_c is not None:
+            explanation.reasons.append(Reason("too-cool-for-blast", temp_c=temp_c))
         return explanation

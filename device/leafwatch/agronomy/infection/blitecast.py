@@ -14,7 +14,6 @@ from leafwatch.agronomy.infection.daily import (
     Band,
     DailyMachine,
     DailyParameters,
-    Doubt,
     best_severity_value,
     lowest_temp_c,
 )
@@ -22,19 +21,19 @@ from leafwatch.agronomy.infection.machine import (
     SHORT_GAP_H,
     Event,
     Explanation,
-    Grade,
     Machine,
-    counted,
 )
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Grade
 
-Advice = Literal["none", "alert", "7-day", "5-day"]
+Schedule = Literal["none", "alert", "7-day", "5-day"]
 WEEK = 7 * DAY
-_INTERVAL_DAYS: dict[Advice, int] = {"7-day": 7, "5-day": 5}
-_GRADE: dict[Advice, Grade] = {"7-day": "moderate", "5-day": "severe"}
+_INTERVAL_DAYS: dict[Schedule, int] = {"7-day": 7, "5-day": 5}
+_GRADE: dict[Schedule, Grade] = {"7-day": "moderate", "5-day": "severe"}
 
 
 class Blitecast(DailyParameters):
@@ -55,10 +54,10 @@ class Blitecast(DailyParameters):
     rain_five_days_below_c: float = Field(description="ends five with a mean temperature below this,")
     rain_day_min_c: float = Field(description="and is itself no colder than this.")
     rainy_week_days: int = Field(description="A week is rainy with this many rain-favourable days.")
-    dry_week: list[Advice] = Field(min_length=2, description="Advice for 0, 1, 2... values in a week.")
-    rainy_week: list[Advice] = Field(min_length=2, description="The same for a rainy week.")
+    dry_week: list[Schedule] = Field(min_length=2, description="Advice for 0, 1, 2... values in a week.")
+    rainy_week: list[Schedule] = Field(min_length=2, description="The same for a rainy week.")
 
-    def advice(self, values: int, rain_days: int) -> Advice:
+    def advice(self, values: int, rain_days: int) -> Schedule:
         row = self.rainy_week if rain_days >= self.rainy_week_days else self.dry_week
         return row[min(values, len(row) - 1)]
 
@@ -117,8 +116,6 @@ class BlitecastMachine(DailyMachine):
         self._period_start: datetime | None = None
         self._warned = False
         self._high_until: datetime | None = None
-        self._doubt = Doubt()
-        self._in_doubt = False
 
     def step(self, hour: Hour) -> Event | None:
         value = self._spell.step(hour)
@@ -141,13 +138,10 @@ class BlitecastMachine(DailyMachine):
     def spray_interval_days(self) -> int | None:
         return _INTERVAL_DAYS.get(self._advice()) if self._blight_is_due else None
 
-    def _is_recorded(self, hour: Hour) -> bool:
-        return hour.rh_pct is not None and hour.air_temp_c is not None
-
-    def _advice(self, more: int = 0) -> Advice:
+    def _advice(self, more: int = 0) -> Schedule:
         return self._blitecast.advice(self._week_sum + more, sum(self._rain_days))
 
-    def _recorded_level(self) -> Level:
+    def level(self) -> Level:
         if self._high_until:
             return "high"
         if self._blight_is_due:
@@ -160,14 +154,7 @@ class BlitecastMachine(DailyMachine):
         is_favourable = self._is_rain_favourable(day)
         self._rain_days.append(is_favourable)
         self._rain_run = self._rain_run + 1 if is_favourable else 0
-        hidden = self._doubt.most_hidden(day, sum(not self._is_recorded(hour) for hour in day))
-        event = self._assess(day[-1].start + HOUR)
-        self._in_doubt = hidden > 0 and (
-            self._doubt.within(WEEK, day)
-            if self._blight_is_due
-            else self._sum + hidden >= self._blitecast.warn_at
-        )
-        return event
+        return self._assess(day[-1].start + HOUR)
 
     def _is_rain_favourable(self, day: list[Hour]) -> bool:
         blitecast = self._blitecast
@@ -191,39 +178,36 @@ class BlitecastMachine(DailyMachine):
             if now < self._high_until:
                 return None
             self._high_until = None
-        if self._recorded_level() == "none":
+        if self.level() == "none":
             self._period_start, self._warned = None, False
             return None
         start = self._period_start = self._period_start or now
         if self._advice().endswith("day") if self._blight_is_due else self.progress() >= 1:
-            event = self._infect(start, _GRADE.get(self._advice(), "light"))
+            event = self._call_for_spray(start, now, _GRADE.get(self._advice(), "light"))
             self._blight_is_due, self._high_until = True, now + WEEK
             self._period_start, self._warned = None, False
             return event
-        if self._recorded_level() == "moderate" and not self._warned:
+        if self.level() == "moderate" and not self._warned:
             self._warned = True
             return self._warn(start)
         return None
 
-    def _explain(self) -> Explanation:
+    def explain(self) -> Explanation:
         blitecast = self._blitecast
         if not self._blight_is_due:
-            return Explanation(
-                f"long humid spells have added {counted(self._sum, 'infection point')}, "
-                "and mild, rainy weather "
-                f"has lasted {counted(self._rain_run, 'day')}; {blitecast.first_spray_at} points or "
-                f"{blitecast.first_spray_rain_days} days call for the first spray",
-                {"severity_sum": self._sum, "rain_favourable_days": self._rain_run},
-            )
+            reasons = [
+                Reason("blitecast-points", count=self._sum, spray_at=blitecast.first_spray_at),
+                Reason("blitecast-rain-days", count=self._rain_run, spray_at=blitecast.first_spray_rain_days),
+            ]
+            return Explanation(reasons, {"severity_sum": self._sum, "rain_favourable_days": self._rain_run})
         advice, rain_days = self._advice(), sum(self._rain_days)
-        meaning = {"none": "no spray", "alert": "watchfulness"}.get(advice, f"a spray every {advice[0]} days")
-        sentence = (
-            f"the last week, with {counted(self._week_sum, 'infection point')} from humid spells and "
-            f"{counted(rain_days, 'day')} of mild, rainy weather, calls for {meaning}"
-        )
+        reasons = [Reason("blitecast-week", count=self._week_sum, rain_days=rain_days)]
+        if days := self.spray_interval_days():
+            reasons.append(Reason("spray-interval", count=days))
+        else:
+            reasons.append(Reason("blitecast-alert" if advice == "alert" else "blitecast-no-spray"))
         if self._high_until:
-            sentence += f"; a spray has been due since {self._words.day(self._high_until - WEEK)}"
+            reasons.append(Reason("spray-due-since", day=self._high_until - WEEK))
         return Explanation(
-            sentence,
-            {"week_severity": self._week_sum, "rain_favourable_days": rain_days, "advice": advice},
+            reasons, {"week_severity": self._week_sum, "rain_favourable_days": rain_days, "advice": advice}
         )

@@ -7,12 +7,12 @@ from pydantic import Field, JsonValue
 from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.infection.machine import Machine
 from leafwatch.agronomy.infection.magarey import MagareyCurve
-from leafwatch.agronomy.infection.wet_period import NEVER, Thresholds, WetPeriodMachine
+from leafwatch.agronomy.infection.wet_period import NEVER, Thresholds, WetPeriodMachine, by_tenths
 from leafwatch.agronomy.place import Place
 
 
 class Broome(MagareyCurve):
-    """Its own curve is that of the berries."""
+    """The curve that these parameters inherit is that of the berries."""
 
     method: Literal["broome"]
     flowers: MagareyCurve = Field(description="The curve that holds in bloom.")
@@ -34,6 +34,13 @@ class Broome(MagareyCurve):
         )
         return moderate, severe
 
+    def thresholds_in_bloom(self, temp_c: float) -> Thresholds:
+        berries = self.thresholds(temp_c)
+        return berries._replace(
+            warning=min(berries.warning, self.flowers.hours_to_warn(temp_c)),
+            infection=min(berries.infection, self.flowers.hours_needed(temp_c)),
+        )
+
     def evidence(self, wet_h: int, temp_c: float) -> dict[str, JsonValue]:
         return {"index": round(self.index(wet_h, temp_c), 2)}
 
@@ -44,19 +51,8 @@ class Broome(MagareyCurve):
 class BroomeMachine(WetPeriodMachine):
     def __init__(self, parameters: Broome, place: Place) -> None:
         super().__init__(parameters, place)
-        self._flowers = parameters.flowers
-        self._may_flower = True
+        self._for_berries = self._thresholds
+        self._thresholds = self._in_bloom = by_tenths(parameters.thresholds_in_bloom)
 
     def begin_day(self, growth: Growth) -> None:
-        if self._may_flower != ("bloom" in growth.possible):
-            self._may_flower = not self._may_flower
-            self._known_thresholds.clear()
-
-    def _thresholds(self, temp_c: float) -> Thresholds:
-        berries = super()._thresholds(temp_c)
-        if not self._may_flower:
-            return berries
-        return berries._replace(
-            warning=min(berries.warning, self._flowers.hours_to_warn(temp_c)),
-            infection=min(berries.infection, self._flowers.hours_needed(temp_c)),
-        )
+        self._thresholds = self._in_bloom if "bloom" in growth.possible else self._for_berries

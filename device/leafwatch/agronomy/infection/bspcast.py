@@ -8,16 +8,16 @@ from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, stretches, wet_hour_temps
 from leafwatch.agronomy.infection.machine import (
-    GRADES,
     HIGH_VALID_FOR,
-    SHORT_GAP_H,
     Event,
     Explanation,
     Machine,
 )
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
-from leafwatch.records.hour import Hour
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import GRADES
 
 _DAYS = 3
 
@@ -51,42 +51,33 @@ class BspcastMachine(DailyMachine):
         super().__init__(parameters, place)
         self._bspcast = parameters
         self._risks: deque[tuple[datetime, float]] = deque(maxlen=_DAYS)
-        self._gaps: deque[bool] = deque(maxlen=_DAYS)
         self._sum = 0.0
         self._is_due = False
 
     def progress(self) -> float:
         return 1 if self._is_due else min(self._sum / self._bspcast.graded_from[0], 0.999)
 
-    def _is_recorded(self, hour: Hour) -> bool:
-        return hour.wet is not None and hour.air_temp_c is not None
-
-    def _recorded_level(self) -> Level:
+    def level(self) -> Level:
         if self._is_due:
             return "high"
         return "moderate" if self._sum >= self._bspcast.warn_at else "low" if self._sum else "none"
 
     def _close_day(self, day: list[Hour]) -> Event | None:
-        bspcast, before = self._bspcast, self._recorded_level()
+        bspcast, before = self._bspcast, self.level()
         risk = max((bspcast.risk(*stretch) for stretch in stretches(wet_hour_temps(day))), default=0)
         self._risks.append((day[0].start, risk))
-        self._gaps.append(sum(not self._is_recorded(hour) for hour in day) > SHORT_GAP_H)
-        self._in_doubt = any(self._gaps)
         self._sum = round(sum(risk for _, risk in self._risks), 3)
         start = next((start for start, risk in self._risks if risk), day[0].start)
         if reached := sum(self._sum >= threshold for threshold in bspcast.graded_from):
             self._is_due = True
             self._risks.clear()
-            return self._infect(start, GRADES[reached - 1])
+            return self._call_for_spray(start, day[-1].start + HOUR, GRADES[reached - 1])
         self._is_due = self.infection is not None and day[-1].start < self.infection.time + HIGH_VALID_FOR / 2
-        return self._warn(day[0].start) if self._recorded_level() == "moderate" != before else None
+        return self._warn(day[0].start) if self.level() == "moderate" != before else None
 
-    def _explain(self) -> Explanation:
+    def explain(self) -> Explanation:
         if self._is_due and self.infection and self._risks:
-            sentence = f"infection has called for a spray since {self._words.day(self.infection.time)}"
+            reason = Reason("spray-due-since", day=self.infection.time)
         else:
-            share_pct = int(100 * self._sum / self._bspcast.graded_from[0])
-            sentence = (
-                f"the last three days gave {share_pct} % of the infection weather that calls for a spray"
-            )
-        return Explanation(sentence, {"three_day_risk": self._sum})
+            reason = Reason("bspcast-share", share_pct=int(100 * self._sum / self._bspcast.graded_from[0]))
+        return Explanation([reason], {"three_day_risk": self._sum})

@@ -3,25 +3,25 @@
 import math
 from collections import deque
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from leafwatch.agronomy.infection.machine import (
     HIGH_VALID_FOR,
-    SHORT_GAP_H,
     Event,
     Explanation,
-    Grade,
     InfectionPeriod,
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import DAY, hour_name
+from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Grade
 
 History = Literal["none", "last year", "active"]
 _WARMTH_H = 96
@@ -49,6 +49,9 @@ class CougarBlight(Parameters):
     def days_to_symptoms(self, temp_c: float) -> float:
         return _SYMPTOMS_DD / max(temp_c - _SYMPTOMS_BASE_C, _LEAST_DD_A_DAY)
 
+    def worst_weather(self) -> dict[str, Any]:
+        return super().worst_weather() | {"air_temp_c": float(max(range(40), key=self.score))}
+
     def machine(self, place: Place) -> Machine:
         return CougarBlightMachine(self, place)
 
@@ -59,15 +62,14 @@ class CougarBlightMachine(Machine):
     def __init__(self, parameters: CougarBlight, place: Place) -> None:
         self._parameters = parameters
         self._high, self._extreme = parameters.thresholds[parameters.blight_nearby]
-        self._words = place.words
         self._outdoors = place.setting == "field"
-        self._scores: deque[float | None] = deque(maxlen=_WARMTH_H)
+        self._scores: deque[float] = deque(maxlen=_WARMTH_H)
         self._warmth = 0.0
         self._warned_until = EPOCH
-        self._gap_h = 0
         self._clear_wetting()
 
-    def _clear_wetting(self, warmth: float = 0) -> None:
+    def _clear_wetting(self, warmth: float = 0, resumes: datetime | None = None) -> None:
+        self._resumes = resumes
         self._first_wet: datetime | None = None
         self._wetting_warmth = warmth  # the most that one of its wet hours has met
         self._wet_h = 0
@@ -75,13 +77,12 @@ class CougarBlightMachine(Machine):
         self._has_infected = False
 
     def lose_cover(self) -> None:
-        self._clear_wetting(self._wetting_warmth)
+        self._clear_wetting(self._wetting_warmth, self._first_wet if self._has_infected else None)
 
     def step(self, hour: Hour) -> Event | None:
         before = self._warmth
-        self._scores.append(None if hour.air_temp_c is None else self._parameters.score(hour.air_temp_c))
-        self._warmth = round(sum(filter(None, self._scores)), 2)
-        self._gap_h = self._gap_h + 1 if hour.air_temp_c is None or hour.wet is None else 0
+        self._scores.append(0 if hour.air_temp_c is None else self._parameters.score(hour.air_temp_c))
+        self._warmth = round(sum(self._scores), 2)
         rain_mm = hour.rain_mm if self._outdoors else None
         is_wet = hour.wet or rain_mm
         if hour.start >= self._first_wet + DAY if self._first_wet else not is_wet:
@@ -101,31 +102,19 @@ class CougarBlightMachine(Machine):
 
     def level(self) -> Level:
         if self._has_infected:
-            return "unknown" if self._gap_h > SHORT_GAP_H else "high"
-        if self._gap_h:
-            return "unknown"
-        if self._warmth >= self._high:
-            return "moderate"
-        return "unknown" if self._scores.count(None) > SHORT_GAP_H else "low" if self._warmth else "none"
+            return "high"
+        return "moderate" if self._warmth >= self._high else "low" if self._warmth else "none"
 
     def progress(self) -> float:
         """Warmth goes most of the way, and a wetting the rest."""
         return 1 if self._has_infected else 0.9 * min(self._warmth / self._high, 1)
 
-    def explain(self) -> Explanation:
-        explanation = self._explain()
-        if self._has_infected and self.infection:
-            explanation.sentence = f"{self.infection.describe(self._words)}: {explanation.sentence}"
-        if unrecorded_h := max(self._gap_h, self._scores.count(None)):
-            explanation.sentence += f" ({unrecorded_h} h were not recorded)"
-        return explanation
-
     def _warn(self, now: datetime) -> Event | None:
         if now < self._warned_until:
             return None
         self._warned_until = now + DAY
-        headline = f"infection if open flowers get wet by {hour_name(self._warned_until, self._words)}"
-        return Event(now - HOUR, "moderate", "moderate", headline, self._explain(), DAY)
+        headline = Reason("infection-if-flowers-wet", until=self._warned_until)
+        return Event(now - HOUR, "moderate", "moderate", headline, self.explain(), DAY)
 
     def _infect(self, start: datetime, now: datetime) -> Event | None:
         grade: Grade = "severe" if self._wetting_warmth >= self._extreme else "moderate"
@@ -135,16 +124,17 @@ class CougarBlightMachine(Machine):
             )
             return None
         self._has_infected, self._warned_until = True, now + HIGH_VALID_FOR
-        self.infection = InfectionPeriod(start, now, now, grade, "blossom", self._wet_h, None, self._rain_mm)
-        headline = f"infection of open flowers at {hour_name(now, self._words)}"
-        return Event(start, "high", "high", headline, self._explain(), HIGH_VALID_FOR)
+        return self.infect(
+            InfectionPeriod(
+                start, now, now, grade, "blossom", self._wet_h, None, self._rain_mm, resumes=self._resumes
+            )
+        )
 
-    def _explain(self) -> Explanation:
+    def explain(self) -> Explanation:
         warmth = self._wetting_warmth if self._has_infected else self._warmth
-        sentence = f"four days gave {int(100 * warmth / self._high)} % of the warmth that an infection needs"
+        reasons = [Reason("blossom-warmth", share_pct=int(100 * warmth / self._high))]
         if self._first_wet:
-            since = hour_name(self._first_wet, self._words)
-            sentence += f", and the flowers were wet for {self._wet_h} h from {since}"
+            reasons.append(Reason("flowers-wet", wet_h=self._wet_h, since=self._first_wet))
         return Explanation(
-            sentence, {"four_day_sum": warmth, "high_from": self._high, "wet_hours": self._wet_h}
+            reasons, {"four_day_sum": warmth, "high_from": self._high, "wet_hours": self._wet_h}
         )

@@ -3,29 +3,25 @@
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from itertools import accumulate, groupby
 
 from pydantic import Field
 
-from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.infection.machine import (
-    HIGH_VALID_FOR,
-    NEEDS_IN_WORDS,
     SHORT_GAP_H,
     Event,
-    Explanation,
-    Grade,
-    InfectionKind,
     InfectionPeriod,
     Machine,
     Parameters,
 )
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
-from leafwatch.records.alert import Level
+from leafwatch.base.times import EPOCH
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Grade
 
 
 class DailyParameters(Parameters):
@@ -38,7 +34,7 @@ class Band(Settings):
 
 
 def severity_value(bands: Sequence[Band], hours: int, temp_c: float) -> int:
-    """Bands leave no temperature between them; one without hours closes the table."""
+    """A day's value. The bands leave no temperature between them, and one without hours closes the table."""
     reached = [band for band in bands if band.from_c <= temp_c]
     return bisect_right(max(reached, key=lambda band: band.from_c).hours, hours) if reached else 0
 
@@ -91,93 +87,34 @@ def wet_hour_temps(day: list[Hour]) -> list[float | None]:
 
 
 def lowest_temp_c(day: list[Hour]) -> float | None:
-    """Of the hourly means, so that one cold minute in a fine record cannot call off an infection."""
+    """The lowest hourly mean, so that one cold minute in a fine record cannot call off an infection."""
     return min((hour.air_temp_c for hour in day if hour.air_temp_c is not None), default=None)
 
 
 class DailyMachine(Machine):
-    """Gathers each day's hours. Says `unknown` during a gap, or while one leaves a low score in doubt."""
+    """Gathers each day's hours for `_close_day`."""
 
     def __init__(self, parameters: DailyParameters, place: Place) -> None:
-        self._zone, self._words = place.zone, place.words
-        self._day_starts_at = parameters.day_starts_at
-        self._needs = " or ".join(NEEDS_IN_WORDS[need] for need in parameters.needs)
+        self._zone, self._day_starts_at = place.zone, parameters.day_starts_at
         self._day: list[Hour] = []
-        self._last_start = self._last_hour_from = datetime.min.replace(tzinfo=timezone.utc)
-        self._gap_h = 0
-        self._in_doubt = False
-
-    @abstractmethod
-    def _is_recorded(self, hour: Hour) -> bool: ...
+        self._last_hour_from = EPOCH
 
     @abstractmethod
     def _close_day(self, day: list[Hour]) -> Event | None: ...
-
-    @abstractmethod
-    def _recorded_level(self) -> Level: ...
-
-    @abstractmethod
-    def _explain(self) -> Explanation: ...
 
     def step(self, hour: Hour) -> Event | None:
         if not self._day:
             self._last_hour_from = next_local_hour(hour.start, self._day_starts_at, self._zone) - HOUR
         self._day.append(hour)
-        self._last_start = hour.start
-        self._gap_h = 0 if self._is_recorded(hour) else self._gap_h + 1
         if hour.start < self._last_hour_from:
             return None
         day, self._day = self._day, []
         return self._close_day(day)
 
-    def level(self) -> Level:
-        level = self._recorded_level()
-        if level == "high":
-            return "unknown" if self._gap_h > SHORT_GAP_H else level
-        return "unknown" if self._gap_h or (self._in_doubt and level != "moderate") else level
-
-    def explain(self) -> Explanation:
-        explanation = self._explain()
-        if self._gap_h:
-            explanation.sentence = (
-                f"No record of {self._needs} for {self._gap_h} h; before that, {explanation.sentence}"
-            )
-        elif self._in_doubt:
-            explanation.sentence += "; gaps in the record may hide more"
-        return explanation
-
-    def _warn(
-        self, start: datetime, headline: str = "infection is building, and a spray will soon be due"
-    ) -> Event:
-        return Event(start, "moderate", "moderate", headline, self.explain(), DAY)
-
-    def _infect(
-        self,
-        start: datetime,
-        grade: Grade,
-        kind: InfectionKind | None = "spray-due",
-        settled: datetime | None = None,
-    ) -> Event:
-        now = self._last_start + HOUR
-        self.infection = InfectionPeriod(start, now, now, grade, kind, settled=settled)
-        days = f"from {self._words.day(start)} to {self._words.day(self._last_start)}"
-        headline = (
-            f"infection has built up {days}, and a spray is due" if kind else f"infection weather {days}"
+    def _warn(self, start: datetime, headline: Reason | None = None) -> Event:
+        return Event(
+            start, "moderate", "moderate", headline or Reason("infection-building"), self.explain(), DAY
         )
-        return Event(start, "high", "high", headline, self.explain(), HIGH_VALID_FOR)
 
-
-class Doubt(Copyable):
-    """The most that days with long gaps could have added to a sum. It is forgotten after a month."""
-
-    def __init__(self) -> None:
-        self._days: list[datetime] = []
-
-    def most_hidden(self, day: list[Hour], unrecorded_h: int) -> int:
-        self._days = [start for start in self._days if day[0].start - start < 30 * DAY]
-        if unrecorded_h > SHORT_GAP_H:
-            self._days.append(day[0].start)
-        return 4 * len(self._days)
-
-    def within(self, span: timedelta, day: list[Hour]) -> bool:
-        return bool(self._days) and day[0].start - self._days[-1] < span
+    def _call_for_spray(self, start: datetime, now: datetime, grade: Grade) -> Event:
+        return self.infect(InfectionPeriod(start, now, now, grade, "spray-due"))

@@ -6,7 +6,6 @@ step that the record cannot rule out is taken to have happened.
 """
 
 from collections import deque
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -23,12 +22,15 @@ from leafwatch.agronomy.infection.machine import (
 )
 from leafwatch.agronomy.infection.wet_period import (
     NEVER,
-    Period,
+    NO_INFECTION,
     Thresholds,
+    WetPeriod,
     WetPeriodMachine,
     WetPeriodParameters,
+    by_tenths,
 )
 from leafwatch.agronomy.place import Place, is_dark
+from leafwatch.base.reason import Reason
 from leafwatch.records.hour import HOUR, Hour
 
 # With the hours that the next one needs, leaves that stay wet give an infection a day.
@@ -62,6 +64,9 @@ class DownyMildew(WetPeriodParameters):
             return NEVER, NEVER
         return self.degree_hours[1] / temp_c, self.degree_hours[2] / temp_c
 
+    def primary_thresholds(self, temp_c: float) -> Thresholds:
+        return self.thresholds(temp_c) if temp_c > self.base_c else NO_INFECTION
+
     def days_to_symptoms(self, temp_c: float) -> float:
         return max(sum(factor * temp_c**power for power, factor in enumerate(self.incubation)), 1)
 
@@ -80,7 +85,9 @@ class DownyMildewMachine(WetPeriodMachine):
         self._rains: deque[float] = deque(maxlen=parameters.soaking_h)
         self._humid_dark_h = 0
         self._splash_left_h = self._spores_left_h = 0
-        self._is_secondary = self._lacks_spores = False
+        self._lacks_spores = False
+        self._secondary = self._thresholds
+        self._thresholds = self._primary = by_tenths(parameters.primary_thresholds)
 
     def begin_day(self, growth: Growth) -> None:
         if self._was_told and self._ripeness >= 1:
@@ -105,10 +112,11 @@ class DownyMildewMachine(WetPeriodMachine):
         is_secondary = self._spores_left_h > 0
         goes_on = self._period is not None and not self._has_expired(hour)
         self._lacks_spores = bool(hour.wet) and not (goes_on or is_secondary or self._splash_left_h > 0)
-        if is_secondary != self._is_secondary and (is_secondary or not goes_on):
-            self._is_secondary = is_secondary
-            self._known_thresholds.clear()
-        event = super().step(replace(hour, wet=False) if self._lacks_spores else hour)
+        if is_secondary or not goes_on:
+            self._thresholds = self._secondary if is_secondary else self._primary
+        if self._lacks_spores:
+            self._period, self._gap_h = None, 0
+        event = None if self._lacks_spores else super().step(hour)
         if self._incubated is None and (
             self.infection or (self._gap_h > SHORT_GAP_H and self._ripeness >= 1)
         ):
@@ -116,17 +124,9 @@ class DownyMildewMachine(WetPeriodMachine):
         return event
 
     def explain(self) -> Explanation:
-        explanation = super().explain()
-        if self._period is None and not self._gap_h:
-            if self._ripeness < 1:
-                explanation.sentence = (
-                    f"no infection yet: the spores in the soil are {int(100 * self._ripeness)} % ripe"
-                )
-            elif self._lacks_spores:
-                explanation.sentence = (
-                    "the leaves were wet in the last full hour, but had no spores for an infection"
-                )
-        return explanation
+        if self._period is None and self._ripeness < 1:
+            return Explanation([Reason("oospores-unripe", ripe_pct=int(100 * self._ripeness))])
+        return Explanation([Reason("wet-without-spores")]) if self._lacks_spores else super().explain()
 
     def _splash(self, hour: Hour) -> None:
         mildew = self._mildew
@@ -161,10 +161,5 @@ class DownyMildewMachine(WetPeriodMachine):
     def _expiry(self, infection: InfectionPeriod) -> datetime:
         return infection.time + _COUNT_AFRESH_AFTER
 
-    def _thresholds(self, temp_c: float) -> Thresholds:
-        if self._is_secondary or temp_c > self._mildew.base_c:
-            return super()._thresholds(temp_c)
-        return Thresholds(NEVER, NEVER, NEVER, NEVER)
-
-    def _kind(self, period: Period) -> InfectionKind | None:
-        return "secondary" if self._is_secondary else "primary"
+    def _kind(self, period: WetPeriod) -> InfectionKind | None:
+        return "secondary" if self._thresholds is self._secondary else "primary"

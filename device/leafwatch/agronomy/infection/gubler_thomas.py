@@ -9,8 +9,9 @@ from pydantic import Field
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps
 from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Machine
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
-from leafwatch.records.hour import Hour
+from leafwatch.records.hour import HOUR, Hour
 
 
 class GublerThomas(DailyParameters):
@@ -55,15 +56,12 @@ class GublerThomasMachine(DailyMachine):
     def spray_interval_days(self) -> int | None:
         low, moderate, high = self._rules.interval_days
         by_level = {"moderate": moderate, "high": high}
-        return by_level.get(self._recorded_level(), low) if self._has_started and self._index else None
+        return by_level.get(self.level(), low) if self._has_started and self._index else None
 
     def progress(self) -> float:
         return min(self._index / self._rules.high_from, 1)
 
-    def _is_recorded(self, hour: Hour) -> bool:
-        return hour.air_temp_c is not None
-
-    def _recorded_level(self) -> Level:
+    def level(self) -> Level:
         if self._index >= self._rules.high_from:
             return "high"
         return "moderate" if self._index >= self._rules.moderate_from else "low" if self._index else "none"
@@ -78,12 +76,11 @@ class GublerThomasMachine(DailyMachine):
         self._days_to_wait -= 1
         qualifies = self._run_h >= rules.favourable_h
         # A day that was not seen is no evidence that the fungus has slowed.
-        self._in_doubt = not qualifies and flags.count(None) > SHORT_GAP_H
-        if self._in_doubt:
+        if not qualifies and flags.count(None) > SHORT_GAP_H:
             return None
         self._index = self._next_index(qualifies, day)
         self._has_started |= self._index >= rules.high_from
-        level = self._recorded_level()
+        level = self.level()
         if level in ("none", "low"):
             self._period_start, self._has_warned = None, False
             return None
@@ -91,7 +88,9 @@ class GublerThomasMachine(DailyMachine):
         if level == "high" and self._days_to_wait <= 0:
             self._period_start, self._has_warned = None, True
             self._days_to_wait = rules.interval_days[-1]
-            return self._infect(start, "severe" if self._index >= rules.severe_from else "moderate")
+            return self._call_for_spray(
+                start, day[-1].start + HOUR, "severe" if self._index >= rules.severe_from else "moderate"
+            )
         if self._has_warned or self._days_to_wait > 1:
             return None
         self._has_warned = True
@@ -105,12 +104,11 @@ class GublerThomasMachine(DailyMachine):
         is_checked = self._has_started and hottest_c >= rules.heat_c
         return min(self._index + rules.gain - (rules.loss if is_checked else 0), 100)
 
-    def _explain(self) -> Explanation:
-        rules = self._rules
-        low, high = (self._words.temp(round(temp_c)) for temp_c in rules.favourable_c)
-        sentence = f"long spells at {low} to {high} put infection pressure at {self._index} of 100"
+    def explain(self) -> Explanation:
+        low_c, high_c = map(round, self._rules.favourable_c)
+        reasons = [Reason("powdery-mildew-index", index=self._index, low_c=low_c, high_c=high_c)]
         if days := self.spray_interval_days():
-            sentence += f", which calls for a spray every {days} days"
+            reasons.append(Reason("spray-interval", count=days))
         return Explanation(
-            sentence, {"index": self._index, "favourable_hours": self._run_h, "spray_interval_days": days}
+            reasons, {"index": self._index, "favourable_hours": self._run_h, "spray_interval_days": days}
         )

@@ -7,10 +7,14 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps, lowest_temp_c
-from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, Grade, Machine, counted
+from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPeriod, Machine
+from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
+from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import Grade
 
 
 class Hutton(DailyParameters):
@@ -34,14 +38,15 @@ class HuttonMachine(DailyMachine):
         self._run = self._humid_h = self._fewest_humid_h = 0
         self._run_start: datetime | None = None
         self._lowest_c: float | None = None
+        self._bare_from = EPOCH
+
+    def lose_cover(self) -> None:
+        self._bare_from = self._day[-1].start + HOUR if self._day else self._last_hour_from + HOUR
 
     def progress(self) -> float:
         return min(self._run / self._hutton.days, 1)
 
-    def _is_recorded(self, hour: Hour) -> bool:
-        return hour.rh_pct is not None and hour.air_temp_c is not None
-
-    def _recorded_level(self) -> Level:
+    def level(self) -> Level:
         return "high" if self._run >= self._hutton.days else "moderate" if self._run else "none"
 
     def _close_day(self, day: list[Hour]) -> Event | None:
@@ -52,29 +57,35 @@ class HuttonMachine(DailyMachine):
         self._humid_h, self._lowest_c = humid.count(True), lowest_temp_c(day)
         was_cold = self._lowest_c is not None and self._lowest_c < hutton.temp_min_c
         if was_cold or self._lowest_c is None or self._humid_h < hutton.humid_h:
-            self._in_doubt = not was_cold and sum(not self._is_recorded(hour) for hour in day) > SHORT_GAP_H
             self._run, self._run_start = 0, None
             return None
-        self._in_doubt = False
         self._run += 1
         self._fewest_humid_h = min(self._fewest_humid_h, self._humid_h) if self._run_start else self._humid_h
         start = self._run_start = self._run_start or day[0].start
+        now, settled = day[-1].start + HOUR, list(compress(day, humid))[hutton.humid_h - 1].start + HOUR
+        grade: Grade = "severe" if self._fewest_humid_h >= hutton.severe_h else "moderate"
+        infection, last = InfectionPeriod(start, now, now, grade, settled=settled), self.infection
         if self._run % hutton.days == 0:
             self._run_start = None
-            settled = list(compress(day, humid))[hutton.humid_h - 1].start + HOUR
-            grade: Grade = "severe" if self._fewest_humid_h >= hutton.severe_h else "moderate"
-            return self._infect(start, grade, None, settled)
-        return self._warn(start, "infection by tomorrow if this weather lasts") if self._run == 1 else None
+            return self.infect(infection)
+        if self._run > hutton.days and last and last.settled and last.settled < self._bare_from <= settled:
+            return self.infect(infection._replace(start=last.start + DAY, resumes=last.start))
+        return self._warn(start, Reason("infection-by-tomorrow")) if self._run == 1 else None
 
-    def _explain(self) -> Explanation:
+    def explain(self) -> Explanation:
         hutton = self._hutton
-        sentence = (
-            f"{counted(self._run, 'day')} in a row with {hutton.humid_h} h at {hutton.humid_from_pct:g} % "
-            f"humidity and no colder than {self._words.temp(hutton.temp_min_c)}; "
-            f"{hutton.days} are enough for infection"
-        )
+        reasons = [
+            Reason("hutton-days", count=self._run) if self._run else Reason("hutton-no-day"),
+            Reason(
+                "hutton-rule",
+                count=hutton.days,
+                humid_h=hutton.humid_h,
+                rh_pct=hutton.humid_from_pct,
+                temp_c=hutton.temp_min_c,
+            ),
+        ]
         if self._lowest_c is not None:
-            sentence += f"; the last day had {self._humid_h} h and {self._words.temp(self._lowest_c)}"
+            reasons.append(Reason("hutton-last-day", humid_h=self._humid_h, temp_c=self._lowest_c))
         return Explanation(
-            sentence, {"days": self._run, "humid_hours": self._humid_h, "min_temp_c": self._lowest_c}
+            reasons, {"days": self._run, "humid_hours": self._humid_h, "min_temp_c": self._lowest_c}
         )

@@ -33,7 +33,7 @@ class Mills(WetPeriodParameters):
         return table
 
     def hours_needed(self, temp_c: float) -> float:
-        """Between two entries, the nearest whole hour on the line that joins them; a tie takes the fewer."""
+        """Between two entries, it takes the nearest whole hour on their line, and in a tie the fewer."""
         hours = math.ceil(round(interpolate(self.table, temp_c), 6) - 0.5)
         if self._covers(temp_c):
             return hours

@@ -9,15 +9,16 @@ from leafwatch.agronomy.infection.daily import (
     Band,
     DailyMachine,
     DailyParameters,
-    Doubt,
     best_severity_value,
     severity_value,
     wet_hour_temps,
 )
-from leafwatch.agronomy.infection.machine import GRADES, Event, Explanation, Machine, counted
+from leafwatch.agronomy.infection.machine import Event, Explanation, Machine
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
-from leafwatch.records.hour import Hour
+from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import GRADES
 
 
 class Tomcast(DailyParameters):
@@ -47,16 +48,11 @@ class TomcastMachine(DailyMachine):
         self._sum = self._worst_value = 0
         self._sum_start: datetime | None = None
         self._period_start: datetime | None = None
-        self._doubt = Doubt()
-        self._in_doubt = False
 
     def progress(self) -> float:
         return min(self._sum / self._tomcast.spray_at, 1)
 
-    def _is_recorded(self, hour: Hour) -> bool:
-        return hour.wet is not None and hour.air_temp_c is not None
-
-    def _recorded_level(self) -> Level:
+    def level(self) -> Level:
         if self._sum >= self._tomcast.spray_at:
             return "high"
         return "moderate" if self._sum >= self._tomcast.warn_at else "low" if self._sum else "none"
@@ -69,8 +65,6 @@ class TomcastMachine(DailyMachine):
         self._worst_value = max(self._worst_value, value)
         before = self._sum % tomcast.spray_at
         self._sum += value
-        hidden = self._doubt.most_hidden(day, sum(not self._is_recorded(hour) for hour in day))
-        self._in_doubt = hidden > 0 and (self._sum + hidden >= tomcast.warn_at or not self._sum)
         if not value:
             return None
         self._sum_start = self._sum_start or day[0].start
@@ -78,7 +72,7 @@ class TomcastMachine(DailyMachine):
         if before + value >= tomcast.spray_at:
             grade = GRADES[min(self._worst_value, len(GRADES)) - 1]
             self._period_start, self._worst_value = None, 0
-            return self._infect(start, grade)
+            return self._call_for_spray(start, day[-1].start + HOUR, grade)
         if before < tomcast.warn_at <= before + value:
             return self._warn(start)
         return None
@@ -90,13 +84,15 @@ class TomcastMachine(DailyMachine):
         temps = [hour.air_temp_c for hour in day if hour.air_temp_c is not None]
         return severity_value(bands, len(wet_temps), round(sum(temps) / len(temps), 6)) if temps else 0
 
-    def _explain(self) -> Explanation:
-        since = f" since {self._words.day(self._sum_start)}" if self._sum_start else ""
-        sentence = f"warm, wet weather has added {counted(self._sum, 'infection point')}{since}"
-        sentence += f", and {self._tomcast.spray_at} call for a spray"
+    def explain(self) -> Explanation:
+        spray_at = self._tomcast.spray_at
+        reasons = [Reason("tomcast-no-points", spray_at=spray_at)]
         if self._sum:
-            sentence += f"; the last day added {self._last_value}, with {self._last_wet_h} h wet"
+            reasons = [
+                Reason("tomcast-points", count=self._sum, since=self._sum_start, spray_at=spray_at),
+                Reason("tomcast-last-day", count=self._last_value, wet_h=self._last_wet_h),
+            ]
         return Explanation(
-            sentence,
+            reasons,
             {"severity_sum": self._sum, "day_severity": self._last_value, "wet_hours": self._last_wet_h},
         )

@@ -2,36 +2,37 @@
 
 A period begins with a wet hour and ends after `dry_gap_h` dry ones, or when its alert or a spray's cover
 expires. Any stretch of it that infects is an infection. Unrecorded hours are never dry: a short gap between
-two wet hours counts as wet, and any other gap beside a wet hour is kept as doubt.
+two wet hours counts as wet.
 """
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cache
+from itertools import accumulate, pairwise
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from pydantic import Field, JsonValue
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.infection.machine import (
-    GRADES,
     HIGH_VALID_FOR,
     SHORT_GAP_H,
     Event,
     Explanation,
-    Grade,
     InfectionKind,
     InfectionPeriod,
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import hour_name
 from leafwatch.agronomy.place import Place
+from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.infection import GRADES, Grade
 
 NEVER = math.inf
 # Leaves that were last seen wet hold their period open through this many unrecorded hours, at least.
@@ -41,7 +42,7 @@ _LONGEST_STRETCH_H = 168
 
 
 def interpolate(table: Sequence[tuple[float, float]], x: float) -> float:
-    """On the lines that join the table's points, and level beyond its ends."""
+    """The value on the lines that join the table's points, and level beyond its ends."""
     for (left, low), (right, high) in pairwise(table):
         if left <= x <= right:
             return low + (high - low) * (x - left) / (right - left)
@@ -49,12 +50,20 @@ def interpolate(table: Sequence[tuple[float, float]], x: float) -> float:
 
 
 class Thresholds(NamedTuple):
-    """The wet hours that each takes, at one temperature."""
+    """The wet hours that a warning, an infection and its higher grades take, at one temperature."""
 
     warning: float
     infection: float
     moderate: float
     severe: float
+
+
+NO_INFECTION = Thresholds(NEVER, NEVER, NEVER, NEVER)
+
+
+def by_tenths(thresholds: Callable[[float], Thresholds]) -> Callable[[int], Thresholds]:
+    """A table of the thresholds by tenths of a degree, which fills as it is read."""
+    return cache(lambda tenths_c: thresholds(tenths_c / 10))
 
 
 class WetPeriodParameters(Parameters):
@@ -69,12 +78,12 @@ class WetPeriodParameters(Parameters):
         """The wet hours that infect at this mean temperature, or NEVER."""
 
     def hours_to_warn(self, temp_c: float) -> float:
-        """Two thirds of the way, and at least two hours ahead."""
+        """A warning comes two thirds of the way, and at least two hours ahead."""
         needed = self.hours_needed(temp_c)
         return min(needed * 2 / 3, needed - 2)
 
     def hours_to_grade(self, temp_c: float) -> tuple[float, float]:
-        """Moderate and severe, in Mills's proportions. His light infection takes 3 h more than the least."""
+        """The moderate and the severe grade, in Mills's proportions. His light one takes 3 h more."""
         light = self.hours_needed(temp_c) + 3
         return light * 4 / 3, light * 2
 
@@ -88,20 +97,30 @@ class WetPeriodParameters(Parameters):
     def evidence(self, wet_h: int, temp_c: float) -> dict[str, JsonValue]:
         return {}
 
+    def lacking(self, hour: Hour) -> list[str]:
+        if hour.wet is None:
+            return ["wet"]
+        return ["air_temp_c"] if hour.wet and hour.air_temp_c is None and hour.leaf_temp_c is None else []
+
+    def worst_weather(self) -> dict[str, Any]:
+        needed = {temp_c: self.hours_needed(temp_c) for temp_c in range(40)}
+        quickest = (temp_c for temp_c, hours in needed.items() if hours == min(needed.values()))
+        return super().worst_weather() | {"air_temp_c": fmean(quickest)}
+
     def machine(self, place: Place) -> Machine:
         return WetPeriodMachine(self, place)
 
 
 @dataclass
-class Period(Copyable):
+class WetPeriod(Copyable):
     first_wet: datetime
+    resumes: datetime | None = None  # as in InfectionPeriod
     # Of its wet hours. Once it has infected, they begin with the stretch that did.
     starts: list[datetime] = field(default_factory=list)
     rains: list[float | None] = field(default_factory=list)
     tenths_c: list[float] = field(default_factory=list)  # empty until an hour has had a temperature
     assumed_h: int = 0  # of the wet hours: short gaps
     estimated_h: int = 0  # of the wet hours: no sensor measured them
-    doubtful_h: int = 0  # not among the wet hours, though they may have been wet
     dry_h: int = 0  # since the leaves last dried
     stretch_h: int = 0  # the last so many wet hours are the nearest to infection,
     needed_h: float = NEVER  # and need this many
@@ -116,10 +135,6 @@ class Period(Copyable):
     @property
     def last_wet(self) -> datetime:
         return self.starts[-1]
-
-    @property
-    def may_have_infected(self) -> bool:
-        return self.level != "high" and self.stretch_h + self.doubtful_h >= self.needed_h
 
     @property
     def temp_c(self) -> float:
@@ -145,41 +160,34 @@ class Period(Copyable):
 
 
 class WetPeriodMachine(Machine):
+    """A subclass may change `_thresholds` between two hours."""
+
     def __init__(self, parameters: WetPeriodParameters, place: Place) -> None:
         self._parameters = parameters
-        self._zone, self._words = place.zone, place.words
         self._needs_rain = parameters.starts_with_rain and place.setting == "field"
-        self._known_thresholds: dict[int, Thresholds] = {}
-        self._period: Period | None = None
+        self._thresholds = by_tenths(parameters.thresholds)
+        self._period: WetPeriod | None = None
         self._gap_h = 0
-        self._lacks_temperature = self._is_dew = False
+        self._is_dew = False
 
     def step(self, hour: Hour) -> Event | None:
-        if self._period and self._has_expired(hour):
-            stays_wet = hour.wet and not self._period.dry_h
-            self._period = Period(hour.start) if stays_wet else None
+        period = self._period
+        if period and self._has_expired(hour):
+            period = self._period = WetPeriod(hour.start) if hour.wet and not period.dry_h else None
         self._is_dew = False
         if hour.wet:
             return self._step_wet(hour)
-        if hour.wet is None:
-            return self._step_unrecorded()
-        if self._period is None:
-            self._gap_h = 0
-            return None
-        return self._step_dry(self._period)
+        self._gap_h = self._gap_h + 1 if hour.wet is None else 0
+        if period and self._has_dried(period):
+            self._period = None
+        return None
 
     def lose_cover(self) -> None:
         if self._period and self._period.level == "high":
             self._period.has_outlasted_cover = True
 
     def level(self) -> Level:
-        period = self._period
-        if period is None:
-            return "unknown" if self._gap_h else "none"
-        if period.level == "high":
-            return "unknown" if self._gap_h > SHORT_GAP_H else "high"
-        in_doubt = period.may_have_infected and period.level != "moderate"
-        return "unknown" if self._gap_h or self._lacks_temperature or in_doubt else period.level
+        return self._period.level if self._period else "none"
 
     def progress(self) -> float:
         period = self._period
@@ -188,44 +196,30 @@ class WetPeriodMachine(Machine):
         return 1 if period.level == "high" else min(period.stretch_h / period.needed_h, 0.999)
 
     def explain(self) -> Explanation:
-        gap, period = f"no record of leaf wetness for {self._gap_h} h", self._period
-        if period is None:
-            state = (
-                "there was dew in the last full hour, but infection starts with rain"
-                if self._is_dew
-                else "the leaves were dry in the last full hour"
-            )
-            sentence = gap if self._gap_h else state
-            if self.infection:
-                sentence += f"; the last infection was on {self._words.day(self.infection.time)}"
-            return Explanation(sentence)
-        explanation = self._explain(period)
-        if period.level == "high" and self.infection:
-            explanation.sentence = f"{self.infection.describe(self._words)}: {explanation.sentence}"
-        if self._gap_h:
-            explanation.sentence = f"{gap}; before that, {explanation.sentence}"
-        elif period.dry_h:
-            explanation.sentence += f"; they have been dry for {period.dry_h} h"
-        return explanation
+        if self._period is None:
+            return Explanation([Reason("dew-without-rain" if self._is_dew else "leaves-dry")])
+        return self._explain(self._period)
 
     def _has_expired(self, hour: Hour) -> bool:
         period, infection = self._period, self.infection
-        if not (period and period.level == "high" and infection):
-            return False
-        return period.has_outlasted_cover or hour.start >= self._expiry(infection)
+        return bool(period and period.level == "high" and infection and hour.start >= self._expiry(infection))
 
     def _expiry(self, infection: InfectionPeriod) -> datetime:
         return infection.time + HIGH_VALID_FOR
 
-    def _thresholds(self, temp_c: float) -> Thresholds:
-        """A machine whose answer changes must clear `_known_thresholds`."""
-        return self._parameters.thresholds(temp_c)
+    def _has_dried(self, period: WetPeriod) -> bool:
+        """Counts an hour that was not wet. An unrecorded one is dry only after a dry one."""
+        dry_gap_h = self._parameters.dry_gap_h
+        if self._gap_h and not period.dry_h:
+            return self._gap_h >= max(LONG_GAP_H, dry_gap_h)
+        period.dry_h += 1
+        return period.dry_h >= dry_gap_h and not 0 < self._gap_h <= SHORT_GAP_H
 
-    def _kind(self, period: Period) -> InfectionKind | None:
+    def _kind(self, period: WetPeriod) -> InfectionKind | None:
         return None
 
-    def _worst_grade(self, period: Period) -> Grade:
-        """The most that the spores at hand allow."""
+    def _worst_grade(self, period: WetPeriod) -> Grade:
+        """The highest grade that the spores at hand allow."""
         return "severe"
 
     def _step_wet(self, hour: Hour) -> Event | None:
@@ -235,37 +229,30 @@ class WetPeriodMachine(Machine):
             if self._needs_rain and hour.rain_mm == 0 and not self._gap_h:
                 self._is_dew = True
                 return None
-            period = self._period = Period(hour.start, doubtful_h=self._gap_h)
-        elif period.dry_h or self._gap_h > SHORT_GAP_H:
-            period.doubtful_h += self._gap_h
-        elif self._gap_h:
+            period = self._period = WetPeriod(hour.start)
+        elif period.has_outlasted_cover and self.infection:
+            period = self._period = WetPeriod(hour.start, resumes=self.infection.start)
+        elif 0 < self._gap_h <= SHORT_GAP_H and not period.dry_h:
             period.assumed_h += self._gap_h
             for hours_ago in range(self._gap_h, 0, -1):
                 period.add(max(hour.start - hours_ago * HOUR, period.first_wet), None, None)
         self._gap_h = period.dry_h = 0
         period.estimated_h += hour.wetness_source == "estimated"
-        temp_c = hour.leaf_temp_c if hour.air_temp_c is None else hour.air_temp_c
-        self._lacks_temperature = temp_c is None
-        period.add(hour.start, temp_c, hour.rain_mm)
+        period.add(hour.start, hour.leaf_temp_c if hour.air_temp_c is None else hour.air_temp_c, hour.rain_mm)
         if not period.tenths_c:
+            period.level = "unknown"
             return None
         if period.level == "high" and self.infection:
-            self._prolong(period, self.infection)
+            self.infection = self._prolonged(period, self.infection)
             return None
         return self._judge(period)
 
-    def _stretches(self, period: Period) -> list[tuple[int, Thresholds]]:
-        """Those that end now, shortest first. The others were judged when they ended."""
-        known, total, stretches = self._known_thresholds, 0.0, []
-        for hours, tenths in enumerate(reversed(period.tenths_c), 1):
-            total += tenths
-            mean = round(total / hours)
-            if mean not in known:
-                known[mean] = self._thresholds(mean / 10)
-            stretches.append((hours, known[mean]))
-        return stretches
+    def _stretches(self, period: WetPeriod) -> list[tuple[int, Thresholds]]:
+        """The stretches that end now, shortest first. The others were judged when they ended."""
+        thresholds, sums = self._thresholds, accumulate(reversed(period.tenths_c))
+        return [(hours, thresholds(round(total / hours))) for hours, total in enumerate(sums, 1)]
 
-    def _judge(self, period: Period) -> Event | None:
+    def _judge(self, period: WetPeriod) -> Event | None:
         nearest, warns = 0.0, False
         for hours, (warning_h, needed_h, _, _) in self._stretches(period):
             share = 1 if hours >= needed_h else hours / needed_h
@@ -273,36 +260,33 @@ class WetPeriodMachine(Machine):
                 nearest, period.stretch_h, period.needed_h = share, hours, needed_h
             warns = warns or hours >= warning_h
         if period.stretch_h >= period.needed_h:
-            return self._infect(period)
+            period.keep_last(period.stretch_h)
+            period.level, now = "high", period.last_wet + HOUR
+            begun = InfectionPeriod(
+                period.start, now, now, "light", self._kind(period), resumes=period.resumes
+            )
+            return self.infect(self._prolonged(period, begun))
         if warns:
             period.level = "moderate"
             return self._warn(period, "moderate")
-        if self._parameters.is_untested(period.stretch_h, period.temp_c):
+        if period.needed_h == NEVER and self._parameters.is_untested(period.stretch_h, period.temp_c):
             period.level = "unknown"
-            headline = f"infection cannot be ruled out on {self._words.day(period.last_wet)}"
+            headline = Reason("infection-not-ruled-out", day=period.last_wet)
             return self._raise(period, "untested", "moderate", headline)
         period.level = "none" if period.needed_h == NEVER else "low"
         return None
 
-    def _infect(self, period: Period) -> Event | None:
-        period.keep_last(period.stretch_h)
-        period.level = "high"
-        now, kind = period.last_wet + HOUR, self._kind(period)
-        self._prolong(period, InfectionPeriod(period.start, now, now, "light", kind))
-        headline = f"{f'{kind} ' if kind else ''}infection at {hour_name(now, self._words)}"
-        return self._raise(period, "high", "high", headline)
-
-    def _prolong(self, period: Period, infection: InfectionPeriod) -> None:
+    def _prolonged(self, period: WetPeriod, infection: InfectionPeriod) -> InfectionPeriod:
         """An infection stands, and its grade never falls, whatever becomes of the temperature."""
         period.stretch_h = len(period.starts)
-        rank, most = GRADES.index(infection.grade), GRADES.index(self._worst_grade(period))
-        if rank < most:
+        rank = GRADES.index(infection.grade)
+        if infection.grade != "severe" and rank < (most := GRADES.index(self._worst_grade(period))):
             ranks = [
                 (hours >= needs.moderate) + (hours >= needs.severe)
                 for hours, needs in self._stretches(period)
             ]
             rank = min(max(rank, *ranks), most)
-        self.infection = infection._replace(
+        return infection._replace(
             end=period.last_wet + HOUR,
             grade=GRADES[rank],
             wet_h=period.stretch_h,
@@ -310,86 +294,52 @@ class WetPeriodMachine(Machine):
             rain_mm=period.rain_mm,
         )
 
-    def _step_dry(self, period: Period) -> Event | None:
-        if not period.dry_h:
-            period.doubtful_h += self._gap_h
-        self._gap_h = 0
-        period.dry_h += 1
-        if period.dry_h >= self._parameters.dry_gap_h:
-            self._period = None
-        return self._raise_doubt(period) if period.doubtful_h else None
-
-    def _step_unrecorded(self) -> Event | None:
-        self._gap_h += 1
-        period = self._period
-        if period is None:
-            return None
-        if period.dry_h:
-            period.dry_h += 1
-            if self._gap_h > SHORT_GAP_H and period.dry_h >= self._parameters.dry_gap_h:
-                self._period = None
-        elif self._gap_h >= max(LONG_GAP_H, self._parameters.dry_gap_h):
-            self._period = None
-            period.doubtful_h += self._gap_h
-            return self._raise_doubt(period)
-        return None
-
-    def _raise_doubt(self, period: Period) -> Event | None:
-        if not period.may_have_infected:
-            return None
-        return self._raise(period, "gap", "moderate", "a gap in the record may hide an infection")
-
-    def _warn(self, period: Period, level: Level) -> Event | None:
+    def _warn(self, period: WetPeriod, level: Level) -> Event | None:
         if level in period.raised:
             return None
         hours_left = math.ceil(period.needed_h - period.stretch_h)
-        expected = hour_name(period.last_wet + (1 + hours_left) * HOUR, self._words)
+        headline = Reason("infection-if-wet", time=period.last_wet + (1 + hours_left) * HOUR)
         valid_for = HOUR * (min(hours_left, 24) + self._parameters.dry_gap_h)
-        return self._raise(
-            period, level, level, f"infection at about {expected} if the leaves stay wet", valid_for
-        )
+        return self._raise(period, level, level, headline, valid_for)
 
     def _raise(
-        self, period: Period, stage: str, level: Level, headline: str, valid_for: timedelta = HIGH_VALID_FOR
+        self,
+        period: WetPeriod,
+        stage: str,
+        level: Level,
+        headline: Reason,
+        valid_for: timedelta = HIGH_VALID_FOR,
     ) -> Event | None:
         if stage in period.raised:
             return None
         period.raised.add(stage)
         return Event(period.start, stage, level, headline, self._explain(period), valid_for)
 
-    def _explain(self, period: Period) -> Explanation:
+    def _explain(self, period: WetPeriod) -> Explanation:
         wet_h = period.stretch_h or len(period.starts)
-        since = hour_name(period.starts[-wet_h], self._words)
+        since, estimated_h = period.starts[-wet_h], min(period.estimated_h, wet_h)
         if not period.stretch_h:
-            return Explanation(
-                f"the leaves were wet for {wet_h} h from {since}, but no temperature was recorded"
-            )
-        needed_h = None if period.needed_h == NEVER else math.ceil(period.needed_h)
-        sentence = f"the leaves were wet for {wet_h} h at {self._words.temp(period.temp_c)} from {since}"
+            return Explanation([Reason("wet-without-temperature", wet_h=wet_h, since=since)])
+        temp_c, needed_h = period.temp_c, None if period.needed_h == NEVER else math.ceil(period.needed_h)
+        reasons = [Reason("wet-spell", wet_h=wet_h, temp_c=temp_c, since=since)]
+        if estimated_h:
+            reasons.append(Reason("wet-hours-estimated", estimated_h=estimated_h))
+        if period.assumed_h:
+            reasons.append(Reason("wet-hours-assumed", assumed_h=period.assumed_h))
         if period.level == "unknown":
-            sentence += "; the risk of infection is not known at that temperature"
+            reasons.append(Reason("wet-spell-untested"))
         elif period.level != "high" and needed_h:
-            sentence += f"; infection takes {needed_h} h"
+            reasons.append(Reason("wet-hours-needed", needed_h=needed_h))
         elif period.level == "none":
-            sentence += "; that does not infect"
+            reasons.append(Reason("wet-spell-harmless"))
+        if period.dry_h and not self._gap_h:
+            reasons.append(Reason("leaves-have-dried", dry_h=period.dry_h))
         evidence: dict[str, JsonValue] = {
             "wet_hours": wet_h,
-            "mean_temp_c": period.temp_c,
+            "mean_temp_c": temp_c,
             "hours_needed": needed_h,
-            "estimated_hours": min(period.estimated_h, wet_h),
+            "estimated_hours": estimated_h,
             "assumed_hours": period.assumed_h,
-            "doubtful_hours": period.doubtful_h,
-            **self._parameters.evidence(wet_h, period.temp_c),
+            **self._parameters.evidence(wet_h, temp_c),
         }
-        return Explanation(sentence + _caveats(period), evidence)
-
-
-def _caveats(period: Period) -> str:
-    caveats = []
-    if period.estimated_h:
-        caveats.append(f"{min(period.estimated_h, period.stretch_h)} h estimated, not measured")
-    if period.assumed_h:
-        caveats.append(f"{period.assumed_h} h unrecorded and taken as wet")
-    if period.doubtful_h:
-        caveats.append(f"another {period.doubtful_h} h unrecorded")
-    return f" ({'; '.join(caveats)})" if caveats else ""
+        return Explanation(reasons, evidence)
