@@ -152,7 +152,7 @@ def test_the_long_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     with visiting(site, SCAB) as (_, visitor):
         wait_until(lambda: drawn_by)
         assert "Drawn" in visitor.get("/charts?span=season").text()
-    assert drawn_by == ["web-charts"] * 2
+    assert drawn_by == ["web-charts"] * 4
 
 
 def test_the_page_brings_no_heavy_library_into_the_daemon(site):

@@ -98,7 +98,9 @@ class RiskTracker:
         Where a protected wetting outlasts its cover and infects again, the two are one infection.
         """
         disease, periods = watch.disease, self.periods[watch.disease.name]
-        resumes = periods and periods[-1].start == new.resumes and self._protection(disease, periods[-1])
+        resumes = (
+            bool(periods) and periods[-1].start == new.resumes and self._protection(disease, periods[-1])
+        )
         event.infection = new = watch.amend(resumes=periods.pop().first_start if resumes else None)
         periods.append(new)
         self._growing[watch] = periods

@@ -30,7 +30,7 @@ _STANDS = {
     "moderate": "moderate-infection-stands",
     "severe": "severe-infection-stands",
 }
-_NEED_NAMES = {"wet": "leaf wetness", "air_temp_c": "temperature", "rh_pct": "humidity"}
+NEED_NAMES = {"wet": "leaf wetness", "air_temp_c": "temperature", "rh_pct": "humidity"}
 
 
 class Watch(Copyable):
@@ -80,7 +80,7 @@ class Watch(Copyable):
             return Explanation(self._why_out_of_season())
         explanation, infection, level = self._machine.explain(), self.infection, self._machine.level()
         if self._recent and (lacking := self.disease.rules.lacking(self._recent[-1])):
-            names = [_NEED_NAMES.get(need) or QUANTITIES[need].label for need in lacking]
+            names = [NEED_NAMES.get(need) or QUANTITIES[need].label for need in lacking]
             gap = Reason("hour-lacks-readings", quantities=names)
             explanation.reasons = [gap, *(explanation.reasons if level != "none" else ())]
         if infection and infection.kind != "spray-due":

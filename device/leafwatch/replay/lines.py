@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from leafwatch.agronomy.infection.machine import NEEDS_IN_WORDS, counted
 from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.watch import NEED_NAMES
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Infection
 from leafwatch.replay.run import BlockReplay, Replay
@@ -43,7 +43,10 @@ def records(replay: Replay) -> Iterator[Line]:
 
 def _events(replay: Replay) -> Iterator[tuple[datetime, Line]]:
     for each in replay.blocks:
-        yield from ((alert.time, {"type": "alert", **vars(alert)}) for alert in each.alerts)
+        yield from (
+            (alert.time, {"type": "alert", **vars(alert), **alert.model_dump(include={"reasons"})})
+            for alert in each.alerts
+        )
         yield from ((one.time, {"type": "infection", **vars(one)}) for one in each.block.infections())
         yield from ((at, {"type": "outlook", "issued": at, **vars(one)}) for at, one in each.foretold)
     yield from ((notice.time, {"type": "notice", **vars(notice)}) for notice in replay.notices)
@@ -113,7 +116,7 @@ def count_infections(infections: list[Infection], disease: str) -> tuple[int, in
 def blind_spots(replay: Replay) -> Iterator[str]:
     """No alerts from a file that lacks a model's inputs must not pass for a safe season."""
     hours = replay.blocks[0].hours
-    for need, words in NEEDS_IN_WORDS.items():
+    for need, words in NEED_NAMES.items():
         blind = {one.name: None for each in replay.blocks for one in each.site.diseases if need in one.needs}
         if blind and all(getattr(hour, need) is None for hour in hours):
             yield f"The file gives no {words}, which {', '.join(blind)} cannot do without; see --column."
@@ -124,3 +127,7 @@ def blind_spots(replay: Replay) -> Iterator[str]:
     ]:
         if times and not any(first <= time <= last for time in times):
             yield f"No {what} falls within the weather's dates; check the year, and --date-order."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -8,14 +8,12 @@ whose dates do not fit between the others, as after a boot with a wrong clock, m
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from leafwatch.base.times import EPOCH
-from leafwatch.records.alert import id_time
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
@@ -51,17 +49,6 @@ def stored_hours(
     return [each.hour for each in dated_hours(store, block, days, before, follows)]
 
 
-def hours_after(
-    store: Store, block: str | None, last: Hour, before: datetime, follows: bool
-) -> list[Hour] | None:
-    """None if `last` is no longer among the hours, or if the clock has moved any from about then on."""
-    own = _own_hours(store, block, max((before - last.start) // timedelta(days=1), 0) + 1, before, follows)
-    hours = [each.hour for each in _with_imported(store, block, own, before, since=last.start)]
-    if last not in hours or any(each.is_moved for each in own):
-        return None
-    return hours[hours.index(last) + 1 :]
-
-
 def dated_hours(
     store: Store, block: str | None, days: int = 0, before: datetime | None = None, follows: bool = False
 ) -> list[StoredHour]:
@@ -69,12 +56,11 @@ def dated_hours(
 
 
 def _with_imported(
-    store: Store, block: str | None, own: list[StoredHour], before: datetime | None, since: datetime = EPOCH
+    store: Store, block: str | None, own: list[StoredHour], before: datetime | None
 ) -> list[StoredHour]:
     """Imported hours stand in for those that the node has not recorded."""
     records = (each for name in names_of(store, block) for each in store.records("imported", subject=name))
-    first = id_time(since)
-    imported = [Hour.from_json(each.fields) for each in records if each.id[-len(first) :] >= first]
+    imported = [Hour.from_json(each.fields) for each in records]
     if not imported:
         return own
     by_start = {hour.start: StoredHour(hour, True) for hour in imported if not before or hour.start < before}

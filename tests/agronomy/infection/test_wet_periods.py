@@ -210,7 +210,7 @@ def test_an_alert_explains_itself():
 def test_sentences_are_in_the_growers_units():
     (high,) = Run("pear-scab", wet(10, 22)).high
     said = Wording(units="us").say(high.reasons)
-    assert said.startswith("infection on May 1 at 10 pm. The leaves were wet for 10 h at 72 °F")
+    assert said.startswith("infection at 10 pm on May 1. The leaves were wet for 10 h at 72 °F")
 
 
 def test_risk_rises_through_the_levels():

@@ -5,11 +5,11 @@ from leafwatch.text.sentences import Sentences
 SENTENCES: Sentences = {
     # An alert begins with its disease and one of the headlines that follow.
     "disease-news": "{disease:Term}: {headline}",
-    "infected": "infection {time:on}.",
-    "infected-primary": "primary infection {time:on}.",
-    "infected-secondary": "secondary infection {time:on}.",
-    "infected-summer": "summer infection {time:on}.",
-    "infected-blossom": "infection of open flowers {time:on}.",
+    "infected": "infection at {time:clock} {time:on_day}.",
+    "infected-primary": "primary infection at {time:clock} {time:on_day}.",
+    "infected-secondary": "secondary infection at {time:clock} {time:on_day}.",
+    "infected-summer": "summer infection at {time:clock} {time:on_day}.",
+    "infected-blossom": "infection of open flowers at {time:clock} {time:on_day}.",
     "infection-built-up": "infection has built up since {start:day}, and a spray is due.",
     "infection-building": "infection is building up, and a spray will soon be due.",
     "infection-by-tomorrow": "infection by tomorrow if this weather lasts.",
@@ -39,9 +39,9 @@ SENTENCES: Sentences = {
     "leaves-dry": "The leaves were dry in the last full hour.",
     "leaves-have-dried": "The leaves have now been dry for {dry_h}.",
     "dew-without-rain": "There was dew in the last full hour, but infection starts with rain.",
-    "wet-spell": "The leaves were wet for {wet_h} at {temp_c}, from {since:moment}.",
+    "wet-spell": "The leaves were wet for {wet_h} at {temp_c} from {since:clock} {since:on_day}.",
     "wet-without-temperature": (
-        "The leaves were wet for {wet_h} from {since:moment}, but no temperature was recorded."
+        "The leaves were wet for {wet_h} from {since:clock} {since:on_day}, but no temperature was recorded."
     ),
     "wet-hours-estimated": "For {estimated_h} of that time, the wetness was estimated and not measured.",
     "wet-hours-assumed": "For {assumed_h} of that time nothing was recorded, and it counts as wet.",
@@ -55,7 +55,7 @@ SENTENCES: Sentences = {
     "wet-without-spores": "The leaves were wet in the last full hour, but had no spores to infect them.",
     "too-cool-for-blast": "At {temp_c}, the last five days were too cool to favour blast.",
     "blossom-warmth": "Four days gave {share_pct} of the warmth that an infection needs.",
-    "flowers-wet": "The flowers were wet for {wet_h} from {since:moment}.",
+    "flowers-wet": "The flowers were wet for {wet_h} from {since:clock} {since:on_day}.",
     # Models that score days.
     "tomcast-no-points": "The weather has added no infection points yet, and {spray_at} call for a spray.",
     "tomcast-points": (
