@@ -10,6 +10,7 @@ from leafwatch.agronomy.crops import find_stage
 from leafwatch.agronomy.growth import Stages
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import HOUR
 from tests.disease_run import CHANGINS, Run, changins, entered, place
@@ -37,12 +38,49 @@ def growth(crop, start, hours, site=NORTH, entries=()):
 
 @pytest.mark.parametrize(("site", "midwinter"), [(NORTH, on(1, 1)), (SOUTH, on(7, 1)), (place(), on(1, 1))])
 @pytest.mark.parametrize(
-    ("warm_days", "stage"),
-    [(5, "dormant"), (6, "bud-break"), (13, "bloom"), (32, "bloom"), (33, "fruit-set")],
+    ("warm_days", "stage", "in_bloom", "asks"),
+    [
+        (5, "dormant", False, False),
+        (6, "bud-break", False, False),
+        (13, "bud-break", True, False),
+        (17, "bloom", True, False),
+        (25, "fruit-set", True, True),
+        (35, "fruit-set", True, True),
+        (36, "fruit-set", False, False),
+    ],
 )
-def test_degree_days_bring_on_the_stages_in_either_hemisphere(site, midwinter, warm_days, stage):
+def test_bloom_is_watched_from_its_earliest_day_until_it_is_over_beyond_doubt(
+    site, midwinter, warm_days, stage, in_bloom, asks
+):
     found = growth("apple", midwinter, days(60, 2) + days(warm_days, 16.1), site)
-    assert (found.stage, found.source, found.possible, found.question) == (stage, "estimated", {stage}, None)
+    assert (found.stage, found.source, "bloom" in found.possible) == (stage, "estimated", in_bloom)
+    assert found.question == (Reason("ask-reached", crop="apple", stage="petal fall") if asks else None)
+
+
+def test_an_answer_closes_the_bloom_or_keeps_it_open():
+    spring = days(60, 2) + days(30, 16.1)
+    over = growth("apple", on(1, 1), spring, entries=[entered("fruit-set", on(3, 28))])
+    assert (over.possible, over.question) == ({"fruit-set"}, None)
+    late = growth("apple", on(1, 1), spring + days(10, 16.1), entries=[entered("bloom", on(3, 31))])
+    assert "bloom" in late.possible
+
+
+def test_after_a_mild_winter_bloom_comes_later_and_is_watched_for_longer():
+    mild, cold = (growth("pear", on(1, 1), days(31, temp_c) + days(35, 16.1)) for temp_c in (10, 2))
+    assert (mild.stage, cold.possible) == ("bloom", {"fruit-set"})
+
+
+def test_the_end_of_the_season_is_asked_about_before_it_is_assumed():
+    october = growth("apple", on(1, 1), days(60, 2) + days(235, 16))
+    assert october.may_be_in_leaf
+    assert october.question == Reason("ask-reached", crop="apple", stage="last harvest")
+
+
+def test_harvest_is_expected_by_the_latest_stage_that_tells():
+    entries = [entered("bloom", on(6, 1)), entered("ripening", on(8, 10))]
+    assert growth("grape", on(6, 1), days(9, 15)).earliest_harvest is None
+    assert growth("grape", on(6, 1), days(9, 15), entries=entries).earliest_harvest == date(2023, 8, 30)
+    assert growth("grape", on(8, 9), days(2, 15), entries=entries).earliest_harvest == date(2023, 9, 9)
 
 
 def test_a_mild_january_moves_no_bud():
@@ -81,7 +119,7 @@ def test_where_the_record_cannot_tell_the_crop_is_susceptible_and_the_grower_is_
     found = growth("apple", start, hours, site)
     assert found.is_guess
     assert found.possible >= {"bud-break", "bloom"}
-    assert "green tip, bloom, petal fall" in found.question
+    assert found.question.code == "ask-stage"
     assert Run("apple-scab", hours + wet(8), start, site).high
 
 
@@ -93,9 +131,9 @@ def test_a_short_gap_or_a_start_in_winter_needs_no_guess():
 def test_an_entry_corrects_the_estimate_from_its_day_on():
     spring, bloom = days(60, 2) + days(40, 16.1), [entered("bloom", on(4, 5))]
     found = growth("apple", on(1, 1), spring, entries=bloom)
-    assert (found.stage, found.describe()) == ("bloom", "The apple crop reached bloom on 5 Apr, as entered.")
+    assert (found.stage, found.source, found.since) == ("bloom", "entered", date(2023, 4, 5))
     later = growth("apple", on(1, 1), spring + days(20, 16.1), entries=bloom)
-    assert (later.stage, later.source, later.since) == ("fruit-set", "estimated", date(2023, 4, 25))
+    assert (later.stage, later.source, later.since) == ("fruit-set", "estimated", date(2023, 4, 13))
     assert growth("apple", on(1, 1), spring, entries=[entered("dormant", on(4, 11))]).stage == "dormant"
     assert (
         growth("apple", on(1, 1), spring, entries=[entered("bloom", on(4, 5), "pear")]).stage == "fruit-set"
@@ -103,7 +141,7 @@ def test_an_entry_corrects_the_estimate_from_its_day_on():
 
 
 def test_an_entry_ends_the_guess():
-    found = growth("grape", on(6, 1), days(20, 15), entries=[entered("bloom", on(6, 10))])
+    found = growth("grape", on(6, 1), days(16, 15), entries=[entered("bloom", on(6, 10))])
     assert (found.stage, found.question) == ("bloom", None)
 
 
@@ -114,14 +152,23 @@ def test_an_answer_without_a_date_holds_for_days_and_then_the_next_stage_is_watc
     assert later.possible == {"fruit-set", "ripening"} and later.question
 
 
-@pytest.mark.parametrize(("warm_days", "is_new"), [(3, True), (8, True), (20, False)])
-def test_an_entry_without_a_date_has_just_begun_unless_the_estimate_is_far_ahead(warm_days, is_new):
-    today = on(1, 1) + (60 + warm_days) * DAY
-    answer = [StageEntry(today, "bud-break", may_be_older=True)]
+@pytest.mark.parametrize(
+    ("warm_days", "since", "may_bloom"),
+    [(3, date(2023, 3, 5), False), (7, date(2023, 3, 8), False), (20, date(2023, 3, 8), True)],
+)
+def test_an_entry_without_a_date_has_just_begun_only_if_the_estimate_is_behind(warm_days, since, may_bloom):
+    answer = [StageEntry(on(1, 1) + (60 + warm_days) * DAY, "bud-break", may_be_older=True)]
     found = growth("apple", on(1, 1), days(60, 2) + days(warm_days + 5, 16.1), entries=answer)
-    assert (found.since, found.possible) == (
-        (today.date(), {"bud-break"}) if is_new else (None, {"bud-break", "bloom"})
-    )
+    assert (found.began["bud-break"], "bloom" in found.possible) == (since, may_bloom)
+
+
+@pytest.mark.parametrize(
+    ("crop", "stage"),
+    [("grape", "bloom"), ("grape", "harvest"), ("tomato", "planted"), ("potato", "emergence")],
+)
+def test_choosing_the_same_stage_again_does_not_move_its_date(crop, stage):
+    entries = [entered(stage, on(6, 1)), StageEntry(on(6, 4), stage, may_be_older=True)]
+    assert growth(crop, on(6, 1), days(5, 15), entries=entries).since == date(2023, 6, 1)
 
 
 def test_a_harvest_ends_the_season_but_not_the_next():
@@ -149,6 +196,39 @@ def test_an_annual_crop_stands_from_planting_to_harvest(setting, entries, source
     assert (found.source, found.stage) == (source, stage)
 
 
+@pytest.mark.parametrize(
+    ("days_ago", "question"), [(3, None), (200, Reason("ask-still-empty", crop="tomato"))]
+)
+def test_an_empty_compartment_stays_empty_until_it_is_planted(days_ago, question):
+    site, empty = place(setting="greenhouse"), [entered("empty", on(8, 1) - days_ago * DAY)]
+    found = growth("tomato", on(8, 1), [], site, empty)
+    assert (found.stage, found.may_be_in_leaf, found.question) == ("empty", False, question)
+    assert not Run("cucumber-anthracnose", wet(20), on(8, 1), site, entries=empty).alerts
+    assert Run(
+        "cucumber-anthracnose", wet(20), on(8, 1), site, entries=[*empty, entered("planted", on(8, 1))]
+    ).high
+
+
+@pytest.mark.parametrize(
+    ("crop", "entry", "in_leaf"),
+    [
+        ("potato", entered("planted", on(5, 12)), False),
+        ("potato", entered("planted", on(5, 11)), True),
+        ("potato", entered("emergence", on(6, 1)), True),
+        ("potato", StageEntry(on(6, 1), "planted", may_be_older=True), True),
+        ("tomato", entered("planted", on(6, 1)), True),
+    ],
+)
+def test_potato_is_watched_from_emergence(crop, entry, in_leaf):
+    assert growth(crop, on(6, 1), [], entries=[entry]).may_be_in_leaf == in_leaf
+    assert Run("hutton", wet(1), on(6, 1), NORTH, entries=[entry], crops=[crop]).watch.in_season == in_leaf
+
+
+def test_emergence_is_the_planting_of_a_crop_that_has_no_such_stage():
+    assert find_stage("emerged", "tomato") == "planted"
+    assert growth("tomato", on(6, 1), [], entries=[entered("emergence", on(5, 1))]).since == date(2023, 5, 1)
+
+
 def test_an_evergreen_is_always_watched_and_never_asked_about():
     assert growth("olive", on(1, 1), days(2, 5)).question is None
     assert Run("olive-peacock-spot", wet(24, 10), on(1, 5), NORTH).high
@@ -168,7 +248,7 @@ def test_a_sum_starts_at_planting_and_runs_through_new_year():
 def test_a_disease_is_quiet_without_tissue_and_says_why():
     run = Run("apple-scab", days(9, 3) + wet(30, 10), on(1, 1), NORTH)
     assert (run.alerts, run.risk.level, run.watch.in_season) == ([], "none", False)
-    assert run.risk.codes[0] == "out-of-season-until"
+    assert run.stages.growth["apple"].reason == Reason("stage-estimated", crop="apple", stage="dormant")
 
 
 def test_season_dates_overrule_the_estimate():
@@ -184,12 +264,12 @@ def test_season_dates_overrule_the_estimate():
     assert infected == ["apple-scab"], "a crop's dates do not put it in bloom"
 
 
-@pytest.mark.parametrize(("crop", "bud_break"), [("apple", date(2024, 3, 3)), ("grape", date(2024, 4, 8))])
-def test_no_alert_comes_before_bud_break_at_changins(crop, bud_break):
+@pytest.mark.parametrize(("crop", "bud_break"), [("apple", date(2024, 3, 10)), ("grape", date(2024, 4, 12))])
+def test_no_alert_comes_long_before_bud_break_at_changins(crop, bud_break):
     for disease in select_diseases([], [CropSettings(name=crop)], "field")[0]:
         run = Run(disease.model, changins(2024), None, CHANGINS, crops=[crop])
         assert run.stages.growth[crop].began["bud-break"] == bud_break
-        assert run.alerts[0].time.date() >= bud_break
+        assert run.alerts[0].time.date() >= bud_break - 9 * DAY
 
 
 @pytest.mark.parametrize("model", known_diseases())
@@ -216,5 +296,5 @@ def test_stages_are_read_as_growers_name_them(typed, stage):
 
 
 def test_a_stage_that_the_crop_lacks_is_refused():
-    with pytest.raises(InputError, match="choose from last harvest, planted"):
+    with pytest.raises(InputError, match="choose from empty, last harvest, planted"):
         find_stage("bloom", "tomato")

@@ -172,7 +172,7 @@ def test_a_guessed_stage_is_asked_for_and_corrected_with_one_tap(site):
 def test_an_annual_crop_is_asked_for_its_planting_day(site):
     with visiting(site, polled(site), '[[crops]]\nname = "potato"') as (_, visitor):
         site.wait(hours=2)
-        assert "When was the potato crop planted?" in visitor.get("/").text()
+        assert "When was the potato crop planted" in visitor.get("/").text()
         assert "planted on 20 Apr" in visitor.submit("/", stage="planted", at="2026-04-20").text()
 
 

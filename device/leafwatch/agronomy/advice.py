@@ -106,7 +106,7 @@ def advise(
         window_start=choice.window and choice.window[0],
         window_end=choice.window and choice.window[1],
         protected_until=cover.until if cover else None,
-        question=next(filter(None, questions), None),
+        question=next(map(tracker.site.words.say, filter(None, questions)), None),
         brief=brief,
         topics=choice.topics,
     )

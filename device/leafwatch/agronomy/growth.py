@@ -1,29 +1,30 @@
 """Each crop's growth stage: estimated from degree-days, corrected by the grower, or else a guess.
 
-Days that were not recorded may have been as cold as in the coldest orchards or as warm as in the warmest, so
-a deciduous crop has a least and a most sum of degree-days. Every stage between the two is possible.
-Nothing here is older than a year.
+An estimate opens a stage as early as any observed crop reached it, and closes the stage before only when
+even the latest had moved on. Days that were not recorded may have been as cold as in the coldest orchards or
+as warm as in the warmest, so there is a least and a most sum of degree-days. Nothing is older than a year.
 """
 
 import math
 from collections import UserDict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from statistics import fmean
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, get_args
 
 from leafwatch.agronomy.copyable import Copyable
-from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
+from leafwatch.agronomy.crops import GROWING, Crop, crop_stages, known_crops
 from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import TROPIC_DEG, Place, last_midwinter, rough_latitude
+from leafwatch.base.reason import Reason
 from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import Hour
 from leafwatch.records.stage import Stage
-from leafwatch.text.wording import Wording
 
-# Days after midwinter. Warmth in the first month moves no buds, which still lack their chilling.
-_BUDS_WAKE, _EARLIEST_HARVEST, _LATEST_HARVEST, _WINTER_BEGINS = 31, 150, 319, 334
+# Days after midwinter.
+_BUDS_WAKE, _WINTER_ENDS, _WINTER_BEGINS = 31, 59, 334
+_EARLIEST_HARVEST, _USUAL_HARVEST, _LATEST_HARVEST = 150, 288, 319
 _WINTER_BELOW_C = 13
 _DAYS_THAT_SHOW_A_WARM_WINTER = 14
 _HOURS_OF_A_RECORDED_DAY = 18
@@ -31,12 +32,17 @@ _HOURS_OF_A_RECORDED_DAY = 18
 _SHORT_GAP_DAYS = 7
 # After a harvest the ground may be planted again without a word, and sooner under cover.
 _BARE_FOR = {"field": 30 * DAY, "greenhouse": 14 * DAY}
-# A stage that is entered without a date, this soon after its estimate, is taken to have just begun.
-_NEAR_THE_ESTIMATE = 7 * DAY
-# Otherwise it may be nearly over. Flowers that open the next day need about this long to grow fire blight.
+# A stage that is entered without a date may be nearly over. Flowers that open the next day need about this
+# long to grow fire blight.
 _ENTRY_HOLDS_FOR = 4 * DAY
 _YEAR = 365 * DAY
-_METRIC = Wording()
+_ORDER = get_args(Stage)
+# The three sums of degree-days that a crop has for each stage.
+_EARLIEST, _USUAL, _LATEST = range(3)
+# These end the watch for some disease, so the grower is asked about them.
+_CLOSING: tuple[Stage, ...] = ("fruit-set", "ripening")
+
+Source = Literal["entered", "estimated", "guessed"]
 
 
 def coldest_mean_c(days_after_midwinter: int) -> float:
@@ -57,18 +63,27 @@ class Day(NamedTuple):
 
 @dataclass(frozen=True)
 class Growth:
-    """Where a crop stands on one day. `days` and `began` reach back to midwinter."""
+    """Where a crop stands on one day. `stage` is the likeliest, and diseases are watched in all `possible`.
+
+    `began` has the entered or estimated first day of each stage that is known to have one this season.
+    `days` reach back to midwinter.
+    """
 
     crop: str
     stage: Stage
-    source: Literal["entered", "estimated", "guessed"]
+    source: Source
     possible: frozenset[Stage]
     began: Mapping[Stage, date] = field(default_factory=dict)
     days: Sequence[Day] = field(default=(), repr=False)
+    question: Reason | None = None
 
     @property
     def is_guess(self) -> bool:
         return self.source == "guessed"
+
+    @property
+    def may_be_in_leaf(self) -> bool:
+        return not self.possible.isdisjoint(GROWING)
 
     @property
     def since(self) -> date | None:
@@ -79,28 +94,30 @@ class Growth:
         return crop_stages(self.crop).get(self.stage, "in leaf")
 
     @property
-    def question(self) -> str | None:
-        if not self.is_guess:
-            return None
-        if self.stage == "planted":
-            return f"When was the {self.crop} crop planted?"
-        *others, last = crop_stages(self.crop).values()
-        return f"Which stage has the {self.crop} crop reached: {', '.join(others)} or {last}?"
+    def earliest_harvest(self) -> date | None:
+        """The first day on which an early cultivar may be picked, by the latest stage that tells."""
+        spans = reversed(known_crops()[self.crop].days_to_harvest.items())
+        return next((self.began[stage] + days * DAY for stage, days in spans if stage in self.began), None)
 
-    def describe(self, words: Wording = _METRIC) -> str:
-        crop = f"The {self.crop} crop"
+    @property
+    def reason(self) -> Reason:
+        crop, stage, day = self.crop, self.name, self.since
         if self.is_guess:
-            return f"{crop}'s stage is not known, so it is taken to be open to infection."
-        if not crop_stages(self.crop):
-            return f"{crop} is in leaf all year."
-        state = {"dormant": "is dormant", "planted": "was planted", "harvest": "was harvested"}
-        when = (
-            f" on {words.day(datetime.combine(self.since, time(12), words.zone))}"
-            if self.since and self.stage != "dormant"
-            else ""
-        )
-        how = "as entered" if self.source == "entered" else "by estimate"
-        return f"{crop} {state.get(self.stage, f'reached {self.name}')}{when}, {how}."
+            return Reason("stage-unknown", crop=crop)
+        if known_crops()[crop].habit == "evergreen":
+            return Reason("stage-evergreen", crop=crop)
+        if self.stage == "empty":
+            return Reason("stage-empty", crop=crop)
+        if day and not self.possible:
+            emergence = day + known_crops()[crop].days_to_emerge * DAY
+            return Reason("stage-not-emerged", crop=crop, day=day, up=emergence)
+        if self.source == "entered" and day:
+            return Reason("stage-entered-on", crop=crop, stage=stage, day=day)
+        if self.source == "entered":
+            return Reason("stage-entered", crop=crop, stage=stage)
+        if day:
+            return Reason("stage-estimated-on", crop=crop, stage=stage, day=day)
+        return Reason("stage-estimated", crop=crop, stage=stage)
 
 
 class OfCrops(Protocol):
@@ -115,7 +132,7 @@ class Stages(Copyable):
         names = dict.fromkeys(crop for disease in diseases for crop in disease.crops)
         self._place = place
         self._entries: dict[str, dict[date, StageEntry]] = {name: {} for name in names}
-        self._years: dict[str, _DeciduousYear] = {}
+        self._years: dict[str, DeciduousYear] = {}
         self._days: tuple[Day, ...] = ()
         self._today: date | None = None
         self._midnight: datetime | None = None
@@ -130,10 +147,11 @@ class Stages(Copyable):
     def enter(self, entries: Iterable[StageEntry]) -> None:
         in_order = sorted(entries, key=lambda entry: entry.time)
         for name in self._entries:
+            stages = [*crop_stages(name), *["emergence"] * (known_crops()[name].habit == "annual")]
             self._entries[name] = {
                 entry.time.astimezone(self._place.zone).date(): entry
                 for entry in in_order
-                if entry.crop in (None, name) and entry.stage in crop_stages(name)
+                if entry.crop in (None, name) and entry.stage in stages
             }
         for name, year in self._years.items():
             year.entries = self._entries[name]
@@ -159,7 +177,7 @@ class Stages(Copyable):
         if self._today is None or self._today < midwinter:
             self._today, self._days, self._hours, self._last_temps = midwinter, (), [], ()
             self._years = {
-                name: _DeciduousYear(name, midwinter, entries)
+                name: DeciduousYear(name, known_crops()[name], midwinter, entries)
                 for name, entries in self._entries.items()
                 if known_crops()[name].habit == "deciduous"
             }
@@ -195,45 +213,87 @@ class Stages(Copyable):
         return is_winter and hour.air_temp_c is not None and hour.air_temp_c < _WINTER_BELOW_C
 
     def _growth(self, name: str, today: date, has_winter: bool) -> Growth:
-        if not self._place.date_known or known_crops()[name].habit == "evergreen":
+        if not self._place.date_known:
             return _guess(name)
-        bare_for = _BARE_FOR[self._place.setting]
         if name in self._years:
-            return self._years[name].growth(today, has_winter, bare_for, self._days)
-        if day := max((day for day in self._entries[name] if day <= today), default=None):
-            stage = self._entries[name][day].stage
-            if today - day < (_YEAR if stage == "planted" else bare_for):
-                return Growth(name, stage, "entered", frozenset([stage]), {stage: day})
-        return _guess(name)
+            return self._years[name].growth(today, has_winter, self._days)
+        entries, day = self._entries[name], None
+        for on, entry in entries.items():
+            if today - _YEAR < on <= today and not (day and _repeats(name, entry, entries[day])):
+                day = on
+        if day is None:
+            return _guess(name)
+        stage = entries[day].stage
+        if stage in ("planted", "emergence"):
+            return _planted(name, entries[day], day, today)
+        may_be_replanted = today - day >= _BARE_FOR[self._place.setting]
+        if stage == "harvest" and may_be_replanted:
+            return _guess(name)
+        question = Reason("ask-still-empty", crop=name) if may_be_replanted else None
+        return Growth(name, stage, "entered", frozenset([stage]), {stage: day}, question=question)
+
+
+def _repeats(name: str, entry: StageEntry, before: StageEntry) -> bool:
+    """Whether an entry without a date only confirms that an annual crop still stands."""
+    underground = known_crops()[name].days_to_emerge * DAY
+    is_early = (
+        entry.stage == "emergence" and before.stage == "planted" and entry.time - before.time < underground
+    )
+    return entry.may_be_older and {entry.stage, before.stage} <= {"planted", "emergence"} and not is_early
+
+
+def _planted(name: str, entry: StageEntry, day: date, today: date) -> Growth:
+    """An annual crop, which has nothing to infect until it is above ground."""
+    underground = known_crops()[name].days_to_emerge * DAY
+    planted = day if entry.stage == "planted" else day - underground
+    began: dict[Stage, date] = {"planted": planted}
+    if today < planted + underground and entry.may_be_older:
+        return replace(_guess(name), began=began)
+    if today < planted + underground:
+        return Growth(name, "planted", "entered", frozenset(), began)
+    stage: Stage = "emergence" if underground else "planted"
+    source: Source = "estimated" if underground and entry.stage == "planted" else "entered"
+    return Growth(name, stage, source, frozenset(["planted", stage]), began | {stage: planted + underground})
 
 
 def _guess(name: str) -> Growth:
     crop = known_crops()[name]
     if crop.habit == "deciduous":
-        return Growth(name, "bud-break", "guessed", frozenset(GROWING) & frozenset(crop.degree_days))
+        return Growth(name, "bud-break", "guessed", frozenset(crop.degree_days), question=_ask_stage(name))
+    if crop.habit == "evergreen":
+        return Growth(name, "planted", "estimated", frozenset(["planted"]))
     return Growth(
-        name, "planted", "guessed" if crop.habit == "annual" else "estimated", frozenset(["planted"])
+        name, "planted", "guessed", frozenset(["planted"]), question=Reason("ask-planted", crop=name)
     )
 
 
-class _DeciduousYear(Copyable):
+def _ask_stage(name: str) -> Reason:
+    return Reason("ask-stage", crop=name, stages=list(crop_stages(name).values()))
+
+
+class DeciduousYear(Copyable):
     """One crop, from one midwinter to the next."""
 
-    def __init__(self, name: str, midwinter: date, entries: Mapping[date, StageEntry]) -> None:
-        self._name = name
-        self._crop = known_crops()[name]
-        self._midwinter = midwinter
+    def __init__(self, name: str, crop: Crop, midwinter: date, entries: Mapping[date, StageEntry]) -> None:
+        self._name, self._crop, self._midwinter = name, crop, midwinter
+        self._stages: tuple[Stage, ...] = ("dormant", *crop.degree_days)
         self.entries = entries
         self._least = self._most = 0.0
+        self._winter_temps: list[float] = []
+        self._delay = 1.0
         self._began: dict[Stage, date] = {}
         self._entered: Stage | None = None
         self._entered_on = midwinter
-        self._rests_since: date | None = None
+        self._is_resting = False
         self._take_entry(midwinter)
 
     def close_day(self, day: date, temps: Sequence[float]) -> None:
         days_on, base_c = (day - self._midwinter).days, self._crop.base_c
-        if days_on >= _BUDS_WAKE or self._least:
+        if temps and days_on < _WINTER_ENDS and len(self._winter_temps) < _BUDS_WAKE and not self._least:
+            self._winter_temps.append(fmean(temps))
+            mild_c, per_c = self._crop.mild_winter
+            self._delay = 1 + per_c * max(min(fmean(self._winter_temps), _WINTER_BELOW_C) - mild_c, 0)
+        if days_on >= self._crop.counts_from_day or self._least:
             before = self._stage_at(self._least)
             if temps:
                 least = most = sum(temp_c - base_c for temp_c in temps if temp_c > base_c) / len(temps)
@@ -242,7 +302,9 @@ class _DeciduousYear(Copyable):
                 most = max(warmest_mean_c(days_on) - base_c, 0)
             self._least += least
             self._most += most
-            if self._least == self._most and (stage := self._stage_at(self._least)) != before:
+            if (self._least == self._most or self._began) and (
+                stage := self._stage_at(self._least)
+            ) != before:
                 self._began[stage] = day + DAY
         self._take_entry(day + DAY)
 
@@ -250,47 +312,71 @@ class _DeciduousYear(Copyable):
         entry = self.entries.get(day)
         if entry is None:
             return
-        stage, sums = entry.stage, self._crop.degree_days
-        self._entered, self._entered_on = stage, day
-        if stage == "harvest" or (stage == "dormant" and (day - self._midwinter).days >= _EARLIEST_HARVEST):
-            self._rests_since = self._began[stage] = day
-            return
-        is_recent = stage in self._began and day - self._began[stage] <= _NEAR_THE_ESTIMATE
-        may_be_far_on = entry.may_be_older and sums.get(stage, math.inf) < self._most and not is_recent
-        # Buds that are still closed are at most half way to breaking.
-        self._least = sums.get(stage, min(self._most, sums["bud-break"] / 2))
-        self._began = {each: on for each, on in self._began.items() if sums.get(each, 0) < self._least}
-        self._rests_since = None
-        if may_be_far_on:
-            self._most = min([self._most, *(needed for needed in sums.values() if needed > self._least)])
-        else:
-            self._most, self._began[stage] = self._least, day
+        stage = self._entered = entry.stage
+        self._entered_on = day
+        is_autumn = (day - self._midwinter).days >= _EARLIEST_HARVEST
+        self._is_resting = stage == "harvest" or (stage == "dormant" and is_autumn)
+        if self._is_resting:
+            self._began[stage] = self._began.get(stage, day) if entry.may_be_older else day
+        elif stage == "dormant":
+            # Buds that are still closed are at most half way to breaking.
+            self._least = self._most = min(self._most, self._needed("bud-break", _EARLIEST) / 2)
+            self._began = {}
+        elif not (entry.may_be_older and stage in self._began and stage == self._stage_at(self._least)):
+            self._least = self._needed(stage)
+            is_ongoing = entry.may_be_older and self._least < self._most
+            self._began = {each: on for each, on in self._began.items() if not self._is_before(stage, each)}
+            if is_ongoing:
+                later = (self._needed(each) for each in self._stages if self._is_before(stage, each))
+                self._most = min(self._most, next(later, math.inf))
+            else:
+                self._most, self._began[stage] = self._least, day
 
-    def _stage_at(self, degree_days: float) -> Stage:
-        reached = [stage for stage, needed in self._crop.degree_days.items() if needed <= degree_days]
-        return reached[-1] if reached else "dormant"
+    def _is_before(self, stage: Stage, other: Stage) -> bool:
+        return _ORDER.index(stage) < _ORDER.index(other)
 
-    def growth(self, today: date, has_winter: bool, bare_for: timedelta, days: Sequence[Day]) -> Growth:
-        def known(stage: Stage) -> Growth:
-            source: Literal["entered", "estimated"] = "entered" if stage == self._entered else "estimated"
-            return Growth(self._name, stage, source, frozenset([stage]), dict(self._began), days)
+    def _needed(self, stage: Stage, which: int = _USUAL) -> float:
+        """Buds that had too little chilling need more warmth, though not always."""
+        return self._crop.degree_days[stage][which] * (1 if which == _EARLIEST else self._delay)
 
-        if self._entered and self._rests_since:
-            ends_the_year = has_winter and (self._rests_since - self._midwinter).days >= _EARLIEST_HARVEST
-            if ends_the_year or today - self._rests_since < bare_for:
-                return known(self._entered)
-        if not has_winter and (self._rests_since or not self._entered):
+    def _stage_at(self, degree_days: float, which: int = _USUAL) -> Stage:
+        return self._stages[sum(self._needed(stage, which) <= degree_days for stage in self._stages[1:])]
+
+    def growth(self, today: date, has_winter: bool, days: Sequence[Day]) -> Growth:
+        def at(stage: Stage, *possible: Stage, question: Reason | None = None, guess: bool = False) -> Growth:
+            source: Source = "guessed" if guess else "entered" if stage == entered else "estimated"
+            began = dict(self._began)
+            return Growth(self._name, stage, source, frozenset([stage, *possible]), began, days, question)
+
+        entered, since_entry, days_on = (
+            self._entered,
+            today - self._entered_on,
+            (today - self._midwinter).days,
+        )
+        if entered and self._is_resting:
+            ends_the_year = has_winter and days_on - since_entry.days >= _EARLIEST_HARVEST
+            if ends_the_year or since_entry < _BARE_FOR["field"]:
+                return at(entered)
+        if not has_winter and (self._is_resting or not entered):
             return _guess(self._name)
-        if has_winter and (today - self._midwinter).days >= _LATEST_HARVEST:
-            return known("harvest")
-        earliest, latest = self._stage_at(self._least), self._stage_at(self._most)
-        if earliest == self._entered and today - self._entered_on < _ENTRY_HOLDS_FOR:
-            return known(earliest)
-        if earliest == latest and (
-            self._least == self._most or self._began or self._entered or latest == "dormant"
-        ):
-            return known(latest)
-        stages = list(crop_stages(self._name))
-        possible = frozenset(stages[stages.index(earliest) : stages.index(latest) + 1])
-        likely = self._stage_at(max((self._least + self._most) / 2, self._crop.degree_days["bud-break"]))
-        return Growth(self._name, likely, "guessed", possible, dict(self._began), days)
+        if has_winter and days_on >= _LATEST_HARVEST:
+            return at("harvest")
+        stage = self._stage_at(self._least)
+        if stage == entered and since_entry < _ENTRY_HOLDS_FOR:
+            return at(stage)
+        first = self._stage_at(self._least, _LATEST)
+        if entered and not self._is_resting and self._is_before(first, entered):
+            first = entered
+        last = self._stage_at(self._most, _EARLIEST)
+        possible = self._stages[self._stages.index(first) : self._stages.index(last) + 1]
+        is_followed = self._least == self._most or self._began or entered or last == "dormant"
+        if stage != self._stage_at(self._most) or not is_followed:
+            likely = self._stage_at(max((self._least + self._most) / 2, self._needed("bud-break")))
+            return at(likely, *possible, question=_ask_stage(self._name), guess=True)
+        in_doubt = stage if stage != first and stage in _CLOSING else None
+        if has_winter and days_on >= _USUAL_HARVEST:
+            in_doubt = "harvest"
+        question = in_doubt and Reason(
+            "ask-reached", crop=self._name, stage=crop_stages(self._name)[in_doubt]
+        )
+        return at(stage, *possible, question=question or None)

@@ -166,7 +166,7 @@ class Watch(Copyable):
             reason = Reason(
                 "out-of-season-until", first="planting" if "planted" in names else names["bud-break"]
             )
-        return [reason] if growth.is_guess else [reason, Reason("quoted", text=growth.describe())]
+        return [reason] if growth.is_guess else [reason, growth.reason]
 
     def _restart(self, carries_over: bool) -> None:
         last, self._machine = self.infection, self.disease.rules.machine(self._place)

@@ -92,8 +92,8 @@ class LiveBlock:
                     each.stage,
                     each.name,
                     each.source,
-                    each.describe(words),
-                    each.question if block.site.date_known else None,
+                    words.say(each.reason),
+                    words.say(each.question) if each.question and block.site.date_known else None,
                 )
                 for crop, each in block.growth.items()
             },

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-Stage = Literal["dormant", "planted", "bud-break", "bloom", "fruit-set", "ripening", "harvest"]
+Stage = Literal[
+    "dormant", "empty", "planted", "emergence", "bud-break", "bloom", "fruit-set", "ripening", "harvest"
+]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, time, timezone, tzinfo
+from datetime import datetime, time, timedelta, timezone, tzinfo
 from typing import TypeVar
 
 from leafwatch.agronomy.catalog import find_model
@@ -23,6 +23,7 @@ from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 
 Value = TypeVar("Value")
+_EMPTY_BEFORE_PLANTING = timedelta(days=300)
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,19 @@ def _stages(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[
         _sites_meant(sheet, sites),
         strict=True,
     )
-    return ((site, StageEntry(at, stage, crop)) for at, stage, crop, meant in rows if stage for site in meant)
+    entries = [
+        (site, StageEntry(at, stage, crop)) for at, stage, crop, meant in rows if stage for site in meant
+    ]
+    seen: set[tuple[str | None, str | None]] = set()
+    for site, entry in sorted(entries, key=lambda each: each[1].time):
+        if entry.stage in ("planted", "emergence") and not seen & {
+            (site.block, entry.crop),
+            (site.block, None),
+        }:
+            notes.append(f"{sheet.table.place}: the ground is taken to be empty before its first planting.")
+            yield site, StageEntry(entry.time - _EMPTY_BEFORE_PLANTING, "empty", entry.crop)
+        seen.add((site.block, entry.crop))
+        yield site, entry
 
 
 def _counts(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[tuple[Site, Entry]]:
