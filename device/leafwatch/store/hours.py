@@ -22,7 +22,7 @@ from leafwatch.store.store import Store
 class StoredHour(NamedTuple):
     hour: Hour
     time_trusted: bool
-    is_moved: bool = False
+    id: str
 
 
 @dataclass
@@ -60,10 +60,10 @@ def _with_imported(
 ) -> list[StoredHour]:
     """Imported hours stand in for those that the node has not recorded."""
     records = (each for name in names_of(store, block) for each in store.records("imported", subject=name))
-    imported = [Hour.from_json(each.fields) for each in records]
+    imported = [StoredHour(Hour.from_json(from_json(each.payload)), True, each.id) for each in records]
     if not imported:
         return own
-    by_start = {hour.start: StoredHour(hour, True) for hour in imported if not before or hour.start < before}
+    by_start = {each.hour.start: each for each in imported if not before or each.hour.start < before}
     by_start |= {
         each.hour.start: each for each in own if each.hour.is_recorded or each.hour.start not in by_start
     }
@@ -85,13 +85,13 @@ def _own_hours(
         for stored in run.hours:
             before -= HOUR
             if stored.hour.start != before:
-                stored = StoredHour(replace(stored.hour, start=before), stored.time_trusted, is_moved=True)
+                stored = stored._replace(hour=replace(stored.hour, start=before))
             dated.append(stored)
     return dated[::-1]
 
 
 def _runs(store: Store, block: str | None, most: int | None, first_end: datetime | None) -> Iterator[_Run]:
-    """Newest first."""
+    """The runs, newest first."""
     records = store.newest_first("hour", subjects=names_of(store, block))
     run = _Run(first_end, []) if first_end else None
     follows = run is not None
@@ -102,7 +102,7 @@ def _runs(store: Store, block: str | None, most: int | None, first_end: datetime
             if run:
                 yield run
             run = _Run(hour.start + HOUR, [])
-        run.hours.append(StoredHour(hour, fields["time_trusted"]))
+        run.hours.append(StoredHour(hour, fields["time_trusted"], record.id))
         follows = fields["follows_previous"]
     if run:
         yield run
