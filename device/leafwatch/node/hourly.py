@@ -14,7 +14,7 @@ from leafwatch.store.status import store_status
 
 LOOK_FOR_ENTRIES_S = 60
 LOOK_FOR_CLOCK_S = 5
-RECOMPUTE_EVERY_DAYS = 3  # which keeps each checkpoint recent
+RECOMPUTE_EVERY_DAYS = 30  # so that a node that never restarts forgets its oldest infections too
 
 
 class HourJob(Job):

@@ -11,8 +11,8 @@ from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Health
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.config.blocks import BlockConfig
-from leafwatch.node.checkpoint import Replay
 from leafwatch.node.open_hour import OpenHour
+from leafwatch.node.recompute import recompute, with_hour
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
 from leafwatch.records.diary import EMPTY_DIARY
@@ -22,7 +22,6 @@ from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
 from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
 from leafwatch.records.status import BlockStatus, CropStage
-from leafwatch.store.blocks import names_of
 from leafwatch.store.entries import read_diary
 from leafwatch.store.history import last_alerts
 
@@ -41,7 +40,6 @@ class LiveBlock:
         self.sensors = {sensor.name for sensor in config.sensors}
         self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model")]
         self._config = config
-        self._names = names_of(node.store, name)
         self._node = node
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
         self._hour: Hour | None = None
@@ -56,21 +54,18 @@ class LiveBlock:
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
         site = replace(self._config.site, date_known=node.timeline.knows_date)
-        replay = Replay(node.store, site, self._estimate, open_hour.start, open_hour.follows_previous)
-        self._block, self._diary, hours = replay.block, replay.diary, replay.hours
-        self._hour = hours[-1] if hours else None
-        self._is_first_hour = not hours
-        # A new disease or a backdated spray can bring alerts that never went out; the store drops the rest
-        # by id. Those from before the clock was set went out under the ids of the old time.
-        moved_at = open_hour.moved_at
-        self._save_current(each for each in replay.alerts() if not (moved_at and each.time <= moved_at))
+        now = node.timeline.now()
+        self._block, self._hour, untold = recompute(node.store, site, self._estimate, open_hour, now)
+        self._diary, self._is_first_hour = self._block.diary, self._hour is None
+        self._save_current(untold)
 
     def close_hour(self, open_hour: OpenHour) -> tuple[Record, list[Alert]]:
         samples = [sample for sample in open_hour.samples() if sample.sensor in self.sensors]
         step = self._block.step(gather_hour(open_hour.start, samples))
         self._hour, self._is_first_hour = step.hour, False
         self._report_disagreement(samples)
-        return self._as_record(step.hour, open_hour.follows_previous), step.alerts
+        record = self._as_record(step.hour, open_hour.follows_previous)
+        return record, [with_hour(each, step.hour, record.id) for each in self._block.untold(step.alerts)]
 
     def assess(self, open_start: datetime, forecasts: Sequence[Forecast] | None) -> None:
         """Works out risks and advice as of the start of the open hour, for `show`."""
@@ -78,7 +73,7 @@ class LiveBlock:
         if self._hour is None or self._hour.start < open_start - HOUR:
             # The node was off, and the risk of back then is not today's.
             self._hour = Hour(open_start - HOUR)
-            self._save_current(block.restore(self._hour).alerts)
+            self._save_current(block.untold(block.restore(self._hour).alerts))
         outlook = None if forecasts is None else block.outlook(forecasts, now)
         self._node.faults.follow(self.name, block.faults())
         self._assessed = BlockStatus(
@@ -177,13 +172,8 @@ class LiveBlock:
         now = self._node.timeline.now()
         if self._node.timeline.is_awaited:
             return
-        if current := [alert for alert in alerts if alert.valid_until > now and not self._was_sent(alert)]:
+        if current := [alert for alert in alerts if alert.valid_until > now]:
             self._node.journal.save(alerts=current)
-
-    def _was_sent(self, alert: Alert) -> bool:
-        """Under any name that the block has had."""
-        store, event = self._node.store, alert.id.split("/", 2 if self.name else 1)[-1]
-        return any(store.has("/".join(filter(None, [alert.node, name, event]))) for name in self._names)
 
     def _report_disagreement(self, samples: Sequence[Sample]) -> None:
         apart = disagreement(samples)
