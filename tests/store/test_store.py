@@ -66,11 +66,18 @@ def test_only_the_daemon_sets_a_damaged_database_aside(tmp_path):
         Store(tmp_path)
 
 
+def test_a_photo_of_symptoms_outlasts_routine_ones_and_makes_way_for_that_of_an_alert(tmp_path):
+    archive, shelves = PhotoArchive(tmp_path, quota_mb=0.003), {"?": "symptoms", "!": "evidence"}
+    for name, expected in [("1!", "1!"), ("2?", "1!2?"), ("3?", "1!2?3?"), ("4", "1!3?4"), ("5", "1!3?5")]:
+        archive.save(name, bytes(1000), shelves.get(name[-1], "routine"))
+        assert "".join(sorted(path.name for path in archive.all())) == expected
+
+
 def test_the_quota_takes_routine_photos_first_and_evidence_only_for_evidence(tmp_path):
     archive = PhotoArchive(tmp_path, quota_mb=0.003)
 
     def save(name):
-        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+        archive.save(name, bytes(1000), "evidence" if name.endswith("!") else "routine")
         return "".join(sorted(Path(path).name for path in archive.all()))
 
     assert [save(name) for name in ["1!", "2", "3", "4", "5!", "6!", "7", "8!"]] == [
@@ -81,11 +88,11 @@ def test_the_quota_takes_routine_photos_first_and_evidence_only_for_evidence(tmp
 def test_photos_that_a_user_deletes_free_their_share_of_the_quota(tmp_path):
     archive = PhotoArchive(tmp_path, quota_mb=0.003)
     for name in ["1!", "2", "3"]:
-        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+        archive.save(name, bytes(1000), "evidence" if name.endswith("!") else "routine")
     for name in ["2", "3"]:
         archive.find(name).unlink()
     for name in ["4!", "5"]:
-        archive.save(name, bytes(1000), is_evidence=name.endswith("!"))
+        archive.save(name, bytes(1000), "evidence" if name.endswith("!") else "routine")
     assert sorted(path.name for path in archive.all()) == ["1!", "4!", "5"]
 
 
