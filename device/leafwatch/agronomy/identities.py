@@ -78,10 +78,16 @@ class Identities:
         return own
 
     def untold(self, alerts: Iterable[Alert]) -> list[Alert]:
-        """The alerts that say something new, each under the id that its infection has now."""
+        """The alerts that say something new, each under the id that its infection has now.
+
+        A warning that an infection has followed says nothing.
+        """
+        alerts = list(alerts)
+        infected = {alert.subject: alert.time for alert in alerts if alert.level == "high"}
         return [
             self.renamed(alert)
             for alert in alerts
+            if alert.level == "high" or alert.time >= infected.get(alert.subject, alert.time)
             if not any(each.says(alert) for each in self._sent.get(alert.subject, ()))
         ]
 

@@ -6,7 +6,7 @@ sensor or the calibration is the likelier fault, and the grower is told. With no
 never changes is believed too, and the grower is asked to test it.
 """
 
-from collections import Counter, deque
+from collections import deque
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -30,7 +30,7 @@ HUMID_RH_PCT = 90
 
 UNCHANGING_HOURS = {True: 48, False: 72}  # by whether it reads wet
 
-COMPARED_HOURS = 14 * 24
+COMPARED_FOR = timedelta(days=14)
 LEAST_SENSOR_WET_HOURS = 36
 LEAST_ESTIMATED_WET_HOURS = 60
 APART_BELOW, TOGETHER_FROM = 0.05, 0.3
@@ -71,8 +71,8 @@ class SensorTrust:
         self._rain_reaches_leaves = setting == "field"
         self._rain_ended: datetime | None = None
         self._spell: _Spell | None = None
-        self._compared: deque[tuple[datetime, tuple[bool, bool]]] = deque()
-        self._tally: Counter[tuple[bool, bool]] = Counter()
+        self._compared: deque[tuple[datetime, bool, bool]] = deque()  # the hours that either called wet
+        self._sensor_h = self._estimated_h = self._both_h = 0
         self._are_apart = False
         self._disagreement: Doubt | None = None
 
@@ -129,17 +129,22 @@ class SensorTrust:
             {"dry_hours": spell.hours, "rain_hours": spell.rain_hours, "humid_hours": spell.humid_hours},
         )
 
+    def _count(self, wet: bool, estimate: bool, hours: int) -> None:
+        self._sensor_h += wet * hours
+        self._estimated_h += estimate * hours
+        self._both_h += (wet and estimate) * hours
+
     def _compare(self, start: datetime, wet: bool, estimate: bool) -> Doubt | None:
-        tally = self._tally
-        self._compared.append((start, (wet, estimate)))
-        tally[wet, estimate] += 1
-        oldest = start - COMPARED_HOURS * HOUR
-        while self._compared[0][0] <= oldest:
-            tally[self._compared.popleft()[1]] -= 1
-        both = tally[True, True]
-        sensor, estimated = both + tally[True, False], both + tally[False, True]
+        if wet or estimate:
+            self._compared.append((start, wet, estimate))
+            self._count(wet, estimate, 1)
+        while self._compared and start - self._compared[0][0] >= COMPARED_FOR:
+            self._count(*self._compared.popleft()[1:], -1)
+        sensor, estimated, both = self._sensor_h, self._estimated_h, self._both_h
         if self._are_apart:
             self._are_apart = not both or both < TOGETHER_FROM * max(sensor, estimated)
+            return None
+        if both >= APART_BELOW * max(sensor, estimated):
             return None
         evidence: dict[str, JsonValue] = {
             "sensor_wet_hours": sensor,
