@@ -85,9 +85,14 @@ def test_a_crop_selects_its_diseases_and_says_what_they_lack():
     assert [(each.name, each.season_start) for each in diseases] == [
         ("grey-mould", "10-01"),
         ("late-blight", "10-01"),
+        ("tomato-powdery-mildew", "10-01"),
+        ("tomato-leaf-mould", "10-01"),
     ]
-    assert "tomato: the parameters of grey-mould are borrowed from grape." in notes
-    assert any("no model covers leaf mould" in note for note in notes)
+    assert "tomato: the parameters of grey-mould are borrowed from another crop." in notes
+    assert any("no model covers bacterial spot" in note for note in notes)
+    assert any(
+        "no model covers tomato leaf mould" in note for note in select_diseases([], [crop], "field")[1]
+    )
 
 
 def test_a_named_disease_takes_the_place_of_the_crops():
@@ -112,7 +117,7 @@ def test_grey_mould_on_grape_alone_has_its_own_model_and_windows():
         return next(each for each in watched if each.name == "grey-mould")
 
     assert (grey_mould("grape").rules.method, grey_mould("grape").stages) == ("broome", ("bloom", "ripening"))
-    assert grey_mould("grape", "tomato").rules.method == "magarey"
+    assert grey_mould("grape", "tomato").rules.method == "yunis"
     changed = grey_mould("grape", named=[DiseaseSettings(model="botrytis", parameters={"dry_gap_h": 6})])
     assert (changed.rules.method, changed.rules.dry_gap_h, changed.stages) == (
         "broome",
@@ -124,8 +129,8 @@ def test_grey_mould_on_grape_alone_has_its_own_model_and_windows():
 @pytest.mark.parametrize(
     ("typed", "hint"),
     [
-        ("cucumber-powdery-mildew", "; none covers it, so keep scouting for it"),
-        ("Tomato leaf mold", "; none covers it, so keep scouting for it"),
+        ("pepper-powdery-mildew", "; none covers it, so keep scouting for it"),
+        ("Tomato bacterial spot", "; none covers it, so keep scouting for it"),
         ("leaf-blight", ""),
         ("apple-black-rot", "; none covers it, so keep scouting for it"),
         ("peach-scab", ""),

@@ -157,7 +157,11 @@ def spoil(hours, dice):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
-    dice, every, checked = random.Random(seed), site(*known_diseases()), 0
+    dice, every, checked = (
+        random.Random(seed),
+        site(*(DiseaseSettings(model=name, name=name) for name in known_diseases())),
+        0,
+    )
     for _ in range(10):
         hours = any_weather(dice)
         sound, spoilt, warned_until = Block(every), Block(every), {}

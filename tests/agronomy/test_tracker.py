@@ -10,7 +10,7 @@ from leafwatch.records.hour import HOUR, Hour
 from tests.blocks import Logged, diary, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
 
-EVERY = [DiseaseSettings(model=name) for name in known_diseases()]
+EVERY = [DiseaseSettings(model=name, name=name) for name in known_diseases()]
 DAY = timedelta(days=1)
 
 
@@ -121,7 +121,7 @@ def test_a_sum_crosses_new_year_in_its_season_and_starts_afresh_in_the_next():
     assert Run("tomcast", summer + day(0) * 280, utc(2023, 12, 20, 12), **season).risk.progress == 0
 
 
-@pytest.mark.parametrize("model", ["early-blight", "late-blight"])
+@pytest.mark.parametrize("model", ["early-blight", "blitecast"])
 def test_a_spray_in_the_open_hour_resets_at_once(model):
     hours, now = wet(8 * 24, 22), NOON + 8 * DAY + HOUR / 2
     assert Run(model, hours, sprays=[Logged(now, "apple-scab")]).risk.level == "high"

@@ -70,8 +70,8 @@ def test_rain_wets_leaves_in_the_open_whatever_the_sensor_or_the_humidity(settin
 
 
 @pytest.mark.parametrize("model", [None, "wetness"])
-def test_a_greenhouse_uses_the_indoor_threshold_and_never_the_outdoor_model(model):
-    assert load_estimator(model, "greenhouse")(weather((1, 84, None, 5), (1, 85, None, 0))) == [False, True]
+def test_a_greenhouse_uses_the_indoor_rule_and_never_the_outdoor_model(model):
+    assert load_estimator(model, "greenhouse")(weather((1, 92, None, 5), (1, 95, None, 0))) == [False, True]
 
 
 def test_a_sensor_that_stays_dry_in_rain_is_set_aside_until_it_wets():
@@ -98,9 +98,10 @@ def test_a_sensor_that_stays_dry_through_humid_nights_is_set_aside(setting):
     assert calls(hours[4 * 24 - 2 : 4 * 24]) == [(False, "measured"), (True, "estimated")]
 
 
-def test_a_dry_sensor_in_a_merely_damp_greenhouse_is_doubted_but_believed():
-    hours, doubts = Judge("greenhouse").judge(weather(*[(12, 60, 0, 0), (12, 87, 0, 0)] * 30))
-    assert faults(doubts) == ["estimate-too-wet"]
+@pytest.mark.parametrize(("rh_pct", "expected"), [(87, []), (89.9, ["estimate-too-wet"])])
+def test_a_dry_sensor_in_a_merely_damp_greenhouse_is_believed(rh_pct, expected):
+    hours, doubts = Judge("greenhouse").judge(weather(*[(2, 60, 0, 0), (22, rh_pct, 0, 0)] * 30))
+    assert faults(doubts) == expected
     assert set(calls(hours)) == {(False, "measured")}
 
 

@@ -13,7 +13,7 @@ def test_lists_every_disease_and_crop(leafwatch):
 def test_tells_about_one(leafwatch):
     assert "Pitblado" in leafwatch("diseases", "TOMCAST").stdout
     olive = json.loads(leafwatch("diseases", "olives", "--json").stdout)
-    assert olive["borrowed"] == ["anthracnose"]
+    assert olive["diseases"] == ["olive-peacock-spot", "anthracnose"] and not olive["borrowed"]
     assert "green tip, bloom, petal fall" in leafwatch("diseases", "apple").stdout
     assert "{" not in leafwatch("diseases", "grey-mould").stdout
     assert "olive knot" in olive["not_covered"]

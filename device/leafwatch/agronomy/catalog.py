@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -24,22 +24,38 @@ _BUILT_IN = {
     "broome": "leafwatch.agronomy.infection.broome:Broome",
     "bspcast": "leafwatch.agronomy.infection.bspcast:Bspcast",
     "cougarblight": "leafwatch.agronomy.infection.cougarblight:CougarBlight",
+    "favourable-hours": "leafwatch.agronomy.infection.favourable:FavourableHours",
     "gubler-thomas": "leafwatch.agronomy.infection.gubler_thomas:GublerThomas",
     "hutton": "leafwatch.agronomy.infection.hutton:Hutton",
+    "irish-rules": "leafwatch.agronomy.infection.irish_rules:IrishRules",
     "magarey": "leafwatch.agronomy.infection.magarey:Magarey",
     "mills": "leafwatch.agronomy.infection.mills:Mills",
+    "simcast": "leafwatch.agronomy.infection.simcast:Simcast",
     "strawberry": "leafwatch.agronomy.infection.strawberry:Strawberry",
     "tomcast": "leafwatch.agronomy.infection.tomcast:Tomcast",
+    "yunis": "leafwatch.agronomy.infection.yunis:Yunis",
 }
 MODELS = Registry[type[Parameters]]("leafwatch.models", _BUILT_IN)
+
+# The codes of sentences.
+Scouting = Literal[
+    "scout-basil-mildew",
+    "scout-cucurbit-mildew",
+    "scout-grey-mould",
+    "scout-leaf-mould",
+    "scout-rice-blast",
+    "scout-tomato-mildew",
+    "wounds-rot",
+]
 
 log = logging.getLogger(__name__)
 
 
 class Variant(Settings):
-    stages: tuple[Stage, ...] = Field(description="The growth stages in which it can infect.")
+    stages: tuple[Stage, ...] = Field(GROWING, description="The growth stages in which it can infect.")
     source: str = Field(description="Where the model was published.")
-    parameters: dict[str, Any] = Field(description="Those that replace or add to the disease's own.")
+    how_to_scout: list[Scouting] = Field([], description="What the grower is told about scouting for it.")
+    parameters: dict[str, Any] = Field(description="Those that replace the disease's own.")
 
 
 class Disease(Settings):
@@ -50,6 +66,13 @@ class Disease(Settings):
     crops: list[str] = Field([], description="The crops that its parameters were made for.")
     borrowed_for: list[str] = Field([], description="Other crops that use them.")
     field_only: bool = Field(False, description="A crop in a greenhouse does not select it.")
+    greenhouse_only: bool = Field(False, description="A crop in the field does not select it.")
+    other_model_of: str | None = Field(None, description="Its disease, which a crop selects in its place.")
+    watched_as: str | None = Field(None, description="Its name in topics and alerts, if not the table's.")
+    may_order: Literal["spray", "scout"] = Field(
+        "spray", description="With scout, the model asks for no spray until the disease has been found."
+    )
+    how_to_scout: list[Scouting] = Field([], description="What the grower is told about that.")
     stages: tuple[Stage, ...] = Field(GROWING, description="The growth stages in which it can infect.")
     incubation_days: tuple[float, float] = Field(description="Fewest and most days until symptoms show.")
     symptom_labels: list[str] = Field(description="The classes of leaf models that show it.")
@@ -62,7 +85,7 @@ class Disease(Settings):
         variant = self.on.get(crops[0]) if len(crops) == 1 else None
         if variant is None:
             return self
-        return self.model_copy(update={**dict(variant), "parameters": self.parameters | variant.parameters})
+        return self.model_copy(update=dict(variant))
 
 
 @cache
@@ -84,6 +107,24 @@ def model_name(name: str) -> str | None:
     """The catalog's own name for a disease, however it was typed."""
     plain = plain_spelling(name)
     return next((own for own, each in known_diseases().items() if plain in (own, *each.aliases)), None)
+
+
+def disease_of(model: str) -> str:
+    """The catalog's name for the disease that a model is of."""
+    return (model != OWN_MODEL and known_diseases()[model].other_model_of) or model
+
+
+def default_name(model: str) -> str:
+    return (model != OWN_MODEL and known_diseases()[model].watched_as) or model
+
+
+def model_taking(model: str, parameters: Mapping[str, Any]) -> str:
+    """Another model of the same disease, if only that has these parameters, as in older configurations."""
+    for name in (model, *(name for name, each in known_diseases().items() if each.other_model_of == model)):
+        own = known_diseases()[name].parameters
+        if parameters.keys() <= own.keys() and parameters.get("method") in (None, own["method"]):
+            return name
+    return model
 
 
 def find_model(name: str) -> str:

@@ -87,7 +87,7 @@ class HiddenInfections(ABC):
         tracker.apply_cover(self._copies.values(), hour.start)
         for name, watch in self._copies.items():
             event = watch.step(self._worst(hour, name) if self._doubted else hour, tracker.stages.growth)
-            if event and event.infection and self._hours >= self._least_hours:
+            if event and event.infection and event.level == "high" and self._hours >= self._least_hours:
                 self.suspected.setdefault(name, event.infection)
         for name, suspected in list(self.suspected.items()):
             if tracker.periods[name] and tracker.periods[name][-1].time > max(suspected.start, self._last):

@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from leafwatch.agronomy.catalog import (
     MODELS,
     OWN_MODEL,
+    default_name,
+    disease_of,
     find_model,
     known_diseases,
     model_name,
+    model_taking,
 )
 from leafwatch.agronomy.crops import GROWING, crop_name, find_crop, find_stage, known_crops, plain_spelling
 from leafwatch.agronomy.infection.machine import Parameters
 from leafwatch.agronomy.season import DayOfYear, SeasonSettings
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation, Name, plain_keys, problem_of
 from leafwatch.records.diary import LastYear, Resistance
 from leafwatch.records.stage import Stage
@@ -60,6 +64,8 @@ class DiseaseSettings(SeasonSettings):
         table |= {key: [table[key]] for key in ("crops", "stages") if isinstance(table.get(key), str)}
         model = find_model(table["model"])
         if model != OWN_MODEL:
+            if isinstance(table.get("parameters"), dict):
+                model = model_taking(model, plain_keys(table["parameters"]))
             disease = known_diseases()[model]
             defaults = disease.model_dump(include={"incubation_days", "symptom_labels"})
             if not disease.borrowed_for:
@@ -71,7 +77,7 @@ class DiseaseSettings(SeasonSettings):
                     [str(crop_name(str(each))) for each in crops] if isinstance(crops, list | tuple) else []
                 )
                 defaults["stages"] = disease.on_crops(names).stages
-            return defaults | {"name": model} | table | {"model": model}
+            return defaults | {"name": default_name(model)} | table | {"model": model}
         if misplaced := sorted(table.keys() & MODELS.load(OWN_MODEL).model_fields):
             raise ValueError(f"put {', '.join(misplaced)} under a line [diseases.parameters]")
         if "name" not in table:
@@ -111,11 +117,27 @@ class DiseaseSettings(SeasonSettings):
         return self.model != OWN_MODEL and known_diseases()[self.model].is_bacterial
 
     @property
+    def may_order(self) -> Literal["spray", "scout"]:
+        return "spray" if self.model == OWN_MODEL else known_diseases()[self.model].may_order
+
+    @property
+    def how_to_scout(self) -> list[Reason]:
+        if self.model == OWN_MODEL:
+            return []
+        return [Reason(code) for code in known_diseases()[self.model].on_crops(self.crops).how_to_scout]
+
+    def is_named(self, typed: str) -> bool:
+        """Whether a user means this disease, by its own name or by that of any model of it."""
+        model = model_name(typed)
+        is_same = model is not None and disease_of(model) == disease_of(self.model)
+        return is_same or plain_spelling(typed) == plain_spelling(self.name)
+
+    @property
     def title(self) -> str:
         if self.model == OWN_MODEL:
             return self.name
         title = known_diseases()[self.model].title
-        return title if self.name == self.model else f"{title} ({self.name})"
+        return title if self.name == default_name(self.model) else f"{title} ({self.name})"
 
 
 _AnyCase = BeforeValidator(lambda typed: str(typed).strip().lower())
@@ -173,14 +195,14 @@ def select_diseases(
     notes: list[str] = []
     hosts: dict[str, list[CropSettings]] = {}
     for crop in crops:
-        models = [model for model in crop_models(crop.name, setting) if model not in crop.skip]
-        notes += crop_notes(crop.name, models)
+        models = crop_models(crop.name, setting, crop.skip)
+        notes += crop_notes(crop.name, models, setting)
         for model in models:
             hosts.setdefault(model, []).append(crop)
     selected = {model: _disease_of(model, its_crops) for model, its_crops in hosts.items()}
     for name, disease in named.items():
-        if disease.model in selected:
-            named[name] = _following(disease, selected[disease.model].crops)
+        if own := selected.get(disease.model) or selected.get(disease_of(disease.model)):
+            named[name] = _following(disease, own.crops)
     watched = list((selected | named).values())
     return watched, notes + [note for disease in watched for note in _disease_notes(disease, setting)]
 
@@ -199,23 +221,29 @@ def _disease_of(model: str, crops: Sequence[CropSettings]) -> DiseaseSettings:
     return disease if others else disease.model_copy(update={"season_start": start, "season_end": end})
 
 
-def crop_models(crop: str, setting: Cultivation | None) -> list[str]:
+def crop_models(crop: str, setting: Cultivation | None, skip: Sequence[str] = ()) -> list[str]:
+    """Another model of a disease is watched only where the usual one is skipped, and it is not."""
+    skipped = set(map(default_name, skip))
     return [
         name
         for name, disease in known_diseases().items()
         if crop in disease.crops + disease.borrowed_for
-        and not (disease.field_only and setting == "greenhouse")
+        and not (disease.field_only if setting == "greenhouse" else disease.greenhouse_only)
+        and default_name(name) not in skipped
+        and disease.other_model_of in (None, *skipped)
     ]
 
 
-def crop_notes(crop: str, models: Sequence[str]) -> list[str]:
+def crop_notes(crop: str, models: Sequence[str], setting: Cultivation | None) -> list[str]:
     notes = [f"{crop}: watching {', '.join(models) or 'nothing'}."]
     for model in models:
         disease = known_diseases()[model]
         if crop in disease.borrowed_for:
-            origin = " and ".join(disease.crops) or "another crop"
+            origin = " and ".join(each for each in disease.crops if each not in disease.on) or "another crop"
             notes.append(f"{crop}: the parameters of {model} are borrowed from {origin}.")
-    if uncovered := known_crops()[crop].not_covered:
+    only_under_cover = set(crop_models(crop, "greenhouse")).difference(crop_models(crop, setting))
+    titles = sorted(known_diseases()[model].title.lower() for model in only_under_cover)
+    if uncovered := [*titles, *known_crops()[crop].not_covered]:
         notes.append(f"{crop}: no model covers {', '.join(uncovered)}; keep scouting for them.")
     return notes
 

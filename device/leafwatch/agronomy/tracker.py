@@ -58,7 +58,11 @@ class RiskTracker:
 
     def step(self, hour: Hour) -> Events:
         self.start, self.end = self.start or hour.start, hour.start + HOUR
-        growth = self.stages.step(hour)
+        yesterday, growth = self.stages.growth, self.stages.step(hour)
+        if growth is not yesterday:
+            traits = self.diary.traits_at(hour.start + DAY)
+            for watch in self.watches:
+                watch.traits = traits
         self.cover.step(hour)
         bare = self.apply_cover(self.watches, hour.start)
         events: Events = []
@@ -128,7 +132,7 @@ class RiskTracker:
         """The period as a record, with what the sprays up to `now` have done about it."""
         settled = period.settled or period.time
         protection = self._protection(disease, period)
-        is_curable = not protection and period.kind != SPRAY_DUE
+        is_curable = not protection and period.kind not in (SPRAY_DUE, "favourable")
         cure = self.cover.curing(disease, period.start, settled, now) if is_curable else None
         met_by = protection or cure
         return Infection(
@@ -148,6 +152,7 @@ class RiskTracker:
             product=met_by.spray.product.name or None if met_by else None,
             symptoms_from=period.symptoms_from,
             settled=period.settled,
+            wetness_source=period.wetness_source,
         )
 
     def infections(self, now: datetime) -> list[Infection]:

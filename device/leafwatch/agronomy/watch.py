@@ -7,9 +7,9 @@ so that no state is much older than a year.
 from collections import deque
 from collections.abc import Mapping
 from datetime import date, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal, get_args
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
@@ -21,10 +21,12 @@ from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Level
+from leafwatch.records.diary import LastYear, Resistance, Traits
 from leafwatch.records.hour import HOUR, Hour
 
 _CARRIED_OVER_H = 30 * 24
 _WEEK_H = 7 * 24
+_WORST_YEAR_FIRST: tuple[LastYear | None, ...] = ("much", "some", None, "none")
 _STANDS = {
     "light": "light-infection-stands",
     "moderate": "moderate-infection-stands",
@@ -37,10 +39,11 @@ class Watch(Copyable):
     def __init__(self, disease: DiseaseSettings, place: Place) -> None:
         self.disease = disease
         self.in_season = True
+        self.growth: Growth | None = None
+        self.traits: Mapping[str, Traits] = {}  # by crop, which count from the next day's beginning
         self._place = place
         self._machine = disease.rules.machine(place)
         self._crops: Mapping[str, Growth] | None = None
-        self._growth: Growth | None = None
         self._is_within_dates = True
         self._season: tuple[date | None, int | None] | None = None
         self._last_starts: dict[str, datetime] = {}  # by an event's stage
@@ -83,7 +86,7 @@ class Watch(Copyable):
             names = [NEED_NAMES.get(need) or QUANTITIES[need].label for need in lacking]
             gap = Reason("hour-lacks-readings", quantities=names)
             explanation.reasons = [gap, *(explanation.reasons if level != "none" else ())]
-        if infection and infection.kind != "spray-due":
+        if infection and infection.kind not in ("spray-due", "favourable"):
             if level == "high":
                 explanation.reasons.insert(0, Reason(_STANDS[infection.grade], time=infection.time))
             elif level == "none":
@@ -118,11 +121,19 @@ class Watch(Copyable):
     def spray_interval_days(self) -> int | None:
         return self._machine.spray_interval_days() if self.in_season else None
 
+    def spores_waiting(self) -> float | None:
+        return self._machine.spores_waiting() if self.in_season else None
+
+    @property
+    def is_wetting(self) -> bool:
+        """Whether the leaves are wet, and on the way to an infection."""
+        return bool(self._recent and self._recent[-1].wet) and self.level() in ("low", "moderate")
+
     def _begin_day(self, today: date, crops: Mapping[str, Growth]) -> None:
         disease, place = self.disease, self._place
         own = [crops[name] for name in disease.crops]
         susceptible = [growth for growth in own if self._has_tissue(growth)]
-        self._growth = growth = next(iter(susceptible or own), None)
+        self.growth = growth = next(iter(susceptible or own), None)
         year = (
             disease.season_year(today, last_midwinter(place, today).isoformat()[5:])
             if place.date_known
@@ -139,8 +150,19 @@ class Watch(Copyable):
             starts_a_sum = disease.rules.accumulates and (planted or disease.season_start)
             self._restart(carries_over=self._season is not None and not starts_a_sum)
             self._season = season
+        self._tell_traits()
         if growth:
             self._machine.begin_day(growth)
+
+    def _tell_traits(self) -> None:
+        """Of several crops, the one most at risk counts."""
+        name, crops = self.disease.name, [self.traits.get(crop) for crop in self.disease.crops]
+        resistances = {each.resistance.get(name, "susceptible") if each else "susceptible" for each in crops}
+        last_years = {each and each.last_year.get(name) for each in crops}
+        self._machine.know_crop(
+            next((each for each in get_args(Resistance) if each in resistances), "susceptible"),
+            next((each for each in _WORST_YEAR_FIRST if each in last_years), None),
+        )
 
     def _has_tissue(self, growth: Growth) -> bool:
         possible = growth.possible
@@ -153,7 +175,7 @@ class Watch(Copyable):
         return not possible.isdisjoint(watched)
 
     def _why_out_of_season(self) -> list[Reason]:
-        growth, dates = self._growth, self.disease.season_dates
+        growth, dates = self.growth, self.disease.season_dates
         if dates and not self._is_within_dates:
             return [Reason("out-of-season-dates", first=dates[0], last=dates[1])]
         if growth is None:
@@ -170,6 +192,7 @@ class Watch(Copyable):
 
     def _restart(self, carries_over: bool) -> None:
         last, self._machine = self.infection, self.disease.rules.machine(self._place)
+        self._tell_traits()
         hours = _CARRIED_OVER_H if carries_over else self.disease.rules.lead_in_h
         for hour in islice(self._recent, max(len(self._recent) - hours, 0), None):
             self._machine.step(hour)
@@ -188,6 +211,14 @@ class Watch(Copyable):
         days = self.disease.rules.days_to_symptoms(fmean(temps)) if temps else 0
         return round(min(max(days, fewest), most), 1)
 
+    def _wetness_source(self, start: datetime) -> Literal["measured", "estimated"] | None:
+        """Whether a sensor saw most wet hours since `start`. A model of humid hours only infers wetness."""
+        if "wet" not in self.disease.needs:
+            return "estimated" if "rh_pct" in self.disease.needs else None
+        hours = takewhile(lambda hour: hour.start >= start, reversed(self._recent))
+        measured = [hour.wetness_source == "measured" for hour in hours if hour.wet]
+        return "measured" if measured and fmean(measured) >= 0.5 else "estimated"
+
     def _keep_distinct(self, event: Event, hour: Hour) -> None:
         """A model rebuilt at midwinter may date a new event from the start of one that was told already."""
         if self._last_starts.get(event.stage) == event.start:
@@ -198,12 +229,17 @@ class Watch(Copyable):
 
     def _completed(self, event: Event) -> Event:
         evidence = event.explanation.evidence
-        if self._growth:
-            evidence |= {"stage": self._growth.stage, "stage_source": self._growth.source}
+        if self.growth:
+            evidence |= {"stage": self.growth.stage, "stage_source": self.growth.source}
         if event.infection:
-            event.infection = infection = self.amend(incubation=self._days_to_symptoms() * DAY)
+            source = event.infection.wetness_source or self._wetness_source(event.infection.start)
+            infection = self.amend(incubation=self._days_to_symptoms() * DAY, wetness_source=source)
+            event.infection = infection
             evidence |= {"grade": infection.grade, "symptoms_from": infection.symptoms_from.isoformat()}
             if infection.kind:
                 evidence["infection_kind"] = infection.kind
-            event.explanation.reasons.append(Reason("symptoms-show-from", day=infection.symptoms_from))
+            if source:
+                evidence["wetness_source"] = source
+            look = [Reason("symptoms-show-from", day=infection.symptoms_from)]
+            event.explanation.reasons += self.disease.how_to_scout if infection.kind == "favourable" else look
         return event

@@ -11,12 +11,32 @@ from leafwatch.records.hour import Hour, WetnessSource
 HISTORY_HOURS = 72
 # Indoors 90 % caught a third of the wet hours; 84.5 % is what Wang et al. (2019) calibrated in Almería.
 RULE_RH_PCT: dict[Cultivation, float] = {"field": 90, "greenhouse": 84.5}
+SATURATED_RH_PCT = 95
 
 Estimator = Callable[[Sequence[Hour]], list[bool | None]]
 
 
 def rule_estimator(setting: Cultivation) -> Estimator:
-    return threshold_estimator(RULE_RH_PCT[setting])
+    return _by_degrees if setting == "greenhouse" else threshold_estimator(RULE_RH_PCT[setting])
+
+
+def _by_degrees(hours: Sequence[Hour]) -> list[bool | None]:
+    """Under cover, a share of the humid hours is wet: none at 84.5 %, a quarter at 90 % and all from 95 %.
+
+    Many houses are run at the paper's threshold with dry leaves. The curve is this project's own.
+    """
+    lowest = RULE_RH_PCT["greenhouse"]
+    estimates: list[bool | None] = []
+    water = 0.0
+    for hour in hours:
+        humidity = min(((hour.rh_pct or 0) - lowest) / (SATURATED_RH_PCT - lowest), 1)
+        # Starting afresh each day keeps an estimate from depending on the distant past.
+        if humidity <= 0 or hour.start.hour == 12:
+            water = 0
+        water += max(humidity, 0) ** 2
+        estimates.append(None if hour.rh_pct is None else water >= 1)
+        water %= 1
+    return estimates
 
 
 def threshold_estimator(rh_pct: float) -> Estimator:

@@ -42,7 +42,7 @@ def _crop(name: str) -> dict[str, Any]:
     from leafwatch.agronomy.crops import crop_stages, known_crops
     from leafwatch.agronomy.settings import crop_models
 
-    models = crop_models(name, "field")
+    models = list(dict.fromkeys([*crop_models(name, "field"), *crop_models(name, "greenhouse")]))
     return {
         "type": "crop",
         "name": name,
@@ -54,10 +54,10 @@ def _crop(name: str) -> dict[str, Any]:
 
 
 def _overview(entries: list[dict[str, Any]]) -> Iterator[str]:
-    yield f"{'DISEASE':<24}{'METHOD':<15}PATHOGEN"
+    yield f"{'DISEASE':<26}{'METHOD':<18}PATHOGEN"
     for entry in entries:
         if entry["type"] == "disease":
-            yield f"{entry['name']:<24}{entry['parameters']['method']:<15}{entry['pathogen']}"
+            yield f"{entry['name']:<26}{entry['parameters']['method']:<18}{entry['pathogen']}"
     yield f"\n{'CROP':<12}DISEASES (* with parameters borrowed from another crop)"
     for entry in entries:
         if entry["type"] == "crop":
@@ -68,7 +68,7 @@ def _overview(entries: list[dict[str, Any]]) -> Iterator[str]:
 
 def _details(entry: dict[str, Any], indent: str = "") -> Iterator[str]:
     for key, value in entry.items():
-        if key == "type" or value in ([], {}) or value is False:
+        if key == "type" or value in ([], {}, None) or value is False:
             continue
         if isinstance(value, dict):
             yield f"{indent}{key}"

@@ -21,10 +21,16 @@ class Infection(BaseModel):
     time: AwareDatetime = Field(description="When the infection was complete.")
     end: AwareDatetime
     grade: Grade
-    kind: str | None = Field(description="Such as primary, summer, or spray-due for a sum at its threshold.")
+    kind: str | None = Field(
+        description="Such as primary or summer; spray-due for a sum at its threshold, and favourable for a "
+        "week in which to scout."
+    )
     wet_hours: float | None
     mean_temp_c: float | None
     rain_mm: float | None
+    wetness_source: Literal["measured", "estimated"] | None = Field(
+        None, description="Whether a sensor saw the leaves wet. Null for a model of temperature alone."
+    )
     cover: Literal["protected", "cured", "unprotected"]
     sprayed: AwareDatetime | None = Field(description="The spray that protected or cured.")
     product: str | None

@@ -302,3 +302,8 @@ def test_wet_leaves_without_a_temperature_are_unknown():
 def test_estimated_wetness_is_owned_up_to():
     (high,) = Run("apple-scab", wet(4) + wet(2, wetness_source="estimated")).high
     assert Reason("wet-hours-estimated", estimated_h=2) in high.reasons
+
+
+@pytest.mark.parametrize(("temp_c", "hours"), [(18.5, 12.2), (9, NEVER), (30, NEVER)])
+def test_anthracnose_on_olive_has_its_own_curve(temp_c, hours):
+    assert DiseaseSettings(model="anthracnose", crops=["olive"]).rules.hours_needed(temp_c) == hours

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from leafwatch.agronomy.wetness import rule_estimator, threshold_estimator
+from leafwatch.agronomy.wetness import RULE_RH_PCT, threshold_estimator
 from leafwatch.inference.wetness.inputs import INPUTS
 from leafwatch_train.report import Report, Training
 from leafwatch_train.report.effects import add_effects, effects
@@ -83,7 +83,7 @@ def write_report(
     for season in tests:
         site_rule = threshold_estimator(comparison.fitted[CALIBRATED_RULE].settings["rh_pct"])
         tested[season.name] = {
-            RULE: score_on(season, rule_estimator(options.place)),
+            RULE: score_on(season, threshold_estimator(RULE_RH_PCT[options.place])),
             CALIBRATED_RULE: score_on(season, site_rule),
             out.name: file_scores["test"][season.name],
         }

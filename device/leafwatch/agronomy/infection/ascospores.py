@@ -20,6 +20,8 @@ from leafwatch.records.hour import Hour
 from leafwatch.records.infection import GRADES, Grade
 
 _DAYLIGHT_HOURS = range(6, 20)
+# Until the season is over, some are always left.
+_SOME_SPORES = 1e-4
 
 
 class Ascospores(Settings):
@@ -123,6 +125,12 @@ class ScabMachine(WetPeriodMachine):
                 if supply.last_day in (None, local.date()):
                     self._releases.append((hour.start, supply.release(local, hour.rain_mm, hour.air_temp_c)))
         return super().step(hour)
+
+    def spores_waiting(self) -> float | None:
+        supply = self._supply
+        if supply and supply.last_day:
+            return 0
+        return max(supply.ripe - supply.released, _SOME_SPORES) if supply and supply.is_exact else None
 
     def _kind(self, period: WetPeriod) -> InfectionKind | None:
         supply = self._supply

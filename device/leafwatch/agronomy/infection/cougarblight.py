@@ -20,10 +20,12 @@ from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Level
+from leafwatch.records.diary import LastYear, Resistance
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Grade
 
 History = Literal["none", "last year", "active"]
+_HISTORY: dict[LastYear, History] = {"none": "none", "some": "last year", "much": "active"}
 _WARMTH_H = 96
 # Maryblyt's 103 °F·days above 55 °F. Even a cool week has warm afternoons, and spring gets warmer.
 _SYMPTOMS_DD, _SYMPTOMS_BASE_C, _LEAST_DD_A_DAY = 57.2, 12.8, 3
@@ -33,7 +35,7 @@ class CougarBlight(Parameters):
     lead_in_h: ClassVar[int] = _WARMTH_H
 
     method: Literal["cougarblight"]
-    blight_nearby: History = Field(description="Whether there is or was fire blight in the neighbourhood.")
+    blight_nearby: History = Field(description="Fire blight in the neighbourhood, unless `last_year` says.")
     thresholds: dict[History, tuple[float, float]] = Field(
         min_length=3, description="Four days' sums of high and of extreme risk, for each `blight_nearby`."
     )
@@ -67,6 +69,10 @@ class CougarBlightMachine(Machine):
         self._warmth = 0.0
         self._warned_until = EPOCH
         self._clear_wetting()
+
+    def know_crop(self, resistance: Resistance, last_year: LastYear | None) -> None:
+        history = _HISTORY[last_year] if last_year else self._parameters.blight_nearby
+        self._high, self._extreme = self._parameters.thresholds[history]
 
     def _clear_wetting(self, warmth: float = 0, resumes: datetime | None = None) -> None:
         self._resumes = resumes

@@ -18,6 +18,7 @@ from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
 from leafwatch.records.alert import Level
+from leafwatch.records.diary import LastYear, Resistance
 from leafwatch.records.hour import Hour
 from leafwatch.records.infection import Grade
 
@@ -26,7 +27,7 @@ SHORT_GAP_H = 3
 # About as long as a curative spray, or a delayed protective one, is still worth making.
 HIGH_VALID_FOR = 2 * DAY
 
-InfectionKind = Literal["primary", "secondary", "summer", "blossom", "spray-due"]
+InfectionKind = Literal["primary", "secondary", "summer", "blossom", "spray-due", "favourable"]
 _HEADLINES = {
     None: "infected",
     "primary": "infected-primary",
@@ -40,7 +41,8 @@ _HEADLINES = {
 class InfectionPeriod(NamedTuple):
     """An infection that began at `start`, was complete at `time`, and has lasted until `end` so far.
 
-    One of the kind "spray-due" is many small infections whose sum has reached a threshold.
+    One of the kind "spray-due" is many small infections whose sum has reached a threshold. One of the
+    kind "favourable" is only a week in which to scout.
     """
 
     start: datetime
@@ -54,6 +56,7 @@ class InfectionPeriod(NamedTuple):
     incubation: timedelta = timedelta()
     settled: datetime | None = None  # when its weather had come, for a model that waits for the day's end
     resumes: datetime | None = None  # the start of the infection whose wetting has outlasted a cover
+    wetness_source: Literal["measured", "estimated"] | None = None
 
     @property
     def first_start(self) -> datetime:
@@ -94,6 +97,9 @@ class Machine(Copyable, ABC):
     def begin_day(self, growth: Growth) -> None:
         """Tells the model where the crop stands. A model that is never told assumes the worst."""
 
+    def know_crop(self, resistance: Resistance, last_year: LastYear | None) -> None:
+        """Tells the model what the grower has said about this disease on the crop."""
+
     @abstractmethod
     def step(self, hour: Hour) -> Event | None: ...
 
@@ -109,6 +115,10 @@ class Machine(Copyable, ABC):
 
     def spray_interval_days(self) -> int | None:
         """The days between sprays that the model calls for now, if it times them."""
+        return None
+
+    def spores_waiting(self) -> float | None:
+        """The share of the spring's spores that is ripe and unreleased, if known. 0 once they are spent."""
         return None
 
     def spray(self) -> None:

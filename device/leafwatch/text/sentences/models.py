@@ -14,6 +14,8 @@ SENTENCES: Sentences = {
     "infection-building": "infection is building up, and a spray will soon be due.",
     "infection-by-tomorrow": "infection by tomorrow if this weather lasts.",
     "infection-if-wet": "infection at about {time:clock} {time:on_day} if the leaves stay wet.",
+    "infection-if-humid": "infection within hours if the air stays this humid.",
+    "time-to-scout": "the last week has favoured it, so look for it now.",
     "infection-if-flowers-wet": "infection if open flowers get wet {until:before}.",
     "infection-not-ruled-out": "infection cannot be ruled out {day:on_day}.",
     "some-infection-possible": "some infection is possible {day:on_day}.",
@@ -93,6 +95,32 @@ SENTENCES: Sentences = {
     ),
     "hutton-last-day": "The last day was that humid for {humid_h}, and its coldest hour was {temp_c}.",
     "powdery-mildew-index": "Long spells at {low_c} to {high_c} put infection pressure at {index} of 100.",
+    "simcast-blight": (
+        "Humid spells have added {count} blight unit, and {spray_at} call for a spray.",
+        "Humid spells have added {count} blight units, and {spray_at} call for a spray.",
+    ),
+    "simcast-fungicide": (
+        "The last spray has weathered by {count} unit, and lasts for {most}.",
+        "The last spray has weathered by {count} units, and lasts for {most}.",
+    ),
+    # Models of humid hours.
+    "blight-spell": (
+        "Blight needs {needed_h} in a row at {rh_pct} humidity and {temp_c} or more, and has had {spell_h}."
+    ),
+    "blight-hours": (
+        "A long mild, humid spell has given blight {count} hour in which to infect.",
+        "A long mild, humid spell has given blight {count} hours in which to infect.",
+    ),
+    "blight-weather-was": "There was blight weather {day:on_day}, which calls for a week of cover.",
+    "favourable-hours": (
+        "In the last week {count} hour favoured it, and {scout_from_h} call for a look at the crop.",
+        "In the last week {count} hours favoured it, and {scout_from_h} call for a look at the crop.",
+    ),
+    "yunis-week": (
+        "In the last week the leaves were wet for {wet_h} a day, and the nights were mild for {mild_h}. "
+        "Outbreaks follow when these exceed {most_wet_h} and {most_mild_h}."
+    ),
+    "yunis-remedy": "Vent or heat until the leaves are wet for less than {most_wet_h} a day.",
     # The weather record.
     "gap-suspected": "The hours that were not recorded may have held an infection.",
     "gap-may-hide": (
