@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from leafwatch.inference.prediction.manifest import Forecasting, Head, Input, Layout, Margins, TableManifest
+from leafwatch.inference.prediction.manifest import (
+    Head,
+    Input,
+    Margins,
+    RowKeys,
+    SeverityScope,
+    TableManifest,
+)
 from leafwatch_train.export import write_model
 from leafwatch_train.learning.graph import GraphBuilder
 
@@ -47,10 +54,10 @@ def severity_model(path, beats=(True, True), quantity="rain_mm", season=range(20
         )
         for name, used, good in zip(outputs, inputs[:0:-1], beats, strict=True)
     ]
-    layout = Layout(year="year", week="week", location="place")
-    forecasting = Forecasting(layout=layout, season=list(season), ceiling=100, high_from=30)
+    layout = RowKeys(year="year", week="week", location="place")
+    scope = SeverityScope(layout=layout, season=list(season), ceiling=100, high_from=30)
     example = {"numbers": np.ones((1, 3), np.float32)}
-    return _write(path, "severity", inputs, heads, graph.finish(example, outputs), example, forecasting)
+    return _write(path, "severity", inputs, heads, graph.finish(example, outputs), example, scope)
 
 
 def survey_model(path, beats=True, thresholds=(0, 10)):
@@ -78,7 +85,7 @@ def survey_model(path, beats=True, thresholds=(0, 10)):
     return _write(path, "survey", inputs, heads, graph.finish(example, outputs), example)
 
 
-def _write(path, task, inputs, heads, network, example, forecasting=None):
+def _write(path, task, inputs, heads, network, example, scope=None):
     manifest = TableManifest(
         task=task,
         name=path.stem,
@@ -87,7 +94,7 @@ def _write(path, task, inputs, heads, network, example, forecasting=None):
         inputs=inputs,
         heads=heads,
         beats_baseline=any(head.beats_baseline for head in heads),
-        forecasting=forecasting,
+        scope=scope,
     )
     write_model(path, network, manifest, example)
     return str(path)

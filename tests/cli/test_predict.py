@@ -65,7 +65,7 @@ def test_a_survey_table_as_a_spreadsheet_saves_it(predict, tmp_path):
     assert (column(result, "row"), column(result, "line")) == ([1, 2], [4, 6])
     assert column(result, "flags") == [[], ["Ca is 9.5, outside the training range of 1 to 9."]]
     assert predict(table, model=model).stdout.startswith(
-        "Line 4: Risk moderate. Incidence is above 0 with a probability of 45 %."
+        "Line 4: Risk moderate. The probability is 45 % that incidence is above 0."
     )
 
 

@@ -47,5 +47,5 @@ def write_model(
         tolerance=tolerance,
     )
     manifest = manifest.model_copy(update={"self_test": self_test})
-    onnx.helper.set_model_props(network, {METADATA_KEY: manifest.model_dump_json()})
+    onnx.helper.set_model_props(network, {METADATA_KEY: manifest.model_dump_json(by_alias=True)})
     write_durably(path, network.SerializeToString())

@@ -35,7 +35,7 @@ def list_models(config_path: Path, as_json: bool) -> None:
         paths |= {Path(use.model).stem: Path(use.model) for use in config.model_uses if "/" in use.model}
     for name, path in paths.items():
         try:
-            manifest = check_model(path).model_dump(mode="json", exclude={"self_test"})
+            manifest = check_model(path).model_dump(mode="json", by_alias=True, exclude={"self_test"})
             about = (
                 f"{manifest['task']} model, by {manifest['method']}: {', '.join(manifest.get('classes', []))}"
             )

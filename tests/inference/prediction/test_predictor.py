@@ -57,7 +57,7 @@ def test_scouting_is_preferred_unless_only_the_other_head_beats_its_baseline(sev
     [
         (
             {"week": 19, "rain_1w_before": 1},
-            "Week 19 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 October).",
+            "Week 19 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 Oct).",
         ),
         ({"rain_1w_before": 1}, "The week of the year is missing."),
         ({"week": 30, "rain_1w_before": "NA"}, "Too much is missing: rain_1w_before."),
@@ -104,7 +104,7 @@ def test_a_form_gets_every_problem_at_once_by_input(tmp_path):
     answer = answer_form(model, {"week": "2", "rain_1w_before": "-30", "blast_1w_before": "140"})
     assert (answer.value, answer.level) == (None, "unknown")
     assert answer.problems == {
-        "week": "Week 2 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 October).",
+        "week": "Week 2 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 Oct).",
         "rain_1w_before": "-30 mm is impossible; give a number from 0 to 5500.",
         "blast_1w_before": "140 is impossible; give a number from 0 to 100.",
     }
@@ -117,7 +117,7 @@ def test_a_form_shows_the_season_and_the_levels_that_its_answer_has(tmp_path):
     typed = {"week": "30", "blast_1w_before": "59"}
     assert [answer_form(model, typed, each).level for each in (None, settings)] == ["high", "moderate"]
     form = read_form(model, settings)
-    assert "14 May to 7 October" in form.season
+    assert "14 May to 7 Oct" in form.season
     assert form.levels == "Risk is moderate from a severity of 40, and high from 80."
     assert [each.label for each in form.fields] == ["Week", "Rain", "Severity scouted last week"]
 
@@ -149,7 +149,7 @@ def test_a_heading_gives_plain_words_and_limits(
 ):
     wanted = Input(name=heading, label=heading, column=heading, low=low, high=high)
     limits = input_limits(survey.manifest, wanted)
-    assert (label_of(wanted), learned_range(wanted)) == (label, shown)
+    assert (label_of(wanted), " to ".join(learned_range(wanted))) == (label, shown)
     assert (limits.allow(impossible), limits.allow(possible)) == (False, True)
 
 

@@ -50,9 +50,9 @@ def test_weather_that_is_already_lagged(read):
 
 
 def test_zeros_are_real_unless_the_user_says_otherwise(read):
-    assert read().forecasting.season == list(range(21, 40))
+    assert read().scope.season == list(range(21, 40))
     records = read(zeros_missing=True)
-    assert records.forecasting.season == list(range(23, 40))
+    assert records.scope.season == list(range(23, 40))
     assert np.isnan(records.columns["blast_1w_before"][0])
 
 
@@ -77,7 +77,7 @@ def test_fahrenheit_is_not_taken_for_the_nodes_celsius(read):
     ("scale", "maximum", "ceiling"), [(2, None, 100), (0.5, None, 8.5), (0.5, 9, 9), (10, None, 170)]
 )
 def test_the_top_of_the_scale(read, scale, maximum, ceiling):
-    assert read(scale=scale, maximum=maximum).forecasting.ceiling == ceiling
+    assert read(scale=scale, maximum=maximum).scope.ceiling == ceiling
 
 
 @pytest.mark.parametrize(

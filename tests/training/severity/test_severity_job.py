@@ -142,8 +142,8 @@ def test_no_score_of_a_tested_row_reaches_its_forecast(places, years):
     assert len(one) == 4
     for method, tuned in one.items():
         assert tuned.loss == other[method].loss
-        assert np.isfinite(tuned.test_forecasts[splits[-1].test]).all()
-        np.testing.assert_array_equal(tuned.test_forecasts, other[method].test_forecasts)
+        assert np.isfinite(tuned.test_predictions[splits[-1].test]).all()
+        np.testing.assert_array_equal(tuned.test_predictions, other[method].test_predictions)
 
 
 def test_figures_keep_the_sign_of_r():

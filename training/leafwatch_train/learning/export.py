@@ -23,7 +23,7 @@ class Source(Protocol):
 
 def export(path: Path, manifest: TableManifest, heads: Mapping[str, Source], columns: Columns) -> None:
     """`columns` are the training rows as the user gave them."""
-    season = manifest.forecasting.season if manifest.forecasting else ()
+    season = manifest.scope.season if manifest.scope else ()
     real = as_model_sees(manifest.inputs, columns, season)
     made_up = as_model_sees(manifest.inputs, _made_up(manifest.inputs), season)
     graph = GraphBuilder()

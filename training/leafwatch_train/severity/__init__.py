@@ -1,1 +1,1 @@
-"""Forecasts severity from weekly weather, the season and scouting records."""
+"""Predicts severity from weekly weather, the season and scouting records."""

@@ -102,7 +102,7 @@ def _named(inputs: list[Input], role: Role) -> tuple[str, ...]:
     return tuple(each.name for each in inputs if each.role == role)
 
 
-class Forecaster:
+class SeverityModel:
     """A design and a candidate, fitted: the source of one head."""
 
     def __init__(self, design: Design, candidate: Candidate, seen: Columns, y: Floats, seed: int) -> None:

@@ -20,7 +20,7 @@ _NOTABLE = 0.05  # of the mean absolute error
 
 
 def preferred(validation: Validation) -> Verdict:
-    """The forecast that answers when it has all its inputs."""
+    """The prediction that answers when it has all its inputs."""
     first = by_preference([each.head for each in validation.verdicts])[0]
     return next(each for each in validation.verdicts if each.head == first)
 
@@ -72,7 +72,7 @@ def what_decides(ranking: Sequence[Scores], labels: Mapping[str, str]) -> list[s
 def two_scores(validation: Validation, judged: Verdict) -> list[str]:
     """The comparison has a row for the very learner and inputs that the file holds, and it may differ."""
     method, figures = judged.tuned.candidate.method, judged.figures
-    fixed = score(validation.records.y, validation.forecasts([judged.tuned.design], method, "year"))["mae"]
+    fixed = score(validation.records.y, validation.predictions([judged.tuned.design], method, "year"))["mae"]
     nested, baseline = figures["mae"], figures["baseline_mae"]
     straddles = fixed is not None and (fixed < baseline) != (nested < baseline)
     if fixed is None or not (straddles or abs(fixed - nested) > _NOTABLE * nested):

@@ -6,7 +6,7 @@ from leafwatch.inference.prediction.manifest import TableManifest
 from leafwatch_train.learning.export import export
 from leafwatch_train.learning.search import take
 from leafwatch_train.report import Training
-from leafwatch_train.severity.designs import Forecaster
+from leafwatch_train.severity.designs import SeverityModel
 from leafwatch_train.severity.records import Records
 from leafwatch_train.severity.report import describe
 from leafwatch_train.severity.validation import Plan, Validation
@@ -18,7 +18,7 @@ def fit_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> T
     trained = {}
     for verdict in validation.verdicts:
         design, rows = verdict.tuned.design, validation.rows(verdict.tuned.design)
-        trained[verdict.head.name] = Forecaster(
+        trained[verdict.head.name] = SeverityModel(
             design, verdict.tuned.candidate, take(validation.seen, rows), records.y[rows], plan.seed
         )
     report, figures = describe(validation, trained)
@@ -33,7 +33,7 @@ def fit_severity(records: Records, plan: Plan, out: Path, credit: str = "") -> T
         inputs=[each for each in records.inputs if each.name in used or each.role == "week"],
         heads=heads,
         beats_baseline=any(head.beats_baseline for head in heads),
-        forecasting=records.forecasting,
+        scope=records.scope,
         scores={
             "measured_on": "the search that made this file, repeated without the year that it was scored on",
             **figures["cross_year"]["model"]["pooled"],

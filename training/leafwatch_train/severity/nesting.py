@@ -1,6 +1,6 @@
 """Tuning inside each fold, at a small cost.
 
-Years (or places) are dealt into five blocks. To forecast one year, settings are tuned on the four blocks
+Years (or places) are dealt into five blocks. To predict one year, settings are tuned on the four blocks
 that it is not in, and the winner is fitted to all other years. So tuning never sees the year, and the
 whole validation needs only the ten fits that leave out two blocks, however many years there are.
 """
@@ -30,13 +30,13 @@ class Split:
 
 @dataclass(frozen=True)
 class Tuned:
-    """A method's best settings for one split. Both sets of forecasts are NaN outside their rows."""
+    """A method's best settings for one split. Both sets of predictions are NaN outside their rows."""
 
     design: Design
     candidate: Candidate
     loss: float
-    tuning_forecasts: Floats
-    test_forecasts: Floats
+    tuning_predictions: Floats
+    test_predictions: Floats
 
 
 def deal(labels: NDArray[Any]) -> list[Mask]:
@@ -75,7 +75,7 @@ class DesignSearch:
         """For each split, by method. Empty where the split leaves too few rows."""
         return [self._tune(split) for split in splits]
 
-    def forecast(self, some: Sequence[Candidate], train: Mask, test: Mask) -> Floats:
+    def predict(self, some: Sequence[Candidate], train: Mask, test: Mask) -> Floats:
         train, test = train & self._rows, test & self._rows
         if train.sum() < LEAST_TO_FIT or not test.any():
             return np.full((len(some), len(self._y)), np.nan)
@@ -84,19 +84,21 @@ class DesignSearch:
         return self._design.to_severity(out_of_fold(some, [fold], self._seed), self._seen)
 
     def _tune(self, split: Split) -> dict[str, Tuned]:
-        forecasts = np.full((len(self._candidates), len(self._y)), np.nan)
+        predictions = np.full((len(self._candidates), len(self._y)), np.nan)
         for block in split.tuning:
             train = np.any(split.tuning, axis=0) & ~block
             if train.tobytes() not in self._grids:
-                self._grids[train.tobytes()] = self.forecast(self._candidates, train, ~train)
-            forecasts[:, block] = self._grids[train.tobytes()][:, block]
-        tried = ~np.isnan(forecasts[0])
+                self._grids[train.tobytes()] = self.predict(self._candidates, train, ~train)
+            predictions[:, block] = self._grids[train.tobytes()][:, block]
+        tried = ~np.isnan(predictions[0])
         if not tried.any():
             return {}
-        losses = np.abs(forecasts - self._y)[:, tried].mean(axis=1)
+        losses = np.abs(predictions - self._y)[:, tried].mean(axis=1)
         best = best_of_each_method(self._candidates, losses)
-        tested = self.forecast([self._candidates[index] for index in best.values()], ~split.test, split.test)
+        tested = self.predict([self._candidates[index] for index in best.values()], ~split.test, split.test)
         return {
-            method: Tuned(self._design, self._candidates[index], float(losses[index]), forecasts[index], test)
+            method: Tuned(
+                self._design, self._candidates[index], float(losses[index]), predictions[index], test
+            )
             for (method, index), test in zip(best.items(), tested, strict=True)
         }

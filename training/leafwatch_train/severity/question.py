@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.inference.prediction import weeks
-from leafwatch.inference.prediction.manifest import Input, Layout
+from leafwatch.inference.prediction.manifest import Input, RowKeys
 from leafwatch.inference.prediction.tensors import is_known
 from leafwatch.tables import Table
 from leafwatch_train.learning.columns import unit_of
@@ -30,7 +30,7 @@ class Question:
     maximum: float | None = None
 
 
-def find_layout(table: Table, question: Question, has_weather_file: bool) -> Layout:
+def find_row_keys(table: Table, question: Question, has_weather_file: bool) -> RowKeys:
     year, location, week, day = (
         name and table.find(name) for name in (question.year, question.location, question.week, question.date)
     )
@@ -50,7 +50,7 @@ def find_layout(table: Table, question: Question, has_weather_file: bool) -> Lay
             f"{table.place}: no column tells which week a row is; name one with --week or --date, "
             "or use --lagged if each row already holds the weather of the week before its score"
         )
-    return Layout(
+    return RowKeys(
         year=year,
         location=location,
         week=None if day else week,
@@ -109,7 +109,7 @@ def _named_input(table: Table, text: str) -> tuple[str, str | None]:
 
 
 def possible_inputs(
-    table: Table, target: str, layout: Layout, quantities: dict[str, str | None], site_inputs: Sequence[str]
+    table: Table, target: str, layout: RowKeys, quantities: dict[str, str | None], site_inputs: Sequence[str]
 ) -> list[Input]:
     is_timed = bool(layout.week or layout.date)
     inputs = [

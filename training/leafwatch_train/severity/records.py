@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from leafwatch.base.errors import InputError
 from leafwatch.inference.prediction import weeks
-from leafwatch.inference.prediction.manifest import Forecasting, Input
+from leafwatch.inference.prediction.manifest import Input, SeverityScope
 from leafwatch.inference.prediction.rows import Dating, WeeklyRows
 from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 from leafwatch.tables import Table
 from leafwatch_train.learning.columns import refuse_if_large, unit_of, with_range
 from leafwatch_train.severity import headings
-from leafwatch_train.severity.question import Question, find_layout, possible_inputs, weather_inputs
+from leafwatch_train.severity.question import Question, find_row_keys, possible_inputs, weather_inputs
 
 LEAST_ROWS = 30
 LEAST_YEARS = 3
@@ -33,13 +33,13 @@ class Records:
     locations: NDArray[Any]
     inputs: list[Input]
     columns: Columns
-    forecasting: Forecasting
+    scope: SeverityScope
     notes: list[str]
 
 
 def read_records(table: Table, question: Question, dating: Dating) -> Records:
     weather = dating.weather
-    target, layout = table.find(question.target), find_layout(table, question, weather is not None)
+    target, layout = table.find(question.target), find_row_keys(table, question, weather is not None)
     rows = WeeklyRows(table, layout, dating)
     y = rows.severity(target)
     quantities = weather_inputs(table, question.inputs, target, weather)
@@ -71,7 +71,7 @@ def read_records(table: Table, question: Question, dating: Dating) -> Records:
     y = y[usable]
     _require_enough(table, target, y, years)
     unit = unit_of(target)
-    forecasting = Forecasting(
+    scope = SeverityScope(
         layout=layout,
         season=season,
         ceiling=_ceiling(table, y, unit, question.maximum),
@@ -80,9 +80,7 @@ def read_records(table: Table, question: Question, dating: Dating) -> Records:
     )
     columns = {name: values[usable] for name, values in columns.items() if is_known(values[usable]).any()}
     inputs = [with_range(each, columns[each.name]) for each in inputs if each.name in columns]
-    return Records(
-        target, unit, y, years, np.array(rows.locations)[usable], inputs, columns, forecasting, notes
-    )
+    return Records(target, unit, y, years, np.array(rows.locations)[usable], inputs, columns, scope, notes)
 
 
 def find_season(scored_weeks: set[int]) -> list[int]:

@@ -13,7 +13,7 @@ from leafwatch_train.learning.search import take
 from leafwatch_train.report import PValue, Report
 from leafwatch_train.report.effects import add_effects, effects
 from leafwatch_train.severity import findings, plots
-from leafwatch_train.severity.designs import Forecaster
+from leafwatch_train.severity.designs import SeverityModel
 from leafwatch_train.severity.scores import Scores, coverage, score_folds
 from leafwatch_train.severity.validation import Validation, Verdict
 
@@ -21,8 +21,8 @@ _TITLES = {"rows": "weeks", "r": "r", "r2": "r²", "mae": "MAE", "pct_mae": "%MA
 
 
 def headline(validation: Validation, across: str = "year") -> Scores:
-    y, (forecasts, low, high) = validation.records.y, validation.as_shipped(across)
-    figures = score_folds(y, forecasts, validation.labels[across])
+    y, (predictions, low, high) = validation.records.y, validation.as_shipped(across)
+    figures = score_folds(y, predictions, validation.labels[across])
     for label, fold in figures["folds"].items():
         rows = validation.labels[across] == label
         fold["coverage"] = coverage(y[rows], low[rows], high[rows])
@@ -30,7 +30,7 @@ def headline(validation: Validation, across: str = "year") -> Scores:
     return figures
 
 
-def describe(validation: Validation, models: Mapping[str, Forecaster]) -> tuple[Report, dict[str, Any]]:
+def describe(validation: Validation, models: Mapping[str, SeverityModel]) -> tuple[Report, dict[str, Any]]:
     records, verdicts, preferred = validation.records, validation.verdicts, findings.preferred(validation)
     report = Report(f"Severity forecast for {records.target}")
     report.warnings += [
@@ -78,16 +78,16 @@ def describe(validation: Validation, models: Mapping[str, Forecaster]) -> tuple[
     return report, figures
 
 
-def _effects(report: Report, validation: Validation, verdict: Verdict, model: Forecaster) -> None:
+def _effects(report: Report, validation: Validation, verdict: Verdict, model: SeverityModel) -> None:
     records = validation.records
 
-    def forecast(columns: Columns) -> Floats:
-        return model.predict(as_model_sees(records.inputs, columns, records.forecasting.season))
+    def predict(columns: Columns) -> Floats:
+        return model.predict(as_model_sees(records.inputs, columns, records.scope.season))
 
     units = {each.name: records.unit if each.role == "scouting" else each.unit for each in records.inputs}
     used = (each for each in records.inputs if each.name in verdict.head.inputs)
     labels = {each.name: f"{label_of(each)} ({units[each.name]})".removesuffix(" ()") for each in used}
-    found = effects(forecast, take(records.columns, validation.rows(verdict.tuned.design)), labels)
+    found = effects(predict, take(records.columns, validation.rows(verdict.tuned.design)), labels)
     add_effects(
         report,
         found,
@@ -105,7 +105,7 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
         "baselines": {name: score_folds(y, each, labels) for name, each in baselines.items()},
         "designs": {
             design.title: {
-                method: score_folds(y, validation.forecasts([design], method, across), labels)
+                method: score_folds(y, validation.predictions([design], method, across), labels)
                 for method in (*learners, BEST)
             }
             for design in validation.designs
@@ -119,7 +119,7 @@ def _leaving_out(report: Report, validation: Validation, across: str) -> dict[st
         f"The model and its baselines by {across}, pooled over all weeks; mean r is over folds.",
     )
     shipped = validation.as_shipped(across)
-    shown = {method: validation.forecasts([published], method, across) for method in learners}
+    shown = {method: validation.predictions([published], method, across) for method in learners}
     shown |= {name: baselines[name] for name in ["calendar"] if name in baselines} | {"the model": shipped[0]}
     report.plot(
         plots.observed_against_predicted(y, shown),
@@ -183,14 +183,14 @@ def _ranking(report: Report, validation: Validation) -> dict[str, list[Scores]]:
 
 
 def _data(report: Report, validation: Validation) -> None:
-    records, forecasting = validation.records, validation.records.forecasting
-    timing = forecasting.layout.date or forecasting.layout.week
-    season = f'Going by "{timing}", it forecasts in weeks {describe_weeks(forecasting.season)} of the year. '
+    records, scope = validation.records, validation.records.scope
+    timing = scope.layout.date or scope.layout.week
+    season = f'Going by "{timing}", it forecasts in weeks {describe_weeks(scope.season)} of the year. '
     report.heading("The data")
     report.text(
         f"{len(records.y)} scored weeks in {len(set(records.years))} years. {season if timing else ''}"
-        f"Forecasts stay between 0 and {forecasting.ceiling:g}; "
-        f"a node calls {forecasting.high_from:.3g} high risk."
+        f"Forecasts stay between 0 and {scope.ceiling:g}; "
+        f"a node calls {scope.high_from:.3g} high risk."
     )
     report.table(
         [

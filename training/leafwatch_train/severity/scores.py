@@ -1,4 +1,4 @@
-"""The figures of a forecast, the test against a baseline, and the conformal interval."""
+"""The figures of a prediction, the test against a baseline, and the conformal interval."""
 
 from typing import Any
 
@@ -16,12 +16,12 @@ SIGNIFICANCE = 0.05
 _LEAST_FOR_A_MARGIN = 30
 
 
-def score(y: Floats, forecasts: Floats) -> Scores:
-    """Over the rows that have a forecast. A figure that they do not define is None."""
-    y, forecasts = y[is_known(forecasts)], forecasts[is_known(forecasts)]
-    varies = len(y) > 2 and np.ptp(y) > 0 and np.ptp(forecasts) > 1e-9
-    r = float(np.corrcoef(y, forecasts)[0, 1]) if varies else None
-    mae = float(np.abs(forecasts - y).mean()) if len(y) else None
+def score(y: Floats, predictions: Floats) -> Scores:
+    """Over the rows that have a prediction. A figure that they do not define is None."""
+    y, predictions = y[is_known(predictions)], predictions[is_known(predictions)]
+    varies = len(y) > 2 and np.ptp(y) > 0 and np.ptp(predictions) > 1e-9
+    r = float(np.corrcoef(y, predictions)[0, 1]) if varies else None
+    mae = float(np.abs(predictions - y).mean()) if len(y) else None
     return {
         "rows": len(y),
         "r": r,
@@ -31,19 +31,21 @@ def score(y: Floats, forecasts: Floats) -> Scores:
     }
 
 
-def score_folds(y: Floats, forecasts: Floats, labels: NDArray[Any]) -> Scores:
+def score_folds(y: Floats, predictions: Floats, labels: NDArray[Any]) -> Scores:
     """Pooled over all rows, the mean over folds (where r keeps its sign), and each fold."""
-    folds = {str(label): score(y[labels == label], forecasts[labels == label]) for label in np.unique(labels)}
+    folds = {
+        str(label): score(y[labels == label], predictions[labels == label]) for label in np.unique(labels)
+    }
     means = {}
     for name in ("r", "r2", "mae", "pct_mae"):
         defined = [fold[name] for fold in folds.values() if fold[name] is not None]
         means[name] = float(np.mean(defined)) if defined else None
-    return {"pooled": score(y, forecasts), "mean": means, "folds": folds}
+    return {"pooled": score(y, predictions), "mean": means, "folds": folds}
 
 
-def paired_p_value(y: Floats, forecasts: Floats, baseline: Floats, years: NDArray[Any]) -> float:
+def paired_p_value(y: Floats, predictions: Floats, baseline: Floats, years: NDArray[Any]) -> float:
     """A one-sided paired t-test on each year's mean error: weeks within a year are not independent."""
-    gain = np.abs(baseline - y) - np.abs(forecasts - y)
+    gain = np.abs(baseline - y) - np.abs(predictions - y)
     known = is_known(gain)
     by_year = np.array([gain[known & (years == year)].mean() for year in np.unique(years[known])])
     if len(by_year) < 2 or gain[known].mean() <= 0:
@@ -52,13 +54,13 @@ def paired_p_value(y: Floats, forecasts: Floats, baseline: Floats, years: NDArra
     return float(student.sf(by_year.mean() / error, len(by_year) - 1))
 
 
-def conformal_margins(y: Floats, forecasts: Floats, years: NDArray[Any], high_from: float) -> Margins:
-    """From forecasts of years that were left out, each year weighing the same.
+def conformal_margins(y: Floats, predictions: Floats, years: NDArray[Any], high_from: float) -> Margins:
+    """From predictions of years that were left out, each year weighing the same.
 
     Many easy zeros would otherwise narrow the interval in the weeks that matter, so they are kept apart.
     """
-    misses = np.abs(np.sqrt(y) - np.sqrt(forecasts))
-    known, near_zero = is_known(forecasts), forecasts < NEAR_ZERO * high_from
+    misses = np.abs(np.sqrt(y) - np.sqrt(predictions))
+    known, near_zero = is_known(predictions), predictions < NEAR_ZERO * high_from
 
     def margin(rows: Mask) -> float:
         rows = rows if rows.sum() >= _LEAST_FOR_A_MARGIN else known

@@ -46,12 +46,12 @@ class Verdict:
 
 
 class Validation:
-    """`across` is "year" or "location": what is left out. Forecasts are NaN where there is none."""
+    """`across` is "year" or "location": what is left out. Predictions are NaN where there is none."""
 
     def __init__(self, records: Records, plan: Plan) -> None:
         self.records, self.plan = records, plan
-        ceiling = records.forecasting.ceiling
-        self.seen = as_model_sees(records.inputs, records.columns, records.forecasting.season)
+        ceiling = records.scope.ceiling
+        self.seen = as_model_sees(records.inputs, records.columns, records.scope.season)
         self.labels: dict[str, NDArray[Any]] = {"year": records.years}
         if len(set(records.locations)) > 1:
             self.labels["location"] = records.locations
@@ -75,11 +75,11 @@ class Validation:
         """All designs of one head learn from the same rows."""
         return is_known(self.seen[design.scouted]) if design.scouted else np.ones(len(self.records.y), bool)
 
-    def forecasts(self, rivals: Sequence[Design], method: str, across: str) -> Floats:
+    def predictions(self, rivals: Sequence[Design], method: str, across: str) -> Floats:
         return np.asarray(self._with_intervals(rivals, method, across)[0])
 
     def as_shipped(self, across: str) -> Floats:
-        """Forecast, low and high, each row from the head that the node would use for it."""
+        """Prediction, low and high, each row from the head that the node would use for it."""
         merged = np.full((3, len(self.records.y)), np.nan)
         contest_of = {contest.name: contest for contest in self.contests}
         for head in by_preference([verdict.head for verdict in self.verdicts]):
@@ -97,7 +97,7 @@ class Validation:
                 np.median(y[~split.test]),
             )
         if self.calendar:
-            found["calendar"] = self.forecasts([self.calendar], BEST, across)
+            found["calendar"] = self.predictions([self.calendar], BEST, across)
         if scouted:
             found["no change"] = self.records.columns[scouted]
         return found
@@ -125,7 +125,7 @@ class Validation:
             for name, each in zip(names, results, strict=True)
         ]
         ranked.sort(key=lambda row: row["r"] or 0)
-        return [{"without": "(nothing)"} | scores.score(self.records.y, tuned.tuning_forecasts), *ranked]
+        return [{"without": "(nothing)"} | scores.score(self.records.y, tuned.tuning_predictions), *ranked]
 
     def _search_of(self, design: Design) -> DesignSearch:
         return DesignSearch(design, self.seen, self.records.y, self.rows(design), self.plan.seed)
@@ -140,29 +140,29 @@ class Validation:
         result = np.full((3, len(self.records.y)), np.nan)
         for index, split in enumerate(self._splits[across]):
             if tuned := self.winner(rivals, method, across, index):
-                forecasts = tuned.test_forecasts[split.test]
+                predictions = tuned.test_predictions[split.test]
                 result[:, split.test] = (
-                    forecasts,
-                    *interval(forecasts, self._margins(tuned), tuned.design.ceiling),
+                    predictions,
+                    *interval(predictions, self._margins(tuned), tuned.design.ceiling),
                 )
         return result
 
     def _margins(self, tuned: Tuned) -> Margins:
         records = self.records
         return scores.conformal_margins(
-            records.y, tuned.tuning_forecasts, records.years, records.forecasting.high_from
+            records.y, tuned.tuning_predictions, records.years, records.scope.high_from
         )
 
     def _judge(self, contest: Contest) -> Verdict:
         y, tuned = self.records.y, self.winner(contest.designs, self.plan.method)
-        forecasts, low, high = self._with_intervals(contest.designs, self.plan.method, "year")
-        scored = is_known(forecasts)
+        predictions, low, high = self._with_intervals(contest.designs, self.plan.method, "year")
+        scored = is_known(predictions)
         if tuned is None or not scored.any():
             raise InputError("Nearly all the scored weeks come from one year; add records from other years")
         baselines = self.baselines("year", contest.scouted)
         errors = {name: float(np.nanmean(np.abs(each - y)[scored])) for name, each in baselines.items()}
         baseline = min(errors, key=errors.__getitem__)
-        p = scores.paired_p_value(y, forecasts, baselines[baseline], self.records.years)
+        p = scores.paired_p_value(y, predictions, baselines[baseline], self.records.years)
         head = Head(
             name=contest.name,
             title=contest.title,
@@ -171,7 +171,7 @@ class Validation:
             beats_baseline=p <= scores.SIGNIFICANCE,
             margins=self._margins(tuned),
         )
-        figures = scores.score(y, forecasts) | {
+        figures = scores.score(y, predictions) | {
             "coverage": scores.coverage(y, low, high),
             "baseline": baseline,
             "baseline_mae": errors[baseline],
@@ -187,7 +187,7 @@ def _search(search: DesignSearch, splits: dict[str, list[Split]]) -> dict[str, l
 
 
 def _by_blocks(search: DesignSearch, tuned: Tuned, blocks: Sequence[Mask]) -> Floats:
-    forecasts: Floats = np.fmax.reduce(
-        [search.forecast([tuned.candidate], ~block, block)[0] for block in blocks]
+    predictions: Floats = np.fmax.reduce(
+        [search.predict([tuned.candidate], ~block, block)[0] for block in blocks]
     )
-    return forecasts
+    return predictions

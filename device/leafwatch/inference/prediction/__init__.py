@@ -1,1 +1,1 @@
-"""Models that answer from a row of values: severity forecasts and survey scores."""
+"""Models that answer from a row of values: severity predictions and survey scores."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import wording
 from leafwatch.inference.prediction.manifest import Head, Input
 from leafwatch.inference.prediction.tensors import category_key
@@ -17,17 +18,17 @@ class Findings:
     """The fields of a `Prediction` that have these names."""
 
     flags: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[Reason] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Reason] = field(default_factory=list)
 
-    def say(self, flag: str, remark: str | None = None) -> None:
-        if flag not in self.flags:
-            self.flags.append(flag)
-            self.remarks.append(remark or flag)
+    def say(self, flag: Reason | str, remark: Reason) -> None:
+        if str(flag) not in self.flags:
+            self.flags.append(str(flag))
+            self.remarks.append(remark)
 
-    def warn(self, flag: str, remark: str) -> None:
+    def warn(self, flag: str, remark: Reason) -> None:
         self.say(flag, remark)
         self.warnings.append(remark)
 
@@ -36,30 +37,28 @@ class RowChecks:
     def __init__(self, inputs: Sequence[Input], season: Sequence[int]) -> None:
         self._inputs = {each.name: each for each in inputs}
         self._season = season
-        self._season_in_words = wording.season_in_words(season)
-        self._ranges = {each.name: wording.learned_range(each) for each in inputs}
         self._categories = {each.name: set(map(category_key, each.categories or ())) for each in inputs}
-        self.labels = {each.name: wording.label_of(each) for each in inputs}
+        self.labels: dict[str, Reason | str] = {each.name: wording.label_of(each) for each in inputs}
 
     def check_season(self, row: Row, findings: Findings) -> None:
         for name in (name for name, each in self._inputs.items() if each.role == "week"):
             if is_missing(row[name]):
-                problem = "The week of the year is missing."
+                problem = Reason("week-missing")
             elif min(round(row[name]), WEEKS_IN_YEAR) not in self._season:
-                season = self._season_in_words
-                problem = f"Week {row[name]:g} is outside the season that the model learned, {season}."
+                problem = Reason("week-out-of-season", week=row[name], season=wording.season(self._season))
             else:
                 continue
-            findings.say(problem)
-            findings.problems[name] = problem
+            findings.say(problem, problem)
+            findings.problems[name] = str(problem)
 
     def name_missing(self, row: Row, head: Head, findings: Findings) -> None:
         missing = [name for name in head.inputs if is_missing(row[name])]
         required = [name for name in missing if self._inputs[name].required]
         named = [name for name in required or missing if name not in findings.problems]
         if named:
-            labels = "; ".join(self.labels[name] for name in named)
-            findings.say(f"Too much is missing: {', '.join(named)}.", f"Too much is missing: {labels}.")
+            labels = "; ".join(str(self.labels[name]) for name in named)
+            flag = Reason("inputs-missing", inputs=", ".join(named))
+            findings.say(flag, Reason("inputs-missing", inputs=labels))
         cure = "The model needs this value." if required else "Too many are empty; fill in this or others."
         findings.problems |= dict.fromkeys(named, cure)
 
@@ -68,30 +67,28 @@ class RowChecks:
         used = {name for head in heads for name in head.inputs}
         for name, each in self._inputs.items():
             counts = name in used or not (each.role == "scouting" or is_missing(row[name]))
-            if counts and name not in findings.problems and (doubt := self._doubt(each, row[name])):
+            if counts and name not in findings.problems and (flag := self._doubt(each, row[name], name)):
                 label = self.labels[name]
-                findings.say(f"{name} {doubt}.", f"{label}{',' * (',' in label)} {doubt}.")
-                findings.doubts[name] = f"This {doubt}."
+                subject = f"{label}," if "," in str(label) else label
+                findings.say(flag, Reason(flag.code, **{**flag.values, "input": subject}))
+                findings.doubts[name] = str(self._doubt(each, row[name], "This"))
 
-    def _doubt(self, wanted: Input, value: Any) -> str | None:
+    def _doubt(self, wanted: Input, value: Any, called: str) -> Reason | None:
         if is_missing(value):
-            return "is missing, so the model did without it"
+            return Reason("input-missing", input=called)
         if wanted.categories is not None and category_key(value) not in self._categories[wanted.name]:
-            return f'is "{value}", a category that training never saw'
+            return Reason("input-unseen", input=called, value=value)
         if wanted.low is None or wanted.high is None or wanted.role == "week":
             return None
-        if wanted.low <= value <= wanted.high:
+        if wanted.low <= value <= wanted.high or not (ends := wording.learned_range(wanted)):
             return None
-        side = "below" if value < wanted.low else "above"
         shown = f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
-        if _looks_inside(self._ranges[wanted.name], value):
-            return f"is {shown}, a little {side} the training range"
-        return f"is {shown}, outside the training range of {self._ranges[wanted.name]}"
-
-
-def _looks_inside(rounded_range: str, value: float) -> bool:
-    low, _, high, *_ = rounded_range.split()
-    return float(low) <= value <= float(high)
+        if float(ends[0]) <= value <= float(ends[1]):
+            return Reason(
+                "input-just-below" if value < wanted.low else "input-just-above", input=called, value=shown
+            )
+        low, high = ends[0], wording.with_unit(ends[1], wanted.unit)
+        return Reason("input-outside", input=called, value=shown, low=low, high=high)
 
 
 def is_missing(value: str | float) -> bool:

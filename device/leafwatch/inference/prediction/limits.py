@@ -48,13 +48,13 @@ _UNBOUNDED = re.compile(r"change|diff|anomal|delta|deviation|balance|\blog|\bsum
 
 
 def severity_limits(manifest: TableManifest) -> Limits:
-    """Unless training was told the scale, forecasts stop at the highest rating or count that it saw."""
-    forecasting = manifest.forecasting
-    if forecasting is None:
+    """Unless training was told the scale, predictions stop at the highest rating or count that it saw."""
+    scope = manifest.scope
+    if scope is None:
         return Limits(0)
-    if forecasting.maximum:
-        return Limits(0, forecasting.maximum)
-    return Limits(0, max(forecasting.ceiling, _HIGHEST_RATING) if forecasting.ceiling <= 100 else inf)
+    if scope.maximum:
+        return Limits(0, scope.maximum)
+    return Limits(0, max(scope.ceiling, _HIGHEST_RATING) if scope.ceiling <= 100 else inf)
 
 
 def weekly_limits(quantity: str) -> Limits:

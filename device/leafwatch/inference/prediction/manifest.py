@@ -6,7 +6,7 @@ of that type in the manifest's order. It has one output for each head.
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from leafwatch.inference.manifest import Manifest, Part
 
@@ -27,12 +27,12 @@ class Input(Part):
     required: bool = Field(False, description="No head that uses it answers without it.")
     role: Role = "site"
     column: str = Field(description="Its column in the training table.")
-    weeks_before: int = Field(0, description="For weather and scouting: which week before the forecast's.")
+    weeks_before: int = Field(0, description="For weather and scouting: which week before the one predicted.")
     quantity: str | None = Field(None, description="The weekly quantity by which a node measures it.")
 
 
 class Margins(Part):
-    """Half the interval's width, on the square-root scale. Forecasts near zero have their own."""
+    """Half the interval's width, on the square-root scale. Predictions near zero have their own."""
 
     near_zero_below: float
     near_zero: float
@@ -51,7 +51,7 @@ class Head(Part):
     margins: Margins | None = Field(None, description="Severity: the 90 % interval.")
 
 
-class Layout(Part):
+class RowKeys(Part):
     """How the training table told weeks and places apart, so that a table like it is read alike."""
 
     year: str | None = None
@@ -62,15 +62,19 @@ class Layout(Part):
     zeros_missing: bool = Field(False, description="A severity of zero means that nobody scored it.")
 
 
-class Forecasting(Part):
-    layout: Layout
-    season: list[int] = Field(description="The weeks of the year that it forecasts, from the season's first.")
-    ceiling: float = Field(description="No forecast is higher.")
+class SeverityScope(Part):
+    """The weeks and the scale that a severity model knows."""
+
+    layout: RowKeys
+    season: list[int] = Field(description="The weeks of the year that it predicts, from the season's first.")
+    ceiling: float = Field(description="No prediction is higher.")
     maximum: float | None = Field(None, description="The top of the scale, if training was told it.")
     high_from: float = Field(description="Where the upper third of the severities above zero starts.")
 
 
 class TableManifest(Manifest):
+    model_config = ConfigDict(populate_by_name=True)
+
     task: Literal["severity", "survey"]
     target: str
     unit: str = ""
@@ -79,4 +83,4 @@ class TableManifest(Manifest):
     beats_baseline: bool = Field(
         description="Whether any head does. The node alerts only from one that does."
     )
-    forecasting: Forecasting | None = None
+    scope: SeverityScope | None = Field(None, alias="forecasting")  # its key in released files

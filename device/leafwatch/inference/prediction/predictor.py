@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from leafwatch.agronomy.prediction_settings import HIGH_PROBABILITY, MODERATE_PROBABILITY, SurveySettings
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.quantities import Units
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import tensors, wording
 from leafwatch.inference.prediction.doubts import Findings, Row, RowChecks
 from leafwatch.inference.prediction.form import Form, FormField, RiskSettings
 from leafwatch.inference.prediction.limits import input_limits
-from leafwatch.inference.prediction.manifest import NEAR_ZERO, Forecasting, Head, Input, TableManifest
+from leafwatch.inference.prediction.manifest import NEAR_ZERO, Head, Input, SeverityScope, TableManifest
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.tensors import Columns, category_key
 from leafwatch.inference.prediction.units import InputUnit
@@ -40,10 +41,10 @@ class Predictor:
         self.manifest = manifest = model.manifest
         self._graph = model.graph
         self._inputs = {each.name: each for each in manifest.inputs}
-        self._season = manifest.forecasting.season if manifest.forecasting else []
+        self._season = manifest.scope.season if manifest.scope else []
         self._units = {each.name: InputUnit(each, units) for each in manifest.inputs}
         self._checks = RowChecks([each.shown for each in self._units.values()], self._season)
-        self._bases = {head.name: head.title for head in manifest.heads}
+        self._bases: dict[str, Reason | str] = {head.name: head.title for head in manifest.heads}
         self._levels = _levels(manifest, settings)
         self.heads = (
             [_chosen_head(settings, manifest.heads)]
@@ -66,15 +67,16 @@ class Predictor:
 
     def date_scouting(self, name: str, days_ago: int) -> None:
         """Answers then name the record's true age, where the model itself counts whole weeks."""
-        scouting = wording.scouting_in_words(days_ago)
-        self._checks.labels[name] = f"The severity of {scouting}"
-        self._bases |= {head.name: f"from {scouting}" for head in self.heads if name in head.inputs}
+        scouting = wording.scouting(days_ago)
+        self._checks.labels[name] = Reason("severity-of", scouting=scouting)
+        basis = Reason("from-scouting", scouting=scouting)
+        self._bases |= {head.name: basis for head in self.heads if name in head.inputs}
 
     def form(self) -> Form:
-        season = wording.season_in_words(self._season)
+        season = str(wording.season(self._season) or "")
         fields = [self._field(each, season) for each in self.manifest.inputs]
         (high, _), (moderate, _) = self._levels[:2]
-        if self.manifest.forecasting:
+        if self.manifest.scope:
             moderate_from, high_from = (
                 wording.with_unit(f"{each:.3g}", self.manifest.unit) for each in (moderate, high)
             )
@@ -85,7 +87,7 @@ class Predictor:
         return Form(
             task=self.manifest.task,
             fields=fields,
-            season=season and f"The model forecasts in {season}.",
+            season=season and f"The model predicts in {season}.",
             levels=levels,
             beats_baseline=any(head.beats_baseline for head in self.heads),
             credit=self.manifest.credit,
@@ -107,16 +109,17 @@ class Predictor:
         prediction = next(self.predict_columns(columns))
         if not mistakes:
             return prediction
+        labels = self._checks.labels
         return Prediction(
-            summary="No forecast." if self.manifest.forecasting else "No score.",
+            summary=[Reason("no-severity" if self.manifest.scope else "no-score")],
             flags=[f"{name}: {mistake}" for name, mistake in mistakes.items()],
-            remarks=[f"{self._checks.labels[name]}: {mistake}" for name, mistake in mistakes.items()],
+            remarks=[Reason("quoted", text=f"{labels[name]}: {each}") for name, each in mistakes.items()],
             problems=prediction.problems | mistakes,
             beats_baseline=prediction.beats_baseline,
         )
 
     def predict_columns(self, columns: Columns) -> Iterator[Prediction]:
-        forecasting = self.manifest.forecasting
+        scope = self.manifest.scope
         for start in range(0, len(next(iter(columns.values()))), _ROWS_AT_ONCE):
             batch = {name: column[start : start + _ROWS_AT_ONCE] for name, column in columns.items()}
             seen = tensors.as_model_sees(self.manifest.inputs, batch, self._season)
@@ -128,17 +131,19 @@ class Predictor:
             for index, values in enumerate(zip(*(column.tolist() for column in batch.values()), strict=True)):
                 row = {name: self._units[name].show(each) for name, each in zip(batch, values, strict=True)}
                 answers = {name: float(outputs[name][index]) for name in able if able[name][index]}
-                yield self._forecast(row, answers, forecasting) if forecasting else self._score(row, answers)
+                yield self._severity(row, answers, scope) if scope else self._score(row, answers)
 
     def _field(self, wanted: Input, season: str) -> FormField:
         unit = self._units[wanted.name]
         if wanted.role == "week":
             hint = season and f"The model knows {season}."
+        elif ends := wording.learned_range(unit.shown):
+            hint = f"The model learned from {ends[0]} to {wording.with_unit(ends[1], unit.shown.unit)}."
         else:
-            hint = (learned := wording.learned_range(unit.shown)) and f"The model learned from {learned}."
+            hint = ""
         return FormField(
             name=wanted.name,
-            label=self._checks.labels[wanted.name],
+            label=wording.label_of(wanted),
             unit=unit.shown.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
             role=wanted.role,
             required=wanted.required,
@@ -173,7 +178,7 @@ class Predictor:
             )
         return np.array([unit.to_metric(shown) if isinstance(value, str) else value], float)
 
-    def _forecast(self, row: Row, answers: Answers, forecasting: Forecasting) -> Prediction:
+    def _severity(self, row: Row, answers: Answers, scope: SeverityScope) -> Prediction:
         head = next((each for each in tensors.by_preference(self.heads) if each.name in answers), None)
         findings = Findings()
         self._checks.check_season(row, findings)
@@ -183,7 +188,7 @@ class Predictor:
             # Out of season, nothing else is worth saying; a form still marks each field.
             del findings.flags[1:], findings.remarks[1:]
             return Prediction(
-                summary="No forecast.",
+                summary=[Reason("no-severity")],
                 beats_baseline=self.manifest.beats_baseline,
                 level="unknown",
                 value=None,
@@ -193,16 +198,17 @@ class Predictor:
             )
         value, basis = answers[head.name], self._bases[head.name]
         low, high = (
-            float(end[0]) for end in tensors.interval(np.array([value]), head.margins, forecasting.ceiling)
+            float(end[0]) for end in tensors.interval(np.array([value]), head.margins, scope.ceiling)
         )
         if not head.beats_baseline:
-            findings.warn(_weak(head), "This forecast does not beat its baseline, a simple guess.")
+            findings.warn(_weak(head), Reason("severity-model-weak"))
         self._checks.doubt_values(row, [head], findings)
-        figures = (
-            f"{wording.with_unit(f'{value:.1f}', self.manifest.unit)} (90 % interval {low:.1f} to {high:.1f})"
+        severity = round(value, 1), self.manifest.unit
+        expected = Reason(
+            "severity-expected", severity=severity, low=round(low, 1), high=round(high, 1), basis=basis
         )
         return Prediction(
-            summary=f"Expect a severity of {figures}, {basis}.",
+            summary=[expected],
             beats_baseline=head.beats_baseline,
             value=round(value, 4),
             low=round(low, 4),
@@ -217,24 +223,19 @@ class Predictor:
         probabilities: dict[str, float | None] = {}
         for head in self.heads:
             outcome = wording.outcome(self.manifest, head)
-            within_sentence = outcome[0].lower() + outcome[1:]
             if head.name not in answers:
                 probabilities[head.title] = None
                 self._checks.name_missing(row, head, findings)
-                said.append(f"No score for whether {within_sentence}.")
+                said.append(Reason("no-score-for", outcome=outcome))
                 continue
             probabilities[head.title] = round(answers[head.name], 4)
-            said.append(
-                f"{outcome} with a probability of {wording.probability_in_words(answers[head.name])}."
-            )
+            said.append(wording.scored(outcome, answers[head.name]))
             if not head.beats_baseline:
-                findings.warn(
-                    _weak(head), f"On whether {within_sentence}, the model does not beat its baseline."
-                )
+                findings.warn(_weak(head), Reason("survey-model-weak", outcome=outcome))
         self._checks.doubt_values(row, [head for head in self.heads if head.name in answers], findings)
         first = self.heads[0]
         return Prediction(
-            summary=" ".join(said),
+            summary=said,
             beats_baseline=first.beats_baseline,
             probability=probabilities[first.title],
             probabilities=probabilities,
@@ -251,8 +252,8 @@ class Predictor:
 
 def _levels(manifest: TableManifest, settings: RiskSettings | None) -> list[tuple[float, Level]]:
     """The least answer of each level, the highest first."""
-    if manifest.forecasting:
-        high = (settings and settings.high_from) or manifest.forecasting.high_from
+    if manifest.scope:
+        high = (settings and settings.high_from) or manifest.scope.high_from
         return [(high, "high"), (high / 2, "moderate"), (NEAR_ZERO * high, "low"), (-np.inf, "none")]
     moderate, high = MODERATE_PROBABILITY, HIGH_PROBABILITY
     if isinstance(settings, SurveySettings):

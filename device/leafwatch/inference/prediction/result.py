@@ -1,8 +1,11 @@
 """A severity or survey model's answer for one row. The daemon holds these, so nothing here needs NumPy."""
 
+from datetime import datetime
+
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from leafwatch.records.alert import Level
+from leafwatch.base.reason import Reason
+from leafwatch.records.alert import Level, Risk
 
 _FOR_PEOPLE = {"summary", "progress", "remarks", "problems", "doubts", "warnings"}
 
@@ -12,7 +15,7 @@ class Prediction(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    summary: str = Field(description="The answer, in words.")
+    summary: list[Reason] = Field(description="The answer, for people.")
     flags: list[str] = Field(description="Each reason to doubt it, with inputs by their names.")
     beats_baseline: bool
     level: Level = Field(
@@ -24,15 +27,22 @@ class Prediction(BaseModel):
     high: float | None = None
     probability: float | None = Field(None, description="For the chosen threshold, or else the first.")
     probabilities: dict[str, float | None] | None = Field(None, description="By the title of each head.")
-    remarks: list[str] = Field([], description="The flags, with inputs by their labels.")
+    remarks: list[Reason] = Field([], description="The flags, with inputs by their labels.")
     problems: dict[str, str] = Field({}, description="By input: what must be mended to get an answer.")
     doubts: dict[str, str] = Field({}, description="By input: why the answer deserves doubt.")
-    warnings: list[str] = Field([], description="The flags that concern no one input.")
+    warnings: list[Reason] = Field([], description="The flags that concern no one input.")
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return [*self.summary, *self.remarks]
 
     @property
     def in_words(self) -> str:
-        return " ".join([self.summary, *self.remarks])
+        return " ".join(map(str, self.reasons))
+
+    def risk(self, time: datetime) -> Risk:
+        return Risk(time=time, level=self.level, progress=self.progress, reason=self.in_words)
 
     def to_json(self) -> dict[str, JsonValue]:
-        """A forecast has no keys of a survey, nor a survey those of a forecast."""
+        """The answer of a severity model has no keys of a survey's, nor the reverse."""
         return self.model_dump(exclude_unset=True, exclude=_FOR_PEOPLE)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from leafwatch.base.errors import InputError
 from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.limits import Limits, input_limits
-from leafwatch.inference.prediction.manifest import Input, Layout, TableManifest
+from leafwatch.inference.prediction.manifest import Input, RowKeys, TableManifest
 from leafwatch.inference.prediction.tensors import Columns, Floats, category_key
 from leafwatch.tables import Table
 from leafwatch.tables.dates import DateOrder
@@ -64,9 +64,9 @@ def refuse_impossible(table: Table, column: str, limits: Limits) -> None:
 def read_inputs(table: Table, manifest: TableManifest, dating: Dating) -> Columns:
     """The table is shaped like the one that the model learned from, or has a column for each input."""
     earlier = [each for each in manifest.inputs if each.weeks_before]
-    if manifest.forecasting and not any(has_column(table, each.name) for each in earlier):
+    if manifest.scope and not any(has_column(table, each.name) for each in earlier):
         # One place's rows need no column to tell places apart, and a date holds its year.
-        layout = manifest.forecasting.layout
+        layout = manifest.scope.layout
         optional = {"location": layout.location, "year": None if layout.week else layout.year}
         absent = {key: None for key, name in optional.items() if name and not has_column(table, name)}
         rows = WeeklyRows(table, layout.model_copy(update=absent), dating)
@@ -90,7 +90,7 @@ def read_inputs(table: Table, manifest: TableManifest, dating: Dating) -> Column
 class WeeklyRows:
     """Each row has a place and a day, by which it finds the weeks before it. Their order does not matter."""
 
-    def __init__(self, table: Table, layout: Layout, dating: Dating) -> None:
+    def __init__(self, table: Table, layout: RowKeys, dating: Dating) -> None:
         self._table, self._layout, self._weather = table, layout, dating.weather
         self.locations, self.years = self._labels(layout.location), self._labels(layout.year)
         self.days: list[date | None] = [None] * len(table)

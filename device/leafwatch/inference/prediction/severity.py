@@ -1,4 +1,4 @@
-"""Today's severity forecast, from the node's own last weeks."""
+"""Today's severity, predicted from the node's own last weeks."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta, tzinfo
@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta, tzinfo
 from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
 from leafwatch.base.errors import ModelError
 from leafwatch.base.quantities import Units
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor
@@ -25,8 +26,8 @@ def forecast_risk(
 ) -> tuple[Risk, list[Alert]]:
     """An alert's id repeats through the calendar week, so that each level is announced once a week."""
     predictor = Predictor.load(settings.model, "severity", settings, units)
-    inputs, forecasting = predictor.manifest.inputs, predictor.manifest.forecasting
-    if forecasting is None:
+    inputs, scope = predictor.manifest.inputs, predictor.manifest.scope
+    if scope is None:
         raise ModelError(f"{settings.model}: the manifest has no season; export it again")
     _require_measurable(settings.model, inputs)
     require_values(settings, [each for each in inputs if each.role == "site"])
@@ -53,8 +54,7 @@ def forecast_risk(
                 predictor.date_scouting(each.name, (today - day).days)
     prediction = predictor.predict({**settings.values, **measured})
 
-    level, reason = prediction.level, prediction.in_words
-    risk = Risk(time=now, level=level, progress=prediction.progress, reason=reason)
+    level, risk = prediction.level, prediction.risk(now)
     if level not in ("moderate", "high"):
         return risk, []
     monday = datetime.combine(today - timedelta(days=today.weekday()), time(), zone)
@@ -65,7 +65,7 @@ def forecast_risk(
         kind="forecast",
         subject=settings.name,
         level=level,
-        message=f"The risk of {settings.name} is {level} this week. {reason}",
+        reasons=[Reason("severity-risk", name=settings.name, level=level), *prediction.reasons],
         evidence={"model": predictor.manifest.name, **prediction.to_json(), "inputs": dict(measured)},
         valid_until=now + timedelta(weeks=1),
     )

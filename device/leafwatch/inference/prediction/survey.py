@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction.manifest import Input
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.prediction.tensors import category_key
@@ -20,8 +21,7 @@ def survey_risk(
     [head] = predictor.heads
     require_values(settings, [each for each in predictor.manifest.inputs if each.name in head.inputs])
     prediction = predictor.predict(settings.values)
-    level, reason = prediction.level, prediction.in_words
-    risk = Risk(time=now, level=level, progress=prediction.progress, reason=reason)
+    level, risk = prediction.level, prediction.risk(now)
     if level not in ("moderate", "high"):
         return risk, []
     new_year = datetime(now.astimezone(zone).year, 1, 1, tzinfo=zone)
@@ -33,7 +33,7 @@ def survey_risk(
         kind="forecast",
         subject=settings.name,
         level=level,
-        message=f"This site is at {level} risk of {settings.name}. {reason}",
+        reasons=[Reason("survey-risk", name=settings.name, level=level), *prediction.reasons],
         evidence={"model": predictor.manifest.name, **prediction.to_json(), "inputs": dict(settings.values)},
         valid_until=now + timedelta(days=365),
     )

@@ -33,7 +33,7 @@ def category_key(text: str) -> str:
 def as_model_sees(inputs: Sequence[Input], columns: Columns, season: Sequence[int] = ()) -> Columns:
     """Weeks count from the season's start, so that a season may run over the new year.
 
-    Scouted severity is on the square-root scale, as the forecast itself is inside the graph.
+    Scouted severity is on the square-root scale, as the prediction itself is inside the graph.
     """
     seen = {}
     for each in inputs:
@@ -65,7 +65,7 @@ def can_answer(inputs: Sequence[Input], columns: Columns) -> Mask:
 
 
 def by_preference(heads: Sequence[Head]) -> list[Head]:
-    """A forecast comes from the first of these that can answer."""
+    """A prediction comes from the first of these that can answer."""
     return sorted(heads, key=lambda head: not head.beats_baseline)
 
 
@@ -86,7 +86,7 @@ def falling_with_threshold(heads: Sequence[Head], probabilities: Mapping[str, fl
     return {name: mean for mean, _, names in pools for name in names}
 
 
-def interval(forecast: Floats, margins: Margins, ceiling: float) -> tuple[Floats, Floats]:
-    margin = np.where(forecast < margins.near_zero_below, margins.near_zero, margins.other)
-    root = np.sqrt(forecast)
+def interval(predicted: Floats, margins: Margins, ceiling: float) -> tuple[Floats, Floats]:
+    margin = np.where(predicted < margins.near_zero_below, margins.near_zero, margins.other)
+    root = np.sqrt(predicted)
     return np.maximum(root - margin, 0) ** 2, np.minimum((root + margin) ** 2, ceiling)

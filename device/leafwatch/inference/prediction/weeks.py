@@ -1,6 +1,6 @@
 """Weekly weather and scouting as a severity model sees them. Training and the node both use this code.
 
-A forecast for a day rests on the seven whole local days before it, and on the weeks before those.
+A prediction for a day rests on the seven whole local days before it, and on the weeks before those.
 """
 
 from collections import defaultdict

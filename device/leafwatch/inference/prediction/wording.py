@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 from math import ceil, floor, log10
 
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import weeks
 from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
+from leafwatch.text.wording import in_sentence
 
 _SPELLED_OUT = {
     "inc": "incidence",
@@ -45,39 +47,46 @@ def with_unit(number: str, unit: str) -> str:
     return f"{number} {unit}".rstrip()
 
 
-def learned_range(wanted: Input) -> str:
-    """Rounded outward, to two digits of its width, so that whatever is called outside it looks so too."""
+def learned_range(wanted: Input) -> tuple[str, str] | None:
+    """The ends, rounded outward to two digits of the width, so that a value called outside looks so too."""
     if wanted.low is None or wanted.high is None:
-        return ""
+        return None
     width = wanted.high - wanted.low or abs(wanted.high) or 1
     step = min(10.0 ** (floor(log10(width)) - 1), 1 if width < 1000 else width)
     low, high = floor(round(wanted.low / step, 6)) * step, ceil(round(wanted.high / step, 6)) * step
-    return with_unit(f"{low:.10g} to {high:.10g}", wanted.unit)
+    return f"{low:.10g}", f"{high:.10g}"
 
 
-def season_in_words(season: Sequence[int]) -> str:
-    """Such as "weeks 20 to 40 (14 May to 7 October)"; empty for the whole year."""
-    if len(season) in (0, weeks.WEEKS_IN_YEAR):
-        return ""
-    spans = []
-    for first, last in weeks.runs_of_weeks(season):
-        start, end = weeks.first_day(2001, first), weeks.first_day(2001, last) + timedelta(days=6)
-        spans.append(f"{start.day} {start:%B} to {end.day + (last == weeks.WEEKS_IN_YEAR)} {end:%B}")
-    return f"weeks {weeks.describe_weeks(season)} ({' and '.join(spans)})"
+def season(season_weeks: Sequence[int]) -> Reason | None:
+    """Such as "weeks 20 to 40 (14 May to 7 Oct)". None stands for the whole year."""
+    if len(season_weeks) in (0, weeks.WEEKS_IN_YEAR):
+        return None
+    spans = [
+        Reason(
+            "season-span",
+            first=weeks.first_day(2001, first),
+            last=weeks.first_day(2001, last) + timedelta(days=6 + (last == weeks.WEEKS_IN_YEAR)),
+        )
+        for first, last in weeks.runs_of_weeks(season_weeks)
+    ]
+    return Reason("season-weeks", weeks=weeks.describe_weeks(season_weeks), spans=spans)
 
 
-def outcome(manifest: TableManifest, head: Head) -> str:
-    """What a survey's probability is of: "Incidence is above 30 %"."""
+def outcome(manifest: TableManifest, head: Head) -> Reason:
+    """What a survey's probability is of: "incidence is above 30 %"."""
     if head.above is None:
-        return "Disease is present"
-    return f"{plain_words(manifest.target)} is above {with_unit(f'{head.above:g}', manifest.unit)}"
+        return Reason("disease-present")
+    threshold = with_unit(f"{head.above:g}", manifest.unit)
+    return Reason("target-above", target=in_sentence(plain_words(manifest.target)), threshold=threshold)
 
 
-def probability_in_words(probability: float) -> str:
+def scored(outcome: Reason, probability: float) -> Reason:
     """No survey proves that a site is safe, or that it is diseased."""
     percent = round(100 * probability)
-    return "under 1 %" if percent < 1 else "over 99 %" if percent > 99 else f"{percent} %"
+    code = "outcome-unlikely" if percent < 1 else "outcome-likely" if percent > 99 else "outcome-scored"
+    return Reason(code, outcome=outcome, probability_pct=percent)
 
 
-def scouting_in_words(days_ago: int) -> str:
-    return {0: "today's scouting", 1: "yesterday's scouting"}.get(days_ago, f"scouting {days_ago} days ago")
+def scouting(days_ago: int) -> Reason:
+    code = {0: "scouting-today", 1: "scouting-yesterday"}.get(days_ago, "scouting-days-ago")
+    return Reason(code, count=days_ago)
