@@ -18,15 +18,16 @@ from pathlib import Path
 from PIL import Image, ImageChops
 
 from leafwatch.agronomy.block import Block
+from leafwatch.agronomy.sprays import make_spray
 from leafwatch.config.root import Config, load_config
+from leafwatch.records.diary import Product
 from leafwatch.records.hour import HOUR, Sample, gather_hour, hour_start
 from leafwatch.records.messages import HourMessage, PhotoMessage
 from leafwatch.records.record import Record
-from leafwatch.records.spray import Spray
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.entries import log_entry
+from leafwatch.store.entries import add_entry
 from leafwatch.store.photos import PhotoArchive, archive_name
 from leafwatch.store.store import Store
 from tests.broker import Mosquitto, free_port
@@ -127,7 +128,7 @@ def fill(config: Config, days: int) -> None:
                 store.commit()
         for day in range(5, days - 10, 14):
             for name in names:
-                log_entry(store, Spray(start + timedelta(days=day), product="Copper", block=name))
+                add_entry(store, name, make_spray(Product(), config.sites[0], start + timedelta(days=day)))
 
 
 def block_sections(number: int, bus: str, model: str) -> str:

@@ -105,7 +105,7 @@ def test_an_export_holds_records_and_photos_and_replays_to_the_same_alerts(site,
         (["spray", "--disease", "aple-scab"], 'did you mean "apple-scab"?'),
         (["spray", "--at", "2999-01-01"], "not in the recent past"),
         (["spray", "--protects-days", "nan"], "0 to 90 days"),
-        (["scout", "blast", "12"], "add it to the configuration"),
+        (["scout", "blast", "12"], 'no model of "blast"'),
         (["export", "stick"], "holds no records"),
         (["models", "install", __file__], "not a whole"),
     ],
@@ -128,7 +128,7 @@ def test_a_model_is_installed_beside_a_namesake_of_another_task(site, leafwatch)
 def test_a_forecast_may_be_scouted_in_any_letter_case(site, leafwatch):
     config = site.configure('[[forecasts]]\nname = "blast"\nmodel = "blast.onnx"')
     assert leafwatch("scout", "BLAST", 12, "--config", config).exit_code == 0
-    assert "name blast, severity 12" in leafwatch("undo", "scouting", "--config", config).stdout
+    assert "Blast: severity 12" in leafwatch("undo", "scouting", "--config", config).stdout
 
 
 def test_a_round_logs_each_verdict(site, leafwatch, caplog):

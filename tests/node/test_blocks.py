@@ -5,9 +5,8 @@ import pytest
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
 from leafwatch.sim.modbus import ModbusBus
-from leafwatch.store.hours import stored_hours
 from tests.broker import Subscriber
-from tests.site import SCAB, blocks, folder_camera, mqtt, records, sensors
+from tests.site import SCAB, blocks, folder_camera, mqtt, records
 from tests.waiting import wait_until
 
 HOUSES = {"a": (97, 16), "b": (60, 20), "c": (55, 21)}
@@ -54,7 +53,7 @@ def test_each_block_has_its_own_hours_risks_and_alerts(site, broker, air_sensors
         assert [row["rh_pct"] for row in csv.DictReader(file)] == ["60.0"] * 8
 
 
-def test_in_one_block_the_most_humid_sensor_decides_and_blocks_are_suggested(site, air_sensors):
+def test_in_one_block_the_most_humid_sensor_decides_and_blocks_are_suggested(site, air_sensors, leafwatch):
     site.configure(air_sensors(False), SCAB)
     with site.running() as node:
         site.wait(hours=8)
@@ -62,7 +61,9 @@ def test_in_one_block_the_most_humid_sensor_decides_and_blocks_are_suggested(sit
         assert levels(node) == {None: "high"}
         (fault,) = records(node, "alert", kind="fault")
     assert "air-a and air-c disagree" in fault["message"] and "block of its own" in fault["message"]
-    site.configure(blocks(*HOUSES), air_sensors(True), SCAB)
+    config = site.configure(blocks(*HOUSES), air_sensors(True), SCAB)
+    for name in HOUSES:
+        leafwatch("answer", name, "--was", "house-1", "--config", config)
     with site.running() as node:
         site.wait(hours=1)
         assert node.status.current.faults == {}
@@ -104,35 +105,12 @@ def test_a_block_that_is_unclear_is_refused(site, sections, message):
     assert message in str(refusal.value)
 
 
-def test_a_block_keeps_its_season_and_its_sprays_to_itself_as_blocks_change(site, leafwatch):
-    def run(*names):
-        in_all = sensors(site.bus.port, every_s=3600).replace(
-            "address =", f"block = {list(names)}\naddress ="
-        )
-        site.configure(blocks(*names), in_all, SCAB)
-        with site.running() as node:
-            site.wait(hours=1)
-            return {
-                block.name: (
-                    len(stored_hours(node.store, block.name)),
-                    bool(block.advice["apple-scab"].protected_until),
-                )
-                for block in node.status.current.blocks
-            }
-
-    run("north")
-    assert leafwatch("spray", "--config", site.config_path, "--at", "2026-05-04 12:00").exit_code == 0
-    assert run("North") == {"North": (2, True)}
-    assert run("tunnel") == {"tunnel": (3, True)}
-    assert run("tunnel", "new") == {"tunnel": (4, True), "new": (1, False)}
-    assert run() == {None: (2, False)}  # an unrecorded first hour makes the rest a gap
-    leafwatch("export", site.folder / "stick", "--config", site.config_path)
-    assert len(list((site.folder / "stick").glob("hours*.csv"))) == 5
-
-
 def test_a_spray_on_one_crop_does_not_cover_a_disease_that_another_shares(site, leafwatch):
     config = site.configure('[[crops]]\nname = "apple"\n[[crops]]\nname = "pear"')
     said = leafwatch("spray", "--crop", "apple", "--config", config).output
     assert "apple-scab" in said and "fire-blight" not in said
     refused = leafwatch("spray", "--disease", "pear-scab", "--disease", "erly", "--config", config)
-    assert refused.exit_code == 1 and "crop apple" in leafwatch("undo", "spray", "--config", config).output
+    assert (
+        refused.exit_code == 1
+        and "against apple scab" in leafwatch("undo", "spray", "--config", config).output
+    )

@@ -9,8 +9,8 @@ import pytest
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
-from leafwatch.records.spray import Spray
-from leafwatch.store.entries import log_entry
+from leafwatch.records.diary import Product, Spray
+from leafwatch.store.entries import add_entry
 from leafwatch.store.store import Store
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
@@ -102,7 +102,7 @@ def test_damage_inside_a_record_is_found_too(site, when):
         if when == "while running":
             damage()
             with closing(Store(site.folder / "data")) as beside:
-                log_entry(beside, Spray(NOON, None, 0, None))  # the node reads its hours again
+                add_entry(beside, None, Spray(NOON, Product(), ()))  # the node reads its hours again
         site.wait(hours=9)
         assert len(records(node, "alert", kind="infection", level="high")) == 1
         assert len(records(node, "hour")) == 14

@@ -123,14 +123,22 @@ def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
     with orchard.running() as node:
         orchard.wait(hours=2)
         logged = leafwatch(
-            "spray", "--config", orchard.config_path, "--at", "2026-05-04 13:00", "--product", "x"
+            "spray",
+            "--config",
+            orchard.config_path,
+            "--at",
+            "2026-05-04 13:00",
+            "--product",
+            "x",
+            "--disease",
+            "all",
         )
         assert logged.exit_code == 0, logged.stderr
         orchard.wait(minutes=1)
         assert "should protect until" in node.status.current.block().risks["apple-scab"].reason
         orchard.wait(hours=20)
         assert "protected_until" in infections(node)[0]["evidence"]
-        assert "product x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
+        assert "Spray of x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
         orchard.wait(minutes=1)
         assert "should protect until" not in node.status.current.block().risks["apple-scab"].reason
     assert "no spray has been logged" in leafwatch("undo", "spray", "--config", orchard.config_path).stderr

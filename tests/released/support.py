@@ -3,6 +3,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+# Kills itself at the given statement of the migration, with the changed pages already in the file.
+KILLED_MIGRATION = """
+import os, signal, sys
+from leafwatch.store import database, schema
+connection, left = database.connect(sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
+connection.execute("PRAGMA cache_size = 1")
+connection.set_trace_callback(lambda _: next(left) or os.kill(os.getpid(), signal.SIGKILL))
+schema.upgrade(connection)
+"""
+
 
 def lay_out(release, site, broker):
     """Leaves the site as that release left it, and returns the path of its database."""

@@ -11,13 +11,14 @@ from pathlib import Path
 import pytest
 
 from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.config.root import load_config
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.inference.wetness.model import load_estimator
+from leafwatch.node.logbook import take_up_settings
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.records.spray import Spray
 from leafwatch.sim.leaves import DRAWN_LABELS, draw_leaf
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.entries import stored_entries
+from leafwatch.store.entries import block_entries, read_diary
 from leafwatch.store.history import stored_alerts
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
@@ -46,10 +47,12 @@ def test_the_stored_values_come_back(upgraded):
         assert [hour.wet for hour in hours] == [False] * 7 + [True] * 4
         assert (hours[0].start, hours[0].air_temp_c, hours[0].rh_pct) == (NOON, 19.65, 53.2167)
         assert [alert.id for alert in stored_alerts(store)] == STORED_ALERTS
-        assert stored_entries(store, Spray) == [
-            Spray(NOON - 20 * 24 * HOUR, "apple-scab", 7, "Soufre mouillé")
-        ]
-        assert stored_entries(store, Scouting) == [Scouting(NOON, "blight", 12.5)]
+        take_up_settings(config := load_config(upgraded.config_path), store)
+        (spray,) = read_diary(store, config.sites[0]).sprays
+        assert (spray.time, spray.diseases) == (NOON - 20 * 24 * HOUR, ("apple-scab",))
+        assert (spray.product.name, spray.product.protects_days) == ("Soufre mouillé", 7)
+        (scouting,) = block_entries(store, Scouting, None)
+        assert (scouting.time, scouting.name, scouting.severity) == (NOON, "blight", 12.5)
 
 
 def test_the_records_are_exported(upgraded, leafwatch, tmp_path):

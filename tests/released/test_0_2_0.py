@@ -20,22 +20,12 @@ from leafwatch.store import schema
 from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 from tests.broker import Subscriber
-from tests.released.support import lay_out
+from tests.released.support import KILLED_MIGRATION, lay_out
 from tests.site import NOON, records
 from tests.waiting import wait_until
 
 SIZES = (21339, 20939)  # of its two photos, whose names, sizes and times are in their ids
-KINDS = ("hour", "photo", "alert", "spray")
-
-# Kills itself at the given statement of the migration, with the changed pages already in the file.
-KILLED_MIGRATION = """
-import os, signal, sys
-from leafwatch.store import database, schema
-connection, left = database.connect(sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
-connection.execute("PRAGMA cache_size = 1")
-connection.set_trace_callback(lambda _: next(left) or os.kill(os.getpid(), signal.SIGKILL))
-schema.upgrade(connection)
-"""
+KINDS = ("hour", "photo", "alert", "old-spray")
 
 
 @pytest.fixture
@@ -46,21 +36,21 @@ def database(site, broker):
 
 def as_released(database):
     with closing(sqlite3.connect(database)) as old:
-        stored = old.execute("SELECT id, kind, subject, payload FROM records").fetchall()
+        stored = old.execute("SELECT id, subject, payload FROM records").fetchall()
         unsent = old.execute("SELECT id FROM records WHERE topic IS NOT NULL AND NOT sent").fetchall()
     return set(stored), {each for (each,) in unsent}
 
 
 def as_opened(database):
     with closing(Store(database.parent, "node")) as store:
-        stored = {record[:4] for kind in KINDS for record in store.records(kind)}
+        stored = {(each.id, each.subject, each.payload) for kind in KINDS for each in store.records(kind)}
         return stored, {record.id for record in store.unsent("mqtt", 99)}
 
 
 def test_the_migration_keeps_every_record_and_what_was_unsent_wherever_it_is_killed(database):
     expected, released = as_released(database), database.read_bytes()
     assert (len(expected[0]), len(expected[1])) == (21, 15)
-    for statement in range(3, 30, 3):
+    for statement in range(3, 60, 4):
         database.write_bytes(released)
         ended = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, database, str(statement)])
         assert as_opened(database) == expected

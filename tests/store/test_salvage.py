@@ -5,11 +5,11 @@ from unittest.mock import Mock
 
 import pytest
 
+from leafwatch.records.diary import Product, Spray
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
-from leafwatch.records.spray import Spray
-from leafwatch.store.entries import entries_by_id, log_entry
+from leafwatch.store.entries import add_entry, take_back
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
 from tests.site import NOON
@@ -30,8 +30,7 @@ def whole(tmp_path):
     with closing(Store(tmp_path, "node")) as store:
         store.add(hour_record(number, follows=number > 0) for number in range(HOURS))
         store.add([Record("alert", "alert", "scab", json.dumps({"photo": "x" * 9000}))], lambda _: ["mqtt"])
-        log_entry(store, Spray(NOON))
-        store.remove(*entries_by_id(store, Spray))
+        take_back(store, add_entry(store, None, Spray(NOON, Product(), ("apple-scab",))))
     return (tmp_path / "leafwatch.db").read_bytes()
 
 

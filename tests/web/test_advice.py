@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import ExitStack
 from datetime import datetime, timedelta, timezone
+from urllib.parse import unquote
 
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
@@ -57,7 +58,7 @@ def test_the_morning_after_a_wet_night_says_what_happened_and_what_to_do(site):
 def test_a_spray_that_is_taken_back_protects_no_longer_and_can_be_put_back(site):
     with visiting(site, polled(site), SCAB) as (node, visitor):
         site.wait(hours=2, minutes=20)
-        visitor.submit("/log", product="Sulphur")
+        visitor.submit("/log", product="Sulphur", disease="apple-scab")
         assert "Sulphur" in visitor.get("/charts?span=days").html  # though its hour is still open
         site.wait(hours=18)
         assert "should protect until" in card(visitor.get("/"), "Apple scab")
@@ -70,7 +71,8 @@ def test_a_spray_that_is_taken_back_protects_no_longer_and_can_be_put_back(site)
         assert "spray a curative" in visitor.get("/").headline
 
         for _ in range(2):
-            assert "back in the log" in visitor.submit(page.url, undo=page.url.split("=")[1]).text()
+            undo = {"token": visitor.token(), "undo": unquote(page.url.split("=")[1])}
+            assert "back in the log" in visitor.post("/log/undo", undo).text()
         assert len(records(node, "spray")) == 1 and visitor.get("/").headline == "Nothing to do today"
 
 
@@ -81,7 +83,7 @@ def test_a_spray_that_was_due_is_no_longer_due_once_it_is_logged(site):
         site.wait(days=3, hours=2)
         assert visitor.get("/").headline == "Early blight: protect now"
         assert "spray is due" in visitor.get("/alerts").text(CURRENT)
-        visitor.submit("/log", product="Shield")
+        visitor.submit("/log", product="Shield", disease="early-blight")
         assert not re.search("(?i)protect now|spray is due", visitor.get("/").text())
         assert "spray is due" not in visitor.get("/alerts").text(CURRENT)
 
@@ -163,9 +165,10 @@ def test_a_guessed_stage_is_asked_for_and_corrected_with_one_tap(site):
         for stage, name in [("bloom", "bloom"), ("fruit-set", "petal fall"), ("bloom", "bloom")]:
             page = visitor.submit("/", stage=stage)
             assert f"Apple: {name}" in page.text() and "Which stage" not in page.text()
-        assert len(records(node, "stage")) == 1
         assert visitor.submit("/", stage="harvest", at="2026-06-01").status == 400
-        visitor.submit("/log", id=node.store.records("stage")[0].id)
+        assert visitor.get("/log").text().count("another entry holds") == 1
+        for record in node.store.records("stage"):
+            visitor.submit("/log", id=record.id)
         assert "Which stage" in visitor.get("/").text()
 
 
@@ -196,14 +199,14 @@ def test_each_block_has_a_section_and_a_spray_counts_only_where_it_was_made(site
 
         for wrong, cure in [
             ({"disease": "apple-scab"}, "Tick the blocks"),
-            ({"disease": ["apple-scab", "*grape"], "block": "north"}, "not watched in north"),
-            ({"disease": "*apple", "block": "north", "other_product": "Left over"}, "give only one"),
+            ({"crop": "grape", "block": ["north", "hill"]}, "not watched in north"),
+            ({"block": "hill"}, "Choose the crop"),
         ]:
             assert cure in visitor.submit("/log", product="Kickback", **wrong).text()
         assert records(node, "spray") == []
 
-        page = visitor.submit("/log", product="Kickback", disease="*apple", block=["north", "hill"])
-        assert "against every fungal disease of apple in north and hill" in page.text()
+        page = visitor.submit("/log", product="Kickback", crop="apple", block=["north", "hill"])
+        assert "against apple scab in north and hill" in page.text()
         assert "cured by" in section("north") and "Spray a curative" in section("south")
         assert visitor.get("/").text(HEADLINE).startswith("south Apple scab: spray")
         charts = {name: visitor.get(f"/charts?block={name}").html for name in ("north", "south")}

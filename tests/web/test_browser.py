@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from leafwatch.config.root import load_config
-from leafwatch.records.spray import Spray
+from leafwatch.node.logbook import Pass, log_spray
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.weather import synthetic_weather
-from leafwatch.store.entries import log_entry
 from leafwatch.web.server import serving
 from tests import needs
 from tests.site import NOON, Site, folder_camera, records, sensors
@@ -75,7 +74,8 @@ def orchard(tmp_path_factory):
         (models := load_config(site.config_path).models_dir).mkdir(parents=True)
         survey_model(models / "grove.onnx")
         with site.running() as node, serving(node) as url:
-            log_entry(node.store, Spray(site.clock.now() + timedelta(days=1), "apple-scab", 3, "Sulphur"))
+            sulphur = Pass(site.clock.now() + timedelta(days=1), ["Sulphur"], ["apple-scab"], protects_days=3)
+            log_spray(node.config, node.store, sulphur)
             site.wait(days=7, hours=14)
             site.drop_photo("night.jpg", photo=b"", seed=0)
             for seed, label in enumerate(["healthy", "healthy", "healthy", "scab", "healthy"], start=1):
@@ -151,13 +151,16 @@ def test_the_forms_work_without_scripts(signed_in, orchard):
     page.get_by_role("button", name="Petal fall").click()
     page.get_by_text("Apple: petal fall").wait_for()
     page.locator(".headline").get_by_role("link", name="Log a spray").click()
+    page.get_by_text("Another product").click()
     page.get_by_label("Product").fill("Captan")
+    page.get_by_role("group", name="It works against").get_by_label("Apple scab").check()
+    page.get_by_text("Dose, days of cover").click()
     page.get_by_label("When").first.fill("2026-05-06T07:30")
     page.get_by_label("Protects for").fill("1.5")
     page.get_by_role("button", name="Log the spray").click()
-    page.get_by_text("The spray is logged").wait_for()
-    (spray,) = records(node, "spray", product="Captan")
-    assert spray["time"] == "2026-05-06T07:30:00Z" and spray["disease"]
+    page.get_by_text("Logged: Spray of Captan").wait_for()
+    (spray,) = records(node, "spray", time="2026-05-06T07:30:00Z")
+    assert (spray["product"]["protects_days"], spray["diseases"]) == (1.5, ["apple-scab"])
 
     page.goto("/try")
     photo = {"name": "IMG_1.JPG", "mimeType": "image/jpeg", "buffer": draw_leaf("rust", 2)}

@@ -26,21 +26,22 @@ def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
         site.wait(hours=2)
         for _ in range(2):
             page = visitor.submit("/log", disease="pear-scab", product=" Captan ", at="2026-05-04T08:00")
-        assert "The spray is logged" in page.text()
+        assert "Logged: Spray of Captan" in page.text()
         assert "Spray of Captan Today at 08:00, against pear scab" in page.text()
         assert len(records(node, "spray")) == 1
         assert "(Captan) should protect until 11 May" in card(visitor.get("/"), "Pear scab")
         assert "Captan" not in card(visitor.get("/"), "Apple scab")
 
-        visitor.submit("/log", disease=["apple-scab", "*"])
-        assert [each["time"] for each in records(node, "spray", disease=None)] == ["2026-05-04T14:00:00Z"]
+        visitor.submit("/log", disease=["apple-scab", "all"])
+        (both,) = records(node, "spray", diseases=["apple-scab", "pear-scab"])
+        assert both["time"] == "2026-05-04T14:00:00Z"
 
 
 def test_a_wrong_spray_is_explained_and_what_was_typed_stays(site):
     with visiting(site, SCAB, PEAR_SCAB) as (node, visitor):
         for wrong, cure in [
             ({"disease": []}, "Tick what"),
-            ({"disease": "rust"}, "not watched"),
+            ({"disease": "rust"}, "no model of"),
             ({"protects_days": "a week"}, "as a number"),
             ({"protects_days": "nan"}, "0 to 90 days"),
             ({"protects_days": "-1"}, "0 to 90 days"),
@@ -142,4 +143,4 @@ def test_a_mistaken_spray_is_taken_back(site, leafwatch):
         newest = re.search('name="id" value="([^"]+)"', page.html)[1]
         page = visitor.submit("/log", id=newest)
         assert "Taken back" in page.text() and "Wrong" not in page.text('id="entries".*')
-        assert [each["product"] for each in records(node, "spray")] == ["Right"]
+        assert [each["product"]["name"] for each in records(node, "spray")] == ["Right"]

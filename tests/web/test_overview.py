@@ -129,7 +129,7 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
         assert "infection on 5 May" in visitor.get("/charts?span=season").text()
         assert "infection on 5 May" not in visitor.get("/charts?span=days").text()
         assert "Sulphur" not in visitor.get("/charts").html
-        visitor.submit("/log", product="Sulphur", at="2026-05-07T07:30")
+        visitor.submit("/log", product="Sulphur", disease="apple-scab", at="2026-05-07T07:30")
         assert "Sulphur" in visitor.get("/charts?span=nonsense").html
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
         assert "infection on" not in visitor.get("/charts").text()

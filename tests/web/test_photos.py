@@ -95,7 +95,7 @@ def test_users_text_stays_text(site):
         pages = [
             visitor.get(link),
             visitor.submit(link, other=MARKUP),
-            visitor.submit("/log", product=MARKUP, at="2026-05-04T12:30"),
+            visitor.submit("/log", product=MARKUP, disease="apple-scab", at="2026-05-04T12:30"),
             visitor.submit("/log", product=MARKUP, at=MARKUP),
             visitor.submit("/log", disease=MARKUP),
         ]

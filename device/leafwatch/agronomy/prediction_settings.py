@@ -1,11 +1,11 @@
 """The [[forecasts]] and [[surveys]] sections, and the scouting records that feed a forecast."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from pydantic import Field, model_validator
 
 from leafwatch.base.settings import InBlocks, ModelName, Name
+from leafwatch.records.diary import Entry
 
 # The longest that a forecast looks back, in weather and in scouting records.
 HISTORY_DAYS = 28
@@ -13,13 +13,11 @@ MODERATE_PROBABILITY, HIGH_PROBABILITY = 0.3, 0.5
 
 
 @dataclass(frozen=True)
-class Scouting:
+class Scouting(Entry):
     """The severity that someone saw, on the scale of the model of the forecast called `name`."""
 
-    time: datetime
     name: str
     severity: float
-    block: str | None = None
 
 
 class ForecastSettings(InBlocks):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from leafwatch.agronomy.catalog import find_model, model_name
+from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import plain_spelling
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
 from leafwatch.base.settings import Settings
@@ -102,11 +102,7 @@ def product_named(name: str | None, listed: Sequence[ProductSettings]) -> Produc
 def works_against(product: Product, disease: DiseaseSettings) -> bool:
     if product.diseases is None:
         return not disease.is_bacterial
-    return any(names_disease(name, disease) for name in product.diseases)
-
-
-def names_disease(typed: str, disease: DiseaseSettings) -> bool:
-    return plain_spelling(typed) == plain_spelling(disease.name) or model_name(typed) == disease.model
+    return any(disease.is_named(name) for name in product.diseases)
 
 
 def check_disease_names(
@@ -115,5 +111,5 @@ def check_disease_names(
     """A misspelt disease would leave a product's sprays, or a crop's resistance, counting for nothing."""
     of_products = (name for product in products for name in product.diseases or ())
     for name in (*of_products, *(name for crop in crops for name in (*crop.resistance, *crop.last_year))):
-        if not any(names_disease(name, disease) for disease in watched):
+        if not any(disease.is_named(name) for disease in watched):
             find_model(name)

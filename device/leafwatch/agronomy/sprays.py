@@ -1,17 +1,24 @@
-"""Makes the diary's entries that rest on the settings: sprays, and the traits of crops."""
+"""Makes the diary's entries that rest on the settings: sprays, crops' traits, and the stages that hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
-from typing import TypeVar
+from datetime import datetime, timedelta, tzinfo
+from typing import TypeVar, get_args
 
 from leafwatch.agronomy.catalog import known_diseases
-from leafwatch.agronomy.products import names_disease, works_against
-from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.crops import crop_stages
+from leafwatch.agronomy.products import works_against
+from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
 from leafwatch.agronomy.site import Site
-from leafwatch.records.diary import Product, Spray, Traits
+from leafwatch.records.diary import LastYear, Product, Resistance, Spray, StageEntry, Traits
+from leafwatch.records.stage import Stage
 
 Value = TypeVar("Value")
+
+# Two stages that are further apart than this may be of two seasons.
+_CORRECTED_WITHIN = timedelta(days=60)
+_LAST_STAGES: set[Stage] = {"ripening", "harvest"}
+_FIRST_STAGES: set[Stage] = {"dormant", "empty", "planted", "emergence", "bud-break"}
 
 
 def make_spray(
@@ -26,7 +33,7 @@ def make_spray(
 
     def is_meant(disease: DiseaseSettings) -> bool:
         if against and not (product.is_listed and product.diseases == ()):
-            return any(names_disease(name, disease) for name in against)
+            return any(disease.is_named(name) for name in against)
         return works_against(product, disease)
 
     covered = tuple(each.name for each in site.diseases if is_meant(each) and _is_only_on(crop, each))
@@ -43,21 +50,75 @@ def _is_only_on(crop: str | None, disease: DiseaseSettings) -> bool:
 
 
 def make_traits(site: Site, time: datetime) -> list[Traits]:
-    """One entry for each of the site's crops."""
+    """One entry for each of the site's crops. Of several cultivars, the one most at risk counts."""
 
-    def by_watched_name(typed: Mapping[str, Value]) -> dict[str, Value]:
-        return {each.name: typed[key] for key in typed for each in site.diseases if names_disease(key, each)}
+    def worst(typed: Sequence[Mapping[str, Value]], ranks: Sequence[Value], usual: Value) -> dict[str, Value]:
+        said = {
+            disease.name: [next((one[key] for key in one if disease.is_named(key)), None) for one in typed]
+            for disease in site.diseases
+        }
+        return {
+            name: min((one or usual for one in each), key=ranks.index)
+            for name, each in said.items()
+            if any(each)
+        }
 
-    return [
-        Traits(
+    def traits(name: str, plots: Sequence[CropSettings]) -> Traits:
+        resistances: Sequence[Resistance] = get_args(Resistance)
+        last_years: Sequence[LastYear] = get_args(LastYear)[::-1]
+        areas = [each.area_ha for each in plots]
+        return Traits(
             time,
-            crop.name,
-            crop.cultivar,
-            crop.area_ha,
-            crop.parcel,
-            by_watched_name(crop.resistance),
-            by_watched_name(crop.last_year),
-            crop.expected_harvest,
+            name,
+            _joined(each.cultivar for each in plots),
+            sum(filter(None, areas)) if all(areas) else None,
+            _joined(each.parcel for each in plots),
+            worst([each.resistance for each in plots], resistances, "susceptible"),
+            worst([each.last_year for each in plots], last_years, "some"),
+            min(filter(None, (each.expected_harvest for each in plots)), default=None),
         )
-        for crop in site.crops
-    ]
+
+    names = dict.fromkeys(crop.name for crop in site.crops)
+    return [traits(name, [each for each in site.crops if each.name == name]) for name in names]
+
+
+def _joined(texts: Iterable[str | None]) -> str | None:
+    return ", ".join(dict.fromkeys(filter(None, texts))) or None
+
+
+def settled_stages(as_said: Sequence[StageEntry], site: Site) -> list[StageEntry]:
+    """The last word wins: an entry takes the place of earlier words that it contradicts."""
+    watched = [crop for disease in site.diseases for crop in disease.crops]
+    settled = []
+    for crop in dict.fromkeys([*watched, *(each.crop for each in as_said if each.crop)]):
+        kept: list[StageEntry] = []
+        for entry in as_said:
+            if entry.crop in (None, crop) and entry.stage in crop_stages(crop):
+                kept = _corrected(kept, replace(entry, crop=crop), list(crop_stages(crop)), site.zone)
+        settled += kept
+    return settled
+
+
+def _corrected(kept: list[StageEntry], new: StageEntry, order: list[Stage], zone: tzinfo) -> list[StageEntry]:
+    """An entry without a date may only say that the crop is still at its stage."""
+
+    def is_same_day(other: StageEntry) -> bool:
+        return other.time.astimezone(zone).date() == new.time.astimezone(zone).date()
+
+    def is_in_order(first: StageEntry, second: StageEntry) -> bool:
+        begins_again = first.stage in _LAST_STAGES and second.stage in _FIRST_STAGES
+        is_later = order.index(first.stage) < order.index(second.stage)
+        return begins_again or is_later or second.time - first.time > _CORRECTED_WITHIN
+
+    def confirms(first: StageEntry, second: StageEntry) -> bool:
+        return second.may_be_older and first.stage == second.stage
+
+    if any(is_same_day(each) and confirms(each, new) for each in kept):
+        return kept
+    before = [each for each in kept if each.time < new.time and not is_same_day(each)]
+    after = [each for each in kept if each.time > new.time and not is_same_day(each)]
+    while before and not (is_in_order(before[-1], new) or confirms(before[-1], new) or new.stage == "empty"):
+        before.pop()
+    while after and not is_in_order(new, after[0]):
+        after.pop(0)
+    return [*before, new, *after]

@@ -1,13 +1,12 @@
 """`leafwatch stage`."""
 
-from contextlib import closing
-from datetime import date, datetime, timezone
+from datetime import date
 from pathlib import Path
 
 import click
 
 from leafwatch.base.console import config_option
-from leafwatch.cli._entries import at_option, block_option, crop_option
+from leafwatch.cli._entries import at_option, block_option, crop_option, open_diary, read_clock
 
 
 @click.command()
@@ -23,14 +22,11 @@ def stage(
 
     With --at, it began on that day.
     """
-    from leafwatch.config.root import load_config
     from leafwatch.node.logbook import log_stage
-    from leafwatch.store.store import Store
 
-    config, typed = load_config(config_path), " ".join(words)
-    now = datetime.now(timezone.utc).replace(microsecond=0)
-    with closing(Store(config.node.data_dir)) as store:
-        entry = log_stage(config, store, now, at, typed, crop, block)
+    typed = " ".join(words)
+    with open_diary(config_path) as (config, store):
+        entry = log_stage(config, store, read_clock(store, at)[0], at, typed, crop, block)
     click.echo(
         f"Logged {typed} for {entry.crop or 'every crop'} on {entry.time.astimezone(config.zone):%Y-%m-%d}."
     )

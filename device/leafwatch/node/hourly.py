@@ -5,11 +5,13 @@ from datetime import timedelta
 
 from leafwatch.base.job import Check, Job, attempt
 from leafwatch.node.live_block import LiveBlock
+from leafwatch.node.logbook import questions
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.node.timeline import CLOCK_PATIENCE
 from leafwatch.records.fault import fault_key
 from leafwatch.records.status import Status
+from leafwatch.store.blocks import names_of
 from leafwatch.store.status import store_status
 
 LOOK_FOR_ENTRIES_S = 60
@@ -22,7 +24,7 @@ class HourJob(Job):
     longest_step_s = 900.0
 
     def __init__(self, node: Services, open_hour: OpenHour, blocks: Sequence[LiveBlock]) -> None:
-        self.faults = ["clock", *(key for block in blocks for key in block.faults)]
+        self.faults = ["clock", "product-name", *(key for block in blocks for key in block.faults)]
         self._node = node
         self._open_hour = open_hour
         self._blocks = blocks
@@ -42,6 +44,7 @@ class HourJob(Job):
         clock, is_awaited = self._clock_state(), node.timeline.is_awaited
         basis = (
             store.records("imported", last=1),
+            [names_of(store, block.name) for block in self._blocks],
             (node.timeline.is_trusted, is_awaited),
             open_hour.start.toordinal() // RECOMPUTE_EVERY_DAYS,
         )
@@ -57,6 +60,7 @@ class HourJob(Job):
             # The hours before a jump may have had the wrong date, which shows only now.
             self._recompute(self._blocks)
         self._report_clock()
+        self._report_questions()
         old_forecasts, self._forecasts = self._forecasts, node.status.current.forecasts
         if is_changed or has_closed or self._forecasts is not old_forecasts:
             for block in self._blocks:
@@ -100,6 +104,14 @@ class HourJob(Job):
             self._node.journal.save(
                 [record for record, _ in closed], [each for _, alerts in closed for each in alerts]
             )
+
+    def _report_questions(self) -> None:
+        report, asked = self._node.faults.report, questions(self._node.config, self._node.store)
+        of_blocks = {each.name or None: asked[each] for each in asked if each.what == "block"}
+        for block in self._blocks:
+            report("new-name", of_blocks.get(block.name), block=block.name, steady_for=timedelta())
+        of_product = next((asked[each] for each in asked if each.what == "product"), None)
+        report("product-name", of_product, steady_for=timedelta())
 
     def _report_clock(self) -> None:
         node = self._node

@@ -15,7 +15,6 @@ from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.recompute import recompute, with_hour
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
-from leafwatch.records.diary import EMPTY_DIARY
 from leafwatch.records.fault import fault_key
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
@@ -38,7 +37,7 @@ class LiveBlock:
     def __init__(self, config: BlockConfig, node: Services) -> None:
         self.name = name = config.name
         self.sensors = {sensor.name for sensor in config.sensors}
-        self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model")]
+        self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model", "new-name")]
         self._config = config
         self._node = node
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
@@ -46,17 +45,16 @@ class LiveBlock:
         self._assessed = BlockStatus(name)
         self._is_first_hour = False
         self._shown: object = None
-        self._diary = EMPTY_DIARY
 
     def has_new_entries(self) -> bool:
-        return read_diary(self._node.store, self._config.site) != self._diary
+        return read_diary(self._node.store, self._block.site) != self._block.diary
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node
         site = replace(self._config.site, date_known=node.timeline.knows_date)
         now = node.timeline.now()
         self._block, self._hour, untold = recompute(node.store, site, self._estimate, open_hour, now)
-        self._diary, self._is_first_hour = self._block.diary, self._hour is None
+        self._is_first_hour = self._hour is None
         self._save_current(untold)
 
     def close_hour(self, open_hour: OpenHour) -> tuple[Record, list[Alert]]:
@@ -157,6 +155,8 @@ class LiveBlock:
         if node.timeline.has_lost_time(node.on_timer):
             reason = "The node's clock cannot tell how long it was off."
             return {disease.name: reason for disease in diseases}
+        if unanswered := node.status.current.faults.get(fault_key("new-name", self.name)):
+            return {disease.name: node.config.words.say(unanswered.reason) for disease in diseases}
         readings = node.status.current.readings
         fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
         measured = {quantity for reading in fresh for quantity in reading.values}

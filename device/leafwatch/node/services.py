@@ -5,9 +5,9 @@ from leafwatch.config.root import Config
 from leafwatch.node.faults import FaultList
 from leafwatch.node.inference import Inference
 from leafwatch.node.journal import Journal
+from leafwatch.node.logbook import log_traits, take_up_settings
 from leafwatch.node.status import StatusBoard
 from leafwatch.node.timeline import NodeTime
-from leafwatch.store.blocks import follow_configuration
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Store
 
@@ -19,8 +19,9 @@ class Services:
         self.store = store
         self.clock = clock
         self.on_timer = on_timer
-        follow_configuration(store, [block.name for block in config.all_blocks])
+        take_up_settings(config, store)
         self.timeline = NodeTime(clock, store, on_timer)
+        log_traits(config, store, self.timeline.now())
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)
         self.status = StatusBoard(config, store, self.timeline)

@@ -19,7 +19,8 @@ class Product:
     """A product's numbers on one day. A spray that names no product has an empty `id` and `name`.
 
     `diseases` is None for one that works against all but bacteria. `is_listed` says whether the numbers
-    are from the settings; if not, they are the defaults.
+    are from the settings. If not, they are the defaults, and `is_answered` says whether the grower has
+    given its `diseases`.
     """
 
     id: str = ""
@@ -35,6 +36,7 @@ class Product:
     authorisation: str | None = None
     dose: str | None = None
     is_listed: bool = False
+    is_answered: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ class Spray(Entry):
     diseases: tuple[str, ...]
     crop: str | None = None
     in_greenhouse: bool = False
+    bbch: int | None = None
+    time_by_node: datetime | None = None
+    """What the node's clock showed at `time`, if it was wrong. Until it is set, the hours go by it too."""
 
 
 @dataclass(frozen=True)

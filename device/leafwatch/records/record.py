@@ -3,9 +3,8 @@
 import json
 from typing import Any, Literal, NamedTuple
 
-RecordKind = Literal[
-    "hour", "imported", "photo", "alert", "notice", "spray", "stage", "scouting", "correction", "trial"
-]
+EntryKind = Literal["spray", "stage", "count", "scouting", "sighting", "traits", "taken-back", "old-spray"]
+RecordKind = Literal["hour", "imported", "photo", "alert", "notice", "correction", "trial", EntryKind]
 URGENT_KINDS = ("alert", "notice")
 
 

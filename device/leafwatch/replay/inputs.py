@@ -1,5 +1,6 @@
 """The tables that a replay takes beside the weather: sprays, growth stages, counts and past forecasts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import TypeVar
 
 from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import find_crop, find_stage, plain_spelling
-from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, names_disease, product_named
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, product_named
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import make_spray, make_traits
 from leafwatch.base.errors import InputError, suggest
@@ -109,17 +110,19 @@ def _sprays(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[
         )
     rows = zip(
         sheet.logged_times(),
-        sheet.words("disease", lambda name: [] if name.lower() == "all" else [_disease_meant(name, sites)]),
+        sheet.words("disease", lambda names: _diseases_meant(names, sites)),
         sheet.numbers(sheet.column("protects_days", "days"), 0, LONGEST_PROTECTION_DAYS),
         sheet.words("product", str),
         _sites_meant(sheet, sites),
-        sheet.words("crop", find_crop),
+        sheet.words("crop", lambda names: None if ";" in names else find_crop(names)),
         strict=True,
     )
     uncounted: Counter[str] = Counter()
     for at, against, days, name, sprayed, crop in rows:
         product = product_named(name, sites[0].products)
-        if against == [] and not product.is_listed:
+        if against == ["none"]:
+            product = replace(product, diseases=())
+        elif against == [] and not product.is_listed:
             product = replace(product, diseases=None)
         elif name and not product.is_listed and against is None:
             uncounted[name] += 1
@@ -128,7 +131,7 @@ def _sprays(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[
         sprays = ", ".join(f'{count} of "{name}"' for name, count in uncounted.items())
         notes.append(
             f"{sheet.table.place}: these sprays count against no disease: {sprays}. List each fungicide in "
-            '[[products]] (--config), or name its disease, or "all", in a column called disease.'
+            '[[products]] (--config), or name its disease, or "all" or "none", in a column called disease.'
         )
 
 
@@ -167,15 +170,22 @@ def _counts(sheet: _Sheet, sites: Sequence[Site], notes: list[str]) -> Iterator[
         if name is None or leaves_pct is None:
             column = sheet.table.find("disease" if name is None else "leaves_pct")
             sheet.table.refuse(column, row, "is empty; fill it in, or delete the row")
-        found = [(site, each) for site in meant for each in site.diseases if names_disease(name, each)]
+        found = [(site, each) for site in meant for each in site.diseases if each.is_named(name)]
         if not found:
             notes.append(f"{sheet.table.place}: passed over a count of {name}, which is not watched there.")
         yield from ((site, Count(at, each.name, leaves_pct)) for site, each in found)
 
 
 def _disease_meant(typed: str, sites: Sequence[Site]) -> str:
-    is_watched = any(names_disease(typed, each) for site in sites for each in site.diseases)
+    is_watched = any(each.is_named(typed) for site in sites for each in site.diseases)
     return typed if is_watched else find_model(typed)
+
+
+def _diseases_meant(typed: str, sites: Sequence[Site]) -> list[str]:
+    """Empty for "all". An export puts a semicolon between several."""
+    if typed.lower() in ("all", "none"):
+        return ["none"] if typed.lower() == "none" else []
+    return [_disease_meant(name, sites) for name in re.split(r"\s*[;,]\s*", typed) if name]
 
 
 def _sites_meant(sheet: _Sheet, sites: Sequence[Site]) -> list[Sequence[Site]]:

@@ -1,53 +1,143 @@
-"""Which stored records belong to a block, though the configuration's blocks have changed since.
+"""Which blocks and products in the settings go on from earlier ones, under a new name.
 
-When one block leaves and others arrive, it was renamed or split, and they go on from its records. Records
-from a time without blocks are under the name "".
+A name that stays is the same block or product. When one name leaves and another arrives, that may be a new
+name or new ground, so the node keeps them apart until the grower has said which. Records are filed under
+the name of their day, and those from a time without blocks under "".
 """
 
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import TypeAdapter
 
+from leafwatch.base.errors import InputError, LeafwatchError, suggest
 from leafwatch.base.state import StateKey
-from leafwatch.base.times import parse_time
-from leafwatch.records.hour import unrecorded_hour_json
-from leafwatch.records.record import Record
 from leafwatch.store.store import Store
 
-_NAMES = StateKey[dict[str, list[str]]]("block-names", TypeAdapter(dict[str, list[str]]), dict)
+Named = Literal["block", "product"]
+_OF_A_BLOCK = "kind IN ('hour', 'imported', 'spray', 'old-spray', 'stage', 'count', 'scouting', 'sighting')"
+_USED = {
+    "block": f"SELECT DISTINCT coalesce(block, '') FROM records WHERE {_OF_A_BLOCK} AND id != 'lost'",
+    "product": "SELECT DISTINCT json_extract(payload, '$.product.id') FROM records WHERE kind = 'spray'",
+}
+
+
+class Question(NamedTuple):
+    """Is `name` new, or one of those that `left` the settings as it arrived?"""
+
+    what: Named
+    name: str
+    left: tuple[str, ...]
+
+
+@dataclass
+class _Identities:
+    """`names` has, for each that was ever in the settings, all the names that its records are under."""
+
+    names: dict[str, list[str]] = field(default_factory=dict)
+    present: list[str] = field(default_factory=list)
+    questions: dict[str, list[str]] = field(default_factory=dict)
+
+    def find(self, name: str) -> str | None:
+        return next((each for each in self.names if each.casefold() == name.casefold()), None)
+
+
+_IDENTITIES = StateKey("identities/{}", TypeAdapter(_Identities), _Identities)
 
 
 def names_of(store: Store, block: str | None) -> list[str]:
-    """Its own name, and those that its records had before."""
-    name, known = block or "", store.get(_NAMES)
-    return known.get(name) or list(dict.fromkeys([name] if known else [name, ""]))
+    """The block's own name, and those that its records had before."""
+    return store.get(_IDENTITIES.of("block")).names.get(block or "", [block or ""])
 
 
-def follow_configuration(store: Store, blocks: Sequence[str | None]) -> None:
-    old, names = store.get(_NAMES) or {"": [""]}, [block or "" for block in blocks]
-    by_letters = {name.casefold(): earlier for name, earlier in old.items()}
-    gone = [by_letters[name] for name in by_letters.keys() - map(str.casefold, names)]
-    new = {}
-    for name in names:
-        earlier = by_letters.get(name.casefold(), gone[0] if len(gone) == 1 else [])
-        new[name] = list(dict.fromkeys([name, *earlier]))
-        if gone and not earlier:
-            _begin_with_gap(store, name)
-    store.put(_NAMES, new)
+def renamed_products(store: Store) -> dict[str, str]:
+    """The id that a product has in today's settings, by each that its sprays had before."""
+    known = store.get(_IDENTITIES.of("product"))
+    return {old: name for name in known.present for old in known.names[name] if old not in known.present}
 
 
-def blocks_with_hours(store: Store, blocks: Sequence[str | None]) -> list[str | None]:
-    """These, and those that have left without an heir."""
-    with store.lock:
-        stored = {
-            name for (name,) in store.file.read("SELECT DISTINCT subject FROM records WHERE kind = 'hour'")
-        }
-    left = stored.difference(*(names_of(store, block) for block in blocks))
+def blocks_with_records(store: Store, blocks: Sequence[str | None]) -> list[str | None]:
+    """These, and those that have left the settings without an heir."""
+    left = _used(store, "block").difference(*(names_of(store, block) for block in blocks))
+    left -= {earlier for name in left for earlier in names_of(store, name) if earlier != name}
     return [*blocks, *(name or None for name in sorted(left))]
 
 
-def _begin_with_gap(store: Store, name: str) -> None:
-    """Its season began under some other name, and must not pass for one that starts today."""
-    if first := next(store.oldest_first("hour"), None):
-        unrecorded = unrecorded_hour_json(parse_time(first.fields["time"]))
-        store.add([Record(f"lost/{name}", "hour", name, unrecorded, name or None)])
+def open_questions(store: Store) -> list[Question]:
+    return [
+        Question(what, name, tuple(left))
+        for what in get_args(Named)
+        for name, left in store.get(_IDENTITIES.of(what)).questions.items()
+    ]
+
+
+def follow_settings(store: Store, what: Named, names: Sequence[str]) -> None:
+    known = store.get(_IDENTITIES.of(what))
+    if known.names and known.present == names:
+        return
+    used = _used(store, what)
+    if not known.names:
+        # A salvage marks lost hours under "", which is then every block's.
+        shared = [""] if what == "block" and "" not in used else []
+        first = {*(used if what == "block" else ()), *(name for name in names if shared)}
+        known = _Identities({name: list(dict.fromkeys([name, *shared])) for name in first}, sorted(used))
+    staying = {name.casefold() for name in names}
+    gone = [name for name in known.present if name.casefold() not in staying and name in known.names]
+    gone += [each for name in gone for each in known.questions.get(name, ())]
+    for name in names:
+        if what == "block" and name not in known.present:
+            _free_name(store, known, name, used)
+        if (same := known.find(name)) is None:
+            known.questions[name] = [each for each in gone if not used.isdisjoint(known.names[each])]
+        else:
+            known.questions[name] = known.questions.pop(same, [])
+        known.names[name] = list(dict.fromkeys([name, *([] if same is None else known.names.pop(same))]))
+    left = {name: [each for each in known.questions[name] if each not in names] for name in names}
+    known.present, known.questions = list(names), {name: each for name, each in left.items() if each}
+    store.put(_IDENTITIES.of(what), known)
+
+
+def answer(store: Store, what: Named, name: str, was: str | None, shown: Callable[[str], str] = str) -> None:
+    """Says that `name` goes on from the one that `was` in the settings, or with None that it is new."""
+    known = store.get(_IDENTITIES.of(what))
+    left = {each.casefold(): each for each in known.names if each not in known.present}
+    if was is not None and was.casefold() not in left:
+        cure = suggest(was, map(shown, left.values())) if left else "none has"
+        raise InputError(f'no {what} called "{shown(was)}" has left the settings; {cure}')
+    own = [each for each in known.names[name] if each.casefold() == name.casefold()]
+    known.names[name] = own if was is None else [*own, *known.names[left[was.casefold()]]]
+    known.questions.pop(name, None)
+    store.put(_IDENTITIES.of(what), known)
+    if not store.commit():
+        raise LeafwatchError(store.write_error)
+
+
+def _free_name(store: Store, known: _Identities, name: str, used: set[str]) -> None:
+    """Files the records of a block that once had this name under another, so that no two share it."""
+    others = [names for own, names in known.names.items() if own.casefold() != name.casefold()]
+    if not any(name in names for names in others):
+        return
+    taken: Collection[str] = {each for names in known.names.values() for each in names}
+    freed = next(each for number in count(1) if (each := f"{name} ({number})".strip()) not in taken)
+    move = (
+        "UPDATE records SET block = ?2, subject = iif(kind IN ('hour', 'imported'), ?2, subject) "
+        f"WHERE coalesce(block, '') = ?1 AND ({_OF_A_BLOCK} OR kind IN ('traits', 'taken-back'))"
+    )
+    try:
+        with store.lock:
+            if store.file.role != "reader":
+                store.file.write([(move, [(name, freed)])])
+    except sqlite3.Error as error:
+        raise InputError(f'the name "{name}" was another block\'s, and cannot be freed: {error}') from None
+    used |= {freed} if name in used else set()
+    known.names.pop(name, None)
+    for names in others:
+        names[:] = [freed if each == name else each for each in names]
+
+
+def _used(store: Store, what: Named) -> set[str]:
+    with store.lock:
+        return {name for (name,) in store.file.read(_USED[what])}

@@ -1,6 +1,7 @@
 """A node's records as CSV files and photos, for a USB stick or a workstation."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -26,10 +27,13 @@ _FILES: dict[RecordKind, str] = {
     "photo": "verdicts.csv",
     "alert": "alerts.csv",
     "notice": "notices.csv",
-    "spray": "sprays.csv",
-    "stage": "stages.csv",
-    "scouting": "scouting.csv",
     "correction": "corrections.csv",
+}
+_ENTRY_FILES: dict[RecordKind, str] = {
+    "stage": "stages.csv",
+    "count": "counts.csv",
+    "scouting": "scouting.csv",
+    "sighting": "sightings.csv",
 }
 _TIMES = ("time", "valid_until")
 
@@ -42,7 +46,8 @@ def tables(store: Store, blocks: Sequence[str | None]) -> dict[str, Rows]:
     hours = {
         f"hours-{block}.csv" if block else "hours.csv": partial(_hours, store, block) for block in blocks
     }
-    return {**hours, **{name: partial(_fields, store, kind) for kind, name in _FILES.items()}}
+    entries = {name: partial(_entries, store, kind) for kind, name in _ENTRY_FILES.items()}
+    return {**hours, **entries, **{name: partial(_fields, store, kind) for kind, name in _FILES.items()}}
 
 
 def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
@@ -60,6 +65,11 @@ def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
     finally:
         fresh.unlink(missing_ok=True)
     return count
+
+
+def as_csv(rows: Sequence[Row], columns: Sequence[str], zone: tzinfo) -> bytes:
+    csv.writer(text := io.StringIO()).writerows([columns, *(_cells(row, columns, zone) for row in rows)])
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _write_rows(path: Path, rows: Iterable[Row], columns: dict[str, None], zone: tzinfo) -> int | None:
@@ -116,6 +126,10 @@ def _begins_with(whole: Path, beginning: Path) -> bool:
 
 def _fields(store: Store, kind: RecordKind) -> Iterator[dict[str, Any]]:
     return (from_json(record.payload) for record in store.oldest_first(kind))
+
+
+def _entries(store: Store, kind: RecordKind) -> Iterator[dict[str, Any]]:
+    return (record.fields | {"block": record.block} for record in store.oldest_first(kind))
 
 
 def _hours(store: Store, block: str | None) -> Iterator[dict[str, Any]]:

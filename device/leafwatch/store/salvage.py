@@ -19,7 +19,7 @@ from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.times import parse_time
 from leafwatch.records.hour import unrecorded_hour_json
 from leafwatch.store.database import as_text, is_json
-from leafwatch.store.schema import CHECKPOINTS, upgrade
+from leafwatch.store.schema import upgrade, upgrade_salvaged_rows
 
 _PAGE_BYTES = 4096
 _TABLE_LEAF = b"\x0d"
@@ -68,6 +68,7 @@ def _rebuild(damaged: Path, first_hour: datetime | None, with_rows: bool) -> boo
                     for row in _rows(damaged):
                         _restore(fresh, *row)
                     _restore_state_of_format_1(fresh, damaged)
+                    upgrade_salvaged_rows(fresh)
                 _mark_gaps(fresh, first_hour)
                 _send_alerts_again(fresh)
     except (sqlite3.Error, OSError):
@@ -127,7 +128,7 @@ def _restore(fresh: sqlite3.Connection, rowid: int, *columns: Any) -> None:
                 insert("deliveries", "mqtt", key, kind != "alert")
         case (str(sink), str(key), int(is_routine), None, *_):
             insert("deliveries (rowid, sink, id, is_routine)", rowid, sink, key, is_routine)
-        case (str(key), str(value), None, *_) if is_json(value) and not key.startswith(CHECKPOINTS):
+        case (str(key), str(value), None, *_) if is_json(value):
             insert("state", key, value)
         case (str(sample), None, *_) if is_json(sample):
             insert("samples (rowid, sample)", rowid, sample)

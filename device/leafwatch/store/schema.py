@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 2
+VERSION = 3
 
 # Few photos pass these, so each has an index. A garbled record must not fail its insert.
 FILTERS = {
@@ -50,9 +50,25 @@ INSERT INTO state
 DROP TABLE records_1;
 DROP TABLE state_1
 """
-_UPGRADES = {0: _TABLES, 1: _FROM_FORMAT_1}
 
-CHECKPOINTS = "checkpoint/"  # begins the keys of state that was worked out from the records
+# Format 3 has the same tables. Each statement finds its rows by their shape, so a salvage runs them too.
+# Old sprays wait under a kind of their own for `convert_old_sprays`.
+_FROM_FORMAT_2 = """
+UPDATE records SET kind = 'old-spray' WHERE kind = 'spray'
+    AND CASE WHEN json_valid(payload) THEN json_type(payload, '$.diseases') IS NULL END;
+DELETE FROM state WHERE key LIKE 'checkpoint/%' OR key = 'status';
+UPDATE OR IGNORE state SET key = 'identities/block', value = json_object(
+    'names', json(value), 'present', (SELECT json_group_array(each.key) FROM json_each(state.value) AS each)
+) WHERE key = 'block-names' AND json_valid(value);
+UPDATE state SET value = (
+    SELECT json_group_object(fault.key, json_insert(
+        json_remove(fault.value, '$.message'), '$.reason',
+        json_object('code', 'quoted', 'values', json_object('text', json_extract(fault.value, '$.message')))
+    )) FROM json_each(state.value) AS fault WHERE fault.type = 'object'
+) WHERE key = 'faults' AND json_valid(value)
+"""
+_UPGRADES = {0: _TABLES, 1: f"{_FROM_FORMAT_1};{_FROM_FORMAT_2}", 2: _FROM_FORMAT_2}
+
 JSON_COLUMNS = {"records": "payload", "state": "value", "samples": "sample"}
 
 
@@ -72,3 +88,9 @@ def upgrade(database: sqlite3.Connection) -> None:
             for statement in script.split(";"):
                 database.execute(statement)
             database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def upgrade_salvaged_rows(database: sqlite3.Connection) -> None:
+    """The damaged file may have been of any format."""
+    for statement in _FROM_FORMAT_2.split(";"):
+        database.execute(statement)

@@ -12,6 +12,7 @@ from leafwatch.charts import draw_season, trace_season
 from leafwatch.node.node import Node
 from leafwatch.records.diary import Diary
 from leafwatch.records.hour import HOUR, Hour, hour_start
+from leafwatch.store.blocks import names_of
 from leafwatch.store.entries import read_diary
 from leafwatch.store.hours import stored_hours
 
@@ -50,6 +51,7 @@ class ChartCache:
                 store.records("hour", last=1, subject=site.block or ""),
                 store.records("imported", last=1),
                 diary,
+                names_of(store, site.block),
                 [forecast.issued for forecast in self._node.status.current.forecasts or ()],
             )
             if site.block not in self._drawn or self._drawn[site.block][0] != basis:

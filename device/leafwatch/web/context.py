@@ -6,7 +6,6 @@ from flask import current_app
 
 from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
-from leafwatch.records.record import Record
 from leafwatch.text.wording import Wording
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
@@ -21,7 +20,6 @@ class Context:
         self.node = node
         self.settings = settings
         self.words = Wording(node.config.zone, node.config.node.units)
-        self.taken_back: dict[str, tuple[str, list[Record]]] = {}  # titles and entries, to undo that
         self.access = Access(settings, node.config.node.data_dir)
         self.model_calls = ModelCalls()
         self.manifests = Manifests(node, self.model_calls)

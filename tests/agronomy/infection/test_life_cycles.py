@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.records.stage import StageEntry
+from leafwatch.records.diary import StageEntry
 from tests import needs
 from tests.disease_run import CHANGINS, ZURICH, Run, changins, entered, place
 from tests.infection_weather import NOON, day, dry, gap, timed, wet

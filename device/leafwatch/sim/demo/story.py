@@ -19,10 +19,9 @@ from leafwatch.base.photo_paths import find_photos
 from leafwatch.config.root import Config
 from leafwatch.mqtt.connection import connect
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.node.logbook import EVERY, log_spray
+from leafwatch.node.logbook import EVERY, Pass, log_spray
 from leafwatch.node.node import Node
 from leafwatch.records.hour import HOUR
-from leafwatch.records.spray import Spray
 from leafwatch.sim.clock import FastClock
 from leafwatch.sim.demo.broker import embedded_broker
 from leafwatch.sim.demo.spring import Spring
@@ -93,7 +92,7 @@ class Story:
         self._tell_advice(node)
         clock.run_until(spring.sprayed)
         say(f"{self._stamp(node)}  the grower sprays, and logs it")
-        log_spray(node.config, node.store, Spray(spring.sprayed, crop=EVERY))
+        log_spray(node.config, node.store, Pass(spring.sprayed, crop=EVERY))
         node.recompute()
 
     def _tell_advice(self, node: Node) -> None:

@@ -14,3 +14,13 @@ document.querySelector("[data-most-mb]")?.addEventListener("change", ({ target }
   target.setCustomValidity(isTooLarge ? `A photo may have at most ${mostMb} MB.` : "");
   target.reportValidity();
 });
+
+// A node whose clock is not set dates an entry by the phone's.
+document.addEventListener("submit", ({ target }) => {
+  if (target.elements.phone_time_s) target.elements.phone_time_s.value = Math.floor(Date.now() / 1000);
+});
+
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}

@@ -1,71 +1,74 @@
-"""Logging a spray, a growth stage or a scouting record, and taking one back."""
+"""Logging a spray, a growth stage or a count, taking one back, and answering the node's questions."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
-from itertools import groupby
-from typing import NamedTuple
+from dataclasses import replace
+from datetime import date, datetime, timezone
+from itertools import chain
+from typing import Any, NamedTuple
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leafwatch.agronomy.crops import crop_stages
 from leafwatch.agronomy.prediction_settings import Scouting
-from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS
+from leafwatch.agronomy.product_book import waiting_times
+from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, works_against
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.config.blocks import BlockConfig
-from leafwatch.node.logbook import (
-    EVERY,
-    entry_time,
-    log_scouting,
-    log_spray,
-    log_stage,
-)
-from leafwatch.records.spray import Spray
-from leafwatch.records.stage import StageEntry
-from leafwatch.store.entries import KINDS, Entry, entries_by_id, stored_entries
-from leafwatch.text.wording import in_sentence, listed
-from leafwatch.web.alerts import risk_title
+from leafwatch.base.reason import Reason
+from leafwatch.node import logbook as book
+from leafwatch.node.season_record import BlockDiary, describe, diaries, warnings
+from leafwatch.records.diary import Count, Spray, StageEntry
+from leafwatch.store import entries
+from leafwatch.store.blocks import names_of
+from leafwatch.store.entries import Filed
 from leafwatch.web.context import context
-from leafwatch.web.wording import capital
-
-ENTRIES_SHOWN = 50
-UNDONE_FROM_LAST = 20
-EVERY_DISEASE = "*"  # alone, or followed by a crop
 
 routes = Blueprint("logbook", __name__)
 
 
 class Row(NamedTuple):
-    """What was logged with one form: a spray against several diseases is several entries."""
+    """What was logged with one form or command."""
 
-    ids: Sequence[str]
+    id: str
     time: datetime
     title: str
     details: str
+    warnings: list[Reason]
 
 
 @routes.route("/log", methods=["GET", "POST"])
 def logbook() -> ResponseReturnValue:
     node, error = context().node, None
-    entry = request.form.get("entry", "spray")
+    config, store, entry = node.config, node.store, request.form.get("entry", "spray")
     if request.method == "POST":
         try:
-            {"scouting": _log_scouting, "stage": _log_stage}.get(entry, _log_spray)()
+            loggers = {"count": _log_count, "scouting": _log_scouting, "stage": _log_stage, "answer": _answer}
+            logged = loggers.get(entry, _log_spray)()
             node.recompute()
-            return redirect(url_for("overview.now" if entry == "stage" else ".logbook", done=entry), 303)
+            page = "overview.now" if entry == "stage" else ".logbook"
+            return redirect(url_for(page, done=entry, logged=logged), 303)
         except LeafwatchError as refusal:
             error = refusal
-    diseases = node.config.watched
+    books, occasions = diaries(config, store), _occasions()
+    years = sorted({_year(each) for each in occasions.values()}, reverse=True)
+    year = request.args.get("year", years[0] if years else None, int)
+    logged_now = occasions.get(entries.occasion_of(request.args.get("logged", "")))
+    taken_back = entries.taken_back(store, request.args.get("taken_back", ""))
     page = render_template(
         "logbook.html",
         error=error,
         posted=entry if error else None,
-        diseases=diseases,
-        crops=list(dict.fromkeys(crop for disease in diseases for crop in disease.crops)),
-        used_products=sorted({each.product for each in stored_entries(node.store, Spray) if each.product}),
-        rows=_rows()[:ENTRIES_SHOWN],
-        taken_back=context().taken_back.get(request.args.get("taken_back", "")),
-        every_disease=EVERY_DISEASE,
+        questions=book.questions(config, store),
+        waits={site.block: waiting_times(books[site.block].diary, g.now) for site in config.sites},
+        products={
+            product: [each for each in config.watched if works_against(product, each)]
+            for product in book.known_products(config, store).values()
+        },
+        crops=_crops_to_choose_from(),
+        years={each: each for each in years},
+        year=year,
+        rows=[_row(each, books) for each in occasions.values() if _year(each) == year],
+        logged=logged_now and _row(logged_now, books),
+        taken_back=describe(taken_back, config)[0] if taken_back else None,
         longest_days=LONGEST_PROTECTION_DAYS,
     )
     return page, 400 if error else 200
@@ -73,112 +76,112 @@ def logbook() -> ResponseReturnValue:
 
 @routes.post("/log/take-back")
 def take_back() -> ResponseReturnValue:
-    node, taken_back, key = context().node, context().taken_back, request.form.get("id", "")
-    if row := next((each for each in _rows() if key in each.ids), None):
-        taken_back[key] = row.title, list(filter(None, map(node.store.record, row.ids)))
-        for record_id in row.ids:
-            node.store.remove(record_id)
-        node.recompute()
-    for oldest in list(taken_back)[:-UNDONE_FROM_LAST]:
-        taken_back.pop(oldest, None)
-    return redirect(url_for(".logbook", taken_back=key), 303)
+    node, entry_id = context().node, request.form.get("id", "")
+    entries.take_back(node.store, entry_id)
+    node.recompute()
+    return redirect(url_for(".logbook", taken_back=entry_id), 303)
 
 
 @routes.post("/log/undo")
 def undo() -> ResponseReturnValue:
-    node, taken_back = context().node, context().taken_back.get(request.form.get("undo", ""))
-    if taken_back is None:
-        raise LeafwatchError("the node no longer has that entry; log it again")
-    node.store.add(taken_back[1])
-    if not node.store.commit():
-        raise LeafwatchError(node.store.write_error)
+    node, entry_id = context().node, request.form.get("undo", "")
+    if not node.store.has(entry_id):
+        raise LeafwatchError("the node does not have that entry; log it again")
+    entries.put_back(node.store, entry_id)
     node.recompute()
     return redirect(url_for(".logbook", done="undone"), 303)
 
 
-def _log_spray() -> None:
-    node, ticked = context().node, request.form.getlist("disease")
-    if not ticked:
-        raise InputError("tick what the spray was against")
-    blocks, time, product = _blocks("the blocks that were sprayed"), _time(), _product()
-    has_days = request.form.get("protects_days", "").strip()
-    days = _number("protects_days", "the days of protection") if has_days else None
-    if EVERY_DISEASE in ticked:
-        ticked = [
-            EVERY_DISEASE,
-            *(each.name for each in node.config.watched if each.is_bacterial and each.name in ticked),
-        ]
-    sprays = []
-    for choice in ticked:
-        disease, _, crop = choice.partition(EVERY_DISEASE)
-        wanted = [block for block in blocks if _has(block, disease, crop)]
-        if not wanted:
-            place = listed([block.name for block in blocks if block.name], "or") or "this node"
-            raise InputError(f'"{crop or risk_title(disease, node.config)}" is not watched in {place}')
-        sprays += [Spray(time, disease or None, days, product, each.name, crop or EVERY) for each in wanted]
-    log_spray(node.config, node.store, *sprays)
-
-
-def _has(block: BlockConfig, disease: str, crop: str) -> bool:
-    return not (disease or crop) or any(
-        disease == each.name or crop in each.crops for each in block.site.diseases
+def _log_spray() -> str:
+    node, form = context().node, request.form
+    config, store, against = node.config, node.store, form.getlist("disease")
+    products = [name.strip() for name in form.getlist("product") if name.strip()]
+    blocks, time = _blocks("the blocks that were sprayed"), _time()
+    if config.watched and not against:
+        for name in book.new_products(config, store, products):
+            asked = book.with_near_name(config, store, name)
+            raise InputError(f"{asked} is new here. Tick what it works against, and the node will remember")
+        if not products:
+            raise InputError("choose a product, or tick what the spray was against")
+    if _crops_to_choose_from() and not (form.get("crop") or against):
+        raise InputError("choose the crop that was sprayed")
+    bbch = _number("bbch", "the BBCH stage")
+    told = book.Pass(
+        time,
+        products,
+        against,
+        blocks,
+        form.get("crop") or None,
+        _number("protects_days", "the days of protection"),
+        form.get("dose", "").strip() or None,
+        None if bbch is None else int(bbch) if 0 <= bbch < 100 else -1,
     )
+    if not g.is_time_trusted:
+        told = replace(told, time_by_node=g.now - ((_now() or time) - time))
+    return book.log_spray(config, store, told)[0].entry.id
 
 
 def _log_stage() -> None:
-    """It takes the place of that day's earlier tap, which was a slip."""
     node, form = context().node, request.form
-    entry = log_stage(
-        node.config,
-        node.store,
-        _now(),
-        _typed_time(),
-        form.get("stage", ""),
-        form.get("crop"),
-        form.get("block"),
-    )
+    stage, crop, block = form.get("stage", ""), form.get("crop"), form.get("block")
+    # A stage is not used while the clock is wrong, and the page says that its dates may be.
+    book.log_stage(node.config, node.store, _now() or g.now, _typed_time(), stage, crop, block)
 
-    def slot(each: StageEntry) -> object:
-        return each.crop, each.block, each.time.astimezone(node.config.zone).date()
 
-    for record_id, other in entries_by_id(node.store, StageEntry).items():
-        if other != entry and slot(other) == slot(entry):
-            node.store.remove(record_id)
+def _log_count() -> str:
+    node, blocks = context().node, _blocks("the blocks in which you counted")
+    found, seen = _number("found", "the diseased leaves"), _number("seen", "the leaves")
+    share = _number("leaves_pct", "the share of leaves")
+    ways = [found is not None or seen is not None, share is not None, "uncounted" in request.form]
+    if sum(ways) != 1:
+        raise InputError("give the leaves that you counted, or their share, or tick that you did not count")
+    if ways[0]:
+        share = book.share_of_leaves(-1 if found is None else found, seen or 0)
+    count = Count(_time(), request.form.get("counted", ""), share)
+    return book.log_count(node.config, node.store, count, blocks, seen)[0].entry.id
 
 
 def _log_scouting() -> None:
-    node, name = context().node, request.form.get("name", "")
-    time, severity = _time(), _number("severity", "the severity")
-    for block in _blocks("the blocks that were scouted"):
-        log_scouting(
-            node.config, node.store, Scouting(time, name, severity, block.name), node.inference.check_severity
-        )
+    node, severity = context().node, _number("severity", "the severity")
+    scouting = Scouting(_time(), request.form.get("name", ""), -1 if severity is None else severity)
+    blocks = _blocks("the blocks that were scouted")
+    book.log_scouting(node.config, node.store, scouting, blocks, node.inference.check_severity)
 
 
-def _blocks(what: str) -> Sequence[BlockConfig]:
+def _answer() -> None:
+    node, form = context().node, request.form
+    is_product = form.get("what") == "product"
+    book.log_answer(node.config, node.store, form.get("of", ""), form.get("was") or None, is_product)
+
+
+def _crops_to_choose_from() -> list[str]:
+    """Those of the blocks that have several."""
+    every = [block.layout.crops for block in context().node.config.all_blocks]
+    return list(dict.fromkeys(chain(*every))) if any(len(crops) > 1 for crops in every) else []
+
+
+def _blocks(what: str) -> list[str]:
     """A spray that is taken for more ground than it covered would hide an infection, so none is assumed."""
-    blocks = context().node.config.all_blocks
-    ticked = [block for block in blocks if len(blocks) == 1 or block.name in request.form.getlist("block")]
-    if not ticked:
+    if len(context().node.config.blocks) < 2:
+        return []
+    if not (ticked := request.form.getlist("block")):
         raise InputError(f"tick {what}")
     return ticked
 
 
-def _product() -> str | None:
-    named = {request.form.get(field, "").strip() for field in ("product", "other_product")} - {""}
-    if len(named) > 1:
-        raise InputError("one product was chosen and another typed; give only one")
-    return "".join(named) or None
-
-
-def _now() -> datetime:
-    """To the minute, so that a double tap makes the same entry, which is stored once."""
-    now: datetime = g.now
+def _now() -> datetime | None:
+    """To the minute, so that a double tap makes the same entry. Without a clock, it is the phone's time."""
+    if g.is_time_trusted:
+        now: datetime = g.now
+    elif 1e9 < (phone_s := request.form.get("phone_time_s", 0, int)) < 4e9:
+        now = datetime.fromtimestamp(phone_s, timezone.utc)
+    else:
+        return None
     return now.replace(second=0, microsecond=0)
 
 
 def _time() -> datetime:
-    return entry_time(context().node.config, _now(), _typed_time())
+    return book.entry_time(context().node.config, _now(), _typed_time())
 
 
 def _typed_time() -> date | None:
@@ -192,59 +195,38 @@ def _typed_time() -> date | None:
     return typed
 
 
-def _number(field: str, what: str) -> float:
+def _number(field: str, what: str) -> float | None:
     """A browser sends a number field with a point, however it was typed."""
+    text = request.form.get(field, "").strip()
     try:
-        return float(request.form.get(field, ""))
+        return float(text) if text else None
     except ValueError:
         raise InputError(f"give {what} as a number, such as 7 or 2.5") from None
 
 
-def _rows() -> list[Row]:
-    """Newest first."""
-    entries: dict[str, Entry] = {}
-    for kind in KINDS:
-        entries |= entries_by_id(context().node.store, kind)
-
-    def heading(key: str) -> tuple[datetime, str]:
-        return entries[key].time, _title(entries[key])
-
-    rows = []
-    for (time, title), group in groupby(sorted(entries, key=heading, reverse=True), heading):
-        ids = list(group)
-        rows.append(Row(ids, time, title, _details([entries[key] for key in ids])))
-    return rows
+def _occasions() -> dict[str, list[Filed[Any]]]:
+    """Newest first, with each block under the name that it has now."""
+    node = context().node
+    heirs = {old: site.block for site in node.config.sites for old in names_of(node.store, site.block)}
+    every = entries.logged_entries(node.store, ["spray", "stage", "count", "scouting"])
+    occasions: dict[str, list[Filed[Any]]] = {}
+    for block, entry in sorted(every, key=lambda each: each.entry.time):
+        filed = Filed(heirs.get(block or "", block), entry)
+        occasions.setdefault(entries.occasion_of(entry.id), []).append(filed)
+    return dict(reversed(occasions.items()))
 
 
-def _title(entry: Entry) -> str:
-    if isinstance(entry, Spray):
-        days = "" if entry.protects_days is None else f", for {entry.protects_days:g} days"
-        return (f"Spray of {entry.product}" if entry.product else "Spray") + days
-    if isinstance(entry, StageEntry):
-        names = crop_stages(entry.crop) if entry.crop else {}
-        return (
-            f"{capital(entry.crop or 'every crop')}: {names.get(entry.stage, entry.stage.replace('-', ' '))}"
-        )
-    return f"{capital(entry.name)}: severity {entry.severity:g}"
+def _year(occasion: Sequence[Filed[Any]]) -> int:
+    year: int = occasion[0].entry.time.astimezone(context().node.config.zone).year
+    return year
 
 
-def _details(entries: Sequence[Entry]) -> str:
-    """As "against apple scab in north and south"."""
-    targets: dict[str | None, list[str]] = {}
-    for entry in entries:
-        targets.setdefault(entry.block, []).extend([_target(entry)] if isinstance(entry, Spray) else [])
-    blocks: dict[str, list[str]] = {}
-    for block, names in targets.items():
-        blocks.setdefault(f"against {listed(names)}" if names else "", []).extend([block] if block else [])
-    return "; ".join(
-        f"{what} in {listed(where)}" if where else what for what, where in blocks.items()
-    ).strip()
-
-
-def _target(spray: Spray) -> str:
-    name = (
-        in_sentence(risk_title(spray.disease, context().node.config))
-        if spray.disease
-        else "every fungal disease"
-    )
-    return f"{name} of {spray.crop}" if spray.crop else name
+def _row(occasion: Sequence[Filed[Any]], books: dict[str | None, BlockDiary]) -> Row:
+    sprays = (each for each in occasion if isinstance(each.entry, Spray) and each.block in books)
+    broken = dict.fromkeys(one for block, spray in sprays for one in warnings(books[block], spray))
+    first = occasion[0].entry
+    title, details = describe(occasion, context().node.config)
+    holding = {each.id for one in books.values() for each in one.diary.stages}
+    if isinstance(first, StageEntry) and first.id not in holding:
+        details = f"{details}, but another entry holds".removeprefix(", ")
+    return Row(first.id, first.time, title, details, list(broken))

@@ -1,0 +1,170 @@
+"""The season's record: each spray with the fields of EU Regulation 2023/564, and each infection's cover."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from leafwatch.agronomy.block import Block
+from leafwatch.agronomy.crops import crop_stages
+from leafwatch.agronomy.prediction_settings import Scouting
+from leafwatch.agronomy.product_book import limits_broken
+from leafwatch.agronomy.site import Site
+from leafwatch.base.reason import Reason
+from leafwatch.config.root import Config
+from leafwatch.records.diary import Count, Diary, Spray, StageEntry, Traits
+from leafwatch.store.blocks import blocks_with_records
+from leafwatch.store.entries import Filed, read_diary
+from leafwatch.store.hours import stored_hours
+from leafwatch.store.store import Store
+from leafwatch.text.wording import Wording
+
+# The first six are the columns that `replay --sprays` reads.
+SPRAY_COLUMNS = [
+    *("time", "disease", "protects_days", "product", "block", "crop", "type_of_use", "authorisation", "dose"),
+    *("parcel", "area_ha", "area_m2", "eppo_code", "cultivar", "bbch", "frac_group", "harvest_interval_days"),
+    *("reentry_hours", "warnings"),
+]
+INFECTION_COLUMNS = [
+    *("time", "block", "disease", "grade", "kind", "wet_hours", "mean_temp_c", "rain_mm", "cover", "sprayed"),
+    "product",
+]
+EPPO_CODES = {
+    "apple": "MABSD",
+    "basil": "OCIBA",
+    "cucumber": "CUMSA",
+    "grape": "VITVI",
+    "lettuce": "LACSA",
+    "melon": "CUMME",
+    "olive": "OLVEU",
+    "onion": "ALLCE",
+    "pear": "PYUCO",
+    "pepper": "CPSAN",
+    "potato": "SOLTU",
+    "rice": "ORYSA",
+    "squash": "CUUPE",
+    "strawberry": "FRAAN",
+    "tomato": "LYPES",
+}
+
+Row = dict[str, Any]
+
+
+class BlockDiary(NamedTuple):
+    site: Site
+    diary: Diary
+
+
+def diaries(config: Config, store: Store) -> dict[str | None, BlockDiary]:
+    """By block. One that has left the settings keeps its sprays, for the law asks for three years of them."""
+    sites = {site.block: site for site in config.sites}
+    for name in blocks_with_records(store, list(sites)):
+        sites.setdefault(name, replace(config.sites[0], block=name, diseases=(), crops=()))
+    return {name: BlockDiary(site, read_diary(store, site)) for name, site in sites.items()}
+
+
+def warnings(book: BlockDiary, spray: Spray) -> list[Reason]:
+    """The limits that a stored spray broke, by the numbers of its day."""
+    own = next((each for each in book.diary.sprays if each.id == spray.id), spray)
+    return limits_broken(book.site, book.diary, own.product, own.time, own.crop)
+
+
+def spray_rows(books: Mapping[str | None, BlockDiary], words: Wording, year: int | None = None) -> list[Row]:
+    """Oldest first."""
+    sprays = sorted(
+        ((each, book) for book in books.values() for each in book.diary.sprays), key=lambda pair: pair[0].time
+    )
+    return [
+        _spray_row(spray, book, words)
+        for spray, book in sprays
+        if year in (None, spray.time.astimezone(words.zone).year)
+    ]
+
+
+def _spray_row(spray: Spray, book: BlockDiary, words: Wording) -> Row:
+    """What the settings did not yet say on the day is filled in from what they have said since."""
+    site, product = book.site, spray.product
+    today = next((each.product for each in site.products if each.product.id == product.id), product)
+    watched = (crop for each in site.diseases for crop in each.crops)
+    crops = (
+        [spray.crop] if spray.crop else list(dict.fromkeys([*watched] or book.diary.traits_at(spray.time)))
+    )
+
+    def of_crops(name: str) -> list[Any]:
+        return [_trait(book.diary.traits, crop, name, spray.time) for crop in crops]
+
+    area_ha = sum(areas) if (areas := of_crops("area_ha")) and all(areas) else None
+    values = (
+        spray.time.isoformat(),
+        "; ".join(spray.diseases) or "none",
+        product.protects_days,
+        product.name,
+        site.block,
+        "; ".join(crops),
+        "closed space" if spray.in_greenhouse else "surface",
+        product.authorisation or today.authorisation,
+        product.dose or today.dose,
+        "; ".join(dict.fromkeys(filter(None, of_crops("parcel")))),
+        area_ha and round(area_ha, 6),
+        round(area_ha * 10_000) if area_ha and spray.in_greenhouse else None,
+        "; ".join(EPPO_CODES[crop] for crop in crops),
+        "; ".join(filter(None, of_crops("cultivar"))),
+        spray.bbch,
+        " + ".join(product.groups),
+        product.harvest_interval_days,
+        product.reentry_hours,
+        words.say(warnings(book, spray)),
+    )
+    return dict(zip(SPRAY_COLUMNS, values, strict=True))
+
+
+def _trait(traits: Sequence[Traits], crop: str, name: str, time: datetime) -> Any:
+    own = [each for each in traits if each.crop == crop]
+    from_then_on = own[max(sum(each.time <= time for each in own) - 1, 0) :]
+    return next(filter(None, (getattr(each, name) for each in from_then_on)), None)
+
+
+def infection_rows(
+    books: Mapping[str | None, BlockDiary], store: Store, year: int, now: datetime
+) -> list[Row]:
+    """Oldest first. The models start a year earlier, since some follow a crop from its last winter."""
+    rows = []
+    for site, diary in (book for book in books.values() if book.site.diseases):
+        block = Block(site, None, diary)
+        for hour in stored_hours(store, site.block, max(now.year - year + 2, 1) * 366):
+            if year - 1 <= hour.start.year <= year or (hour.start.year, hour.start.month) == (year + 1, 1):
+                block.restore(hour)
+        rows += [each for each in block.infections(now) if each.time.astimezone(site.zone).year == year]
+    return [each.model_dump(mode="json") for each in sorted(rows, key=lambda each: each.time)]
+
+
+def describe(entries: Sequence[Filed[Any]], config: Config) -> tuple[str, str]:
+    """A title for the entries of one occasion, and their details, as "against apple scab in north"."""
+    words, first = config.words, entries[0].entry
+    titles = {each.name: each.title for each in config.watched}
+
+    def term(disease: str) -> str:
+        return words.term(titles.get(disease, disease))
+
+    targets: dict[str | None, dict[str, None]] = {}
+    for block, entry in entries:
+        targets.setdefault(block, {}).update(dict.fromkeys(map(term, getattr(entry, "diseases", ()))))
+    places: dict[str, list[str]] = {}
+    for block, names in targets.items():
+        against = f"against {words.listed(list(names)) or 'no watched disease'}" * isinstance(first, Spray)
+        places.setdefault(against, []).extend([block] if block else [])
+    details = "; ".join(
+        f"{what} in {words.listed(at)}".strip() if at else what for what, at in places.items()
+    )
+    match first:
+        case Spray():
+            products = list(dict.fromkeys(filter(None, (each.entry.product.name for each in entries))))
+            return f"Spray of {words.listed(products)}" if products else "Spray", details
+        case StageEntry(stage=stage, crop=crop):
+            name = crop_stages(crop).get(stage, stage) if crop else stage
+            return f"{words.title(crop or 'every crop')}: {name.replace('-', ' ')}", details
+        case Count(disease=disease, leaves_pct=share):
+            found = "found" if share is None else f"{share:g} % of leaves"
+            return f"{words.title(term(disease))}: {found}", details
+    assert isinstance(first, Scouting)
+    return f"{words.title(first.name)}: severity {first.severity:g}", details
