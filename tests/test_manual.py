@@ -9,7 +9,7 @@ import pytest
 
 from leafwatch.cli import main as leafwatch_main
 from leafwatch.config.root import load_config
-from leafwatch.sources.serial.profile import load_profile
+from leafwatch.sources.serial.profile import Profile
 from leafwatch_train.commands import main as train_main
 from tools import reference_tables
 
@@ -65,7 +65,7 @@ def test_toml_examples_load(example, tmp_path):
     path = tmp_path / "example.toml"
     if example.startswith("title"):
         path.write_text(example, "utf-8")
-        assert load_profile(str(path)).values
+        assert Profile.load(str(path)).values
     else:
         node = "" if "[node]" in example else '[node]\nid = "example"\nsetting = "field"\n'
         path.write_text(node + example, "utf-8")

@@ -18,9 +18,10 @@ from leafwatch.agronomy.settings import crop_models
 from leafwatch.config.root import Config
 from leafwatch.sources.network import profile as network
 from leafwatch.sources.network.settings import NetworkSensor
-from leafwatch.sources.sensor import VALUE_NAMES, DeviceProfile, profiles_in
+from leafwatch.sources.sensor import VALUE_NAMES, DeviceProfile
 from leafwatch.sources.serial import profile as serial
 from leafwatch.sources.serial.settings import SensorSettings
+from leafwatch.sources.source import CAMERA_TYPES, SOURCES
 from leafwatch.tables.weather.units import UNITS, WET_FROM
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -105,7 +106,7 @@ def settings_page() -> Iterator[str]:
         if name == "sensors":
             yield keys_by_kind({"wired": SensorSettings, "wireless": NetworkSensor})
         elif name == "cameras":
-            cameras = {choices(each.model_fields["type"])[0]: each for each in sections}
+            cameras = {kind: SOURCES.load(kind) for kind in CAMERA_TYPES}
             sources = ((f"`{kind}`", each.model_fields["type"].description) for kind, each in cameras.items())
             yield table(("`type`", "Source"), sources)
             yield keys_by_kind(cameras)
@@ -118,13 +119,14 @@ def settings_page() -> Iterator[str]:
 
 
 def wet_from(profile: DeviceProfile, values: Iterable[str]) -> str:
-    return f"{profile.wet_threshold:g} %" * ("leaf_wetness_pct" in values)
+    davis = ", or 8 of 15" * ("0-15" in str(values))
+    return f"{profile.wet_threshold:g} %{davis}" * ("leaf_wetness_pct" in values)
 
 
 def profiles_page() -> Iterator[str]:
     yield "# Sensor profiles and units"
     yield "## Wired sensors"
-    wired = {name: serial.load_profile(name) for name in profiles_in(serial.SHIPPED)}
+    wired = {name: serial.Profile.load(name) for name in serial.Profile.shipped()}
     yield table(
         ("Profile", "Device", "Baud", "Address", "Gives", "Wet from", "Rests on"),
         (
@@ -141,7 +143,7 @@ def profiles_page() -> Iterator[str]:
         ),
     )
     yield "## Wireless sensors"
-    wireless = {name: network.load_profile(name) for name in profiles_in(network.SHIPPED)}
+    wireless = {name: network.NetworkProfile.load(name) for name in network.NetworkProfile.shipped()}
     yield table(
         ("Profile", "Device", "`every_s`", "Gives", "Wet from", "Rests on"),
         (

@@ -8,7 +8,6 @@ import pytest
 
 from leafwatch.sim.instruments import simulator_for
 from leafwatch.sources.sensor import quantity_of
-from leafwatch.sources.sensor_kinds import on_serial_ports
 from leafwatch.sources.serial.bus import Bus, group_by_port
 from leafwatch.sources.serial.settings import SensorSettings
 
@@ -32,7 +31,7 @@ LARGEST_SPREAD = {"air_temp_c": 10, "leaf_temp_c": 20, "rh_pct": 30, "pressure_h
 def groups(hil_config):
     """The sensors on each port."""
     if hil_config:
-        if not (serial := on_serial_ports(hil_config.sensors)):
+        if not (serial := [each for each in hil_config.sensors if isinstance(each, SensorSettings)]):
             pytest.skip("this node has no serial sensors")
         yield group_by_port(serial)
         return

@@ -34,7 +34,9 @@ class Correction:
         temp_c, rh_pct, rain_mm = hour.air_temp_c, self._rh_pct(hour), _rain_mm(hour)
         if temp_c is not None:
             temp_c += self._temp_offsets_c[hour.start.hour]
-        wet = bool(rain_mm) or (None if rh_pct is None else rh_pct >= self._wet_from_pct)
+        # Either rain or humid air wets a leaf, so only a forecast of both can call it dry.
+        is_wet = bool(rain_mm) or (rh_pct or 0) >= self._wet_from_pct
+        wet = None if temp_c is None or (not is_wet and None in (rain_mm, rh_pct)) else is_wet
         return Hour(
             start,
             air_temp_c=temp_c,
@@ -51,7 +53,9 @@ class Correction:
 
     def _matching_threshold(self, pairs: list[tuple[Hour, Hour]]) -> float:
         """The humidity at which the past runs would have given as many wet hours as the block had."""
-        judged = [(ahead, seen) for ahead, seen in pairs if seen.wet is not None and ahead.rh_pct is not None]
+        judged = [
+            (ahead, seen) for ahead, seen in pairs if None not in (seen.wet, ahead.rh_pct, ahead.rain_mm)
+        ]
         if len(judged) < LEAST_COMPARED_HOURS:
             return RULE_RH_PCT["field"]
         rainless = sorted(self._rh_pct(ahead) or 0 for ahead, _ in judged if not _rain_mm(ahead))

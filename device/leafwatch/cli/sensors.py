@@ -73,29 +73,22 @@ def sensors(ctx: click.Context) -> None:
 @json_option
 def profiles(as_json: bool) -> None:
     """List the shipped device profiles."""
-    from leafwatch.sources.network import profile as network
-    from leafwatch.sources.sensor import profiles_in
-    from leafwatch.sources.serial.profile import checked_address, load_profile, shipped_names
+    from leafwatch.sources.network.profile import NetworkProfile
+    from leafwatch.sources.serial.profile import Profile, checked_address
 
-    for name in shipped_names():
-        device = load_profile(name)
-        address = checked_address(device.protocol, device.address) or None
+    for name in [*Profile.shipped(), *NetworkProfile.shipped()]:
+        device = (Profile if name in Profile.shipped() else NetworkProfile).load(name)
+        if isinstance(device, Profile):
+            protocol, baud = str(device.protocol), device.baud
+            address = checked_address(device.protocol, device.address) or None
+        else:
+            protocol, baud, address = "http or mqtt" if device.protocol == "form" else "mqtt", None, None
         if as_json:
-            fields = device.model_dump(include={"title", "basis", "protocol", "baud"})
+            fields = {"title": device.title, "basis": device.basis, "protocol": protocol, "baud": baud}
             print_json({"profile": name, **fields, "address": address, "values": list(device.values)})
         else:
-            talk = f"{device.protocol}, {device.baud} baud" + (f", address {address}" if address else "")
+            talk = protocol + (f", {baud} baud" if baud else "") + (f", address {address}" if address else "")
             click.echo(f"{name:17}{talk:31}{device.title}")
-    for name in profiles_in(network.SHIPPED):
-        sender = network.load_profile(name)
-        talk = "http or mqtt" if sender.protocol == "form" else "mqtt"
-        if as_json:
-            fields = {"title": sender.title, "basis": sender.basis, "protocol": talk}
-            print_json(
-                {"profile": name, **fields, "baud": None, "address": None, "values": list(sender.values)}
-            )
-        else:
-            click.echo(f"{name:17}{talk:31}{sender.title}")
 
 
 @sensors.command()
@@ -112,7 +105,7 @@ def ports(as_json: bool) -> None:
             number = adapter.serial_number or "no serial number"
             click.echo(f"{device}  {adapter.product}  {number}  {socket_name(device) or adapter.socket}")
     if problem := explain_portless_adapter():
-        click.echo(f"Note: {problem}.", err=True)
+        click.echo(str(problem), err=True)
     elif not adapters:
         click.echo("No USB serial adapter is plugged in.", err=True)
 
@@ -149,12 +142,12 @@ def scan(
     if port:
         found = _scan_bus(port, bus, words, as_json)
     elif listen or broker:
-        found = _scan_network(None if listen else broker, topic, listen, wait_s, words)
+        found = _scan_network(None if listen else broker, topic, listen, wait_s)
     else:
         raise click.UsageError("Give a serial PORT (see `leafwatch sensors ports`), --broker or --listen.")
     for each in with_distinct_names(found):
         if not as_json:
-            click.echo("\n" + toml_table("[[sensors]]", each.table, each.comments(words)), nl=False)
+            click.echo("\n" + toml_table("[[sensors]]", each.table, map(words.say, each.comments)), nl=False)
         elif not port:
             print_json({**each.table, "values": each.values})
 
@@ -170,14 +163,12 @@ def read(words: Wording, as_json: bool, **keys: Any) -> None:
 
     sensor, now = _sensor(keys), datetime.now(timezone.utc)
     with closing(Bus([sensor])) as bus:
-        bus.words = words
         reading = bus.read(sensor, now)
+    problems = {quantity: words.say(reason) for quantity, reason in reading.problems.items()}
     if as_json:
-        print_json(
-            {"time": now.isoformat(timespec="seconds"), **reading.values, "problems": reading.problems}
-        )
+        print_json({"time": now.isoformat(timespec="seconds"), **reading.values, "problems": problems})
     else:
-        click.echo("\n".join([words.reading(reading.values), *reading.problems.values()]))
+        click.echo("\n".join([words.reading(reading.values), *problems.values()]))
 
 
 @sensors.command("set-address")
@@ -186,7 +177,7 @@ def read(words: Wording, as_json: bool, **keys: Any) -> None:
 @_sensor_options
 def set_address_command(new_address: str, **keys: Any) -> None:
     """Give a device a new address. Connect it without any other that has its present one."""
-    from leafwatch.sources.serial.addressing import set_address
+    from leafwatch.sources.serial.setup import set_address
 
     # Any SDI-12 sensor is re-addressed alike, whatever it measures.
     if keys["profile"] == "sdi-12":
@@ -205,7 +196,7 @@ def set_address_command(new_address: str, **keys: Any) -> None:
 def calibrate(as_json: bool, **keys: Any) -> None:
     """Find a leaf sensor's wet threshold: read it dry, then misted."""
     from leafwatch.sources.serial.bus import Bus
-    from leafwatch.sources.serial.threshold import wet_threshold
+    from leafwatch.sources.serial.setup import wet_threshold
 
     sensor = _sensor(keys)
     if "leaf_wetness_pct" not in sensor.quantities:
@@ -273,12 +264,10 @@ def _scan_bus(port: Path, options: Mapping[str, Any], words: Wording, as_json: b
     return [sensor for found in devices if (sensor := as_sensor(found, port, **keys))]
 
 
-def _scan_network(
-    broker: str | None, topic: str, listen: str | None, wait_s: float, words: Wording
-) -> list["FoundDevice"]:
+def _scan_network(broker: str | None, topic: str, listen: str | None, wait_s: float) -> list["FoundDevice"]:
     from leafwatch.cli._setup.scanning import broker_table, scan_network
 
-    if found := scan_network(broker_table(broker) if broker else None, topic, listen, wait_s, words):
+    if found := scan_network(broker_table(broker) if broker else None, topic, listen, wait_s):
         return found
     raise DeviceError(
         "no sensor of a known make has reported; many speak only once an hour, "

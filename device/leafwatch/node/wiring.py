@@ -17,12 +17,8 @@ from leafwatch.records.layout import Layout
 from leafwatch.sinks.push.settings import service_names
 from leafwatch.sinks.sink import Sink, SinkContext
 from leafwatch.sources.cameras.source import CameraSource
-from leafwatch.sources.sensor_kinds import on_network, on_serial_ports
-from leafwatch.sources.sensor_source import SensorSource
-from leafwatch.sources.serial.bus import group_by_port
-from leafwatch.sources.serial.source import SerialSource
+from leafwatch.sources.sensor_kinds import sensor_sources
 from leafwatch.sources.source import Intake, Source
-from leafwatch.text.wording import Wording
 
 
 def make_jobs(node: Services) -> list[Job]:
@@ -42,9 +38,6 @@ def make_jobs(node: Services) -> list[Job]:
         StorageJob(node),
         *node.journal.sinks,
     ]
-    for job in jobs:
-        if isinstance(job, SensorSource):
-            job.use_words(Wording(config.zone, config.node.units))
     node.faults.keep_only([key for job in jobs for key in (*job.faults, f"{job.name}/software")])
     for sink in node.journal.sinks:
         node.status.listen(sink.show)
@@ -54,11 +47,7 @@ def make_jobs(node: Services) -> list[Job]:
 def _weather_sources(node: Services, intake: Intake) -> Iterator[Source]:
     """Each is imported only if it is used."""
     config = node.config
-    yield from (SerialSource(sensors, intake) for sensors in group_by_port(on_serial_ports(config.sensors)))
-    if reporting := on_network(config.sensors):
-        from leafwatch.sources.network.source import network_sources
-
-        yield from network_sources(reporting, config.mqtt, intake)
+    yield from sensor_sources(config.sensors, intake, config.mqtt)
     latitude, longitude = config.node.latitude, config.node.longitude
     if config.weather_forecast and latitude is not None and longitude is not None:
         from leafwatch.sources.forecast.source import ForecastSource

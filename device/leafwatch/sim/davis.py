@@ -8,7 +8,7 @@ from leafwatch.sim.modbus import pack
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
 from leafwatch.sources.sensor import RAIN_TOTAL
 from leafwatch.sources.serial.davis import ACK, AWAKE, CLICK_MM, SETUP_BITS_AT
-from leafwatch.sources.serial.profile import load_profile
+from leafwatch.sources.serial.profile import Profile
 
 _NOT_UNDERSTOOD = b"\x21"
 _ASK_STATION_TYPE, _VANTAGE_PRO = b"WRD\x12\x4d", b"\x10"
@@ -24,7 +24,7 @@ class VantageConsole(Simulator):
 
     def __init__(self, conditions: Conditions = dict, click_mm: float = 0.2) -> None:
         super().__init__()
-        self._station = Instrument(load_profile("davis-vantage"), conditions)
+        self._station = Instrument(Profile.load("davis-vantage"), conditions)
         self._click_mm = click_mm
         self._packets_due = 0
         self._eeprom = bytearray(4096)

@@ -4,7 +4,7 @@ import json
 from typing import Literal
 
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
-from leafwatch.sources.serial.profile import Profile, load_profile
+from leafwatch.sources.serial.profile import Profile
 
 
 class Board(Simulator):
@@ -18,7 +18,7 @@ class Board(Simulator):
         every_s: float | None = 1,
     ) -> None:
         super().__init__()
-        self._board = Instrument(load_profile(profile) if isinstance(profile, str) else profile, conditions)
+        self._board = Instrument(Profile.load(profile) if isinstance(profile, str) else profile, conditions)
         self._form = form
         self._every_s = every_s
 

@@ -17,7 +17,7 @@ from leafwatch.sources.serial.modbus import (
     is_sealed,
     with_crc,
 )
-from leafwatch.sources.serial.profile import Value, load_profile
+from leafwatch.sources.serial.profile import Profile, Value
 
 _REQUEST_BYTES = 8
 _NO_SUCH_FUNCTION, _NO_SUCH_REGISTER = 1, 2
@@ -35,7 +35,7 @@ def pack(value: Value, raw: float, byte_order: str) -> bytes:
 
 class ModbusDevice(Instrument):
     def __init__(self, address: int, profile: str, conditions: Conditions) -> None:
-        super().__init__(load_profile(profile), conditions)
+        super().__init__(Profile.load(profile), conditions)
         self.address = address
         self.baud = self.device.baud
         # Some devices go on answering at their old address until their power has been off.

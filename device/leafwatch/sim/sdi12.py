@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from leafwatch.sim.terminal import Conditions, Instrument, Simulator
-from leafwatch.sources.serial.profile import Profile, load_profile
+from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.sdi12 import crc_characters
 
 _PAGE_CHARACTERS = {"M": 35, "C": 75}
@@ -14,7 +14,7 @@ _PAGE_CHARACTERS = {"M": 35, "C": 75}
 
 class Sdi12Device(Instrument):
     def __init__(self, address: str, profile: str | Profile, conditions: Conditions) -> None:
-        super().__init__(load_profile(profile) if isinstance(profile, str) else profile, conditions)
+        super().__init__(Profile.load(profile) if isinstance(profile, str) else profile, conditions)
         self.address = address
         self.measuring_s = 0
         self.calls_out_at: float | None = None

@@ -1,17 +1,14 @@
-"""From a device's numbers to a reading: calibration, range, spike and stuck checks, rain and the wet call."""
+"""From a device's numbers to a reading: calibration, scale, range, spike and stuck checks, and rain."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-
-from pydantic import BaseModel, ConfigDict
 
 from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.sources.rain import LONGEST_RAIN_GAP_S, Gauge, Gauges, RainCounter, heaviest_rain_mm
-from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, quantity_of
-from leafwatch.text.wording import Wording
+from leafwatch.sources.sensor import EITHER_SCALE, RAIN_TOTAL, Remembered, Sensor, quantity_of
 
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
@@ -20,28 +17,37 @@ _DAY_S = 24 * _HOUR_S
 # Wetness, wind and sunshine really do cross their whole range at once.
 _STEPS = {"air_temp_c": (12, 2), "leaf_temp_c": (15, 3), "rh_pct": (45, 6), "pressure_hpa": (5, 2)}
 SATURATED_RH_PCT = 95
-# A value is called stuck once its time is up, and is dropped after this many times as long.
-_STUCK_TIMES_TO_DROP = 3
+# Real air, read to 0.1 °C and 1 %, stands still for this long about once a year.
+_STILL_BEHIND_GATEWAY_S = {"air_temp_c": 6 * _HOUR_S, "rh_pct": 8 * _HOUR_S}
 # No crop lives through more, so such numbers are °F.
 _HOTTEST_C = {"air_temp_c": 60, "leaf_temp_c": 65}
-# Open air never has a higher dew point. A shut tunnel may, so a sensor whose unit is known gets more room.
-_HIGHEST_DEW_POINT_C, _HIGHEST_SURE_DEW_POINT_C = 36, 42
-_FAHRENHEIT_WEATHER = (30, 135)
-_METRIC = Wording()
+# Greenhouses reach a dew point of 30 °C. A shut tunnel may go higher, if the sensor's unit is known.
+_HIGHEST_DEW_POINT_C, _HIGHEST_SURE_DEW_POINT_C = 32, 42
+# As °F, these are a hard frost, a light one, and more than any weather.
+_COOL_C, _HOT_C, _HOTTEST_F = 20, 30, 135
+# A tenth of any humidity is below the first. Real air gets there only by way of the second.
+_TENTH_RH_PCT, _DRY_RH_PCT = 11, 30
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What a device has sent, by value name, scaled but unchecked. None is a value that has failed."""
+
+    values: dict[str, float | None]
+    units: dict[str, str | None] = field(default_factory=dict)  # as the device or its profile named them
+    rain_totals: dict[int, float] = field(default_factory=dict)  # by gauge, where there may be several
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`values` are checked. `problems` has a sentence for each quantity that was dropped or seems stuck."""
+    """`values` have passed the checks. `problems` tells, by quantity, why one has not."""
 
     values: dict[str, float]
-    problems: dict[str, str]
+    problems: dict[str, Reason]
 
 
-class Trace(BaseModel):
+class Trace(Remembered):
     """One quantity's recent past."""
-
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
     value: float
     timestamp: float
@@ -49,203 +55,202 @@ class Trace(BaseModel):
     unconfirmed: float | None = None
 
 
-class History(BaseModel):
+class History(Remembered):
     """What the checks need to know of a sensor's earlier readings."""
-
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
     traces: dict[str, Trace] = {}
     seems_fahrenheit: dict[str, Trace] = {}
     gauges: Gauges = Gauges()
-    cool_air_s: float | None = None
-
-    def note_air(self, temp_c: float | None, now: float) -> None:
-        if temp_c is not None and temp_c < _FAHRENHEIT_WEATHER[0]:
-            self.cool_air_s = now
-
-    def was_cool(self, now: float) -> bool:
-        """Whether the air lately read too low for °F, as a tunnel does on the night before a hot day."""
-        return self.cool_air_s is not None and abs(now - self.cool_air_s) < 3 * _DAY_S
+    # When it last read a temperature below `_HOT_C`, and a humidity on the way down to `_TENTH_RH_PCT`.
+    cool_air_s: float = 0
+    dry_air_s: float = 0
+    has_wetness_in_percent: bool = False
 
 
 class _DroppedError(Exception):
-    """Its text ends a sentence that starts with the quantity."""
+    """Its argument is the Reason."""
 
 
-def check(
-    sensor: Sensor,
-    numbers: Mapping[str, float | None],
-    time: datetime,
-    history: History,
-    words: Wording = _METRIC,
-    *,
-    is_unit_sure: bool = False,
-    rain_totals: Mapping[int, float] = {},
-) -> Reading:
-    """`numbers` are by value name, with None for one that has failed. Updates `history`.
+def check(sensor: Sensor, numbers: Numbers, time: datetime, history: History) -> Reading:
+    """Updates `history`."""
+    return _Checks(sensor, numbers, time.timestamp(), history).run()
 
-    `is_unit_sure` speaks of the air temperature. `rain_totals` are by gauge, where there may be several.
-    """
-    reading, now = Reading({}, {}), time.timestamp()
-    for name in filter(numbers.__contains__, sensor.value_names):
-        quantity, number = quantity_of(name), numbers[name]
-        label = QUANTITIES[quantity].label
-        try:
+
+def value_missing(quantity: str) -> Reason:
+    return Reason("value-missing", quantity=QUANTITIES[quantity].label, key=quantity)
+
+
+@dataclass
+class _Checks:
+    sensor: Sensor
+    numbers: Numbers
+    now_s: float
+    history: History
+
+    def run(self) -> Reading:
+        values, problems = dict[str, float](), dict[str, Reason]()
+        for name in filter(self.numbers.values.__contains__, self.sensor.value_names):
+            quantity, number = quantity_of(name), self.numbers.values[name]
             if number is None:
-                if not sensor.is_optional[name]:
-                    raise _DroppedError(_no_value(quantity))
+                problems |= {} if self.sensor.is_optional[name] else {quantity: value_missing(quantity)}
             elif quantity == "rain_mm":
-                by_gauge = rain_totals if rain_totals and name == RAIN_TOTAL else {0: number}
-                rain_mm, warning = _rain(sensor, name, by_gauge, now, history.gauges, words)
-                if warning:
-                    reading.problems[quantity] = f"{label} {warning}."
-                if rain_mm is not None:
-                    reading.values[quantity] = _tidy(rain_mm)
+                values |= self._rain(name, number, problems)
             else:
-                value = _tidy(sensor.calibrated(quantity, number))
-                rh_pct = numbers.get("rh_pct", _last_rh(history))
-                is_muggy = quantity == "air_temp_c" and is_too_humid(
-                    value, rh_pct, is_unit_sure or history.was_cool(now)
-                )
-                _refuse_fahrenheit(quantity, value, is_muggy, now, history)
-                value = _in_range(quantity, value, words)
-                if warning := _follow(sensor, quantity, value, now, history, words):
-                    reading.problems[quantity] = f"{label} {warning}."
-                reading.values[quantity] = value
-        except _DroppedError as problem:
-            reading.problems[quantity] = f"{label} {problem}."
-    history.note_air(reading.values.get("air_temp_c"), now)
-    if "leaf_wetness_pct" in reading.values:
-        is_wet = reading.values["leaf_wetness_pct"] >= sensor.wet_from_pct
-        reading.values.setdefault("leaf_wet_fraction", float(is_wet))
-    return reading
+                try:
+                    values[quantity] = self._believed(
+                        quantity, _tidy(self.sensor.calibrated(quantity, number))
+                    )
+                except _DroppedError as dropped:
+                    problems[quantity] = dropped.args[0]
+        if "leaf_wetness_pct" in values:
+            values.setdefault("leaf_wet_fraction", float(self._is_wet(values["leaf_wetness_pct"])))
+        # A profile that reads a tenth of the humidity may read a tenth of the temperature too.
+        is_tenth = "rh_pct" in problems and problems["rh_pct"].values.get("scale") == 10
+        if is_tenth and abs(values.get("air_temp_c", math.inf)) <= _HOTTEST_C["air_temp_c"] / 10:
+            del values["air_temp_c"]
+        return Reading(values, problems)
 
+    def _believed(self, quantity: str, value: float) -> float:
+        unit = self.numbers.units.get(quantity)
+        if quantity in _HOTTEST_C:
+            self._refuse_fahrenheit(
+                quantity, value, bool(unit) or "fahrenheit" in self.sensor.model_fields_set
+            )
+        value = _in_range(quantity, value)
+        if quantity == "rh_pct":
+            self._refuse_tenth(value)
+        if unit == EITHER_SCALE:
+            value = self._on_its_scale(value)
+        self._follow(quantity, value)
+        if quantity in _HOTTEST_C and value < _HOT_C:
+            self.history.cool_air_s = self.now_s
+        return value
 
-def describe_missing(quantity: str) -> str:
-    return f"{QUANTITIES[quantity].label} {_no_value(quantity)}."
+    def _refuse_fahrenheit(self, quantity: str, value: float, is_unit_sure: bool) -> None:
+        """A day at 68 °F cools to a night at 45, which could pass for °C. So the doubt follows it down."""
+        history = self.history
+        last = history.seems_fahrenheit.pop(quantity, None)
+        if not (_HOT_C if is_unit_sure else _COOL_C) <= value <= _HOTTEST_F:
+            return
+        is_impossible = value > _HOTTEST_C[quantity] or self._is_too_humid(quantity, value, is_unit_sure)
+        if is_impossible or (last and not self._is_leap(quantity, last, value)):
+            history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=self.now_s)
+        elif is_unit_sure or value < _HOT_C or abs(self.now_s - history.cool_air_s) <= _DAY_S:
+            return  # a hot day follows a cooler night
+        code = "value-in-fahrenheit" if is_unit_sure else "value-without-unit"
+        raise _DroppedError(Reason(code, quantity=QUANTITIES[quantity].label, number=value))
 
+    def _is_too_humid(self, quantity: str, temp_c: float, is_unit_sure: bool) -> bool:
+        last = self.history.traces.get("rh_pct")
+        rh_pct = self.numbers.values.get("rh_pct", last and last.value)
+        if quantity != "air_temp_c" or rh_pct is None or rh_pct > 100 + QUANTITIES["rh_pct"].overshoot:
+            return False
+        highest_c = _HIGHEST_SURE_DEW_POINT_C if is_unit_sure else _HIGHEST_DEW_POINT_C
+        return dew_point_c(temp_c, min(self.sensor.calibrated("rh_pct", rh_pct), 100)) > highest_c
 
-def is_too_humid(temp_c: float, rh_pct: float | None, is_unit_sure: bool) -> bool:
-    """Whether no air holds that much water, so that the temperature must be in °F."""
-    scale, (coldest, hottest) = QUANTITIES["rh_pct"], _FAHRENHEIT_WEATHER
-    if rh_pct is None or rh_pct > scale.highest + scale.overshoot or not coldest <= temp_c <= hottest:
-        return False
-    highest_c = _HIGHEST_SURE_DEW_POINT_C if is_unit_sure else _HIGHEST_DEW_POINT_C
-    return dew_point_c(temp_c, min(rh_pct, 100)) > highest_c
+    def _refuse_tenth(self, rh_pct: float) -> None:
+        """Air as dry as a tenth of any humidity is believed for one afternoon, after it has dried so far."""
+        is_fraction = rh_pct <= _TENTH_RH_PCT / 10
+        if is_fraction or (rh_pct <= _TENTH_RH_PCT and abs(self.now_s - self.history.dry_air_s) > _DAY_S / 2):
+            raise _DroppedError(Reason("humidity-scale", number=rh_pct, scale=100 if is_fraction else 10))
+        if _TENTH_RH_PCT < rh_pct <= _DRY_RH_PCT:
+            self.history.dry_air_s = self.now_s
 
+    def _on_its_scale(self, number: float) -> float:
+        """Leaf wetness in per cent. Only a number over 15 shows that it came so."""
+        self.history.has_wetness_in_percent |= number > 15
+        if self.history.has_wetness_in_percent:
+            return number
+        as_davis = _tidy(number * 100 / 15)
+        if (number >= self.sensor.wet_from_pct("%")) != (as_davis >= self.sensor.wet_from_pct("0-15")):
+            raise _DroppedError(Reason("wetness-scale", number=number))
+        return as_davis
 
-def _no_value(quantity: str) -> str:
-    return f'has no value; mend that part, or set ignore = ["{quantity}"]'
+    def _is_wet(self, wetness_pct: float) -> bool:
+        unit = self.numbers.units.get("leaf_wetness_pct")
+        if unit == EITHER_SCALE and not self.history.has_wetness_in_percent:
+            unit = "0-15"
+        return wetness_pct >= self.sensor.wet_from_pct(unit)
 
+    def _is_leap(self, quantity: str, trace: Trace, value: float) -> bool:
+        at_once, growth = _STEPS[quantity]
+        return abs(value - trace.value) > at_once + growth * math.sqrt(
+            max(self.now_s - trace.timestamp, 0) / 60
+        )
 
-def _refuse_fahrenheit(quantity: str, value: float, is_muggy: bool, now: float, history: History) -> None:
-    """A day at 68 °F cools to a night at 45, which could pass for °C. So the doubt follows the value down."""
-    if quantity not in _HOTTEST_C:
-        return
-    last = history.seems_fahrenheit.pop(quantity, None)
-    coldest, hottest = _FAHRENHEIT_WEATHER
-    if not coldest <= value <= hottest:
-        return
-    if value > _HOTTEST_C[quantity] or is_muggy or (last and not _is_leap(quantity, last, value, now)):
-        history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=now)
-        raise _DroppedError(f"reads {value:g}, which looks like °F; if it is, set fahrenheit = true")
+    def _follow(self, quantity: str, value: float) -> None:
+        """Drops a spike, and a value that is stuck."""
+        label, unit = QUANTITIES[quantity].label, QUANTITIES[quantity].unit
+        trace = self.history.traces.setdefault(quantity, Trace(value=value, timestamp=self.now_s))
+        is_leap = quantity in _STEPS and self._is_leap(quantity, trace, value)
+        if is_leap and (trace.unconfirmed is None or abs(value - trace.unconfirmed) > _STEPS[quantity][0]):
+            trace.unconfirmed = value
+            before, after = (trace.value, unit), (value, unit)
+            raise _DroppedError(Reason("value-leapt", quantity=label, before=before, after=after))
+        # An outage or a step of the clock is no evidence of standing still.
+        passed_s = min(max(self.now_s - trace.timestamp, 0), max(_HOUR_S, self.sensor.every_s))
+        still_s = trace.unchanged_s + passed_s if value == trace.value else 0
+        self.history.traces[quantity] = Trace(value=value, timestamp=self.now_s, unchanged_s=still_s)
+        if still_s >= self._longest_still_s(quantity, value):
+            raise _DroppedError(Reason("value-stuck", quantity=label, value=(value, unit), still_s=still_s))
 
+    def _longest_still_s(self, quantity: str, value: float) -> float:
+        """Fog holds a sound sensor at the top of its scale for days, and drought at the bottom."""
+        is_wet = quantity == "leaf_wetness_pct" and self._is_wet(value)
+        if is_wet or (quantity == "rh_pct" and value >= SATURATED_RH_PCT):
+            return 7 * _DAY_S
+        is_at_rest = value == 0 and quantity in ("wind_ms", "solar_wm2")
+        if is_at_rest or quantity in ("leaf_wetness_pct", "leaf_wet_fraction", "wind_direction_deg"):
+            return math.inf
+        return _STILL_BEHIND_GATEWAY_S.get(quantity, _DAY_S) if self.sensor.repeats_dead_values else _DAY_S
 
-def _last_rh(history: History) -> float | None:
-    return trace.value if (trace := history.traces.get("rh_pct")) else None
+    def _rain(self, name: str, number: float, problems: dict[str, Reason]) -> dict[str, float]:
+        """The new rain, if it is known. A gauge that fails is one of the `problems`, and stops no other."""
+        gauges, gains_mm = self.history.gauges, {}
+        for key, each in (self.numbers.rain_totals or {0: number}).items():
+            try:
+                gains_mm[key] = self._gain(name == RAIN_TOTAL, each, gauges.each.setdefault(key, Gauge()))
+            except _DroppedError as dropped:
+                problems["rain_mm"] = dropped.args[0]
+        rain_mm = gauges.merge(gains_mm, self.now_s)
+        return {} if rain_mm is None else {"rain_mm": _tidy(rain_mm)}
 
-
-def _is_leap(quantity: str, trace: Trace, value: float, now: float) -> bool:
-    at_once, growth = _STEPS[quantity]
-    return abs(value - trace.value) > at_once + growth * math.sqrt(max(now - trace.timestamp, 0) / 60)
+    def _gain(self, is_total: bool, number: float, gauge: Gauge) -> float | None:
+        """The rain since the gauge's last reading; None on its first, and on the first after a long gap."""
+        sensor, number = self.sensor, self.sensor.calibrated("rain_mm", number)
+        if not 0 <= number < math.inf:
+            raise _impossible("rain_mm", number)
+        since, gauge.timestamp = gauge.timestamp, self.now_s
+        passed_s: float | None = None if since is None else max(self.now_s - since, 0)
+        if passed_s is None or passed_s > LONGEST_RAIN_GAP_S:
+            gauge.counter = RainCounter(total=number if is_total else None)
+            passed_s = None if is_total else sensor.first_rain_span_s
+        if passed_s is None:
+            return None
+        if is_total:
+            wraps_at = sensor.rain_wraps_at_mm and sensor.calibrated("rain_mm", sensor.rain_wraps_at_mm)
+            rain_mm = gauge.counter.advance(number, passed_s, wraps_at)
+        else:
+            rain_mm = number if number <= heaviest_rain_mm(passed_s) else None
+        if rain_mm is None:
+            raise _DroppedError(Reason("rain-too-fast", rain_mm=number))
+        return rain_mm
 
 
 def _tidy(number: float) -> float:
-    """Without the dust that scaling leaves, as in 65.80000000000001."""
+    """The number without the dust that scaling leaves, as in 65.80000000000001."""
     return round(float(number), 4) + 0.0
 
 
-def _in_range(quantity: str, value: float, words: Wording) -> float:
+def _in_range(quantity: str, value: float) -> float:
     scale = QUANTITIES[quantity]
-    slack = scale.overshoot
     # No air is perfectly dry: zero is what a dead humidity element gives.
-    if not scale.lowest - slack <= value <= scale.highest + slack or (quantity == "rh_pct" and value <= 0):
-        raise _DroppedError(
-            f"reads {words.amount(value, scale.unit)}, which cannot be; check the sensor and profile"
-        )
-    if quantity == "rh_pct" and value <= 1:
-        raise _DroppedError(f"reads {value:g}, which looks like a fraction; calibrate it with a scale of 100")
+    is_dead = quantity == "rh_pct" and value <= 0
+    if is_dead or not scale.lowest - scale.overshoot <= value <= scale.highest + scale.overshoot:
+        raise _impossible(quantity, value)
     return float(min(max(value, scale.lowest), scale.highest))
 
 
-def _follow(
-    sensor: Sensor, quantity: str, value: float, now: float, history: History, words: Wording
-) -> str | None:
-    """Drops a spike, and warns of a value that seems stuck."""
-    unit = QUANTITIES[quantity].unit
-    trace = history.traces.setdefault(quantity, Trace(value=value, timestamp=now))
-    passed_s = max(now - trace.timestamp, 0)
-    if quantity in _STEPS:
-        is_confirmed = trace.unconfirmed is not None and abs(value - trace.unconfirmed) <= _STEPS[quantity][0]
-        if _is_leap(quantity, trace, value, now) and not is_confirmed:
-            trace.unconfirmed = value
-            before, after = words.amount(trace.value, unit), words.amount(value, unit)
-            raise _DroppedError(f"leapt from {before} to {after}, and was held back")
-    # An outage or a step of the clock is no evidence of standing still.
-    unchanged_s = trace.unchanged_s + min(passed_s, _HOUR_S) if value == trace.value else 0
-    history.traces[quantity] = Trace(value=value, timestamp=now, unchanged_s=unchanged_s)
-    patience_s = _longest_still_s(sensor, quantity, value)
-    if unchanged_s < patience_s:
-        return None
-    warning = (
-        f"has stood at {words.amount(value, unit)} for {unchanged_s / _HOUR_S:.0f} hours and seems stuck"
-    )
-    if unchanged_s >= _STUCK_TIMES_TO_DROP * patience_s:
-        raise _DroppedError(f"{warning}, so it is no longer used; clean or replace the sensor")
-    return f"{warning}; check the sensor"
-
-
-def _longest_still_s(sensor: Sensor, quantity: str, value: float) -> float:
-    """Fog and rain hold a sound sensor at the top of its scale for days; drought and calm, at the bottom."""
-    if quantity == "leaf_wetness_pct":
-        return 7 * _DAY_S if value >= sensor.wet_from_pct else math.inf
-    if quantity == "rh_pct" and value >= SATURATED_RH_PCT:
-        return 7 * _DAY_S
-    if quantity in ("leaf_wet_fraction", "wind_direction_deg"):
-        return math.inf
-    return math.inf if value == 0 and quantity in ("wind_ms", "solar_wm2") else _DAY_S
-
-
-def _rain(
-    sensor: Sensor, name: str, numbers: Mapping[int, float], now: float, gauges: Gauges, words: Wording
-) -> tuple[float | None, str | None]:
-    """The new rain, and what is wrong with a gauge. One that fails does not stop the others."""
-    gains_mm, warning = {}, None
-    for key, number in numbers.items():
-        try:
-            gains_mm[key] = _gain(sensor, name, number, now, gauges.each.setdefault(key, Gauge()), words)
-        except _DroppedError as problem:
-            warning = str(problem)
-    return gauges.merge(gains_mm, now), warning
-
-
-def _gain(sensor: Sensor, name: str, number: float, now: float, gauge: Gauge, words: Wording) -> float | None:
-    """What fell since the last reading; None on the first one, and on the first after a long gap."""
-    number = sensor.calibrated("rain_mm", number)
-    if not 0 <= number < math.inf:
-        raise _DroppedError(f"reads {words.rain(number)}, which cannot be; check the sensor and profile")
-    since, gauge.timestamp = gauge.timestamp, now
-    passed_s: float | None = None if since is None else max(now - since, 0)
-    if passed_s is None or passed_s > LONGEST_RAIN_GAP_S:
-        gauge.counter = RainCounter(total=number if name == RAIN_TOTAL else None)
-        passed_s = None if name == RAIN_TOTAL else sensor.first_rain_span_s
-    if passed_s is None:
-        return None
-    if name == RAIN_TOTAL:
-        wraps_at = sensor.rain_wraps_at_mm
-        rain_mm = gauge.counter.advance(number, passed_s, wraps_at and sensor.calibrated("rain_mm", wraps_at))
-    else:
-        rain_mm = number if number <= heaviest_rain_mm(passed_s) else None
-    if rain_mm is None:
-        raise _DroppedError(f"went to {words.rain(number)} faster than rain can fall, and was not counted")
-    return rain_mm
+def _impossible(quantity: str, value: float) -> _DroppedError:
+    scale, shown = QUANTITIES[quantity], min(max(value, -1e9), 1e9)
+    return _DroppedError(Reason("value-impossible", quantity=scale.label, value=(shown, scale.unit)))

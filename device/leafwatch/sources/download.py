@@ -1,18 +1,19 @@
-"""HTTP requests under one deadline and a size limit.
+"""Network requests under one deadline and a size limit.
 
-httpx's own timeouts start again with each byte, so a server that trickles would never meet them.
+A socket's own timeouts start again with each byte, so a server that trickles would never meet them.
 """
 
 import asyncio
 import logging
 import ssl
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from functools import cache
-from typing import TypeVar
-
-import httpx
+from typing import TYPE_CHECKING, TypeVar
 
 from leafwatch.base.tls import client_context
+
+if TYPE_CHECKING:
+    import httpx
 
 T = TypeVar("T")
 
@@ -27,23 +28,16 @@ class TooLargeError(Exception):
 
 @cache
 def system_tls() -> ssl.SSLContext:
-    """Made once, since reading the system's authorities takes longer than a request."""
+    """The context is made once, since reading the system's authorities takes longer than a request."""
     return client_context()
 
 
-def within_deadline(
-    deadline_s: float, client: httpx.AsyncClient, requests: Callable[[httpx.AsyncClient], Awaitable[T]]
-) -> T:
-    """Runs `requests` and closes the client. Raises TimeoutError, or httpx's errors."""
-
-    async def run() -> T:
-        async with client:
-            return await asyncio.wait_for(requests(client), deadline_s)
-
+def within_deadline(deadline_s: float, requests: Awaitable[T]) -> T:
+    """Raises TimeoutError, or what `requests` raises."""
     # Not asyncio.run, which would wait for a name lookup that hangs.
     loop = asyncio.new_event_loop()
     try:
-        return loop.run_until_complete(run())
+        return loop.run_until_complete(asyncio.wait_for(requests, deadline_s))
     except asyncio.TimeoutError:
         raise TimeoutError from None
     finally:
@@ -51,7 +45,7 @@ def within_deadline(
         loop.close()
 
 
-async def read_at_most(response: httpx.Response, largest_bytes: int) -> bytes:
+async def read_at_most(response: "httpx.Response", largest_bytes: int) -> bytes:
     if int(response.headers.get("Content-Length", 0)) > largest_bytes:
         raise TooLargeError
     body = bytearray()

@@ -7,25 +7,28 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from leafwatch.text.wording import Wording
+from leafwatch.base.reason import Reason
 
 
 @dataclass(frozen=True)
 class FoundDevice:
     table: dict[str, Any]
     values: dict[str, float] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Reason, ...] = ()
     # Other profiles that fit as well, and what each would read.
     rivals: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def comments(self, words: Wording) -> list[str]:
-        reading = [f"It read {words.reading(self.values)}."] if self.values else []
-        rivals = (f'With profile = "{name}" it reads {words.reading(v)}.' for name, v in self.rivals.items())
+    @property
+    def comments(self) -> list[Reason]:
+        reading = [Reason("found-reading", values=list(self.values.items()))] if self.values else []
+        rivals = (
+            Reason("found-rival", profile=name, values=list(v.items())) for name, v in self.rivals.items()
+        )
         return [*reading, *self.notes, *rivals]
 
 
 def plain_name(text: str) -> str:
-    """One that passes as a `Name`."""
+    """The text, changed so that it passes as a `Name`."""
     return re.sub(r"[^\w.-]+", "-", text).strip("-._")[:56] or "sensor"
 
 

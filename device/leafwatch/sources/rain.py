@@ -6,7 +6,7 @@ One reading cannot tell a reset from a glitch, so the total before a break is ke
 import math
 from collections.abc import Mapping
 
-from pydantic import BaseModel, ConfigDict
+from leafwatch.sources.sensor import Remembered
 
 # A total that comes back later than this has been reached anew, by real rain.
 _LONGEST_GLITCH_S = 3600
@@ -19,9 +19,7 @@ def heaviest_rain_mm(seconds: float) -> float:
     return 5 + 15 * math.sqrt(max(seconds, 60) / 60)
 
 
-class RainCounter(BaseModel):
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
-
+class RainCounter(Remembered):
     total: float | None = None
     before_break: float | None = None
     since_break_s: float = 0
@@ -52,19 +50,15 @@ class RainCounter(BaseModel):
         return rain_mm
 
 
-class Gauge(BaseModel):
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
-
+class Gauge(Remembered):
     counter: RainCounter = RainCounter()
     timestamp: float | None = None
     # Rain that another gauge has already given, and that this one may still show.
     behind_mm: float = 0
 
 
-class Gauges(BaseModel):
+class Gauges(Remembered):
     """A station's gauges, any of which may be idle or lag. A spell of rain counts as the fullest has it."""
-
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
     each: dict[int, Gauge] = {}
     rained_timestamp: float = 0

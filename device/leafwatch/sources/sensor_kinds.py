@@ -1,57 +1,52 @@
-"""A [[sensors]] table is of the kind that its profile is: serial, or on the network."""
+"""The [[sensors]] tables of every kind. A table's `type`, or else its profile, tells its kind."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import ValidationInfo, WrapValidator
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
-from leafwatch.base.errors import suggest
 from leafwatch.base.settings import beside_file, plain_keys
 from leafwatch.base.toml_files import read_toml
-from leafwatch.sources.network import profile as network
-from leafwatch.sources.network.settings import NetworkSensor
-from leafwatch.sources.sensor import is_profile_file, profiles_in
-from leafwatch.sources.serial import profile as serial
-from leafwatch.sources.serial.settings import SensorSettings, check_buses
+from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.sources.network.profile import NetworkProfile
+from leafwatch.sources.sensor import Sensor, is_profile_file
+from leafwatch.sources.source import Intake, Source, settings_class
 
 
-def _of_its_kind(table: Any, _as_union: object, info: ValidationInfo) -> SensorSettings | NetworkSensor:
-    if isinstance(table, SensorSettings | NetworkSensor):
+def _of_its_kind(table: Any, info: ValidationInfo) -> Sensor:
+    if isinstance(table, Sensor):
         return table
     keys = plain_keys(table) if isinstance(table, dict) else {}
-    profile = keys.get("profile")
-    if not isinstance(profile, str):
-        is_network = bool(keys.keys() & {"topic", "listen"})
-    elif is_profile_file(profile):
+    profile = str(keys.get("profile"))
+    if is_profile_file(profile):
         protocol = plain_keys(read_toml(beside_file(Path(profile), info))).get("protocol")
         is_network = str(protocol).lower() in ("json", "form")
     else:
-        is_network = profile.lower() in profiles_in(network.SHIPPED)
-        if not is_network and keys.keys() & {"topic", "listen"}:
-            cure = suggest(profile, profiles_in(network.SHIPPED))
-            raise ValueError(f'"{profile}" is no profile of a network sensor; {cure}')
-        if not is_network and "port" not in keys and profile.lower() not in serial.shipped_names():
-            cure = suggest(profile, [*serial.shipped_names(), *profiles_in(network.SHIPPED)])
-            raise ValueError(f'unknown profile "{profile}"; {cure}')
-    return (NetworkSensor if is_network else SensorSettings).model_validate(table, context=info.context)
+        is_network = profile.lower() in NetworkProfile.shipped() or bool(keys.keys() & {"topic", "listen"})
+    type_name = keys.get("type", "network" if is_network else "serial")
+    return settings_class(type_name, Sensor).model_validate(table, context=info.context)  # type: ignore[type-abstract]
 
 
-AnySensor = Annotated[SensorSettings | NetworkSensor, WrapValidator(_of_its_kind)]
+AnySensor = Annotated[SerializeAsAny[Sensor], BeforeValidator(_of_its_kind)]
 
 
-def on_serial_ports(sensors: Sequence[AnySensor]) -> list[SensorSettings]:
-    return [each for each in sensors if isinstance(each, SensorSettings)]
-
-
-def on_network(sensors: Sequence[AnySensor]) -> list[NetworkSensor]:
-    return [each for each in sensors if isinstance(each, NetworkSensor)]
-
-
-def check_sensors(sensors: Sequence[AnySensor]) -> None:
+def check_sensors(sensors: Sequence[Sensor]) -> None:
     """Raises ValueError for sensors that cannot work side by side."""
     counts = Counter(each.name.casefold() for each in sensors)
     if twice := next((each.name for each in reversed(sensors) if counts[each.name.casefold()] > 1), None):
         raise ValueError(f'two sensors are named "{twice}"; give each a name of its own')
-    check_buses(on_serial_ports(sensors))
+    for kind, group in _by_kind(sensors).items():
+        kind.check_together(group)
+
+
+def sensor_sources(
+    sensors: Sequence[Sensor], intake: Intake, broker: MqttSettings | None
+) -> Iterator[Source]:
+    for kind, group in _by_kind(sensors).items():
+        yield from kind.sources(group, intake, broker)
+
+
+def _by_kind(sensors: Sequence[Sensor]) -> dict[type[Sensor], list[Sensor]]:
+    return {kind: [each for each in sensors if type(each) is kind] for kind in map(type, sensors)}

@@ -1,15 +1,23 @@
-"""What the sources of serial and of network sensors do alike."""
+"""What the sources of all sensors do alike, and the source of those that the node asks in turn."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, ClassVar
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from leafwatch.base.errors import DeviceError
+from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
-from leafwatch.sources.sensor import Sensor
+from leafwatch.records.hour import RAIN_LOST
+from leafwatch.sources.checks import History, Numbers, Reading, check
+from leafwatch.sources.sensor import DeviceProfile, Remembered, Sensor
 from leafwatch.sources.source import Intake, Source
-from leafwatch.text.wording import Wording
 
 PATIENCE = timedelta(minutes=15)
 MEMORY = StateKey[JsonValue]("sensor/{}", TypeAdapter(JsonValue), lambda: None)
@@ -20,13 +28,7 @@ class SensorSource(Source):
         super().__init__(intake)
         self.faults = [f"sensor/{sensor.name}" for sensor in sensors]
         self.name = f"sensor/{sensors[0].name}"
-
-    @abstractmethod
-    def use_words(self, words: Wording) -> None:
-        """For the amounts in its checks and faults, which are otherwise metric."""
-
-    def _recall(self, sensor: Sensor) -> JsonValue:
-        return self.intake.state.get(MEMORY.of(sensor.name))
+        self._stored = {sensor.name: intake.state.get(MEMORY.of(sensor.name)) for sensor in sensors}
 
     def _record(self, sensor: Sensor, values: Mapping[str, float], memory: JsonValue, valid_s: float) -> None:
         # Together, or a restart would count the same rain twice or not at all.
@@ -34,12 +36,114 @@ class SensorSource(Source):
             self.intake.state.put(MEMORY.of(sensor.name), memory)
             self.intake.add_reading(sensor.name, values, timedelta(seconds=valid_s))
 
-    def _report_failure(self, sensor: Sensor, cause: object) -> None:
-        self.intake.report(
-            f"sensor/{sensor.name}", f"Sensor {sensor.name} gives no readings: {cause}", PATIENCE
-        )
+    def _report(self, sensor: Sensor, failure: Reason | None, problems: Collection[Reason] = ()) -> None:
+        """Without a failure of the whole sensor or a problem of one value, its fault ends."""
+        fault = Reason("sensor-problems", sensor=sensor.name, problems=list(problems)) if problems else None
+        fault = Reason("sensor-failed", sensor=sensor.name, cause=failure) if failure else fault
+        self.intake.report(f"sensor/{sensor.name}", fault, PATIENCE)
 
-    def _report_problems(self, sensor: Sensor, problems: Iterable[str]) -> None:
-        """None means that it works."""
-        text = " ".join(problems)
-        self.intake.report(f"sensor/{sensor.name}", text and f"Sensor {sensor.name}: {text}", PATIENCE)
+
+class PolledSensor(Sensor):
+    """A sensor that the node asks every `every_s`. Another package's kind adds `gives` and `read`."""
+
+    gives: ClassVar[Sequence[str]]
+    longest_read_s: ClassVar[float] = 60
+
+    profile: str = ""
+
+    @abstractmethod
+    def read(self) -> dict[str, float | None]:
+        """The values that it `gives`, in SI units; None for one that has failed. Raises DeviceError."""
+
+    @classmethod
+    def sources(cls, sensors: Sequence[Any], intake: Intake, _broker: object) -> Iterable[Source]:
+        return (PollingSource([sensor], intake, Poller) for sensor in sensors)
+
+    @property
+    def device(self) -> DeviceProfile:
+        return DeviceProfile(title=str(self.type))
+
+    @property
+    def is_optional(self) -> Mapping[str, bool]:
+        return dict.fromkeys(self.gives, False)
+
+
+class _Memory(Remembered):
+    device: str
+    history: History = History()
+
+
+class Poller:
+    """Reads sensors, and checks each reading against the sensor's past."""
+
+    def __init__(self, sensors: Sequence[Sensor], stored: Mapping[str, JsonValue] = {}) -> None:
+        """`stored` holds what `memory` last gave, by sensor name."""
+        self._memories = {sensor.name: _Memory(device=self._identity(sensor)) for sensor in sensors}
+        for name, fresh in self._memories.items():
+            with suppress(ValidationError):
+                if (old := _Memory.model_validate(stored.get(name))).device == fresh.device:
+                    fresh.history = old.history
+
+    def read(self, sensor: Sensor, time: datetime) -> Reading:
+        """Raises DeviceError."""
+        return check(sensor, self._ask(sensor), time, self._memories[sensor.name].history)
+
+    def memory(self, sensor: Sensor) -> dict[str, JsonValue]:
+        """What must outlast a restart, such as the rain counter."""
+        return self._memories[sensor.name].model_dump(mode="json", exclude_defaults=True)
+
+    def close(self) -> None:
+        pass
+
+    def _identity(self, sensor: Any) -> str:
+        """What was learnt under another identity no longer holds."""
+        return f"{sensor.type}*{sensor.calibrated('rain_mm', 1):g}"
+
+    def _ask(self, sensor: Any) -> Numbers:
+        return Numbers(dict.fromkeys(sensor.gives) | sensor.read(), dict.fromkeys(sensor.gives, "SI"))
+
+
+class PollingSource(SensorSource):
+    def __init__(self, sensors: Sequence[Any], intake: Intake, make_poller: Callable[..., Poller]) -> None:
+        super().__init__(sensors, intake)
+        self._round_s = sum(sensor.longest_read_s for sensor in sensors)
+        self.longest_step_s = 60 + self._round_s
+        self._sensors: Sequence[Sensor] = sensors
+        self._poller = make_poller(sensors, self._stored)
+        self._due_s = {sensor.name: intake.clock.steady_s() for sensor in sensors}
+
+    def step(self) -> float:
+        steady_s = self.intake.clock.steady_s
+        for sensor in self._sensors:
+            late_s = steady_s() - self._due_s[sensor.name]
+            if late_s > -0.001:
+                # Keeps its pace, and makes up for no missed polls.
+                self._due_s[sensor.name] += sensor.every_s * (1 + math.floor(max(0, late_s) / sensor.every_s))
+                values = self._poll(sensor)
+                # A gauge without a running total forgets its rain whenever it is asked.
+                if "rain_mm" in sensor.value_names and "rain_mm" not in values:
+                    self.intake.hold_reading(sensor.name, {RAIN_LOST: 1})
+        return max(0, min(self._due_s.values()) - steady_s())
+
+    def check(self) -> Iterator[Check]:
+        return (attempt(f"sensor/{sensor.name}", partial(self._check, sensor)) for sensor in self._sensors)
+
+    def close(self) -> None:
+        self._poller.close()
+
+    def _poll(self, sensor: Sensor) -> Mapping[str, float]:
+        try:
+            reading = self._poller.read(sensor, self.intake.now())
+        except DeviceError as error:
+            self._report(sensor, error.reason)
+            return {}
+        valid_s = 2 * sensor.every_s + max(120, self._round_s)
+        self._record(sensor, reading.values, self._poller.memory(sensor), valid_s)
+        self._report(sensor, None, reading.problems.values())
+        return reading.values
+
+    def _check(self, sensor: Sensor) -> tuple[Health, Reason]:
+        reading = self._poller.read(sensor, self.intake.now())
+        if reading.problems:
+            return "fault", Reason("sensor-findings", findings=list(reading.problems.values()))
+        return "ok", Reason("sensor-reads", values=list(reading.values.items()))

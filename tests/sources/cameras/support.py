@@ -27,6 +27,10 @@ def camera(kind, **keys):
     return _settings.validate_python({"name": "row-3", "type": kind, "model": str(DRAWN_MODEL), **keys})
 
 
+def capture(settings):
+    return settings.capture()
+
+
 def pixels(photo):
     return np.array(Image.open(io.BytesIO(photo)).convert("RGB"))
 

@@ -123,7 +123,7 @@ def test_a_file_that_stays_broken_is_handed_over_to_be_reported(inbox):
 def test_a_huge_file_is_reported_and_not_read(inbox):
     os.truncate(inbox.put("huge.tif"), 10**10)
     (new,) = inbox.photos()
-    assert new.photo == b"" and "larger than 64 MB" in new.problem
+    assert new.photo == b"" and new.problem.code == "photo-too-many-bytes"
 
 
 def test_a_file_that_cannot_be_read_is_reported_after_the_others(inbox, monkeypatch):
@@ -140,13 +140,13 @@ def test_a_file_that_cannot_be_read_is_reported_after_the_others(inbox, monkeypa
         patch.setattr(Path, "open", locking_open)
         photos = inbox.photos()
         assert next(photos).name == "open.jpg"
-        with pytest.raises(DeviceError, match=r"locked.jpg: Permission denied; let the node's user"):
+        with pytest.raises(DeviceError, match=r"locked.jpg cannot be read"):
             next(photos)
     assert list(inbox.scan()) == ["locked.jpg"]
 
 
 def test_a_missing_folder_is_a_fault(inbox):
-    with pytest.raises(DeviceError, match=r"inbox: No such file.*create or mount"):
+    with pytest.raises(DeviceError, match=r"inbox does not exist; create or mount"):
         inbox.scan()
 
 

@@ -12,9 +12,17 @@ import pytest
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.isolation.process_group import process_group
-from leafwatch.sources.cameras.capture import capture, take_photo
+from leafwatch.sources.cameras.capture import take_photo
 from tests import needs
-from tests.sources.cameras.support import LEAF, PASSWORD, camera, closed_port, stay_silent, tcp_server
+from tests.sources.cameras.support import (
+    LEAF,
+    PASSWORD,
+    camera,
+    capture,
+    closed_port,
+    stay_silent,
+    tcp_server,
+)
 from tests.waiting import wait_until
 
 LOGINS = {
@@ -84,9 +92,9 @@ def test_the_photo_is_fetched_with_the_login_that_the_camera_wants(lighttpd, iso
 @pytest.mark.parametrize(
     ("path", "cure"),
     [
-        ("basic/leaf.jpg", "401 Unauthorized; check `username`"),
-        ("digest/leaf.jpg", "401 Unauthorized; check `username`"),
-        ("hunter2", "404 Not Found; check the path"),
+        ("basic/leaf.jpg", "401. The login was refused"),
+        ("digest/leaf.jpg", "401. The login was refused"),
+        ("hunter2", "404.*check the path"),
         ("loop", "keeps redirecting"),
         ("away", "another host"),
     ],
@@ -113,7 +121,7 @@ def test_digest_is_preferred_and_a_wrong_password_is_tried_only_once():
         (b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n" + LEAF, "broke off"),
         (b"HTTP/1.1 200 OK\r\nContent-Length: 9999999999\r\n\r\n", "larger than 64 MB"),
         (b"HTTP/1.1 200 OK\r\nContent-Type: multipart/x-mixed-replace\r\n\r\n", "snapshot address"),
-        (b"HTTP/1.1 500 hunter2\r\n\r\n", "500 Internal"),
+        (b"HTTP/1.1 500 hunter2\r\n\r\n", "answered 500"),
         (b"HTTP/1.1 401 x\r\nWWW-Authenticate: Negotiate\r\n\r\n", "neither Basic nor Digest"),
         (b"RTSP/1.0 400 hunter2\r\n\r\n", "does not speak HTTP"),
     ],
@@ -159,7 +167,7 @@ def test_a_name_lookup_that_hangs_meets_the_deadline(monkeypatch):
 
 
 def test_a_closed_port_is_named():
-    with closed_port() as port, pytest.raises(DeviceError, match="Connection refused"):
+    with closed_port() as port, pytest.raises(DeviceError, match="refused or broke"):
         capture(snapshot(port))
 
 
@@ -220,7 +228,7 @@ def test_a_certificate_from_a_home_made_authority_is_checked_and_accepted(tmp_pa
         url = f"https://localhost:{port}/"
         with pytest.raises(DeviceError, match=r"not trusted.*ca_file"):
             capture(camera("http", url=url))
-        with pytest.raises(DeviceError, match="mismatch"):
+        with pytest.raises(DeviceError, match="another name"):
             capture(camera("http", url=f"https://127.0.0.1:{port}/", ca_file=authority))
         with pytest.raises(DeviceError, match=r"key.pem: no PEM certificate"):
             capture(camera("http", url=url, ca_file=key))

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.cameras.capture import capture, take_photo
+from leafwatch.sources.cameras.capture import take_photo
 from tests import needs
 from tests.isolated_calls import wait_for_the_end_of
-from tests.sources.cameras.support import LEAF, camera, pixels
+from tests.sources.cameras.support import LEAF, camera, capture, pixels
 from tests.waiting import wait_until
 
 HANG = "sleep 600 & echo $$ $! > new; mv new pids; wait"
@@ -74,7 +74,7 @@ def test_a_hung_command_holds_up_no_other_camera(shell, isolated, tmp_path):
 def test_a_command_dies_with_a_killed_node(tmp_path):
     line = f"head -c 200000 /dev/zero; {HANG}"  # more than a pipe holds, so the node has begun to read
     script = "from leafwatch.sources.cameras.program import *\n"
-    script += f"run_for_photo(['sh', '-c', {line!r}], 600, '', str)"
+    script += f"run_for_photo(['sh', '-c', {line!r}], 600, '')"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as node:
         try:
             wait_until((tmp_path / "pids").exists)
@@ -86,11 +86,11 @@ def test_a_command_dies_with_a_killed_node(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('echo "$0: 401 Unauthorized" >&2; exit 22', "exit status 22: the login was refused"),
-        ("set -x; PASSWORD=hunter2 false", "exit status 1: run it by hand"),
-        ("echo $0 >&2", "wrote no photo to its output"),
-        ("echo {file}", "wrote no photo to {file}"),
-        ("kill -SEGV $$", "SIGSEGV"),
+        ('echo "$0: 401 Unauthorized" >&2; exit 22', "exit status 22. The login was refused"),
+        ("set -x; PASSWORD=hunter2 false", "exit status 1. Run it by hand"),
+        ("echo $0 >&2", "wrote no photo"),
+        ("echo {file}", "wrote no photo"),
+        ("kill -SEGV $$", "exit status -11"),
         ("echo $0", "not a JPEG"),
         ("head -c 9000 leaf.jpg", "cut off"),
         ("cat /dev/zero", "larger than 64 MB"),
@@ -127,9 +127,9 @@ def test_rpicam_still_is_given_time_to_settle(install):
     assert Path("arguments").read_text().strip() == expected
 
 
-def test_rpicam_stills_own_error_is_passed_on(install):
+def test_rpicam_stills_own_error_is_explained(install):
     install("rpicam-still", "echo 'ERROR: *** no cameras available ***' >&2; echo INFO bye >&2; exit 255")
-    with pytest.raises(DeviceError, match="no cameras available"):
+    with pytest.raises(DeviceError, match="finds no camera"):
         capture(camera("rpicam"))
 
 

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from leafwatch.agronomy.correction import Correction
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
 from leafwatch.node.intake import NodeIntake
@@ -100,7 +101,7 @@ def runs(monkeypatch):
 
 def fault(node):
     found = node.status.current.faults.get("weather-forecast")
-    return found and found.message
+    return found and str(found.reason)
 
 
 @pytest.mark.parametrize(("name", "answer"), [("met-norway", met_norway), ("open-meteo", open_meteo)])
@@ -192,6 +193,35 @@ def test_a_failure_is_said_and_keeps_the_last_forecast(site, service, runs, capl
         site.wait(hours=1)
         assert not fault(node)
     assert service.requests[0][2]["apikey"] == "hunter2" and "hunter2" not in caplog.text
+
+
+def test_a_retired_version_is_used_and_said_until_an_answer_shows_otherwise(site, service, runs):
+    service.status = 203
+    service.configure()
+    with site.running() as node:
+        for service.status in (304, 200):
+            assert (
+                runs and node.status.current.faults["weather-forecast"].reason.code == "forecast-deprecated"
+            )
+            site.wait(minutes=70)
+        assert not fault(node)
+
+
+@pytest.mark.parametrize("rain", [None, [None] * 10])
+def test_a_forecast_without_rain_is_a_fault_and_never_dry(site, service, runs, rain):
+    def answer(now):
+        hourly = open_meteo(now)["hourly"] | {
+            "precipitation": rain,
+            "relative_humidity_2m": [60] * 6 + [97] * 4,
+        }
+        return {"utc_offset_seconds": 0, "hourly": hourly}
+
+    service.answer = answer
+    service.configure("open-meteo")
+    with site.running() as node:
+        assert node.status.current.faults["weather-forecast"].reason.code == "forecast-lacks-rain"
+    judged = [Correction([], runs).apply(hour, hour.start).wet for hour in runs[0].hours]
+    assert judged == [None] * 3 + [True] * 3
 
 
 def test_nothing_is_fetched_without_the_section_a_place_and_a_contact(site):

@@ -162,4 +162,5 @@ class Bench:
 
     standing = property(lambda self: self.receiver.standing_values(self.now))
     failure = property(lambda self: self.receiver.failure(self.now))
-    problems = property(lambda self: " ".join(self.receiver.problems(self.now)))
+    problems = property(lambda self: [each.code for each in self.receiver.problems(self.now)])
+    cause = property(lambda self: self.failure.values["cause"].code)

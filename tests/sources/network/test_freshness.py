@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from leafwatch.base.reason import Reason
 from tests.sources.network import devices
 from tests.sources.network.devices import START_S, TABLES, Bench
 
@@ -27,7 +28,9 @@ def test_a_dead_sensor_is_a_fault_and_its_values_end(device):
     bench.wait(45)
     assert not bench.failure and not bench.problems
     bench.wait(4 * 60)
-    assert "nothing new has come for 5 hours" in bench.failure and bench.standing == {}
+    assert bench.standing == {}
+    bench.wait(9 * 60 * (device is devices.shelly_gen1))
+    assert bench.failure.code == "sensor-silent"
     assert bench.report(15, 71) and not bench.failure
 
 
@@ -44,7 +47,7 @@ def test_a_gateway_that_restarts_does_not_revive_a_dead_sensor():
 def test_a_message_dated_long_ago_is_not_used_unless_the_nodes_own_clock_is_unset():
     old = devices.things_stack(START_S - 86400, 12, 40)
     bench = Bench(devices.things_stack)
-    assert bench.hear(old) == {} and "24 hours old" in bench.receiver.passed_over
+    assert bench.hear(old) == {} and bench.receiver.passed_over == Reason("messages-late", late_s=86400)
     assert Bench(devices.things_stack, is_trusted=False).hear(old)
 
 
@@ -69,8 +72,8 @@ def test_a_slow_clock_is_a_fault_until_it_is_set(device, every, slow_s):
         assert bench.hear(device(bench.now.wall_s - slow_s, 14, 90)) == {}
         bench.wait(every)
         assert not bench.receiver.is_current(bench.now)
-        if minute >= 3 * 60 or (slow_s < 86400 and minute >= max(every, 10)):
-            assert "clock" in bench.failure
+        if minute * 60 >= bench.sensor.longest_silence_s:
+            assert bench.cause == "messages-late"
     assert bench.report(14, 91) and not bench.failure and bench.receiver.is_current(bench.now)
 
 
@@ -131,13 +134,38 @@ def test_humidity_that_is_sent_only_on_change_stands_while_the_temperature_moves
     assert not bench.problems and not bench.failure
 
 
-def test_humidity_that_never_changes_below_saturation_is_found_stuck():
+@pytest.mark.parametrize("every", [1, 10, 60, 110])
+def test_a_humidity_that_falls_silent_beside_a_live_temperature_ends_within_ten_hours(every):
     bench = Bench(devices.statestream)
-    bench.hear([(RH, "55")])
-    for hour in range(26):
+    bench.report(12, 55)
+    for turn in range(1, 30 * 60 // every):
+        bench.wait(every)
+        bench.hear([(TEMPERATURE, str(55 + turn % 3))])
+        if not 7 <= turn * every / 60 < 10:
+            is_stuck = turn * every / 60 >= 10
+            assert ("rh_pct" not in bench.standing, bench.problems) == (is_stuck, ["value-stuck"] * is_stuck)
+
+
+@pytest.mark.parametrize(("every", "hours"), [(10, 6), (60, 6), (180, 2.2), (1440, 2.2)])
+def test_a_dead_zigbee_sensor_is_not_kept_alive_by_other_keys(every, hours):
+    bench = Bench(devices.zigbee2mqtt)
+    for turn in range(3 * 1440 // every):
+        fields = {"temperature": 14, "humidity": 70, "linkquality": turn}
+        bench.hear([("zigbee2mqtt/tunnel", json.dumps(fields))])
+        if turn * every / 60 >= hours:
+            assert "air_temp_c" not in bench.standing and (bench.failure or bench.problems)
+        bench.wait(every)
+    assert bench.report(15, 71) == {"air_temp_c": 15, "rh_pct": 71}
+
+
+def test_a_first_shelly_may_sleep_for_twelve_hours_but_only_humid_air_is_held_so_long():
+    for rh_pct, standing in [(97, {"air_temp_c": 11, "rh_pct": 97}), (70, {})]:
+        bench = Bench(devices.shelly_gen1)
+        bench.report(11, rh_pct)
+        bench.wait(12 * 60 + 10)
+        assert (bench.standing, bench.failure, bench.problems) == (standing, None, [])
         bench.wait(60)
-        bench.hear([(TEMPERATURE, str(12 + hour % 3))])
-    assert "Relative humidity has stood at 55 %" in bench.problems
+        assert bench.standing == {} and bench.failure
 
 
 def test_a_lone_hygrometer_may_be_silent_through_a_foggy_night():
@@ -160,14 +188,14 @@ def test_a_lone_hygrometer_may_be_silent_through_a_foggy_night():
 def test_a_value_that_fails_ends_at_once(device, message):
     bench = Bench(device)
     bench.report(14, 70)
-    assert bench.hear([message]).keys() == {"air_temp_c"} and "humidity has no value" in bench.problems
+    assert bench.hear([message]).keys() == {"air_temp_c"} and bench.problems == ["value-missing"]
 
 
 def test_a_gateways_word_that_a_sensor_is_offline_is_taken():
     bench = Bench(devices.zigbee2mqtt)
     bench.report(14, 70)
     bench.hear([("zigbee2mqtt/tunnel/availability", json.dumps({"state": "offline"}))], retained=True)
-    assert "offline" in bench.failure and bench.standing == {}
+    assert bench.failure.code == "sensor-offline" and bench.standing == {}
 
 
 def test_a_leaf_sensor_that_drops_out_of_a_station_is_missed():
@@ -178,14 +206,14 @@ def test_a_leaf_sensor_that_drops_out_of_a_station_is_missed():
     assert not bench.problems
     bench.wait(60)
     assert bench.report(14, 72).keys() == {"air_temp_c", "rh_pct"}
-    assert "Leaf wetness has no value" in bench.problems
+    assert bench.problems == ["value-missing"]
 
 
 def test_the_checks_of_serial_readings_apply():
     bench = Bench(devices.tasmota)
     bench.report(14, 70)
-    assert bench.report(44, 70) == {"rh_pct": 70} and "held back" in bench.problems
-    assert bench.report(14, 655) == {"air_temp_c": 14} and "cannot be" in bench.problems
+    assert bench.report(44, 70) == {"rh_pct": 70} and bench.problems == ["value-leapt"]
+    assert bench.report(14, 655) == {"air_temp_c": 14} and bench.problems == ["value-impossible"]
 
 
 def test_a_flood_is_merged_without_losing_rain_and_none_counts_twice_after_a_restart():

@@ -10,7 +10,7 @@ import pytest
 from leafwatch.base.errors import InputError
 from leafwatch.config.root import load_config
 from leafwatch.node.node import Node
-from leafwatch.node.timeline import Timeline
+from leafwatch.node.timeline import NodeTime
 from leafwatch.sources.network import source
 from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, mqtt, records
@@ -103,7 +103,8 @@ def test_doctor_waits_for_a_quick_sensor_and_explains_a_slow_one(doctor, broker,
     assert found["sensor/shed"] == (
         "ok",
         "Read air temperature 14.3 °C, relative humidity 92 %. "
-        "It names no unit, and is read as °C; if it sends °F, set fahrenheit = true.",
+        "It names no unit, and is read as °C; "
+        "set fahrenheit = true if it sends °F, or fahrenheit = false if not.",
     )
     status, message = found["sensor/tunnel"]
     assert (
@@ -113,11 +114,11 @@ def test_doctor_waits_for_a_quick_sensor_and_explains_a_slow_one(doctor, broker,
 
 
 def test_doctor_doubts_the_clock_of_a_sensor_whose_message_is_late(doctor, broker, chatter, monkeypatch):
-    monkeypatch.setattr(Timeline, "is_trusted", True)
+    monkeypatch.setattr(NodeTime, "is_trusted", True)
     monkeypatch.setattr(source, "_BRIEF_WAIT_S", 60)
     chatter += devices.chirpstack(time.time() - 720, 14, 92)
     status, message = doctor(mqtt(broker.port), sensor_table("air", devices.chirpstack))["sensor/air"]
-    assert status == "warning" and "check its clock" in message
+    assert status == "warning" and "its clock" in message
 
 
 def test_a_scan_prints_what_can_be_pasted(site, leafwatch, broker):

@@ -4,9 +4,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from leafwatch.sources.network.discovery import Message, recognise
-from leafwatch.sources.network.profile import SHIPPED
-from leafwatch.sources.sensor import profiles_in
-from leafwatch.text.wording import Wording
+from leafwatch.sources.network.profile import NetworkProfile
 from tests import needs
 from tests.sources.network import devices
 from tests.sources.network.devices import START_S, TABLES, Bench, expected
@@ -35,14 +33,14 @@ def test_each_make_is_read_in_its_own_units(device):
 @every_device
 def test_a_scan_writes_the_table_that_reads_it(device):
     heard = [Message(topic, payload.encode(), False) for topic, payload in device(START_S, 14.3, 92)]
-    (found,) = recognise([*heard, Message("zigbee2mqtt/plug", b'{"temperature": 31}', False)], Wording())
+    (found,) = recognise([*heard, Message("zigbee2mqtt/plug", b'{"temperature": 31}', False)])
     assert found.table == {"name": found.table["name"], **TABLES[device]}
     assert found.values == pytest.approx(expected(device, 14.3, 92), abs=0.01)
 
 
 def test_no_shipped_profile_goes_untried():
     tried = {table["profile"] for table in TABLES.values()}
-    assert set(profiles_in(SHIPPED)) - tried == {"mqtt", "ecowitt-air", "ecowitt-indoor", "ecowitt-leaf"}
+    assert set(NetworkProfile.shipped()) - tried == {"mqtt", "ecowitt-air", "ecowitt-indoor", "ecowitt-leaf"}
 
 
 def test_one_of_a_devices_topics_will_do():
@@ -63,7 +61,7 @@ def test_any_other_device_takes_a_path_and_a_unit():
 
 def test_a_bare_number_in_fahrenheit_is_refused_until_the_configuration_says_so():
     bench = Bench(devices.shelly_gen1)
-    assert bench.report(68, 60) == {"rh_pct": 60} and "fahrenheit = true" in bench.problems
+    assert bench.report(68, 60) == {"rh_pct": 60} and bench.problems == ["value-without-unit"]
     assert Bench(devices.shelly_gen1, fahrenheit=True).report(68, 60)["air_temp_c"] == 20
     assert Bench(devices.shelly_rpc, fahrenheit=True).report(20, 60)["air_temp_c"] == 20
 
@@ -73,7 +71,7 @@ def test_a_cold_wet_night_in_fahrenheit_never_passes_as_celsius(step):
     bench = Bench(devices.shelly_gen1)
     for degrees in (41, 39, 36, 33):
         assert bench.hear(bench.messages(degrees, 95)[::step]) == {"rh_pct": 95}
-        assert "fahrenheit = true" in bench.problems
+        assert bench.problems == ["value-without-unit"]
         bench.wait(30)
 
 
@@ -83,12 +81,66 @@ def test_a_steaming_tunnel_is_believed_of_a_sensor_that_names_its_unit(device):
 
 
 @pytest.mark.parametrize("device", [devices.shelly_gen1, devices.esphome])
-def test_a_steaming_tunnel_is_believed_after_a_cool_night_or_when_told_so(device):
+def test_heat_without_a_unit_is_believed_after_a_cool_night_or_when_told_so(device):
     assert Bench(device, fahrenheit=False).report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
     bench = Bench(device)
-    bench.report(22, 95)
-    bench.wait(300)
-    assert bench.report(40, 90) == {"air_temp_c": 40, "rh_pct": 90}
+    assert bench.report(36, 45) == {"rh_pct": 45} and bench.problems == ["value-without-unit"]
+    for air in [(22, 80), (38, 45)]:
+        bench.wait(600)
+        assert bench.hear(bench.messages(*air)[::-1]) == expected(device, *air)
+
+
+def test_a_frost_does_not_clear_a_sensor_of_being_in_fahrenheit():
+    bench = Bench(devices.esphome)
+    for air in [(50, 40), (36, 96), (27, 96), (34, 60), (45, 30)]:
+        assert "air_temp_c" not in bench.report(*air)
+        bench.wait(120)
+
+
+def test_a_scan_lists_a_sensor_that_sends_a_tenth_with_its_cure():
+    (found,) = scan(devices.zigbee2mqtt(START_S, 18, 9.6))
+    assert found.values == {"air_temp_c": 18} and found.notes[0].values["scale"] == 10
+    mended = Bench(devices.zigbee2mqtt, calibration={"rh_pct": {"scale": 10}})
+    assert mended.report(18, 9.6)["rh_pct"] == 96
+
+
+def wet_calls(bench, numbers, **more):
+    readings = [bench.wait(5) or bench.report(14, 80, leafWet1_count=n, **more) for n in numbers]
+    return [each.get("leaf_wet_fraction") for each in readings]
+
+
+def test_weewx_passes_on_the_leaf_wetness_scale_of_its_station():
+    assert wet_calls(Bench(devices.weewx), [7, 8, 15], consBatteryVoltage_volt=4.7) == [0, 1, 1]
+    assert wet_calls(Bench(devices.weewx), [8, 14, 15, 90], wh35_ch1_batt=1.5) == [0, 0, 1, 1]
+    for unit, wet in [("0-15", 1), ("%", 0)]:
+        assert wet_calls(Bench(devices.weewx, values={"leaf_wetness_pct": {"unit": unit}}), [8]) == [wet]
+
+
+def test_a_leaf_wetness_of_unknown_scale_is_used_where_both_scales_agree():
+    bench = Bench(devices.weewx)
+    assert wet_calls(bench, [0, 7, 15, 8]) == [0, 0, 1, None] and bench.problems == ["wetness-scale"]
+    assert wet_calls(bench, [60]) == [1]
+    bench.restart()
+    assert wet_calls(bench, [8]) == [0] and not bench.problems
+
+
+@pytest.mark.parametrize(
+    ("probe", "reading"), [((11.5, 97), {"air_temp_c": 11.5, "rh_pct": 97}), ((327.67, 409.5), {})]
+)
+def test_the_probe_of_an_lht65n_is_read_and_its_box_never_stands_in(probe, reading):
+    fields = {"TempC_SHT": 19, "Hum_SHT": 60, "Ext_TempC_SHT": probe[0], "Ext_Hum_SHT": probe[1]}
+    bench = Bench(devices.chirpstack)
+    assert bench.hear([(bench.sensor.topic, json.dumps({"object": fields}))]) == reading
+
+
+def test_weather_undergrounds_names_for_leaves_and_indoors_are_read():
+    def ours(profile, **keys):
+        fields = {"leafwetness": 41, "leafwetness2": 0, "indoortempf": 68, "indoorhumidity": 55}
+        return Bench(devices.ecowitt, profile=profile, **keys).report(14, 93, **fields)
+
+    assert ours("ecowitt")["leaf_wetness_pct"] == 41
+    assert [ours("ecowitt-leaf", channel=n).get("leaf_wetness_pct") for n in (1, 2, 3)] == [41, 0, None]
+    assert ours("ecowitt-indoor") == {"air_temp_c": 20, "rh_pct": 55}
 
 
 @pytest.mark.parametrize(
@@ -109,11 +161,11 @@ def test_a_renamed_thermometer_takes_over():
 
 
 def scan(messages):
-    return recognise([Message(topic, payload.encode(), False) for topic, payload in messages], Wording())
+    return recognise([Message(topic, payload.encode(), False) for topic, payload in messages])
 
 
 def test_a_scan_says_when_it_had_to_assume_celsius():
-    assert "read as °C" in scan(devices.shelly_gen1(0, 34, 80))[0].notes[0]
+    assert scan(devices.shelly_gen1(0, 24, 80))[0].notes[0].code == "sensor-names-no-unit"
     assert not scan(devices.shelly_status(0, 34, 80))[0].notes
 
 
@@ -130,7 +182,7 @@ def test_a_chip_that_fails_is_a_fault_and_no_other_stands_in():
     for _ in range(11):
         bench.wait(5)
         assert bench.hear(chips(bench.now.wall_s, both | {"AM2301": (None, None)})) == {}
-    assert "no value from AM2301" in bench.failure
+    assert bench.cause == "messages-lack-chip"
 
 
 def test_chips_that_take_turns_on_a_topic_are_two_sensors():
@@ -145,7 +197,7 @@ def test_two_thermometers_of_an_esphome_device_are_not_mixed():
     bench = Bench(devices.esphome)
     assert bench.hear([*bench.messages(14, 92), (board, "21")]) == {"rh_pct": 92}
     bench.wait(1)
-    assert bench.report(15, 92) == {"rh_pct": 92} and "name one, as in values.air_temp_c" in bench.problems
+    assert bench.report(15, 92) == {"rh_pct": 92} and bench.problems == ["value-mixed"]
     bench = Bench(devices.esphome, values={"air_temp_c": {"topic": "shed/sensor/air_temperature/state"}})
     assert bench.hear([*bench.messages(14, 92), (board, "21")]) == {"air_temp_c": 14, "rh_pct": 92}
 
@@ -153,23 +205,23 @@ def test_two_thermometers_of_an_esphome_device_are_not_mixed():
 @pytest.mark.parametrize(
     ("device", "uplink", "cure"),
     [
-        (devices.things_stack, {"uplink_message": {"frm_payload": "y6QH"}}, "enable the maker's decoder"),
-        (devices.chirpstack, {"data": "y6QH", "object": None}, "enable the maker's decoder"),
-        (devices.chirpstack, {"data": "y6QH", "object": {"Leaf_Moisture": "3"}}, "check `profile`"),
+        (devices.things_stack, {"uplink_message": {"frm_payload": "y6QH"}}, "messages-undecoded"),
+        (devices.chirpstack, {"data": "y6QH", "object": None}, "messages-undecoded"),
+        (devices.chirpstack, {"data": "y6QH", "object": {"Leaf_Moisture": "3"}}, "messages-lack-values"),
     ],
 )
 def test_an_uplink_of_no_use_names_its_cure(device, uplink, cure):
     bench = Bench(device)
     bench.hear([(bench.sensor.topic, json.dumps(uplink))])
     bench.wait(60)
-    assert cure in bench.failure
+    assert bench.cause == cure
 
 
 def test_the_neighbours_radio_sensor_is_not_ours():
     bench = Bench(devices.rtl_433)
     assert bench.report(14.3, 92, id=7) == {}
     bench.wait(60)
-    assert "new battery" in bench.failure
+    assert bench.cause == "messages-of-others"
 
 
 def test_an_uplink_without_readings_is_none():
@@ -264,7 +316,7 @@ def test_ecowitt_names_and_units_are_aioecowitts():
 
 def test_a_scan_lists_each_sensor_of_a_gateway_once():
     upload = Message(devices.PASSKEY, devices.ecowitt_form(START_S, 14, 93, **STATION).encode(), False)
-    found = recognise([upload], Wording(), listen="0.0.0.0:8199")
+    found = recognise([upload], listen="0.0.0.0:8199")
     assert {each.table["name"] for each in found} == {
         "ecowitt",
         "ecowitt-air-2",

@@ -2,11 +2,13 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx
 import pytest
 
 from leafwatch.config.root import load_config
+from leafwatch.sources.network import uploads
 from tests.broker import free_port
 from tests.sources.network.devices import PASSKEY, ecowitt_form
 from tests.sources.network.rig import reading_after, sensor_table
@@ -64,6 +66,34 @@ def test_weather_undergrounds_format_is_read_too(node, gateway, path):
         "air_temp_c": 10,
         "rh_pct": 93,
     }
+
+
+@pytest.mark.parametrize("path", ["data/report", "", "http://node/data"])
+def test_a_path_without_its_slash_will_do(node, gateway, path):
+    form = ecowitt_form(0, 14, 90)
+    for request in [
+        f"POST {path} HTTP/1.1\r\nContent-Length:{len(form)}\r\n\r\n{form}",
+        f"GET {path}?{form} HTTP/1.0\r\n\r\n",
+    ]:
+        with socket.create_connection(("127.0.0.1", gateway.port)) as link:
+            link.sendall(request.encode())
+            assert b" 200 " in link.recv(100)
+    assert wait_until(lambda: node.status.current.readings.get("station")).values["rh_pct"] == 90
+
+
+@pytest.mark.parametrize("count", [4, uploads.MOST_CLIENTS + 10])
+def test_slow_clients_do_not_keep_the_gateway_out(node, gateway, monkeypatch, count):
+    monkeypatch.setattr(uploads, "DEADLINE_S", 600)
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.enter_context(socket.create_connection(("127.0.0.1", gateway.port))).sendall(b"POST / HT")
+        assert gateway.post(ecowitt_form(0, 14, 90)) == 200
+
+
+def test_a_client_that_never_finishes_is_hung_up_on(node, gateway, monkeypatch):
+    monkeypatch.setattr(uploads, "DEADLINE_S", 0.05)
+    with socket.create_connection(("127.0.0.1", gateway.port), timeout=30) as link:
+        assert link.recv(100) == b""
 
 
 def test_what_is_not_the_gateways_whole_upload_is_not_read(node, gateway):

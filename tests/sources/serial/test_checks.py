@@ -6,13 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leafwatch.sim.modbus import ModbusBus
-from leafwatch.sources.checks import History, check
+from leafwatch.sources import checks
+from leafwatch.sources.checks import History, Numbers
 from leafwatch.sources.rain import RainCounter
 from leafwatch.text.wording import Wording
 from tests import needs
 from tests.sources.serial.rig import START, minute, profile_file, read_once, sensor
 
 HOUR, DAY = 60, 24 * 60
+
+
+def check(settings, values, time, history):
+    return checks.check(settings, Numbers(values), time, history)
 
 
 def play(name, numbers, every=1, **keys):
@@ -37,7 +42,10 @@ def kept(name, numbers, every=1, **keys):
         ("air_temp_c", 85, None),
         ("air_temp_c", 68, None),
         ("leaf_temp_c", 68, None),
-        ("air_temp_c", 52, 52),
+        ("air_temp_c", 50, None),
+        ("air_temp_c", 36, None),
+        ("rh_pct", 9.6, None),
+        ("air_temp_c", 29, 29),
         ("air_temp_c", -127, None),
         ("solar_wm2", -3, 0),
         ("leaf_wetness_pct", -25, None),
@@ -68,22 +76,36 @@ def test_a_spike_is_dropped_and_a_lasting_step_is_believed():
 def test_a_sensor_in_fahrenheit_is_not_believed_when_the_night_cools_it():
     day_and_night = [68, 61, 54, 47, 41, 44]
     readings = play("air_temp_c", day_and_night, every=HOUR)
-    assert all(not each.values and "fahrenheit = true" in each.problems["air_temp_c"] for each in readings)
+    assert all(
+        not each.values and each.problems["air_temp_c"].code == "value-without-unit" for each in readings
+    )
     assert kept("air_temp_c", [68, 50], every=HOUR, fahrenheit=True) == [20, 10]
 
 
 def test_a_mended_board_a_glitch_and_a_hot_house_are_believed_again():
     assert kept("air_temp_c", [68, 20]) == [None, 20]
-    assert kept("air_temp_c", [85, 31]) == [None, 31]
-    assert kept("air_temp_c", [55, 61, 45, 29, 33], every=HOUR) == [55, None, None, 29, 33]
+    assert kept("air_temp_c", [85, 31], fahrenheit=False) == [None, 31]
+    assert kept("air_temp_c", [55, 61, 45, 29, 33], every=HOUR, fahrenheit=False) == [55, None, None, 29, 33]
 
 
 def test_a_wet_night_in_fahrenheit_is_told_by_its_dew_point():
     air = sensor("lines", values=["air_temp_c", "rh_pct"])
     assert check(air, {"air_temp_c": 50, "rh_pct": 96}, START, History()).values == {"rh_pct": 96}
-    assert not check(air, {"air_temp_c": 50, "rh_pct": 30}, START, History()).problems
-    assert check(air, {"air_temp_c": 39, "rh_pct": 95}, START, History()).values == {"rh_pct": 95}
-    assert check(air, {"air_temp_c": 39, "rh_pct": 655}, START, History()).values == {"air_temp_c": 39}
+    for rh_pct, values in [(96, {"rh_pct": 96}), (655, {"air_temp_c": 36})]:
+        after_frost = History(cool_air_s=START.timestamp())
+        assert check(air, {"air_temp_c": 36, "rh_pct": rh_pct}, START, after_frost).values == values
+
+
+def test_a_tenth_of_the_humidity_is_never_believed_but_a_desert_afternoon_is():
+    assert kept("rh_pct", [9.6, 7.2, 10, 5.5] * 60, every=HOUR) == [None] * 240
+    assert kept("rh_pct", [96, 9.6, 9.6, 9.5], every=HOUR) == [96, None, None, None]
+    assert kept("rh_pct", [40, 19, 9, 5, 14], every=2 * HOUR) == [40, 19, 9, 5, 14]
+    assert kept("rh_pct", [19, 9, 8, 7], every=5 * HOUR) == [19, 9, 8, None]
+
+
+def test_a_profile_that_reads_a_tenth_of_both_values_gives_neither(keep):
+    reading = read_once("md02-hundredths", keep(ModbusBus({1: "xy-md02"})).port)
+    assert not reading.values and reading.problems["rh_pct"].code == "humidity-scale"
 
 
 def test_a_steaming_tunnel_is_believed_of_a_device_with_its_own_profile(keep):
@@ -94,19 +116,20 @@ def test_a_steaming_tunnel_is_believed_of_a_device_with_its_own_profile(keep):
 def test_problems_are_worded_in_the_nodes_units():
     station, history = sensor("lines", values=["air_temp_c", "rain_total_mm"]), History()
     check(station, {"air_temp_c": 5, "rain_total_mm": 0}, minute(0), history)
-    leap = check(station, {"air_temp_c": 25, "rain_total_mm": 254}, minute(1), history, Wording(units="us"))
-    assert "from 41 °F to 77 °F" in leap.problems["air_temp_c"] and "10 in " in leap.problems["rain_mm"]
+    leap = check(station, {"air_temp_c": 25, "rain_total_mm": 254}, minute(1), history)
+    said = Wording(units="us").say(leap.problems.values())
+    assert "from 41 °F to 77 °F" in said and "10 in " in said
 
 
 def test_wetness_may_jump():
     assert kept("leaf_wetness_pct", [0, 100, 0, 100]) == [0, 100, 0, 100]
 
 
-def test_a_stuck_value_is_reported_then_dropped_and_comes_back_when_it_moves():
+def test_a_stuck_value_is_dropped_and_comes_back_when_it_moves():
     readings = play("air_temp_c", [17.3] * 80 + [17.4], every=HOUR)
     assert [hour for hour, reading in enumerate(readings) if reading.problems] == list(range(24, 80))
-    assert [hour for hour, reading in enumerate(readings) if not reading.values] == list(range(72, 80))
-    assert "17.3 °C for 24 hours" in readings[24].problems["air_temp_c"]
+    assert [hour for hour, reading in enumerate(readings) if not reading.values] == list(range(24, 80))
+    assert "17.3 °C for 24 hours" in str(readings[24].problems["air_temp_c"])
 
 
 @pytest.mark.parametrize(
@@ -125,7 +148,7 @@ def test_fog_drought_and_calm_are_not_a_stuck_sensor(name, value, days):
 
 @pytest.mark.parametrize("name", ["rh_pct", "leaf_wetness_pct"])
 def test_more_than_a_week_of_saturation_is_reported(name):
-    assert "seems stuck" in play(name, [100] * 8 * 24, every=HOUR)[-1].problems[name]
+    assert play(name, [100] * 8 * 24, every=HOUR)[-1].problems[name].code == "value-stuck"
 
 
 def test_steps_of_the_clock_make_no_problem_and_lose_no_later_rain():

@@ -13,7 +13,7 @@ from leafwatch.sim.instruments import simulator_for
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.sdi12 import Sdi12Bus
 from leafwatch.sources.serial.modbus import Modbus, Request, with_crc
-from leafwatch.sources.serial.profile import load_profile, shipped_names
+from leafwatch.sources.serial.profile import Profile
 from tests.modbus_peer import ModbusPeer
 from tests.sources.serial.rig import (
     FAIR_S,
@@ -34,9 +34,9 @@ ASKED = ["xy-md02", "atmos-14", "davis-vantage"]
 EVERY_PROTOCOL = [*ASKED, "phytos-31"]
 SIXTEEN_BIT_TEMPERATURES = [
     (name, quantity)
-    for name in shipped_names()
-    for quantity, value in load_profile(name).values.items()
-    if load_profile(name).protocol == "modbus" and quantity.endswith("_temp_c") and value.size == 2
+    for name in Profile.shipped()
+    for quantity, value in Profile.load(name).values.items()
+    if Profile.load(name).protocol == "modbus" and quantity.endswith("_temp_c") and value.size == 2
 ]
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.sim.instruments import simulator_for
-from leafwatch.sources.checks import History, check
+from leafwatch.sources.checks import History, Numbers, check
 from leafwatch.sources.serial import sdi12
 from leafwatch.sources.serial.davis import Davis, find_loop, find_setup
 from leafwatch.sources.serial.lines import LONGEST_LINE, Lines, LineSplitter, header_conflict, parse_line
@@ -135,7 +135,7 @@ def test_any_registers_give_only_values_in_range(bodies):
     station, history = sensor("sensecap-s700"), History()
     for body in bodies:
         numbers = read("sensecap-s700", lambda _, body=body: with_crc(struct.pack("3B64s", 20, 4, 64, body)))
-        for name, value in check(station, numbers, START, history).values.items():
+        for name, value in check(station, Numbers(numbers), START, history).values.items():
             assert QUANTITIES[name].lowest <= value <= QUANTITIES[name].highest
 
 

@@ -68,7 +68,7 @@ def test_a_misprinted_crc_is_refused(keep):
 
 def test_an_exception_reply_points_at_the_profile(keep):
     device = keep(script("01 03 00 00 00 02 C4 0B", "01 83 02 C0 F1"))
-    with pytest.raises(DeviceError, match=r"no such register.*profile"):
+    with pytest.raises(DeviceError, match=r"refuses to give register.*profile"):
         read_once("renke-rs-ym", device.port)
 
 

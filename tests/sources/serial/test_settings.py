@@ -4,7 +4,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.settings import read_settings
 from leafwatch.sources.sensor_kinds import check_sensors
 from leafwatch.sources.serial.bus import group_by_port
-from leafwatch.sources.serial.profile import load_profile, shipped_names
+from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.settings import SensorSettings
 from tests.sources.serial.rig import profile_file, sensor
 
@@ -41,9 +41,9 @@ def test_a_profile_may_be_typed_in_any_letter_case(tmp_path):
     assert typed(tmp_path, 'profile = "own.toml"').device == expected
 
 
-@pytest.mark.parametrize("name", shipped_names())
+@pytest.mark.parametrize("name", Profile.shipped())
 def test_every_shipped_profile_says_what_it_rests_on(name):
-    assert load_profile(name).basis
+    assert Profile.load(name).basis
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from leafwatch.base.reason import Reason
 from leafwatch.cli._setup.dialogue import Dialogue, Flags
 from leafwatch.config.root import Config
 from leafwatch.node.doctor import examine
@@ -27,7 +28,7 @@ def find_cameras(dialogue: Dialogue, flags: Flags) -> Iterator[FoundDevice]:
             check = next(each for each in examine(config) if each.part.startswith("camera/"))
         if check.status == "fault":
             raise ValueError(check.message)
-        return FoundDevice(table, notes=(str(check.message),))
+        return FoundDevice(table, notes=(Reason("quoted", text=check.message),))
 
     question = "A network camera's URL, or a folder that photos arrive in (Enter for none)"
     if flags.cameras:

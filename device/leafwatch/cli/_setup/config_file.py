@@ -42,7 +42,7 @@ def write_config(
     sections = [
         f"# After a change, try it with: leafwatch doctor --config {' '.join(str(path).split())}\n",
         *_farm_sections(farm, _SERVICE_DATA if is_service else "data"),
-        *(toml_table("[[sensors]]", each.table, each.comments(farm.words)) for each in sensors),
+        *(toml_table("[[sensors]]", each.table, map(farm.words.say, each.comments)) for each in sensors),
         *(
             toml_table("[[cameras]]", each.table, ["A photo every 15 minutes, 07:00 to 19:00."])
             for each in cameras

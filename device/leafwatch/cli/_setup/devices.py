@@ -23,7 +23,7 @@ def find_devices(
     dialogue: Dialogue, flags: Flags, farm: Farm, broker: dict[str, Any] | None
 ) -> tuple[list[FoundDevice], list[FoundDevice]]:
     """The sensors and the cameras to configure."""
-    sensors = [*_serial_sensors(dialogue, flags), *_network_sensors(dialogue, flags, farm, broker)]
+    sensors = [*_serial_sensors(dialogue, flags), *_network_sensors(dialogue, flags, broker)]
     found = list(with_distinct_names([*sensors, *find_cameras(dialogue, flags)]))
     blocks_of: dict[str, list[str]] = {}
     for name, _, blocks in (each.partition("=") for each in flags.uses):
@@ -46,7 +46,7 @@ def _choose(
     kind = table.get("profile") or f"{table['type']} camera"
     place = table.get("topic") or table.get("port") or table.get("listen")
     heading = f"\nFound {name}: {kind}" + (f" at {place}" if place else "")
-    click.echo("\n  ".join([heading, *found.comments(farm.words)]))
+    click.echo("\n  ".join([heading, *map(farm.words.say, found.comments)]))
     # A broker also has the bathroom's sensor, and in a block the most humid one decides.
     is_likely = not ("topic" in table and not flags.topic) and kind != "ecowitt-indoor"
     if not (name in blocks_of if blocks_of else dialogue.confirm("Use it?", is_likely, unasked=is_likely)):
@@ -84,7 +84,7 @@ def _serial_sensors(dialogue: Dialogue, flags: Flags) -> Iterator[FoundDevice]:
     if flags.ports:
         return
     if problem := explain_portless_adapter():
-        click.echo(f"Note: {problem}.")
+        click.echo(str(problem))
     # Never unasked: the probes would upset a Zigbee stick or a modem, which look like any adapter.
     for device, adapter in sorted(usb_adapters().items()):
         if dialogue.confirm(
@@ -115,16 +115,14 @@ def _on_port(port: Path, flags: Flags) -> list[FoundDevice]:
     return sensors if devices else list(scan_davis(port))
 
 
-def _network_sensors(
-    dialogue: Dialogue, flags: Flags, farm: Farm, broker: dict[str, Any] | None
-) -> list[FoundDevice]:
+def _network_sensors(dialogue: Dialogue, flags: Flags, broker: dict[str, Any] | None) -> list[FoundDevice]:
     found = []
     if broker and dialogue.confirm("Look for sensors on the broker?", True, unasked=True):
         click.echo("Breathe on each sensor or press its button, so that it reports.")
-        if not (found := scan_network(broker, flags.topic or "#", None, flags.wait_s, farm.words)):
+        if not (found := scan_network(broker, flags.topic or "#", None, flags.wait_s)):
             click.echo("No sensor of a known make has reported.")
     if flags.listen or dialogue.confirm("Do you have an Ecowitt gateway that should upload here?", False):
-        if not (uploading := scan_network(None, "", flags.listen or _USUAL_LISTEN, flags.wait_s, farm.words)):
+        if not (uploading := scan_network(None, "", flags.listen or _USUAL_LISTEN, flags.wait_s)):
             click.echo("No upload has come.")
         found += uploading
     return found

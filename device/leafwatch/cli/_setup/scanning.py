@@ -17,7 +17,6 @@ from leafwatch.sources.network.settings import parse_listen
 from leafwatch.sources.serial.port import Port
 from leafwatch.sources.serial.profile import Parity, Protocol
 from leafwatch.sources.serial.scan import DEFAULTS, Found, parse_addresses, scan_modbus, scan_sdi12
-from leafwatch.text.wording import Wording
 
 
 def scan_port(
@@ -42,14 +41,14 @@ def scan_port(
 
 
 def scan_network(
-    broker: dict[str, Any] | None, topic: str, listen: str | None, wait_s: float, words: Wording
+    broker: dict[str, Any] | None, topic: str, listen: str | None, wait_s: float
 ) -> list[FoundDevice]:
     """On the broker if one is given, and otherwise at `listen`."""
     try:
         if broker:
             click.echo(f"Listening to the broker for {wait_s:g} s. Ctrl-C ends the wait.", err=True)
             click.echo("A LoRaWAN sensor is found only if its server has the decoder enabled.", err=True)
-            return scan_broker(MqttSettings.model_validate(broker), topic, wait_s, words)
+            return scan_broker(MqttSettings.model_validate(broker), topic, wait_s)
         port = parse_listen(listen or "")[1]
     except ValueError as error:
         raise InputError(f"{'--topic' if broker else '--listen'}: {error}") from None
@@ -58,7 +57,7 @@ def scan_network(
         f"address and port {port}.\nWaiting up to {wait_s:g} s for an upload. Ctrl-C ends the wait.",
         err=True,
     )
-    return scan_uploads(listen or "", wait_s, words)
+    return scan_uploads(listen or "", wait_s)
 
 
 def broker_table(text: str) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Where photos come from: a module per kind of source."""
+"""Where photos come from: folders, attached and network cameras, and other programs."""

@@ -4,12 +4,24 @@ Cameras take passwords in the user info, the query and even the path, so only ho
 """
 
 import re
+import socket
+import ssl
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from string import punctuation
 from urllib.parse import quote, unquote, urlsplit
 
+from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason, Value
+
 _DEFAULT_PORTS = {"http": 80, "https": 443, "rtsp": 554, "mqtt": 1883, "mqtts": 8883}
+_FAILURES = {
+    TimeoutError: "camera-slow",
+    socket.gaierror: "camera-name-unknown",
+    ssl.SSLCertVerificationError: "camera-untrusted",
+    ssl.SSLError: "camera-tls-failed",
+    OSError: "camera-unreachable",
+}
 _ESCAPE_CURE = "give a password with the keys `username` and `password`, or write @ # / ? as %40 %23 %2F %3F"
 
 
@@ -29,11 +41,18 @@ class Address:
     def __str__(self) -> str:
         return f"{self.scheme}://{self.authority}"
 
+    def error(self, code: str, **values: Value) -> DeviceError:
+        return DeviceError(Reason(code, address=str(self), **values))
+
+    def failure(self, error: OSError) -> DeviceError:
+        """What a failed connection to this address means."""
+        return self.error(next(code for kind, code in _FAILURES.items() if isinstance(error, kind)))
+
 
 def parse_address(
     url: str, schemes: Sequence[str], username: str | None = None, password: str | None = None
 ) -> Address:
-    """Its ValueErrors never quote the URL."""
+    """Raises ValueError, which never quotes the URL."""
     url = url.strip()
     if not url.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise ValueError(f"start the address with {' or '.join(f'{scheme}://' for scheme in schemes)}")
@@ -42,20 +61,13 @@ def parse_address(
         port = parts.port or _DEFAULT_PORTS[parts.scheme]
         host = (parts.hostname or "").encode("idna").decode()
     except ValueError:
-        raise ValueError(
-            f"this is not a valid address; check its host and port, and {_ESCAPE_CURE}"
-        ) from None
+        raise ValueError(f"this is no valid address; check its host and port, and {_ESCAPE_CURE}") from None
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     # After an unescaped / or ?, the start of a password would pass for the host and port.
     if "@" in target or "#" in url:
         raise ValueError(f"this address can be read in two ways; {_ESCAPE_CURE}")
     if not re.fullmatch(r"[\w.:%-]+", host):
         raise ValueError("this address has no valid host; put the device's name or IP address after //")
-    return Address(
-        parts.scheme,
-        host,
-        port,
-        quote(target, safe=punctuation),
-        unquote(parts.username or "") if username is None else username,
-        unquote(parts.password or "") if password is None else password,
-    )
+    username = unquote(parts.username or "") if username is None else username
+    password = unquote(parts.password or "") if password is None else password
+    return Address(parts.scheme, host, port, quote(target, safe=punctuation), username, password)

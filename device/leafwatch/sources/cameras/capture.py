@@ -1,43 +1,39 @@
 """Takes a photo with a live camera of any type. Imports no native library until one is needed."""
 
+import asyncio
 import os
-import time
+from contextlib import closing
 from functools import partial
-from importlib import import_module
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.isolation.process import IsolatedProcess
-from leafwatch.sources.cameras.connection import connect, explain_failure
+from leafwatch.sources.cameras.address import Address
 from leafwatch.sources.cameras.encoded import fingerprint, is_cut_off
 from leafwatch.sources.cameras.settings import LiveCamera, RtspCamera, UsbCamera
+from leafwatch.sources.download import within_deadline
 
 # Includes starting the child and loading OpenCV from a slow card.
 _CHECK_DEADLINE_S = 60
 
 
-def take_photo(settings: LiveCamera, isolated: IsolatedProcess, previous: str | None = None) -> bytes:
+def take_photo(camera: LiveCamera, isolated: IsolatedProcess, previous: str | None = None) -> bytes:
     """A new, undamaged, encoded photo, or DeviceError. `previous` is the `fingerprint` of the last one.
 
-    The child is shared, so a camera gets it only if it needs OpenCV, and only once it shows a sign of life.
+    The child is shared, so a camera gets it only if it may hang, and only once it shows a sign of life.
     """
-    if isinstance(settings, UsbCamera | RtspCamera):
-        _require_presence(settings)
-        photo = isolated.call(partial(capture, settings), settings.deadline_s, "the capture")
-    else:
-        photo = capture(settings)
-        if is_cut_off(photo):
-            raise DeviceError("the photo arrived cut off; check the camera's cable or signal")
+    _require_presence(camera)
+    photo = (
+        isolated.call(camera.capture, camera.deadline_s, "the capture")
+        if camera.may_hang
+        else camera.capture()
+    )
+    if is_cut_off(photo):
+        raise DeviceError(Reason("photo-cut-off"))
+    if not isinstance(camera, UsbCamera | RtspCamera):  # they have checked their frames
         isolated.call(partial(_refuse_damaged, photo), _CHECK_DEADLINE_S, "checking the photo")
     if fingerprint(photo) == previous:
-        raise DeviceError(
-            "the camera gave the very same picture again, so it has frozen or sees no light; restart it"
-        )
-    return photo
-
-
-def capture(settings: LiveCamera) -> bytes:
-    """One photo, taken in this process by the module that has the type's name."""
-    photo: bytes = import_module(f"leafwatch.sources.cameras.{settings.type}").capture(settings)
+        raise DeviceError(Reason("camera-frozen"))
     return photo
 
 
@@ -47,23 +43,21 @@ def _refuse_damaged(photo: bytes) -> None:
     refuse_damaged(photo)
 
 
-def _require_presence(settings: UsbCamera | RtspCamera) -> None:
-    if isinstance(settings, RtspCamera):
-        _require_rtsp_answer(settings)
-    elif not os.path.exists(settings.device):  # noqa: PTH110 - Path.exists raises on a closed folder
-        raise DeviceError(f"{settings.device} does not exist; plug the camera in, or look in /dev/v4l/by-id/")
-    elif not os.access(settings.device, os.R_OK | os.W_OK):
-        raise DeviceError(f"{settings.device}: permission denied; add the node's user to the group video")
+def _require_presence(camera: LiveCamera) -> None:
+    if isinstance(camera, UsbCamera) and not os.access(camera.device, os.R_OK | os.W_OK):
+        exists = os.access(camera.device, os.F_OK)
+        raise DeviceError(Reason("webcam-denied" if exists else "webcam-absent", device=str(camera.device)))
+    if isinstance(camera, RtspCamera):
+        try:
+            greeting = within_deadline(camera.deadline_s / 3, _rtsp_greeting(camera.address))
+        except OSError as error:
+            raise camera.address.failure(error) from None
+        if not b"RTSP".startswith(greeting or b"?"):
+            raise camera.address.error("camera-not-rtsp")
 
 
-def _require_rtsp_answer(settings: RtspCamera) -> None:
-    address = settings.address
-    try:
-        with connect(address, time.monotonic() + settings.deadline_s / 3) as camera:
-            camera.sendall(f"OPTIONS {address}{address.target} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
-            with camera.makefile("rb") as answer:
-                greeting = answer.read(4)
-    except OSError as error:
-        raise DeviceError(explain_failure(address, error)) from None
-    if greeting != b"RTSP":
-        raise DeviceError(f"{address} does not speak RTSP; check the port, which is usually 554")
+async def _rtsp_greeting(address: Address) -> bytes:
+    answer, request = await asyncio.open_connection(address.host, address.port)
+    with closing(request):
+        request.write(f"OPTIONS {address}{address.target} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
+        return await answer.read(4)

@@ -2,8 +2,10 @@
 
 import hashlib
 
+from leafwatch.base.reason import Reason
+
 LARGEST_PHOTO_BYTES = 64_000_000
-TOO_LARGE = f"the photo is larger than {LARGEST_PHOTO_BYTES // 10**6} MB; lower the camera's resolution"
+TOO_LARGE = Reason("photo-too-many-bytes", most=LARGEST_PHOTO_BYTES // 10**6)
 
 _JPEG_START, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 _PNG_START = b"\x89PNG"
@@ -23,7 +25,7 @@ def is_cut_off(photo: bytes) -> bool:
 
 
 def fingerprint(photo: bytes) -> str:
-    """The same for the same picture, even under a new EXIF time."""
+    """A digest that is the same for the same picture, even under a new EXIF time."""
     start = _pixels_start(photo) if photo.startswith(_JPEG_START) else 0
     return hashlib.blake2b(memoryview(photo)[start:], digest_size=16).hexdigest()
 

@@ -4,12 +4,15 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from hashlib import blake2b
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.photo_paths import PHOTO_SUFFIXES, is_clutter
+from leafwatch.base.reason import Reason
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE, is_cut_off
 from leafwatch.sources.cameras.settings import FolderCamera
 
@@ -18,18 +21,20 @@ QUIET_S = 1.0
 # but one that stops short of its end gets this long before it is handed over as it is.
 STALLED_S = 30.0
 
+_SUFFIXES = tuple(PHOTO_SUFFIXES)
 # A card or disk has these at its top, closed to all but root or full of deleted photos.
-_SYSTEM_FOLDERS = ("lost+found/", "System Volume Information/", "#recycle/")
+_SYSTEM_FOLDERS = ("lost+found", "System Volume Information", "#recycle")
 
 
 @dataclass(frozen=True)
 class NewPhoto:
-    """`name` is the file's path within the folder. With a `problem`, there are no bytes in `photo`."""
+    """`name` is the file's path within the folder. A file that is too large has a `problem`."""
 
     name: str
     key: str
     photo: bytes = field(repr=False)
-    problem: str | None = None
+    problem: Reason | None = None
+    modified: datetime | None = None
 
 
 class _File(NamedTuple):
@@ -48,7 +53,7 @@ def new_photos(
     What cannot be read raises DeviceError, after all that can has been yielded.
     """
     if skip and os.path.realpath(skip) == os.path.realpath(settings.path):
-        raise DeviceError(f"{skip} is the node's own data_dir; give the camera's `path` another folder")
+        raise DeviceError(Reason("folder-is-data-dir", path=str(skip)))
     errors: list[OSError] = []
     for file in sorted(file for file in _list_photos(settings.path, skip, errors) if not seen(file.key)):
         # abs: a file server's clock, or ours, may be wrong.
@@ -61,42 +66,30 @@ def new_photos(
         except OSError as error:
             errors.append(OSError(error.errno, error.strerror, str(settings.path / file.name)))
     if errors:
-        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
         is_absent = isinstance(errors[0], FileNotFoundError | NotADirectoryError)
-        cure = "create or mount the folder, or correct `path`" if is_absent else "let the node's user read it"
-        raise DeviceError(f"{_printable(errors[0].filename)}: {errors[0].strerror}{more}; {cure}")
+        code = "folder-absent" if is_absent else "folder-unreadable"
+        raise DeviceError(Reason(code, path=_printable(errors[0].filename), count=len(errors)))
 
 
 def _list_photos(root: Path, skip: Path | None, errors: list[OSError]) -> Iterator[_File]:
-    suffixes = tuple(PHOTO_SUFFIXES)
     visited = {os.path.realpath(skip)} if skip else set()
-    prefixes = [""]
-    while prefixes:
-        prefix = prefixes.pop()
-        real_path = os.path.realpath(root / prefix)
-        if real_path in visited or prefix.endswith(_SYSTEM_FOLDERS):
+    for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
+        if (real_path := os.path.realpath(folder)) in visited:
+            subfolders.clear()
             continue
         visited.add(real_path)
-        for entry in _entries(root / prefix, errors):
-            name = prefix + entry.name
+        subfolders[:] = [each for each in subfolders if not (is_clutter(each) or each in _SYSTEM_FOLDERS)]
+        prefix = "" if folder == str(root) else f"{os.path.relpath(folder, root)}/"
+        for name in names:
             try:
-                if entry.is_dir():
-                    prefixes.append(f"{name}/")
-                elif name.lower().endswith(suffixes) and entry.is_file():
-                    status = entry.stat()
-                    yield _File(status.st_mtime_ns, name, _key(name, status), status.st_ctime)
+                if name.lower().endswith(_SUFFIXES) and not is_clutter(name):
+                    status, name = os.stat(f"{folder}/{name}"), prefix + name  # noqa: PTH116 - a Path costs more
+                    if S_ISREG(status.st_mode):
+                        yield _File(status.st_mtime_ns, name, _key(name, status), status.st_ctime)
             except FileNotFoundError:
                 pass
             except OSError as error:
                 errors.append(error)
-
-
-def _entries(folder: Path, errors: list[OSError]) -> Iterator["os.DirEntry[str]"]:
-    try:
-        with os.scandir(folder) as entries:
-            yield from (each for each in entries if not is_clutter(each.name))
-    except OSError as error:
-        errors.append(OSError(error.errno, error.strerror, str(folder)))
 
 
 def _read_if_finished(root: Path, file: _File) -> NewPhoto | None:
@@ -108,7 +101,8 @@ def _read_if_finished(root: Path, file: _File) -> NewPhoto | None:
         return None
     if not is_too_large and is_cut_off(photo) and abs(time.time() - status.st_mtime) < STALLED_S:
         return None
-    return NewPhoto(_printable(file.name), file.key, photo, TOO_LARGE if is_too_large else None)
+    modified = datetime.fromtimestamp(min(max(status.st_mtime, 0), 2**33), timezone.utc)
+    return NewPhoto(_printable(file.name), file.key, photo, TOO_LARGE if is_too_large else None, modified)
 
 
 def _key(name: str, status: os.stat_result) -> str:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from leafwatch.base.errors import DeviceError, InputError
+from leafwatch.base.reason import Reason
 from leafwatch.vision.damage import SAMPLED_SIDE, find_damage
 from leafwatch.vision.decode import decode
 
@@ -17,17 +18,12 @@ def refuse_damaged(photo: bytes) -> None:
     try:
         pixels, _ = decode(photo, SAMPLED_SIDE / 2)
     except InputError as error:
-        problem = str(error).partition(";")[0]
-        raise DeviceError(f"what the camera sent cannot be read: {problem}; check its settings") from None
-    if damage := find_damage(pixels):
-        raise damage_error(damage)
+        raise DeviceError(Reason("photo-unreadable-from-camera", cause=error.reason)) from None
+    if find_damage(pixels):
+        raise DeviceError(Reason("picture-damaged"))
 
 
 def encode(bgr: Frame) -> bytes:
     jpeg = io.BytesIO()
     Image.frombuffer("RGB", bgr.shape[1::-1], bgr, "raw", "BGR", 0, 1).save(jpeg, "JPEG", quality=95)
     return jpeg.getvalue()
-
-
-def damage_error(damage: str) -> DeviceError:
-    return DeviceError(f"the picture {damage}; check the camera's cable or signal, or lower its resolution")

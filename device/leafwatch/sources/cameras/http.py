@@ -8,63 +8,52 @@ import ssl
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from urllib.parse import urljoin
 
 import httpx
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.base.tls import client_context
 from leafwatch.sources.cameras.address import Address, parse_address
-from leafwatch.sources.cameras.connection import explain_failure
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES, TOO_LARGE
 from leafwatch.sources.cameras.settings import HttpCamera
 from leafwatch.sources.download import TooLargeError, read_at_most, system_error, system_tls, within_deadline
 
 _MOST_REDIRECTS = 3
 _HEADERS = {"Cache-Control": "no-cache", "Connection": "close", "User-Agent": "Leafwatch"}
-_CURES = {
-    401: "check `username` and `password`",
-    403: "check the password, and that this user may take snapshots",
-    404: "check the path in `url` against the camera's manual",
-}
-
-
-class _BusyError(DeviceError):
-    pass
+_REFUSALS = {401: "camera-login-refused", 403: "camera-access-refused", 404: "camera-path-unknown"}
+_BUSY = (429, 503)
 
 
 def capture(settings: HttpCamera) -> bytes:
-    address = settings.address
-    client = httpx.AsyncClient(
-        verify=_verification(settings), headers=_HEADERS, timeout=None, trust_env=False
-    )
     try:
-        return within_deadline(settings.deadline_s, client, partial(_current_photo, settings))
+        return within_deadline(settings.deadline_s, _current_photo(settings))
     except TooLargeError:
-        raise DeviceError(f"{address}: {TOO_LARGE}") from None
+        raise DeviceError(TOO_LARGE) from None
     except (httpx.NetworkError, TimeoutError, ssl.SSLError) as error:
-        cause = error if isinstance(error, TimeoutError) else system_error(error)
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            raise DeviceError(
-                f"{address}: its certificate is not trusted ({cause.verify_message}); "
-                "if it is the camera's own, save it in a file and name that in `ca_file`"
-            ) from None
-        raise DeviceError(explain_failure(address, cause)) from None
+        raise settings.address.failure(
+            error if isinstance(error, TimeoutError) else system_error(error)
+        ) from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError):
-        raise DeviceError(f"{address} broke off its answer, or does not speak HTTP; check the port") from None
+        raise settings.address.error("camera-not-http") from None
 
 
-async def _current_photo(settings: HttpCamera, client: httpx.AsyncClient) -> bytes:
+async def _current_photo(settings: HttpCamera) -> bytes:
     """An ESP32-CAM answers from a queue of old frames, and takes a new one for each that it hands out."""
-    began = time.monotonic()
-    photo = await _photo(client, settings.address)
-    # A camera that is busy, or this slow, exposes each photo when it is asked.
-    with suppress(_BusyError):
+    verify, began = _verification(settings), time.monotonic()
+    async with httpx.AsyncClient(verify=verify, headers=_HEADERS, timeout=None, trust_env=False) as client:
+        photo = await _photo(client, settings.address)
+        # A camera that is busy, or this slow, exposes each photo when it is asked.
         for taken in range(1, settings.discard_frames + 1):
             if (time.monotonic() - began) * (taken + 2) / taken > settings.deadline_s:
                 break
-            photo = await _photo(client, settings.address)
+            try:
+                photo = await _photo(client, settings.address)
+            except DeviceError as error:
+                if error.reason.values.get("status") not in _BUSY:
+                    raise
+                break
     return photo
 
 
@@ -78,11 +67,10 @@ async def _photo(client: httpx.AsyncClient, address: Address) -> bytes:
         if status == 200:
             return body
         if not response.has_redirect_location:
-            refusal = _BusyError if status in (429, 503) else DeviceError
-            reason, cure = httpx.codes.get_reason_phrase(status), _CURES.get(status, "check the camera")
-            raise refusal(f"{address} answered {status} {reason}; {cure}")
+            cause = Reason(_REFUSALS.get(status, "check-camera"))
+            raise address.error("camera-answered", status=status, cause=cause)
         address = _redirected(address, response.headers["Location"])
-    raise DeviceError(f"{address} keeps redirecting; put the snapshot's own address in `url`")
+    raise address.error("camera-redirects")
 
 
 async def _send(
@@ -93,7 +81,7 @@ async def _send(
         if response.status_code != 200:
             return response, b""
         if response.headers.get("Content-Type", "").lower().startswith(("multipart/", "video/")):
-            raise DeviceError(f"{address} sends video; put the camera's snapshot address in `url`")
+            raise address.error("camera-sends-video")
         return response, await read_at_most(response, LARGEST_PHOTO_BYTES)
     finally:
         await response.aclose()
@@ -101,24 +89,21 @@ async def _send(
 
 def _verification(settings: HttpCamera) -> ssl.SSLContext | bool:
     try:
-        return settings.verify_tls and (
-            client_context(settings.ca_file) if settings.ca_file else system_tls()
-        )
+        context = client_context(settings.ca_file) if settings.ca_file else system_tls()
     except OSError:
-        raise DeviceError(
-            f"{settings.ca_file}: no PEM certificate can be read here; check `ca_file`"
-        ) from None
+        raise DeviceError(Reason("camera-bad-ca-file", path=str(settings.ca_file))) from None
+    return settings.verify_tls and context
 
 
 def _redirected(address: Address, location: str) -> Address:
     moved = parse_address(urljoin(f"{address}{address.target}", location), HttpCamera.schemes)
     if moved.host != address.host or (address.scheme, moved.scheme) == ("https", "http"):
-        raise DeviceError(f"{address} redirects to another host or away from TLS; put that address in `url`")
+        raise address.error("camera-redirects-away")
     return replace(moved, username=address.username, password=address.password)
 
 
 def _with_login(request: httpx.Request, refusal: httpx.Response, address: Address) -> httpx.Request:
-    """Digest wherever it is offered: Basic hands over the password itself."""
+    """Digest is used wherever it is offered: Basic hands over the password itself."""
     offers = re.split(r"(?i),\s*(?=(?:basic|digest) )", refusal.headers.get("WWW-Authenticate", ""))
     for offer in offers:
         steps = httpx.DigestAuth(address.username, address.password).auth_flow(request)
@@ -127,6 +112,4 @@ def _with_login(request: httpx.Request, refusal: httpx.Response, address: Addres
             return steps.send(httpx.Response(401, headers={"WWW-Authenticate": offer}, request=next(steps)))
     if any(offer.lower().startswith("basic") for offer in offers):
         return next(httpx.BasicAuth(address.username, address.password).auth_flow(request))
-    raise DeviceError(
-        f"{address} wants a login that is neither Basic nor Digest (MD5, SHA-256); turn one on in the camera"
-    )
+    raise address.error("camera-login-unknown")

@@ -15,10 +15,11 @@ from urllib.parse import quote
 import cv2
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.sources.cameras.address import Address
-from leafwatch.sources.cameras.frames import damage_error, encode
+from leafwatch.sources.cameras.frames import encode
+from leafwatch.sources.cameras.program import likely_cause
 from leafwatch.sources.cameras.settings import RtspCamera
-from leafwatch.sources.cameras.stderr_causes import likely_cause
 from leafwatch.vision.damage import find_damage
 
 _LONGEST_SILENCE_S = 10
@@ -34,7 +35,6 @@ _DECODER_DAMAGE = re.compile(
     rb"error while decoding|corrupt|overread|error count|error dc|cu_qp_delta|error parsing nal",
     re.IGNORECASE,
 )
-_INCOMPLETE = "arrives with parts missing"
 
 
 class _PacketsLostError(Exception):
@@ -55,7 +55,7 @@ def capture(settings: RtspCamera) -> bytes:
                 return _whole_key_frame(stream, stderr, end, settings.address)
             except _PacketsLostError:
                 if time.monotonic() + _PAUSE_BEFORE_RETRY_S > end:
-                    raise damage_error(_INCOMPLETE) from None
+                    raise DeviceError(Reason("picture-damaged")) from None
             finally:
                 stream.release()
         time.sleep(_PAUSE_BEFORE_RETRY_S)
@@ -66,26 +66,22 @@ def _whole_key_frame(
 ) -> bytes:
     on_opening = stderr()
     if not stream.isOpened():
-        raise DeviceError(f"{address}: {likely_cause(on_opening) or 'the stream does not open; check `url`'}")
-    damage = None
+        raise address.error("stream-closed", cause=likely_cause(on_opening) or Reason("check-url"))
+    is_damaged = False
     while stream.grab():
         on_reading = stderr()
         if _LOST_PACKETS.search(on_opening + on_reading):
             raise _PacketsLostError
         if stream.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
             is_read, frame = stream.retrieve()
-            damage = find_damage(frame) if is_read and not _DECODER_DAMAGE.search(on_reading) else _INCOMPLETE
-            if damage is None:
+            is_damaged = not is_read or bool(_DECODER_DAMAGE.search(on_reading) or find_damage(frame))
+            if not is_damaged:
                 return encode(frame)
         if time.monotonic() > end:
             break
     if _LOST_PACKETS.search(on_opening + stderr()):
         raise _PacketsLostError
-    if damage:
-        raise damage_error(damage)
-    raise DeviceError(
-        f"{address} sent no key frame in time; shorten the camera's I-frame interval, or raise `deadline_s`"
-    )
+    raise address.error("picture-damaged" if is_damaged else "stream-without-key-frame")
 
 
 def _url_with_login(address: Address) -> str:

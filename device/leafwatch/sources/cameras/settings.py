@@ -3,16 +3,25 @@
 import re
 from datetime import datetime, time
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from leafwatch.base.errors import suggest
 from leafwatch.base.settings import ConfigPath, InBlocks, ModelName, Name, plain_keys
 from leafwatch.records.scan import ScanSettings
 from leafwatch.sources.cameras.address import Address, parse_address
+from leafwatch.sources.source import CAMERA_TYPES, settings_class
 
-_TYPES = ("folder", "usb", "rpicam", "jetson", "rtsp", "http", "command")
 _TIME_OF_DAY = r"([01]?\d|2[0-3]|24(?![:.](?!00)))(?:[:.]([0-5]\d))?"
 _SPAN = re.compile(rf"\s*{_TIME_OF_DAY}\s*(?:-|–|to)\s*{_TIME_OF_DAY}\s*")
 
@@ -41,23 +50,29 @@ _Secret = Annotated[SecretStr, BeforeValidator(_number_as_text)]
 _Pixels = Annotated[int, Field(ge=16, le=16384)]
 
 
-class _Camera(InBlocks):
+class Camera(InBlocks):
+    type: str
     name: Name = Field(description="Names the camera in topics and alerts.")
     model: ModelName = Field("symptoms", description="A leaf model: a file, or the name of a shipped one.")
     every_s: float = Field(900, gt=0, description="Seconds between photos, or between looks into a folder.")
     deadline_s: float = Field(30, gt=0, le=600, description="A capture that takes longer is ended.")
     scan: ScanSettings = Field(default_factory=ScanSettings, description="Which parts of a photo are judged.")
 
-
-class FolderCamera(_Camera):
-    type: Literal["folder"] = Field(description="Photos that something else puts into a folder.")
-    path: ConfigPath = Field(description="The folder; the folders within it are searched too.")
-
     def is_awake(self, local_time: datetime | time) -> bool:
         return True
 
 
-class _LiveCamera(_Camera):
+class FolderCamera(Camera):
+    type: Literal["folder"] = Field(description="Photos that something else puts into a folder.")
+    path: ConfigPath = Field(description="The folder; the folders within it are searched too.")
+
+
+class LiveCamera(Camera):
+    """A camera that the node asks for each photo. Another package's kind has a `capture` of its own."""
+
+    captured_by: ClassVar[str]
+    may_hang: ClassVar[bool] = True  # so it runs in the process that can be ended
+
     daylight: Annotated[str, AfterValidator(_checked_span)] = Field(
         "07:00-19:00",
         description='The local hours in which photos are taken, or "always". They may span midnight.',
@@ -68,8 +83,12 @@ class _LiveCamera(_Camera):
         now = local_time.hour * 60 + local_time.minute
         return first <= now < last if first < last else not last <= now < first
 
+    def capture(self) -> bytes:
+        """One encoded photo. Raises DeviceError."""
+        return bytes(resolve_name(f"leafwatch.sources.cameras.{self.captured_by}")(self))
 
-class _AttachedCamera(_LiveCamera):
+
+class _AttachedCamera(LiveCamera):
     width: _Pixels = Field(1920, description="The width to ask the camera for, in pixels.")
     height: _Pixels = Field(1080, description="The height to ask the camera for, in pixels.")
     settle_s: float = Field(2, gt=0, description="The time that exposure and focus get before the photo.")
@@ -82,6 +101,7 @@ class _AttachedCamera(_LiveCamera):
 
 
 class UsbCamera(_AttachedCamera):
+    captured_by = "usb:capture"
     type: Literal["usb"] = Field(description="A webcam or another V4L2 device.")
     device: ConfigPath = Field(
         Path("/dev/video0"), description="A number or a path; a path in /dev/v4l/by-id/ survives replugging."
@@ -94,6 +114,7 @@ class UsbCamera(_AttachedCamera):
 
 
 class RpicamCamera(_AttachedCamera):
+    captured_by, may_hang = "program:capture_by_rpicam", False
     type: Literal["rpicam"] = Field(description="A Raspberry Pi's ribbon camera, through rpicam-still.")
     index: int = Field(0, ge=0, description="Which camera, on a board with several.")
     options: list[Annotated[str, BeforeValidator(_number_as_text)]] = Field(
@@ -102,11 +123,12 @@ class RpicamCamera(_AttachedCamera):
 
 
 class JetsonCamera(_AttachedCamera):
+    captured_by, may_hang = "program:capture_by_jetson", False
     type: Literal["jetson"] = Field(description="A Jetson's ribbon camera, through GStreamer.")
     index: int = Field(0, ge=0, description="Which camera, on a board with several.")
 
 
-class _NetworkCamera(_LiveCamera):
+class _NetworkCamera(LiveCamera):
     schemes: ClassVar[tuple[str, ...]]
 
     url: SecretStr = Field(description="The camera's address. Only its host and port are ever shown.")
@@ -136,8 +158,7 @@ class _NetworkCamera(_LiveCamera):
 
 
 class RtspCamera(_NetworkCamera):
-    schemes = ("rtsp",)
-
+    captured_by, schemes = "rtsp:capture", ("rtsp",)
     type: Literal["rtsp"] = Field(
         description="One frame of a network camera's stream in H.264, H.265 or MJPEG. For rtsps://, use a "
         "command."
@@ -145,8 +166,7 @@ class RtspCamera(_NetworkCamera):
 
 
 class HttpCamera(_NetworkCamera):
-    schemes = ("http", "https")
-
+    captured_by, may_hang, schemes = "http:capture", False, ("http", "https")
     type: Literal["http"] = Field(description="A network camera's snapshot address.")
     ca_file: ConfigPath | None = Field(None, description="A certificate to trust in place of the system's.")
     verify_tls: bool = Field(True, description="False accepts any certificate, and so any impostor.")
@@ -159,7 +179,8 @@ class HttpCamera(_NetworkCamera):
     )
 
 
-class CommandCamera(_LiveCamera):
+class CommandCamera(LiveCamera):
+    captured_by, may_hang = "program:capture_by_command", False
     type: Literal["command"] = Field(description="Any program that can take a photo.")
     command: list[_Secret] = Field(
         min_length=1,
@@ -178,20 +199,12 @@ class CommandCamera(_LiveCamera):
         return command
 
 
-def _with_known_type(table: Any) -> Any:
+def _of_its_type(table: Any, info: ValidationInfo) -> Any:
     if not isinstance(table, dict):
         return table
-    table = plain_keys(table)
-    if "type" not in table:
-        raise ValueError(f"the key `type` is missing; add one of {', '.join(_TYPES)}")
-    kind = str(table["type"]).strip().lower()
-    if kind not in _TYPES:
-        shown = f' "{kind}"' if kind.isalpha() else ""  # a URL in the wrong place may hold a password
-        raise ValueError(f"unknown type{shown}; {suggest(kind, _TYPES)}")
-    return {**table, "type": kind}
+    if "type" not in (keys := plain_keys(table)):
+        raise ValueError(f"the key `type` is missing; add one of {', '.join(CAMERA_TYPES)}")
+    return settings_class(keys["type"], Camera).model_validate(table, context=info.context)
 
 
-LiveCamera = UsbCamera | RpicamCamera | JetsonCamera | RtspCamera | HttpCamera | CommandCamera
-CameraSettings = Annotated[
-    FolderCamera | LiveCamera, Field(discriminator="type"), BeforeValidator(_with_known_type)
-]
+CameraSettings = Annotated[SerializeAsAny[Camera], BeforeValidator(_of_its_type)]

@@ -9,12 +9,13 @@ from pydantic import TypeAdapter
 
 from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.sources.cameras.capture import take_photo
 from leafwatch.sources.cameras.encoded import fingerprint
 from leafwatch.sources.cameras.folder import NewPhoto, new_photos
-from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
+from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera, LiveCamera
 from leafwatch.sources.source import Intake, Source
 from leafwatch.vision.camera_checks import RECENT_DAYS, silence
 
@@ -78,7 +79,9 @@ class CameraSource(Source):
             intake.report(self.name, None)
         except LeafwatchError as error:
             patience = PATIENCE if isinstance(error, DeviceError) else timedelta()
-            intake.report(self.name, f"Camera {camera.name} gives no verdicts: {error}", patience)
+            intake.report(
+                self.name, Reason("camera-failed", camera=camera.name, cause=error.reason), patience
+            )
         self._round = None
         interval_s = camera.every_s / (FASTER_WHILE_DUE if self._judge.are_symptoms_due() else 1)
         return max(0.001, self._round_began_s + interval_s - intake.clock.steady_s())
@@ -104,7 +107,7 @@ class CameraSource(Source):
                 state.put(key, [*(day for day in state.get(key) if day < today), today][-RECENT_DAYS:])
                 yield new
             self.intake.report(f"{self.name}/folder", silence(camera.name, state.get(key), today))
-        else:
+        elif isinstance(camera, LiveCamera):
             last = LAST_FINGERPRINT.of(camera.name)
             photo = take_photo(camera, self._child, state.get(last))
             state.put(last, fingerprint(photo))

@@ -7,7 +7,8 @@ from collections import deque
 import cv2
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.cameras.frames import damage_error, encode
+from leafwatch.base.reason import Reason
+from leafwatch.sources.cameras.frames import encode
 from leafwatch.sources.cameras.settings import UsbCamera
 from leafwatch.vision.damage import find_damage
 
@@ -22,10 +23,7 @@ def capture(settings: UsbCamera) -> bytes:
     camera = cv2.VideoCapture(str(settings.device), cv2.CAP_V4L2)
     try:
         if not camera.isOpened():
-            raise DeviceError(
-                f"{settings.device} does not open as a camera; stop any program that is using it, "
-                "or try the path in /dev/v4l/by-id/ that ends in index0"
-            )
+            raise DeviceError(Reason("webcam-closed", device=str(settings.device)))
         # Most webcams reach their full size over USB 2 only when they compress.
         camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         camera.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
@@ -52,14 +50,8 @@ def _settled_photo(camera: cv2.VideoCapture, settings: UsbCamera) -> bytes:
         is_late = waited_s > min(3 * settings.settle_s, settings.deadline_s / 2)
         is_still_black = brightness[-1] < 4 * _STEADY_LEVELS
         if is_late or (max(brightness) - min(brightness) <= _STEADY_LEVELS and not is_still_black):
-            damage = find_damage(frame)
-            if damage is None:
+            if not find_damage(frame):
                 return encode(frame)
             if is_late:
-                raise damage_error(damage)
-    if brightness:
-        raise DeviceError(f"{settings.device} stopped sending frames; check its cable and power")
-    raise DeviceError(
-        f"{settings.device} opens but gives no frame. A Raspberry Pi's ribbon camera needs rpicam-still: "
-        'set type = "rpicam" (on a Jetson, "jetson"). For a USB camera, check its cable and power'
-    )
+                raise DeviceError(Reason("picture-damaged"))
+    raise DeviceError(Reason("webcam-stopped" if brightness else "webcam-blank", device=str(settings.device)))

@@ -18,13 +18,13 @@ class Service(NamedTuple):
     host: str
     path: str
     query: Callable[[WeatherForecastSettings, float, float], Query]
-    # From the answer and the time that it came. Raises LookupError, TypeError or ValueError.
+    # Reads the answer, given the time that it came. Raises LookupError, TypeError or ValueError.
     read: Callable[[Any, datetime], Forecast]
 
 
-def _hour(start: datetime, **given: Any) -> Hour:
+def _hour(start: datetime, *numbers: Any) -> Hour:
     values: dict[str, Any] = {}
-    for name, number in given.items():
+    for name, number in zip(("air_temp_c", "rh_pct", "wind_ms", "rain_mm"), numbers, strict=True):
         if number is not None and QUANTITIES[name].lowest <= number <= QUANTITIES[name].highest:
             values[name] = float(number)
     return Hour(start.astimezone(timezone.utc), **values)
@@ -35,16 +35,9 @@ def _read_met_norway(answer: Any, _fetched: datetime) -> Forecast:
     hours = []
     for step in answer["properties"]["timeseries"]:
         if "next_1_hours" in step["data"]:
-            air = dict(step["data"]["instant"]["details"])
-            hours.append(
-                _hour(
-                    parse_time(step["time"]),
-                    air_temp_c=air.get("air_temperature"),
-                    rh_pct=air.get("relative_humidity"),
-                    wind_ms=air.get("wind_speed"),
-                    rain_mm=dict(step["data"]["next_1_hours"].get("details", {})).get("precipitation_amount"),
-                )
-            )
+            air, ahead = step["data"]["instant"]["details"], step["data"]["next_1_hours"].get("details", {})
+            numbers = map(air.get, ("air_temperature", "relative_humidity", "wind_speed"))
+            hours.append(_hour(parse_time(step["time"]), *numbers, ahead.get("precipitation_amount")))
     return Forecast(parse_time(answer["properties"]["meta"]["updated_at"]), tuple(hours))
 
 
@@ -52,19 +45,11 @@ def _read_open_meteo(answer: Any, fetched: datetime) -> Forecast:
     """A step's rain is that of the hour before it. The answer does not say when the model ran."""
     hourly, zone = answer["hourly"], timezone(timedelta(seconds=answer["utc_offset_seconds"]))
     times = [datetime.fromisoformat(each).replace(tzinfo=zone) for each in hourly["time"]]
-    winds = hourly.get("wind_speed_10m") or [None] * len(times)
+    winds, rains = (hourly.get(key) or [None] * len(times) for key in ("wind_speed_10m", "precipitation"))
     steps = zip(
-        times,
-        hourly["temperature_2m"],
-        hourly["relative_humidity_2m"],
-        winds,
-        hourly["precipitation"][1:],
-        strict=False,
+        times, hourly["temperature_2m"], hourly["relative_humidity_2m"], winds, rains[1:], strict=False
     )
-    hours = (
-        _hour(at, air_temp_c=c, rh_pct=rh, wind_ms=wind, rain_mm=rain) for at, c, rh, wind, rain in steps
-    )
-    return Forecast(fetched, tuple(hours))
+    return Forecast(fetched, tuple(_hour(*step) for step in steps))
 
 
 SERVICES = {

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health, attempt
+from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, hour_start
@@ -36,9 +37,7 @@ class _Run(BaseModel):
 
     @classmethod
     def of(cls, forecast: Forecast) -> "_Run":
-        hours = [
-            (each.start, each.air_temp_c, each.rh_pct, each.rain_mm, each.wind_ms) for each in forecast.hours
-        ]
+        hours = [(h.start, h.air_temp_c, h.rh_pct, h.rain_mm, h.wind_ms) for h in forecast.hours]
         return cls(issued=forecast.issued, hours=hours)
 
     def forecast(self) -> Forecast:
@@ -54,6 +53,7 @@ class _Latest(BaseModel):
     last_modified: str | None = None
     confirmed: AwareDatetime | None = None
     next_call: AwareDatetime | None = None
+    flaw: Reason | None = None  # of the last answer that held a forecast
 
 
 # Two keys, so that the hourly write is a small one.
@@ -70,6 +70,7 @@ class ForecastSource(Source):
     ) -> None:
         super().__init__(intake)
         self._settings = settings
+        self._title = SERVICES[settings.service].title
         self._place = place
         self._zone = zone
         self._retry_s = _FIRST_RETRY_S
@@ -89,12 +90,12 @@ class ForecastSource(Source):
         try:
             wait_s = max(self._update(now), _EVERY_S) + random.uniform(0, _JITTER_S)
             self._retry_s = _FIRST_RETRY_S
-            intake.report(self.name, None)
+            intake.report(self.name, latest.flaw, _PATIENCE)
         except DeviceError as error:
             wait_s = max(error.wait_s, _EVERY_S) if isinstance(error, RefusedError) else self._retry_s
             self._retry_s = min(2 * self._retry_s, _EVERY_S)
             if latest.confirmed is None or abs(now - latest.confirmed) > _GOOD_FOR:
-                intake.report(self.name, f"The weather forecast cannot be fetched: {error}", _PATIENCE)
+                intake.report(self.name, Reason("forecast-missing", cause=error.reason), _PATIENCE)
         wait_s = min(wait_s, _LONGEST_WAIT_S)
         latest.next_call = now + timedelta(seconds=wait_s)
         intake.state.put(_LATEST, latest)
@@ -103,10 +104,17 @@ class ForecastSource(Source):
     def check(self) -> Iterator[Check]:
         yield attempt(self.name, self._check)
 
-    def _check(self) -> tuple[Health, str]:
-        forecast = self._fetch(self.intake.now(), None).forecast
-        title = SERVICES[self._settings.service].title
-        return "ok", f"{title} gives the next {len(forecast.hours) if forecast else 0} hours (CC BY 4.0)."
+    def _check(self) -> tuple[Health, Reason]:
+        answer = self._fetch(self.intake.now(), None)
+        if flaw := self._flaw(answer):
+            return "warning", flaw
+        count = len(answer.forecast.hours) if answer.forecast else 0
+        return "ok", Reason("forecast-works", service=self._title, count=count)
+
+    def _flaw(self, answer: Answer) -> Reason | None:
+        if answer.forecast and all(each.rain_mm is None for each in answer.forecast.hours):
+            return Reason("forecast-lacks-rain", service=self._title)
+        return Reason("forecast-deprecated", service=self._title) if answer.is_deprecated else None
 
     def _update(self, now: datetime) -> float:
         latest = self._latest
@@ -114,6 +122,7 @@ class ForecastSource(Source):
         latest.last_modified, latest.confirmed = answer.last_modified, now
         if answer.forecast:
             latest.run = run = _Run.of(answer.forecast)
+            latest.flaw = self._flaw(answer)
             past = [each for each in self._past if timedelta() <= run.issued - each.issued <= _KEPT]
             if not past or run.issued - past[-1].issued >= _BETWEEN_KEPT_RUNS:
                 self._past = [*past, run]
@@ -132,7 +141,7 @@ class ForecastSource(Source):
         known = {each.start: each for each in moved if None not in (each.air_temp_c, each.rh_pct)}
         hours = tuple(known[start] for start in sorted(known) if start + HOUR > now)
         if not hours:
-            raise DeviceError("the answer has no hours that are still to come; check the clock")
+            raise DeviceError(Reason("forecast-all-past", service=self._title))
         return answer._replace(forecast=Forecast(min(answer.forecast.issued, now), hours))
 
     def _hand_over(self) -> None:

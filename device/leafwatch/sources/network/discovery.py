@@ -12,15 +12,14 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from leafwatch.base.reason import Reason
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import ROOT
 from leafwatch.sources.found import FoundDevice, plain_name
 from leafwatch.sources.network.messages import LARGEST_MESSAGE_BYTES, decode, find
-from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, SHIPPED, NetworkProfile, load_profile
+from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, NetworkProfile
 from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor, shared_start
-from leafwatch.sources.sensor import profiles_in
-from leafwatch.text.wording import Wording
 
 _MOST_MESSAGES = 5000
 _CHANNELS = range(1, 17)
@@ -36,8 +35,8 @@ class Message(NamedTuple):
     is_retained: bool
 
 
-def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float, words: Wording) -> list[FoundDevice]:
-    """Only listens. Raises DeviceError."""
+def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float) -> list[FoundDevice]:
+    """The scan only listens. Raises DeviceError."""
     from leafwatch.sources.network.subscription import Subscription
 
     heard = deque[Message](maxlen=_MOST_MESSAGES)
@@ -50,22 +49,22 @@ def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float, words: W
         subscription.open()
         with suppress(KeyboardInterrupt):
             time.sleep(wait_s)
-    return recognise(list(heard), words)
+    return recognise(list(heard))
 
 
-def scan_uploads(listen: str, wait_s: float, words: Wording) -> list[FoundDevice]:
-    """Ends at the first upload. Raises DeviceError."""
+def scan_uploads(listen: str, wait_s: float) -> list[FoundDevice]:
+    """The scan ends at the first upload. Raises DeviceError."""
     from leafwatch.sources.network.uploads import UploadListener
 
     heard = SimpleQueue[Message]()
     with closing(UploadListener(listen, None, lambda *upload: heard.put(Message(*upload)))) as listener:
         listener.open()
         with suppress(Empty, KeyboardInterrupt):
-            return recognise([heard.get(timeout=wait_s)], words, listen)
+            return recognise([heard.get(timeout=wait_s)], listen)
     return []
 
 
-def recognise(messages: list[Message], words: Wording, listen: str | None = None) -> list[FoundDevice]:
+def recognise(messages: list[Message], listen: str | None = None) -> list[FoundDevice]:
     tables = {repr(table): table for message in messages for table in _tables(message, listen)}
     by_topic: dict[str, list[Message]] = {}
     for message in messages:
@@ -73,7 +72,7 @@ def recognise(messages: list[Message], words: Wording, listen: str | None = None
     found: list[FoundDevice] = []
     for table in tables.values():
         with suppress(ValidationError):
-            if sensor := _try(table, by_topic, words):
+            if sensor := _try(table, by_topic):
                 found.append(sensor)
     found = _named_by_chip(found)
     stations = {each.table.get("topic") for each in found if each.table["profile"] == "ecowitt"}
@@ -87,7 +86,7 @@ def recognise(messages: list[Message], words: Wording, listen: str | None = None
 
 
 def _named_by_chip(found: list[FoundDevice]) -> list[FoundDevice]:
-    """Where a device has several. Numbers would depend on which was heard first."""
+    """The chips of one device get their own names, since numbers would depend on which was heard first."""
     chips = Counter(each.table["topic"] for each in found if "chip" in each.table)
     return [
         replace(each, table=each.table | {"name": plain_name("{name}-{chip}".format_map(each.table))})
@@ -99,7 +98,7 @@ def _named_by_chip(found: list[FoundDevice]) -> list[FoundDevice]:
 
 @cache
 def _profiles() -> dict[str, NetworkProfile]:
-    return {name: load_profile(name) for name in profiles_in(SHIPPED)}
+    return {name: NetworkProfile.load(name) for name in NetworkProfile.shipped()}
 
 
 def _tables(heard: Message, listen: str | None) -> Iterator[dict[str, Any]]:
@@ -137,18 +136,19 @@ def _tables(heard: Message, listen: str | None) -> Iterator[dict[str, Any]]:
             yield table | ({"match": match} if match else {})
 
 
-def _try(table: dict[str, Any], by_topic: dict[str, list[Message]], words: Wording) -> FoundDevice | None:
+def _try(table: dict[str, Any], by_topic: dict[str, list[Message]]) -> FoundDevice | None:
     sensor = NetworkSensor.model_validate(table)
     now = Moment(time.time(), 0, is_trusted=False)
     receiver = Receiver(sensor, now)
-    receiver.words = words
     messages = [(topic, each) for topic in receiver.topics for each in by_topic.get(topic, ())]
     for topic, message in messages:
         receiver.receive(topic, message.payload, False, now)
-    values = receiver.last_values()
-    if not values.keys() & _OF_USE or (table["profile"] == "ecowitt" and "rh_pct" not in values):
+    values, problems = receiver.last_values(), receiver.problems(now)
+    # A sensor with a wrong scale is listed too, with its cure.
+    is_of_use = values.keys() & _OF_USE or any(each.code.endswith("-scale") for each in problems)
+    if not is_of_use or (table["profile"] == "ecowitt" and "rh_pct" not in values):
         return None
-    notes = [*receiver.problems(now), *filter(None, [receiver.unit_doubt()])]
+    notes = [*problems, *receiver.hints()]
     if all(message.is_retained for _, message in messages):
-        notes.append("That is the last message that the broker has kept, and may be old.")
+        notes.append(Reason("found-retained"))
     return FoundDevice(table, values, tuple(notes))

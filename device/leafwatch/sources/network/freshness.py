@@ -1,41 +1,34 @@
-"""Tells a new message from one that is repeated or late."""
+"""Tells a new message from one that is repeated or late, and paces a flood."""
 
 import zlib
-from dataclasses import dataclass
-
-from pydantic import BaseModel, ConfigDict
 
 from leafwatch.sources.network.messages import Stamp
+from leafwatch.sources.sensor import Remembered
 
 # Radios send each message several times over, and a broker may deliver one twice.
 _ECHO_S = 5
 
 
-@dataclass
-class Lag:
-    """A run of messages that were all old when they arrived. Its times are on the steady clock."""
+class Allowance:
+    """A token bucket: so many at once, and then one every so many seconds."""
 
-    first_age_s: float
-    first_s: float
-    age_s: float
-    last_s: float
+    def __init__(self, at_once: int, every_s: float) -> None:
+        self._burst_s = (at_once - 1) * every_s
+        self._every_s = every_s
+        self._full_at_s = -float("inf")
 
-    @staticmethod
-    def after(lag: "Lag | None", age_s: float, now_s: float) -> "Lag":
-        """A backlog catches up, and so keeps starting anew. A slow clock stays as far behind as it was."""
-        if lag is None or lag.first_age_s - age_s > (now_s - lag.first_s) / 2:
-            return Lag(age_s, now_s, age_s, now_s)
-        return Lag(lag.first_age_s, lag.first_s, age_s, now_s)
+    def wait_s(self, steady_s: float) -> float:
+        return max(0, self._full_at_s - self._burst_s - steady_s)
 
-    @property
-    def lasted_s(self) -> float:
-        return self.last_s - self.first_s
+    def take(self, steady_s: float) -> bool:
+        if self.wait_s(steady_s):
+            return False
+        self._full_at_s = max(self._full_at_s, steady_s) + self._every_s
+        return True
 
 
-class Sequence(BaseModel):
+class Sequence(Remembered):
     """What came last on one topic."""
-
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
     stamp_s: float | None = None
     checksum: int | None = None

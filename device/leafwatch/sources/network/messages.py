@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 from functools import cache
@@ -13,9 +13,10 @@ from urllib.parse import parse_qsl
 import jmespath
 from pydantic import TypeAdapter, ValidationError
 
-from leafwatch.sources.network.profile import Lookup, NetworkProfile
+from leafwatch.base.reason import Reason
+from leafwatch.sources.checks import Numbers
+from leafwatch.sources.network.profile import Lookup, NetworkProfile, in_own_unit
 from leafwatch.sources.network.settings import NetworkSensor
-from leafwatch.sources.network.units import in_own_unit
 from leafwatch.sources.sensor import RAIN_TOTAL
 
 LARGEST_MESSAGE_BYTES = 65_536
@@ -25,6 +26,9 @@ _TIME = TypeAdapter(datetime)
 
 _compiled = cache(jmespath.compile)
 
+# Takes a topic or an upload's passkey, the payload, and whether it was retained. Any thread may call it.
+Deliver = Callable[[str, bytes, bool], None]
+
 
 class Stamp(NamedTuple):
     seconds: float
@@ -33,7 +37,7 @@ class Stamp(NamedTuple):
 
 
 def decode(payload: bytes, device: NetworkProfile) -> Any:
-    """None for a message that is too large or cut off. Text that is not JSON stays text."""
+    """The message; None for one that is too large or cut off. Text that is not JSON stays text."""
     if not 0 < len(payload) <= LARGEST_MESSAGE_BYTES:
         return None
     text = payload.decode(errors="replace").strip()
@@ -58,45 +62,33 @@ def is_from(sensor: NetworkSensor, message: Any) -> bool:
     return all(str(fields.get(key)).lower() == str(value).lower() for key, value in sensor.match.items())
 
 
-def numbers_in(
-    message: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
-) -> dict[str, float | None]:
-    """By value name, in the node's units. None is a value that has failed; one not mentioned is left out."""
-    device = sensor.device
-    body = find(device.envelope, message)
-    numbers: dict[str, float | None] = {}
+def numbers_in(message: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]) -> Numbers:
+    """The message's numbers, in the node's units. A value that it does not mention is left out."""
+    body, numbers = find(sensor.device.envelope, message), Numbers({})
     for name, lookups in sensor.lookups.items():
-        if first := next(_found(name, body, topic, sensor, units_by_topic), None):
-            numbers[name] = first[1]
-        elif device.cached and isinstance(body, dict) and any(each.topic == topic for each in lookups):
-            numbers[name] = None
-    if RAIN_TOTAL in numbers and numbers[RAIN_TOTAL] is None:
-        numbers[RAIN_TOTAL] = next(
-            iter(rain_totals_in(message, topic, sensor, units_by_topic).values()), None
-        )
-    if numbers.get(RAIN_TOTAL) is not None:
-        numbers.pop("rain_mm", None)  # a total loses nothing with a lost message
+        for place, lookup in enumerate(lookups):
+            if lookup.topic != topic or (name in numbers.units and name != RAIN_TOTAL):
+                continue
+            if (raw := find(lookup.path, body)) is not None:
+                unit = find(lookup.unit_path, body) if lookup.unit_path else None
+                unit = str(unit or units_by_topic.get(lookup.unit_topic or "") or lookup.unit or "")[:20]
+                number = _measured(name, raw, unit, lookup, sensor)
+                numbers.values[name], numbers.units[name] = number, unit
+                if name == RAIN_TOTAL and number is not None:
+                    numbers.rain_totals[place] = number
+            elif sensor.device.cached and isinstance(body, dict):
+                numbers.values.setdefault(name, None)
+    if numbers.rain_totals:
+        numbers.values[RAIN_TOTAL] = max(numbers.rain_totals.values())
+        numbers.values.pop("rain_mm", None)  # a total loses nothing with a lost message
     return numbers
 
 
-def rain_totals_in(
-    message: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
-) -> dict[int, float]:
-    """By gauge, of those that work."""
-    found = _found(RAIN_TOTAL, find(sensor.device.envelope, message), topic, sensor, units_by_topic)
-    return {gauge: total for gauge, total in found if total is not None}
-
-
-def explain_no_numbers(message: Any, sensor: NetworkSensor) -> str:
+def explain_no_numbers(message: Any, sensor: NetworkSensor) -> Reason:
     device = sensor.device
     if device.undecoded and find(device.undecoded, message) and not find(device.envelope, message):
-        return (
-            "its uplinks are not decoded; enable the maker's decoder, as the payload formatter in "
-            "The Things Stack or the codec in ChirpStack"
-        )
-    if sensor.chip:
-        return f"its messages hold no value from {sensor.chip}; check that chip's wiring, and `chip`"
-    return "its messages hold none of the profile's values; check `profile`"
+        return Reason("messages-undecoded")
+    return Reason("messages-lack-chip", chip=sensor.chip) if sensor.chip else Reason("messages-lack-values")
 
 
 def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
@@ -110,18 +102,7 @@ def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
     return Stamp(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp(), time.tzinfo is not None)
 
 
-def _found(
-    name: str, body: Any, topic: str, sensor: NetworkSensor, units_by_topic: Mapping[str, str]
-) -> Iterator[tuple[int, float | None]]:
-    """The place and the number of each of a value's lookups that the message has."""
-    for place, lookup in enumerate(sensor.lookups.get(name, ())):
-        if lookup.topic == topic and (raw := find(lookup.path, body)) is not None:
-            unit = find(lookup.unit_path, body) if lookup.unit_path else None
-            unit = unit or units_by_topic.get(lookup.unit_topic or "") or lookup.unit
-            yield place, _measured(name, raw, unit, lookup, sensor)
-
-
-def _measured(name: str, raw: Any, unit: Any, lookup: Lookup, sensor: NetworkSensor) -> float | None:
+def _measured(name: str, raw: Any, unit: str, lookup: Lookup, sensor: NetworkSensor) -> float | None:
     if isinstance(raw, dict | list):
         return None
     text = str(raw)
@@ -130,8 +111,8 @@ def _measured(name: str, raw: Any, unit: Any, lookup: Lookup, sensor: NetworkSen
     if not _DECIMAL.fullmatch(text) or float(text) in sensor.device.missing:
         return None
     number = lookup.apply(float(text))
-    unit = unit or ("F" if sensor.fahrenheit and name.endswith("_temp_c") else None)
+    unit = unit or ("F" if sensor.fahrenheit and name.endswith("_temp_c") else "")
     with suppress(ValueError):
-        number = in_own_unit(name, number, str(unit)) if unit else number
+        number = in_own_unit(name, number, unit) if unit else number
         return number if math.isfinite(number) else None
     return None

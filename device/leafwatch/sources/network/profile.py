@@ -1,17 +1,41 @@
 """Profiles of network sensors: where a message keeps each value, and in which unit, as TOML data."""
 
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from leafwatch.base.settings import read_settings
-from leafwatch.sources.network.units import in_own_unit
-from leafwatch.sources.sensor import DeviceProfile, Linear, ValueName, is_profile_file
+from leafwatch.sources.sensor import EITHER_SCALE, RAIN_TOTAL, DeviceProfile, Linear, ValueName
 
-SHIPPED = Path(__file__).parent / "profiles"
 OWN_TOPIC, OWN_CHIP = "{topic}", "{chip}"
+
+# Each unit's factor and offset.
+_Lines = dict[str, tuple[float, float]]
+_TEMPERATURE: _Lines = {"C": (1, 0), "F": (1 / 1.8, -32 / 1.8), "K": (1, -273.15)}
+_PERCENT: _Lines = {"%": (1, 0), "fraction": (100, 0)}
+_RAIN: _Lines = {"mm": (1, 0), "cm": (10, 0), "in": (25.4, 0)}
+_UNITS: dict[str, _Lines] = {
+    "air_temp_c": _TEMPERATURE,
+    "leaf_temp_c": _TEMPERATURE,
+    "rh_pct": _PERCENT,
+    "leaf_wetness_pct": {**_PERCENT, "0-15": (100 / 15, 0), EITHER_SCALE: (1, 0)},
+    "leaf_wet_fraction": {"fraction": (1, 0), "%": (0.01, 0)},
+    "rain_mm": _RAIN,
+    RAIN_TOTAL: _RAIN,
+    "wind_ms": {"m/s": (1, 0), "km/h": (1 / 3.6, 0), "mph": (0.44704, 0), "kn": (0.514444, 0)},
+    "wind_direction_deg": {"deg": (1, 0), "": (1, 0)},
+    "solar_wm2": {"W/m2": (1, 0)},
+    "pressure_hpa": {"hPa": (1, 0), "mbar": (1, 0), "kPa": (10, 0), "Pa": (0.01, 0), "inHg": (33.8639, 0)},
+}
+_BY_SPELLING = {name: {unit.lower(): line for unit, line in units.items()} for name, units in _UNITS.items()}
+
+
+def in_own_unit(value_name: str, number: float, unit: str) -> float:
+    """Raises ValueError for a unit that is not one of that value's."""
+    line = _BY_SPELLING[value_name].get(unit.strip().lower().replace("°", "").replace("²", "2"))
+    if line is None:
+        raise ValueError(f"the unit of {value_name} must be {' or '.join(filter(None, _UNITS[value_name]))}")
+    return number * line[0] + line[1]
 
 
 def _checked_path(path: str) -> str:
@@ -54,6 +78,7 @@ class Lookup(Linear):
     )
     unit_path: JmesPath | None = Field(None, description="Where the message names the unit.")
     unit_topic: Topic | None = Field(None, description="A topic that names the unit.")
+    steady_s: float = Field(0, ge=0, description="How long its topic may be silent while the air is steady.")
 
 
 def _as_lookups(given: object) -> object:
@@ -77,6 +102,8 @@ Values = Annotated[
 
 
 class NetworkProfile(DeviceProfile):
+    folder = Path(__file__).parent / "profiles"
+
     protocol: Literal["json", "form"] = Field(description="json includes a bare number; form is a=1&b=2.")
     every_s: float = Field(900, gt=0, le=86400, description="The longest usual time between two reports.")
     values: Values = Field({}, description="What it gives; none if each sensor lists them.")
@@ -95,13 +122,3 @@ class NetworkProfile(DeviceProfile):
     usual_topic: str | None = Field(
         None, description="A regular expression by which `scan` knows its topics."
     )
-
-
-def load_profile(profile: str) -> NetworkProfile:
-    """`profile` is a shipped profile's name, or a .toml file."""
-    return read_settings(Path(profile), NetworkProfile) if is_profile_file(profile) else _shipped(profile)
-
-
-@cache
-def _shipped(name: str) -> NetworkProfile:
-    return read_settings(SHIPPED / f"{name}.toml", NetworkProfile)

@@ -2,24 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
-from leafwatch.base.settings import beside_file
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sources.network.profile import (
-    OWN_CHIP,
-    OWN_TOPIC,
-    Lookup,
-    NetworkProfile,
-    Topic,
-    Values,
-    load_profile,
-)
-from leafwatch.sources.sensor import Sensor, is_profile_file
+from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, Lookup, NetworkProfile, Topic, Values
+from leafwatch.sources.sensor import Sensor
+from leafwatch.sources.source import Intake, Source
 
 # A sensor that reports every 20 minutes may lose a message, whatever its profile expects.
 _SHORTEST_SILENCE_S = 50 * 60
@@ -76,11 +68,6 @@ class NetworkSensor(Sensor):
         description="True if it sends each value only when that changes; by default, as the profile says.",
     )
 
-    @field_validator("profile")
-    @classmethod
-    def _find_profile(cls, profile: str, info: ValidationInfo) -> str:
-        return str(beside_file(Path(profile), info)) if is_profile_file(profile) else profile.lower()
-
     @field_validator("listen", mode="before")
     @classmethod
     def _address_and_port(cls, listen: Any) -> str:
@@ -106,11 +93,7 @@ class NetworkSensor(Sensor):
                 else 'several chips can share this topic; name yours, as in chip = "AM2301", '
                 "which `leafwatch sensors scan` prints"
             )
-        if (
-            self.listen is None
-            and any(OWN_TOPIC in each.topic for each in self._templates)
-            and not self.topic
-        ):
+        if not (self.listen or self.topic) and any(OWN_TOPIC in each.topic for each in self._templates):
             way = "`listen` and `passkey`, or `topic`" if device.protocol == "form" else "its MQTT `topic`"
             raise ValueError(f"say where this sensor reports: add {way}")
         if self.listen and (self.topic or self.broker or device.protocol != "form"):
@@ -121,9 +104,21 @@ class NetworkSensor(Sensor):
             )
         return self
 
+    @classmethod
+    def sources(
+        cls, sensors: Sequence["NetworkSensor"], intake: Intake, broker: MqttSettings | None
+    ) -> Iterable[Source]:
+        from leafwatch.sources.network.source import NetworkSource
+
+        groups: dict[str | MqttSettings, list[NetworkSensor]] = {}
+        for sensor in sensors:
+            place = sensor.listen or sensor.broker or broker or MqttSettings(host="localhost")
+            groups.setdefault(place, []).append(sensor)
+        return (NetworkSource(place, group, intake) for place, group in groups.items())
+
     @cached_property
     def device(self) -> NetworkProfile:
-        return load_profile(self.profile)
+        return NetworkProfile.load(self.profile)
 
     @cached_property
     def is_optional(self) -> dict[str, bool]:
@@ -133,6 +128,10 @@ class NetworkSensor(Sensor):
     @property
     def longest_silence_s(self) -> float:
         return self.timeout_s or max(2 * self.every_s + 600, _SHORTEST_SILENCE_S)
+
+    @property
+    def repeats_dead_values(self) -> bool:
+        return self.device.cached or self.reports_on_change
 
     @property
     def first_rain_span_s(self) -> float:
@@ -149,7 +148,7 @@ class NetworkSensor(Sensor):
 
     @cached_property
     def lookups(self) -> dict[str, list[Lookup]]:
-        """By value name, with this sensor's topic, channel and chip filled in."""
+        """The lookups by value name, with this sensor's topic, channel and chip filled in."""
 
         def filled(lookup: Lookup) -> Lookup:
             path, topic = lookup.path.replace("{channel}", str(self.channel)), self.fill(lookup.topic)
@@ -167,7 +166,7 @@ class NetworkSensor(Sensor):
         return [each for name in self.value_names for each in self._unfilled(name)]
 
     def _unfilled(self, name: str) -> list[Lookup]:
-        """The user's, or the profile's. One that names no place changes the profile's, such as its unit."""
+        """The user's lookups, or the profile's. One that names no place changes the profile's unit, say."""
         own, shipped = self.values.get(name), self.device.values.get(name)
         if not (own and shipped) or any(each.model_fields_set & {"path", "topic"} for each in own):
             return own or shipped or []

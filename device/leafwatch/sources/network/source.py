@@ -4,17 +4,17 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health
+from leafwatch.base.reason import Reason
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sources.network.link import Link
-from leafwatch.sources.network.receiver import Moment, Receiver, describe_span
+from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor
 from leafwatch.sources.sensor import quantity_of
 from leafwatch.sources.sensor_source import PATIENCE, SensorSource
 from leafwatch.sources.source import Intake
-from leafwatch.text.wording import Wording
 
 _REVIEW_S = 60
 # Standing values are added this often, so that each weighs in its hour by the time that it stood.
@@ -24,14 +24,18 @@ _LONGEST_RETRY_S = 60
 LONGEST_WAIT_S, _BRIEF_WAIT_S = 30, 3
 
 
-def network_sources(
-    sensors: Sequence[NetworkSensor], own_broker: MqttSettings | None, intake: Intake
-) -> Iterator["NetworkSource"]:
-    groups: dict[str | MqttSettings, list[NetworkSensor]] = {}
-    for sensor in sensors:
-        place = sensor.listen or sensor.broker or own_broker or MqttSettings(host="localhost")
-        groups.setdefault(place, []).append(sensor)
-    return (NetworkSource(place, group, intake) for place, group in groups.items())
+class Link(Protocol):
+    """How messages reach the node: from a broker, or as uploads."""
+
+    is_open: bool
+
+    def open(self) -> None:
+        """Raises DeviceError."""
+
+    def close(self) -> None: ...
+
+    def obstacle_to(self, address: str) -> Reason | None:
+        """Why nothing may be arriving from this topic or passkey, if the link knows."""
 
 
 class NetworkSource(SensorSource):
@@ -42,22 +46,18 @@ class NetworkSource(SensorSource):
             f"sensors/{place}" if isinstance(place, str) else "sensors/{}:{}".format(*place.address)
         )
         self.faults = [*self.faults, self._link_part]
-        self._receivers = [Receiver(sensor, self._now(), self._recall(sensor)) for sensor in sensors]
+        self._receivers = [Receiver(sensor, self._now(), self._stored[sensor.name]) for sensor in sensors]
         self._routes: dict[str, list[tuple[Receiver, str]]] = {}
         for receiver in self._receivers:
             for topic in receiver.topics:
                 self._routes.setdefault(_address(receiver, topic), []).append((receiver, topic))
         self._link = self._make_link(place)
-        self._link_problem: str | None = None
+        self._link_problem: Reason | None = None
         self._lock = threading.Lock()  # guards the receivers
         self._waiting: set[Receiver] = set()
         self._hold_at_s = dict.fromkeys(self._receivers, -math.inf)
         self._review_at_s = self._retry_at_s = -math.inf
-        self._retry_s = 1.0
-
-    def use_words(self, words: Wording) -> None:
-        for receiver in self._receivers:
-            receiver.words = words
+        self._review_s, self._retry_s = min(_REVIEW_S, *(each.every_s for each in sensors)), 1.0
 
     def step(self) -> float:
         self._keep_open()
@@ -66,15 +66,13 @@ class NetworkSource(SensorSource):
             for receiver in [each for each in self._waiting if each.wait_s(now) <= 0]:
                 self._hand_over(receiver, now)
             if now.steady_s >= self._review_at_s:
-                self._review_at_s = now.steady_s + min(
-                    _REVIEW_S, *(each.sensor.every_s for each in self._receivers)
-                )
-                problem = self._link_problem and f"No readings can reach the node: {self._link_problem}"
+                self._review_at_s = now.steady_s + self._review_s
+                problem = self._link_problem and Reason("sensors-unreachable", cause=self._link_problem)
                 self.intake.report(self._link_part, problem, PATIENCE)
                 # While the link is down, a change would go unheard, and silence is no sensor's fault.
                 for receiver in self._receivers if self._link.is_open else ():
                     self._hold(receiver, now)
-                    self._report(receiver, now)
+                    self._review(receiver, now)
             due_s = min(self._review_at_s, math.inf if self._link.is_open else self._retry_at_s)
             return max(0, min([due_s - now.steady_s, *(each.wait_s(now) for each in self._waiting)]))
 
@@ -86,7 +84,7 @@ class NetworkSource(SensorSource):
     def check(self) -> Iterator[Check]:
         self._keep_open()
         unheard = [each for each in self._receivers if each.silent_s(self._now()) is None]
-        self._wait_for(lambda each: bool(each.lag) or each.wait_s(self._now()) <= 0, unheard)
+        self._wait_for(lambda each: each.late_since_s is not None or each.wait_s(self._now()) <= 0, unheard)
         with self._lock:
             checks = [Check(f"sensor/{each.sensor.name}", *self._check(each)) for each in self._receivers]
         self.close()
@@ -124,7 +122,7 @@ class NetworkSource(SensorSource):
         try:
             self._link.open()
         except DeviceError as error:
-            self._link_problem, self._retry_s = str(error), min(2 * self._retry_s, _LONGEST_RETRY_S)
+            self._link_problem, self._retry_s = error.reason, min(2 * self._retry_s, _LONGEST_RETRY_S)
         else:
             if self._link_problem:
                 with self._lock:
@@ -137,8 +135,8 @@ class NetworkSource(SensorSource):
         self._waiting.discard(receiver)
         self._hold_at_s[receiver] = now.steady_s + _HOLD_S
         values = receiver.fresh_values(now)
-        self._record(receiver.sensor, values, receiver.memory(), receiver.longest_silence_s)
-        self._report(receiver, now)
+        self._record(receiver.sensor, values, receiver.memory(), receiver.valid_s)
+        self._review(receiver, now)
 
     def _hold(self, receiver: Receiver, now: Moment) -> None:
         is_due = receiver.sensor.is_held and now.steady_s >= self._hold_at_s[receiver]
@@ -146,21 +144,18 @@ class NetworkSource(SensorSource):
             self._hold_at_s[receiver] = now.steady_s + _HOLD_S
             self.intake.hold_reading(receiver.sensor.name, values)
 
-    def _report(self, receiver: Receiver, now: Moment) -> None:
-        if failure := receiver.failure(now, self._obstacle(receiver)):
-            self._report_failure(receiver.sensor, failure)
-        elif receiver.is_current(now):  # otherwise it still has time to report, and any fault stands
-            self._report_problems(receiver.sensor, receiver.problems(now))
+    def _review(self, receiver: Receiver, now: Moment) -> None:
+        failure = receiver.failure(now, self._obstacle(receiver))
+        if failure or receiver.is_current(now):  # otherwise it still has time to report, and any fault stands
+            self._report(receiver.sensor, failure, receiver.problems(now))
 
-    def _obstacle(self, receiver: Receiver) -> str | None:
+    def _obstacle(self, receiver: Receiver) -> Reason | None:
         found = (self._link.obstacle_to(_address(receiver, topic)) for topic in receiver.topics)
         return next(filter(None, found), None)
 
     def _wait_for(self, is_done: Callable[[Receiver], bool], receivers: Sequence[Receiver]) -> None:
         def wait_s(sensor: NetworkSensor) -> float:
-            return (
-                min(sensor.every_s + _BRIEF_WAIT_S, LONGEST_WAIT_S) if sensor.every_s <= 60 else _BRIEF_WAIT_S
-            )
+            return min(_BRIEF_WAIT_S + (sensor.every_s if sensor.every_s <= 60 else 0), LONGEST_WAIT_S)
 
         began = time.monotonic()
         while self._link.is_open:
@@ -170,30 +165,24 @@ class NetworkSource(SensorSource):
                     return
             time.sleep(0.05)
 
-    def _check(self, receiver: Receiver) -> tuple[Health, str]:
-        now, sensor = self._now(), receiver.sensor
-        silent_s, values = receiver.silent_s(now), receiver.last_values()
+    def _check(self, receiver: Receiver) -> tuple[Health, Reason]:
+        now = self._now()
+        silent_s = receiver.silent_s(now)
         # A running node has the port, and what it heard is in the store.
-        if self._link_problem and not (sensor.listen and silent_s is not None):
+        if self._link_problem and not (receiver.sensor.listen and silent_s is not None):
             return "fault", self._link_problem
         if failure := receiver.failure(now):
-            return "fault", _sentence(failure)
+            return "fault", failure
         if silent_s is None:
-            if cause := self._obstacle(receiver) or receiver.passed_over:
-                return "fault", _sentence(cause)
-            return "warning", _explain_waiting(receiver)
+            cause = self._obstacle(receiver) or receiver.passed_over
+            return ("fault", cause) if cause else ("warning", _explain_waiting(receiver))
         if problems := receiver.problems(now):
-            return "fault", " ".join(problems)
-        if receiver.lag:
-            late = describe_span(receiver.lag.age_s)
-            return "warning", f"Its last message came {late} late; check its clock, and the node's."
-        ago = f" {describe_span(silent_s)} ago" if silent_s > 60 else ""
-        reads = f"Read {receiver.words.reading(values)}{ago}."
-        if doubt := receiver.unit_doubt():
-            reads += f" {doubt}"
-        if sensor.device.cached and sensor.device.time and receiver.is_dated is False:
-            reads += f" Have its gateway send {sensor.device.time}, which tells old messages from new."
-        return "ok", reads
+            return "fault", Reason("sensor-findings", findings=problems)
+        if receiver.late_since_s is not None and receiver.passed_over:
+            return "warning", receiver.passed_over
+        values = list(receiver.last_values().items())
+        read = Reason("sensor-read-ago" if silent_s > 60 else "sensor-read", values=values, ago_s=silent_s)
+        return "ok", Reason("sensor-findings", findings=[read, *receiver.hints()])
 
 
 def _address(receiver: Receiver, topic: str) -> str:
@@ -201,16 +190,12 @@ def _address(receiver: Receiver, topic: str) -> str:
     return sensor.passkey.get_secret_value().strip().upper() if sensor.listen and sensor.passkey else topic
 
 
-def _explain_waiting(receiver: Receiver) -> str:
+def _explain_waiting(receiver: Receiver) -> Reason:
     sensor = receiver.sensor
-    known = {name: n for name, n in receiver.retained.items() if n is not None and quantity_of(name) == name}
-    kept = receiver.words.reading(known)
-    kept = kept and f" The broker keeps an older message, which is not used: {kept}."
-    return (
-        f"Nothing new has come yet, and it may take {describe_span(sensor.every_s)} to report.{kept} "
-        f"The node raises a fault after {describe_span(sensor.longest_silence_s)} without a reading."
+    known = [
+        (name, n) for name, n in receiver.retained.items() if n is not None and quantity_of(name) == name
+    ]
+    waiting = Reason("sensor-awaited", every_s=sensor.every_s, silence_s=sensor.longest_silence_s)
+    return Reason(
+        "sensor-findings", findings=[waiting, Reason("sensor-retained", values=known) if known else None]
     )
-
-
-def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."

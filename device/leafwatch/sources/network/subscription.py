@@ -7,13 +7,14 @@ from queue import Empty, SimpleQueue
 from paho.mqtt.reasoncodes import ReasonCode
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.mqtt.connection import CONNECT_TIMEOUT_S, Connection, Ended, Event, Received, connect
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sources.network.link import Deliver
+from leafwatch.sources.network.messages import Deliver
 
 
 class Subscription:
-    """Its session is not kept: messages that waited at the broker would pass for new ones."""
+    """A subscription's session is not kept: messages that waited at the broker would pass for new ones."""
 
     def __init__(
         self,
@@ -44,10 +45,8 @@ class Subscription:
             raise
         except Empty:
             self.close()
-            raise DeviceError(
-                "The broker at {}:{} does not take the subscription; ".format(*self._broker.address)
-                + "check `topic`, and what this user may read"
-            ) from None
+            broker = "{}:{}".format(*self._broker.address)
+            raise DeviceError(Reason("subscription-unanswered", broker=broker)) from None
         self._refused = {topic for topic, code in zip(self._topics, codes, strict=False) if code.is_failure}
 
     def close(self) -> None:
@@ -55,8 +54,8 @@ class Subscription:
             self._connection.close()
         self._connection, self.is_open = None, False
 
-    def obstacle_to(self, address: str) -> str | None:
-        return f"the broker does not let this user read {address}" if address in self._refused else None
+    def obstacle_to(self, address: str) -> Reason | None:
+        return Reason("subscription-refused", topic=address) if address in self._refused else None
 
     def _take(self, event: Event) -> None:
         if isinstance(event, Received):

@@ -1,101 +1,112 @@
-"""Takes the uploads of Ecowitt gateways, as a form or in Weather Underground's query."""
+"""Takes the uploads of Ecowitt gateways, as a form or in Weather Underground's query.
 
+Gateways bend HTTP, as by a path without its slash, which servers refuse. So only what is needed is read.
+"""
+
+import asyncio
 import errno
 import hmac
+import re
+import socket
 import threading
 import time
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Collection
+from contextlib import suppress
+from http import HTTPStatus
 from urllib.parse import parse_qsl
 
-from cheroot.wsgi import Server
-
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.network.allowance import Allowance
-from leafwatch.sources.network.link import Deliver
+from leafwatch.base.reason import Reason
+from leafwatch.sources.network.freshness import Allowance
+from leafwatch.sources.network.messages import Deliver
 from leafwatch.sources.network.settings import parse_listen
 
 LARGEST_UPLOAD_BYTES = 8192
-_CURES = {
-    errno.EADDRINUSE: "another program has that port (is the leafwatch service running?)",
-    errno.EACCES: "choose a port from 1024 up",
-}
+# A client gets this long for its whole upload. Beyond so many clients, the oldest makes room.
+DEADLINE_S, MOST_CLIENTS = 10, 64
+_CAUSES = {errno.EADDRINUSE: "listen-port-taken", errno.EACCES: "listen-port-denied"}
 
 
 class UploadListener:
-    """With `passkeys` of None it takes any gateway's uploads, to learn its passkey."""
+    """With `passkeys` of None a listener takes any gateway's uploads, to learn its passkey."""
 
     def __init__(self, listen: str, passkeys: Collection[str] | None, deliver: Deliver) -> None:
+        self.is_open = False
         self._listen = listen
         self._passkeys = passkeys
         self._deliver = deliver
-        self._server: Server | None = None
-        self._lock = threading.Lock()
+        self._clients: list[asyncio.StreamWriter] = []
         # One for each gateway and one for all strangers, who thus cannot use up a gateway's.
         self._allowances = {key: Allowance(at_once=30, every_s=1) for key in [*(passkeys or ()), None]}
         self._has_refused = False
 
-    @property
-    def is_open(self) -> bool:
-        return self._server is not None
-
     def open(self) -> None:
-        server = Server(
-            parse_listen(self._listen),
-            self._answer,
-            numthreads=4,
-            server_name="Leafwatch",
-            timeout=5,
-            shutdown_timeout=1,
-            accepted_queue_size=32,
-        )
-        server.max_request_header_size = server.max_request_body_size = LARGEST_UPLOAD_BYTES
-        server.keep_alive_conn_limit = 0
+        host, port = parse_listen(self._listen)
         try:
-            server.prepare()
-        except (OSError, TypeError, ValueError) as error:
-            cures = (cure for number, cure in _CURES.items() if f"[Errno {number}]" in str(error))
-            cure = next(cures, 'give an address of this computer, or "0.0.0.0" for all')
-            raise DeviceError(f"the node cannot listen on {self._listen}: {cure}") from None
-        threading.Thread(target=server.serve, name="uploads", daemon=True).start()
-        self._server = server
+            server = socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            )
+        except (OSError, TypeError) as error:
+            code = _CAUSES.get(getattr(error, "errno", 0), "listen-address-foreign")
+            raise DeviceError(Reason(code, listen=self._listen)) from None
+        self._stop, stopped = socket.socketpair()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(server, stopped)], daemon=True)
+        self._thread.start()
+        self.is_open = True
 
     def close(self) -> None:
-        if self._server:
-            self._server.stop()
-        self._server = None
+        if self.is_open:
+            self._stop.close()
+            self._thread.join()
+        self.is_open = False
 
-    def obstacle_to(self, address: str) -> str | None:
-        return "uploads arrive with another passkey; check `passkey`" if self._has_refused else None
+    def obstacle_to(self, address: str) -> Reason | None:
+        return Reason("uploads-other-passkey") if self._has_refused else None
 
-    def _answer(self, request: dict[str, Any], respond: Callable[..., object]) -> list[bytes]:
-        status = self._take(request)
-        body = b"success\n" if status.startswith("200") else f"{status}\n".encode()
-        respond(status, [("Content-Type", "text/plain"), ("Content-Length", str(len(body)))])
-        return [body]
+    async def _serve(self, listening: socket.socket, stopped: socket.socket) -> None:
+        server = await asyncio.start_server(self._answer, sock=listening, limit=LARGEST_UPLOAD_BYTES)
+        with stopped:
+            stopped.setblocking(False)
+            await asyncio.get_running_loop().sock_recv(stopped, 1)
+        server.close()
 
-    def _take(self, request: dict[str, Any]) -> str:
-        if request["REQUEST_METHOD"] == "GET":
-            # Some gateways put no ? between the path and the fields.
-            target = request["REQUEST_URI"].encode("latin-1")
-            form = target[max(target.find(b"ID="), target.find(b"?") + 1) :]
-        else:
-            form = request["wsgi.input"].read(LARGEST_UPLOAD_BYTES + 1)
-            if len(form) > LARGEST_UPLOAD_BYTES:
-                return "413 Content Too Large"
-            if len(form) < int(request.get("CONTENT_LENGTH") or 0):
-                return "400 Bad Request"  # the last number may have lost digits
+    async def _answer(self, request: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
+        self._clients.append(client)
+        for oldest in self._clients[:-MOST_CLIENTS]:
+            oldest.close()
+        with suppress(OSError, asyncio.TimeoutError, asyncio.CancelledError):
+            status = await asyncio.wait_for(self._read(request), DEADLINE_S)
+            body = "success\n" if status == HTTPStatus.OK else f"{status.phrase}\n"
+            head = (
+                f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\nContent-Length: {len(body)}"
+            )
+            client.write(f"{head}\r\n\r\n{body}".encode())
+        self._clients.remove(client)
+        client.close()
+
+    async def _read(self, request: asyncio.StreamReader) -> HTTPStatus:
+        try:
+            head = await request.readuntil(b"\r\n\r\n")
+            length = re.search(rb"(?im)^content-length: *([0-9]{1,12})", head)
+            if length and int(length[1]) > LARGEST_UPLOAD_BYTES:
+                return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+            form = await request.readexactly(int(length[1]) if length else 0)
+        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            return HTTPStatus.BAD_REQUEST  # the last number may have lost digits
+        # Some gateways put no ? between the path and the fields.
+        target = head.partition(b" HTTP/")[0]
+        return self._take(form or target[max(target.find(b"ID="), target.find(b"?") + 1) :])
+
+    def _take(self, form: bytes) -> HTTPStatus:
         fields = dict(parse_qsl(form.decode(errors="replace")))
         given = (fields.get("PASSKEY") or fields.get("PASSWORD") or "").strip().upper()
-        known = next(
-            (key for key in self._passkeys or () if hmac.compare_digest(key.encode(), given.encode())), None
-        )
-        with self._lock:
-            if not self._allowances[known].take(time.monotonic()):
-                return "429 Too Many Requests"
+        matching = (key for key in self._passkeys or () if hmac.compare_digest(key.encode(), given.encode()))
+        known = next(matching, None)
+        if not self._allowances[known].take(time.monotonic()):
+            return HTTPStatus.TOO_MANY_REQUESTS
         if not given or (known is None and self._passkeys is not None):
             self._has_refused |= bool(given)
-            return "403 Forbidden"
+            return HTTPStatus.FORBIDDEN
         self._has_refused = False
         self._deliver(given, form, False)
-        return "200 OK"
+        return HTTPStatus.OK

@@ -3,17 +3,17 @@
 Once a sensor has answered through /dev/ttyUSB0, that name stands for the adapter, not for the number.
 """
 
-import logging
 import os
 import re
 from pathlib import Path
 from typing import ClassVar
 from weakref import WeakSet
 
-from pydantic import BaseModel, ConfigDict
 from serial.tools import list_ports_linux
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
+from leafwatch.sources.sensor import Remembered
 
 BY_PATH = Path("/dev/serial/by-path")
 # Whole production runs of counterfeit FT232R chips carry these.
@@ -23,12 +23,8 @@ UDEV_RULES = (Path("/usr/lib/udev/rules.d"), Path("/lib/udev/rules.d"))
 _USB_FILES, _HUB = ("idVendor", "idProduct", "bDeviceClass"), "09"
 _CHIPS = {"1a86": "CH340", "10c4": "CP210x", "0403": "FTDI", "067b": "PL2303"}
 
-log = logging.getLogger(__name__)
 
-
-class Adapter(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class Adapter(Remembered):
     product: str
     serial_number: str
     socket: str
@@ -41,11 +37,11 @@ class Adapter(BaseModel):
 
 
 def usb_adapters() -> dict[str, Adapter]:
-    """Those plugged in now, by device file."""
+    """The adapters that are plugged in now, by device file."""
     try:
         ports = [port for port in list_ports_linux.comports() if port.vid is not None]
     except (OSError, TypeError, ValueError):  # pyserial trips over a device that leaves while it is listed
-        raise DeviceError("a USB device was just being plugged in or out; try again") from None
+        raise DeviceError(Reason("usb-changing")) from None
     numbers = [port.serial_number or "" for port in ports]
     return {
         port.device: Adapter(
@@ -60,7 +56,7 @@ def usb_adapters() -> dict[str, Adapter]:
     }
 
 
-def explain_portless_adapter() -> str | None:
+def explain_portless_adapter() -> Reason | None:
     """Why an adapter that is plugged in has no device file, if there is one such."""
     for usb in sorted(USB_DEVICES.glob("*")):
         try:
@@ -74,19 +70,10 @@ def explain_portless_adapter() -> str | None:
             continue
         rules = (file.read_text() for folder in UDEV_RULES for file in folder.glob("*brltty*.rules"))
         claim = rf'(?m)^ENV{{PRODUCT}}=="{int(vendor, 16):x}/{int(product, 16):x}/'
-        cures = []
-        if any(re.search(claim, text) for text in rules):
-            cures.append(
-                "brltty takes it for a braille display; unless someone uses one here, "
-                "run `sudo apt remove brltty` and plug the adapter in again"
-            )
+        cures = [Reason("adapter-taken-by-brltty")] if any(re.search(claim, text) for text in rules) else []
         if vendor == "1a86" and not (USB_DEVICES.parent / "drivers" / "ch341").exists():
-            cures.append(
-                "this system lacks its driver, ch341, as JetPack 6 does; "
-                "build that driver, or use an FTDI or CP2102 adapter"
-            )
-        cure = ". Also, ".join(cures) or "no driver has taken it; see what `sudo dmesg` says of it"
-        return f"a {_CHIPS[vendor]} adapter is plugged in but has no port: {cure}"
+            cures.append(Reason("adapter-lacks-ch341"))
+        return Reason("adapter-portless", chip=_CHIPS[vendor], cures=cures or [Reason("adapter-unclaimed")])
     return None
 
 
@@ -100,8 +87,8 @@ class AdapterFinder:
 
     _in_use: ClassVar["WeakSet[AdapterFinder]"] = WeakSet()
 
-    def __init__(self, port: Path, known: Adapter | None = None) -> None:
-        self.known = known
+    def __init__(self, port: Path) -> None:
+        self.known: Adapter | None = None
         self._port = port
         self._found: Adapter | None = None
         # Numbers are handed out anew, and look-alike adapters share a by-id name. Any other name is a choice.
@@ -120,21 +107,14 @@ class AdapterFinder:
         for candidate, adapter in present.items():
             if self.known.is_same(adapter):
                 return candidate
-        problem = f"the adapter that was {self._port} is unplugged"
+        port, socket = str(self._port), socket_name(device) or str(BY_PATH / "...")
         if self._found is None:
-            raise DeviceError(explain_portless_adapter() or f"{problem}; plug it back into the same socket")
-        raise DeviceError(
-            f"{problem}, and the device that has its name now is not read. If you replaced or moved the "
-            f'adapter, set port = "{socket_name(device) or BY_PATH / "..."}"'
-        )
+            raise DeviceError(explain_portless_adapter() or Reason("adapter-unplugged", port=port))
+        raise DeviceError(Reason("adapter-replaced", port=port, socket=socket))
 
     def confirm(self) -> None:
         """A sensor has answered through the device last found, so that is the right one."""
-        if self.known is None and self._found is not None:
-            self.known = self._found
-            log.info(
-                "%s is the adapter %s in USB socket %s", self._port, self.known.product, self.known.socket
-            )
+        self.known = self.known or self._found
 
     def release(self) -> None:
         self._in_use.discard(self)
@@ -142,4 +122,4 @@ class AdapterFinder:
     def _refuse_taken(self) -> None:
         for other in list(self._in_use):
             if self._found and other.known and other._port != self._port and other.known.is_same(self._found):
-                raise DeviceError(f"{self._port} is now the adapter of {other._port}; plug in its own")
+                raise DeviceError(Reason("adapter-of-another", port=str(self._port), other=str(other._port)))

@@ -5,9 +5,9 @@ from binascii import crc_hqx
 from collections.abc import Callable
 
 from leafwatch.base.errors import DeviceError
+from leafwatch.base.reason import Reason
 from leafwatch.sources.sensor import RAIN_TOTAL
-from leafwatch.sources.serial.driver import NoAnswerError
-from leafwatch.sources.serial.port import Port
+from leafwatch.sources.serial.port import NoAnswerError, Port
 from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.settings import ATTEMPTS, SensorSettings
 
@@ -62,7 +62,7 @@ class Davis:
             setup = self._command(b"EEBRD %X 1\n" % SETUP_BITS_AT, find_setup, sensor.answer_s)
             self._click_mm = CLICK_MM.get(setup[0] >> 4 & 3)
             if self._click_mm is None:
-                raise DeviceError(f"{self._port.path}: set the rain collector's size in the console's setup")
+                raise DeviceError(Reason("console-lacks-rain-size", port=str(sensor.port)))
         # A console makes a packet every two seconds, and may wait for the next.
         packet = self._command(b"LOOP 1\n", find_loop, 2.5 * sensor.answer_s)
         return decode(packet, sensor.device, self._click_mm)
@@ -76,12 +76,8 @@ class Davis:
                 for heard in self._port.gather(wait_s):
                     if block := find(heard):
                         return block
-        cure = (
-            "gives a garbled answer; check its cable, and that no other program uses it"
-            if is_awake
-            else "does not wake; check its power and baud rate, and that it is not left in its setup screens"
-        )
-        raise NoAnswerError(f"{self._port.path}: the Vantage console {cure}", is_garbled=is_awake)
+        reason = Reason("console-garbled" if is_awake else "console-asleep", port=str(self._port.path))
+        raise NoAnswerError(reason, is_garbled=is_awake)
 
     def _wake(self, wait_s: float) -> bool:
         self._port.send(b"\n", wait_s)

@@ -8,8 +8,8 @@ from collections import deque
 from contextlib import suppress
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.serial.driver import NoAnswerError
-from leafwatch.sources.serial.port import BUFFER_BYTES, Port
+from leafwatch.base.reason import Reason
+from leafwatch.sources.serial.port import BUFFER_BYTES, NoAnswerError, Port
 from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.settings import BOOT_S, SensorSettings
 
@@ -21,7 +21,7 @@ _NO_NUMBER = r"-?nan|-?inf|ovf|none|null"
 
 
 class LineSplitter:
-    """Gives whole lines only: the tail of one whose start was missed would hold believable, wrong numbers."""
+    """A splitter gives whole lines only: the tail of one would hold believable, wrong numbers."""
 
     def __init__(self, is_mid_line: bool = False) -> None:
         self.rest = b""
@@ -119,11 +119,8 @@ class Lines:
         while not numbers and (piece := next(pieces, b"")):
             self._take(piece)
             numbers = self._unread(sensor)
-        if sensor.name in self._conflicts:
-            raise DeviceError(
-                f"{self._port.path}: the board's header has {self._conflicts[sensor.name]} elsewhere; "
-                "list `values` in the board's order"
-            )
+        if key := self._conflicts.get(sensor.name):
+            raise DeviceError(Reason("board-header-differs", port=str(sensor.port), key=key))
         if not numbers:
             raise self._no_line(sensor, is_garbled=self._line_count > heard_before)
         return {name: value.measured(numbers.get(name, math.nan)) for name, value in device.values.items()}
@@ -154,11 +151,13 @@ class Lines:
         return numbers
 
     def _no_line(self, sensor: SensorSettings, is_garbled: bool) -> NoAnswerError:
-        keys = ", ".join(value.key or name for name, value in sensor.device.values.items())
-        cure = (
-            f"prints {self._lines[-1][1][:60]!r}, not {sensor.device.value_count} number(s) or JSON with "
-            f"{keys}; check the baud rate and `values`"
-            if is_garbled and self._lines
-            else f"printed no line in {sensor.answer_s:g} s; check the baud rate, or raise timeout_s"
+        port, device = str(sensor.port), sensor.device
+        if not (is_garbled and self._lines):
+            return NoAnswerError(Reason("board-silent", port=port, seconds=sensor.answer_s), is_garbled)
+        line, keys = (
+            repr(self._lines[-1][1][:60]),
+            [value.key or name for name, value in device.values.items()],
         )
-        return NoAnswerError(f"{self._port.path}: the board {cure}", is_garbled)
+        return NoAnswerError(
+            Reason("board-garbled", port=port, line=line, count=device.value_count, keys=keys), True
+        )

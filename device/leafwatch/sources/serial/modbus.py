@@ -12,8 +12,8 @@ from itertools import count
 from typing import NamedTuple
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.serial.driver import NoAnswerError, crc16
-from leafwatch.sources.serial.port import Port
+from leafwatch.base.reason import Reason
+from leafwatch.sources.serial.port import NoAnswerError, Port, crc16
 from leafwatch.sources.serial.profile import Value
 from leafwatch.sources.serial.settings import ATTEMPTS, SensorSettings
 
@@ -22,7 +22,8 @@ EXCEPTION_FLAG = 0x80
 
 # No device or radio link holds a reply back for longer.
 _LATEST_REPLY_S = 60
-_EXCEPTIONS = {1: "no such function", 2: "no such register", 3: "bad value", 4: "device failure", 6: "busy"}
+# The exceptions that a wrong profile draws: no such function, register or value.
+_WRONG_REQUEST = (1, 2, 3)
 
 
 class RefusedError(DeviceError):
@@ -130,11 +131,8 @@ class Modbus:
             raise self._no_answer(request, heard)
         self._lagging.discard(request)
         if replies[-1][1] & EXCEPTION_FLAG:
-            reason = _EXCEPTIONS.get(replies[-1][2], f"exception {replies[-1][2]}")
-            raise RefusedError(
-                f"{self._port.path}: address {request.address} refuses to give register {request.register} "
-                f"({reason}); check that the profile is this device's"
-            )
+            code = "modbus-refused" if replies[-1][2] in _WRONG_REQUEST else "modbus-device-failure"
+            raise RefusedError(self._reason(code, request))
         return struct.unpack(f">{request.amount}H", replies[-1][3:-2])
 
     def _rivals(self, request: Request) -> list[Request]:
@@ -165,16 +163,12 @@ class Modbus:
         return self._is_fahrenheit.get(name, False)
 
     def _no_answer(self, request: Request, heard: bytes) -> NoAnswerError:
-        place = f"{self._port.path}: address {request.address}"
         # Some adapters add a NUL or 0xFF whenever the line turns around.
         heard = heard.replace(request.frame, b"").lstrip(b"\x00\xff")
-        if heard and not (is_sealed(heard) and heard[0] != request.address):
-            return NoAnswerError(
-                f"{place} gives a garbled answer; check the baud rate, the wiring, "
-                "and that no two devices share the address",
-                is_garbled=True,
-            )
+        is_garbled = bool(heard) and not (is_sealed(heard) and heard[0] != request.address)
         return NoAnswerError(
-            f"{place} does not answer; check its power and the A and B wires, "
-            "or find its address and baud rate with `leafwatch sensors scan`"
+            self._reason("modbus-garbled" if is_garbled else "modbus-silent", request), is_garbled
         )
+
+    def _reason(self, code: str, request: Request) -> Reason:
+        return Reason(code, port=str(self._port.path), address=request.address, register=request.register)

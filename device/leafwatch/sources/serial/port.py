@@ -1,7 +1,7 @@
 """A serial port that opens when needed, and turns every way of failing into a DeviceError."""
 
 import errno
-import os
+import logging
 import select
 import termios
 import time
@@ -12,7 +12,8 @@ from pathlib import Path
 import serial
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.serial.adapters import Adapter, AdapterFinder, explain_portless_adapter
+from leafwatch.base.reason import Reason
+from leafwatch.sources.serial.adapters import AdapterFinder, explain_portless_adapter
 from leafwatch.sources.serial.profile import Parity
 
 # More than any frame, and as much as Linux holds for a port that nobody reads.
@@ -21,19 +22,33 @@ BUFFER_BYTES = 4096
 # termios.error is no OSError, and pyserial refuses a baud rate with ValueError.
 _PORT_ERRORS = (OSError, termios.error, ValueError)
 _PARITIES = {"none": serial.PARITY_NONE, "even": serial.PARITY_EVEN, "odd": serial.PARITY_ODD}
-_CURES = {
-    errno.ENOENT: "there is no such port; plug in the adapter, and see `leafwatch sensors ports`",
-    errno.EACCES: "permission denied; add this user to the group dialout, and log in again",
-    errno.EAGAIN: "the port is in use; stop the other program (is the leafwatch service running?), "
-    "and spell the port alike for all the sensors on it",
-}
+_CAUSES = {errno.ENOENT: "port-absent", errno.EACCES: "port-denied", errno.EAGAIN: "port-busy"}
 _BITS_PER_BYTE = 11
+
+log = logging.getLogger(__name__)
+
+
+class NoAnswerError(DeviceError):
+    """Nothing came, or nothing that could be the answer."""
+
+    def __init__(self, reason: Reason, is_garbled: bool = False) -> None:
+        super().__init__(reason)
+        self.is_garbled = is_garbled
+
+
+def crc16(content: bytes, crc: int) -> int:
+    """The CRC of both Modbus (which starts from 0xFFFF) and SDI-12 (from 0)."""
+    for byte in content:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0xA001 if crc & 1 else crc >> 1
+    return crc
 
 
 class Port:
-    def __init__(self, path: Path, adapter: Adapter | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.finder = AdapterFinder(path, adapter)
+        self.finder = AdapterFinder(path)
         # A pseudo-terminal has no wire to wait for, and no adapter that boots.
         self.has_wire = True
         self._serial = serial.Serial(timeout=0, write_timeout=2, exclusive=True)
@@ -106,9 +121,7 @@ class Port:
         except _PORT_ERRORS as error:
             # Closing lets Linux give the adapter its old name back.
             self.close()
-            code = getattr(error, "errno", None) or 0
-            cause = os.strerror(code) if code else error
-            cure = _CURES.get(code, f"the port failed ({cause}); check that it is a serial port, plugged in")
-            if code == errno.ENOENT:
-                cure = explain_portless_adapter() or cure
-            raise DeviceError(f"{self.path}: {cure}") from None
+            log.debug("%s failed: %r", self.path, error)
+            code = _CAUSES.get(getattr(error, "errno", 0), "port-failed")
+            portless = explain_portless_adapter() if code == "port-absent" else None
+            raise DeviceError(portless or Reason(code, port=str(self.path))) from None

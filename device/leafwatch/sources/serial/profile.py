@@ -3,24 +3,13 @@
 import math
 import re
 import struct
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from leafwatch.base.errors import InputError, suggest
-from leafwatch.base.settings import read_settings
-from leafwatch.sources.sensor import (
-    RAIN_TOTAL,
-    DeviceProfile,
-    Linear,
-    ValueName,
-    is_profile_file,
-    profiles_in,
-)
-
-SHIPPED = Path(__file__).parent / "profiles"
+from leafwatch.base.errors import InputError
+from leafwatch.sources.sensor import RAIN_TOTAL, DeviceProfile, Linear, ValueName
 
 MOST_REGISTERS = 125
 
@@ -90,6 +79,8 @@ class Value(Linear):
 
 
 class Profile(DeviceProfile):
+    folder = Path(__file__).parent / "profiles"
+
     protocol: Protocol = Field(description="How the device talks.")
     baud: int = Field(9600, ge=300, le=4_000_000, description="As shipped; for SDI-12, the adapter's.")
     parity: Parity = Field("none", description="As shipped.")
@@ -165,19 +156,3 @@ class Profile(DeviceProfile):
     @property
     def value_count(self) -> int:
         return self.columns or max(value.at for value in self.values.values()) + 1
-
-
-def shipped_names() -> list[str]:
-    return profiles_in(SHIPPED)
-
-
-def load_profile(profile: str) -> Profile:
-    """`profile` is a shipped profile's name, or a .toml file."""
-    return read_settings(Path(profile), Profile) if is_profile_file(profile) else _shipped(profile.lower())
-
-
-@cache
-def _shipped(name: str) -> Profile:
-    if name not in shipped_names():
-        raise InputError(f'unknown profile "{name}"; {suggest(name, shipped_names())} (or name a .toml file)')
-    return read_settings(SHIPPED / f"{name}.toml", Profile)

@@ -8,20 +8,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from leafwatch.sources.checks import History, check
+from leafwatch.sources.checks import History, Numbers, check
 from leafwatch.sources.found import FoundDevice
 from leafwatch.sources.serial.bus import Bus
-from leafwatch.sources.serial.driver import NoAnswerError
 from leafwatch.sources.serial.modbus import READ_HOLDING, READ_INPUT, Modbus, RefusedError, Request
-from leafwatch.sources.serial.port import Port
-from leafwatch.sources.serial.profile import (
-    Parity,
-    Profile,
-    Protocol,
-    checked_address,
-    load_profile,
-    shipped_names,
-)
+from leafwatch.sources.serial.port import NoAnswerError, Port
+from leafwatch.sources.serial.profile import Parity, Profile, Protocol, checked_address
 from leafwatch.sources.serial.sdi12 import Sdi12, parse_identity
 from leafwatch.sources.serial.settings import SensorSettings
 
@@ -46,7 +38,7 @@ class Found:
 
 
 def parse_addresses(protocol: Protocol, text: str) -> list[str]:
-    """From a list such as "1-10,20"."""
+    """The addresses in a list such as "1-10,20"."""
     every, chosen = _ADDRESSES[protocol], []
     for part in text.split(","):
         first, _, last = (end.strip() for end in part.partition("-"))
@@ -106,13 +98,16 @@ def _believable_readings(port: Port, address: str, wait_s: float) -> Iterator[tu
     for name, _ in _shipped("modbus"):
         sensor = _trial(port, name, address, wait_s)
         with suppress(NoAnswerError, RefusedError):
-            reading = check(sensor, Modbus(port).read(sensor), datetime.now(timezone.utc), History())
+            values = Modbus(port).read(sensor)
+            reading = check(
+                sensor, Numbers(values, dict.fromkeys(values, "SI")), datetime.now(timezone.utc), History()
+            )
             if not reading.problems:
                 yield name, reading.values
 
 
 def _shipped(protocol: Protocol) -> list[tuple[str, Profile]]:
-    profiles = ((name, load_profile(name)) for name in shipped_names())
+    profiles = ((name, Profile.load(name)) for name in Profile.shipped())
     return [(name, profile) for name, profile in profiles if profile.protocol == protocol]
 
 
@@ -130,17 +125,13 @@ def scan_davis(port: Path) -> Iterator[FoundDevice]:
 
 
 def as_sensor(found: Found, port: Path, **keys: Any) -> FoundDevice | None:
-    """With the likeliest profile; None if no shipped one reads it. `keys` are those that the scan used."""
-    names = [name for name in found.profiles if load_profile(name).values]
-    # A device is mostly still at the baud rate that it came with, and air is seldom drier than this.
-    for is_likely in (
-        lambda name: load_profile(name).baud == found.baud,
-        lambda name: found.profiles[name].get("rh_pct", 100) > 10,
-    ):
-        names = list(filter(is_likely, names)) or names
+    """The sensor with its likeliest profile; None if none reads it. `keys` are those that the scan used."""
+    names = [name for name in found.profiles if Profile.load(name).values]
+    # A device is mostly still at the baud rate that it came with.
+    names = [name for name in names if Profile.load(name).baud == found.baud] or names
     if not names:
         return None
-    device = load_profile(names[0])
+    device = Profile.load(names[0])
     kind = (
         "leaf" if "leaf_wetness_pct" in device.values else "station" if "wind_ms" in device.values else "air"
     )

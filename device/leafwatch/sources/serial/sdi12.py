@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from leafwatch.base.errors import DeviceError
-from leafwatch.sources.serial.driver import NoAnswerError, crc16
-from leafwatch.sources.serial.port import Port
+from leafwatch.base.reason import Reason, Value
+from leafwatch.sources.serial.port import NoAnswerError, Port, crc16
 from leafwatch.sources.serial.settings import ATTEMPTS, BOOT_S, SensorSettings
 
 _NUMBER = rb"[+-](?:[0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})"
@@ -84,10 +84,7 @@ class Sdi12:
         self._check_model(sensor)
         numbers = self._measure(sensor)
         if len(numbers) < device.value_count:
-            raise DeviceError(
-                f"{self._place(sensor)} gives {len(numbers)} values, not {device.value_count}; "
-                "check the sensor's profile, `values` and `command`"
-            )
+            raise DeviceError(_reason("sdi12-too-few", sensor, given=len(numbers), needed=device.value_count))
         return {name: value.measured(numbers[value.at]) for name, value in device.values.items()}
 
     def ask(
@@ -105,13 +102,8 @@ class Sdi12:
                     return answer
                 is_garbled = True
             self._lagging.add(address)
-        cure = (
-            f"gives no sound answer to {address}{command}!; check the wiring, and for a shared address"
-            if is_garbled
-            else f"does not answer {address}{command}!; check its power and address, the adapter's `baud` "
-            "and `crlf`, and `crc = false` for a sensor older than SDI-12 1.3"
-        )
-        raise NoAnswerError(f"{self._place(sensor)} {cure}", is_garbled)
+        code = "sdi12-garbled" if is_garbled else "sdi12-silent"
+        raise NoAnswerError(_reason(code, sensor, command=f"{address}{command}!"), is_garbled)
 
     def change_address(self, sensor: SensorSettings, address: str) -> None:
         self._send(sensor, f"A{address}")
@@ -130,10 +122,7 @@ class Sdi12:
             return self._page(sensor, command)
         promise = self.ask(sensor, command, parse_promise)
         if promise.seconds > sensor.device.longest_measurement_s:
-            raise DeviceError(
-                f"{self._place(sensor)} needs {promise.seconds} s to measure; "
-                "give it a profile file with a larger longest_measurement_s"
-            )
+            raise DeviceError(_reason("sdi12-too-slow", sensor, seconds=promise.seconds))
         # After M a sensor calls out when it is ready. After C it stays silent, and speaking would abort it.
         for line in self._lines(sensor.bus_address, promise.seconds):
             if plain[0] == "M" and parse_acknowledgement(line):
@@ -144,10 +133,7 @@ class Sdi12:
                 break
             numbers += more
         if len(numbers) != promise.amount:
-            raise DeviceError(
-                f"{self._place(sensor)} promised {promise.amount} values and gave {len(numbers)}; "
-                "check its power supply"
-            )
+            raise DeviceError(_reason("sdi12-cut-short", sensor, promised=promise.amount, given=len(numbers)))
         return numbers
 
     def _page(self, sensor: SensorSettings, command: str) -> list[float]:
@@ -161,14 +147,12 @@ class Sdi12:
         if sensor.device.models and sensor.name not in self._identified:
             found = self.ask(sensor, "I", parse_identity)
             if found.model not in sensor.device.models:
-                raise DeviceError(
-                    f"{self._place(sensor)} is a {found.vendor} {found.model}, "
-                    f"which the profile {sensor.profile} would misread; check the address and the profile"
-                )
+                model = f"{found.vendor} {found.model}"
+                raise DeviceError(_reason("sdi12-other-model", sensor, model=model, profile=sensor.profile))
             self._identified.add(sensor.name)
 
     def _lines(self, address: str, wait_s: float) -> Iterator[bytes]:
-        """Each line once. What follows the last one taken is kept for the next call."""
+        """Gives each line once. What follows the last one taken is kept for the next call."""
         pieces = self._port.listen(wait_s)
         while True:
             while b"\n" in self._rest:
@@ -179,5 +163,6 @@ class Sdi12:
                 return
             self._rest = self._rest[-256:] + piece
 
-    def _place(self, sensor: SensorSettings) -> str:
-        return f"{self._port.path}: SDI-12 address {sensor.bus_address}"
+
+def _reason(code: str, sensor: SensorSettings, **values: Value) -> Reason:
+    return Reason(code, port=str(sensor.port), address=sensor.bus_address, **values)

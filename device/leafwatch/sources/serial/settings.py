@@ -1,16 +1,16 @@
 """The [[sensors]] table of a sensor on a serial port."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
-from leafwatch.base.settings import ConfigPath, beside_file, problem_of
-from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, celsius, is_profile_file, known_value
-from leafwatch.sources.serial.profile import Parity, Profile, Sdi12Command, checked_address, load_profile
+from leafwatch.base.settings import ConfigPath, problem_of
+from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, is_profile_file, known_value
+from leafwatch.sources.serial.profile import Parity, Profile, Sdi12Command, checked_address
+from leafwatch.sources.source import Intake, Source
 
 ATTEMPTS = 3
 # Opening a port restarts the Arduino in a board or an SDI-12 adapter.
@@ -48,9 +48,8 @@ class SensorSettings(Sensor):
 
     @field_validator("profile")
     @classmethod
-    def _find_profile(cls, profile: str, info: ValidationInfo) -> str:
-        profile = str(beside_file(Path(profile), info)) if is_profile_file(profile) else profile.lower()
-        load_profile(profile)
+    def _known_profile(cls, profile: str) -> str:
+        Profile.load(profile)
         return profile
 
     @field_validator("values")
@@ -65,7 +64,7 @@ class SensorSettings(Sensor):
     @model_validator(mode="after")
     def _check_against_profile(self) -> "SensorSettings":
         device = self.device
-        checked_address(device.protocol, device.address if self.address is None else self.address)
+        _ = self.bus_address
         if not self.quantities:
             raise ValueError('this sensor gives nothing; list what it sends, as in values = ["air_temp_c"]')
         self._check_keys_fit_profile()
@@ -73,10 +72,25 @@ class SensorSettings(Sensor):
             raise ValueError("command, crc and crlf are for SDI-12 sensors; take them out")
         return self
 
+    @classmethod
+    def sources(
+        cls, sensors: Sequence["SensorSettings"], intake: Intake, _broker: object
+    ) -> Iterable[Source]:
+        from leafwatch.sources.sensor_source import PollingSource
+        from leafwatch.sources.serial.bus import Bus, group_by_port
+
+        return (PollingSource(group, intake, Bus) for group in group_by_port(sensors))
+
+    @classmethod
+    def check_together(cls, sensors: Sequence["SensorSettings"]) -> None:
+        for one, other in combinations(sensors, 2):
+            if one.port == other.port and (clash := _clash(one, other)):
+                raise ValueError(f'the sensors "{one.name}" and "{other.name}" {clash}')
+
     @cached_property
     def device(self) -> Profile:
         """The profile, with this sensor's own list of values if it takes one."""
-        profile = load_profile(self.profile)
+        profile = Profile.load(self.profile)
         if not self.values:
             return profile
         if profile.values:
@@ -91,10 +105,6 @@ class SensorSettings(Sensor):
         return {name: value.optional for name, value in self.device.values.items()}
 
     @property
-    def longest_silence_s(self) -> float:
-        return 3 * self.every_s + self.longest_read_s + 60
-
-    @property
     def rain_wraps_at_mm(self) -> float | None:
         value = self.device.values[RAIN_TOTAL]
         raw = value.wraps_at or (2**16 if value.type == "uint16" else None)
@@ -102,7 +112,7 @@ class SensorSettings(Sensor):
 
     def calibrated(self, quantity: str, number: float) -> float:
         in_fahrenheit = self.fahrenheit and quantity.endswith("_temp_c")
-        return super().calibrated(quantity, celsius(number) if in_fahrenheit else number)
+        return super().calibrated(quantity, (number - 32) / 1.8 if in_fahrenheit else number)
 
     @property
     def bus_address(self) -> str:
@@ -134,23 +144,15 @@ class SensorSettings(Sensor):
         return BOOT_S + measuring_s + exchanges * exchange_s
 
 
-def check_buses(sensors: Sequence[SensorSettings]) -> None:
-    """Raises ValueError for sensors that cannot share their port."""
-    for one, other in combinations(sensors, 2):
-        if one.port != other.port:
-            continue
-        both, protocol = f'the sensors "{one.name}" and "{other.name}"', one.device.protocol
-        if protocol != other.device.protocol:
-            raise ValueError(
-                f"{both} talk {protocol} and {other.device.protocol} on {one.port}; give each its own adapter"
-            )
-        if protocol != "modbus" and one.framing != other.framing:
-            raise ValueError(f"{both} share {one.port}; give them the same baud, parity and stop_bits")
-        if _would_collide(one, other):
-            raise ValueError(
-                f"{both} both have address {one.bus_address} on {one.port}; "
-                "connect one alone and give it another with `leafwatch sensors set-address`"
-            )
+def _clash(one: SensorSettings, other: SensorSettings) -> str | None:
+    if (protocol := one.device.protocol) != other.device.protocol:
+        return f"talk {protocol} and {other.device.protocol} on {one.port}; give each its own adapter"
+    if protocol != "modbus" and one.framing != other.framing:
+        return f"share {one.port}; give them the same baud, parity and stop_bits"
+    cure = "connect one alone and give it another with `leafwatch sensors set-address`"
+    return (
+        f"both have address {one.bus_address} on {one.port}; {cure}" if _would_collide(one, other) else None
+    )
 
 
 def _would_collide(one: SensorSettings, other: SensorSettings) -> bool:

@@ -1,15 +1,32 @@
-"""Gives a device a new address, and only where that cannot leave two devices on one."""
+"""Sets a sensor up: its address, where that cannot leave two devices on one, and its wet threshold."""
 
+from collections.abc import Sequence
 from contextlib import closing, suppress
+from statistics import median
 
 from leafwatch.base.errors import DeviceError, InputError
-from leafwatch.sources.serial.driver import NoAnswerError
 from leafwatch.sources.serial.modbus import READ_HOLDING, WRITE_REGISTER, Modbus, RefusedError, Request
-from leafwatch.sources.serial.port import Port
+from leafwatch.sources.serial.port import NoAnswerError, Port
 from leafwatch.sources.serial.profile import checked_address
 from leafwatch.sources.serial.scan import is_modbus_device
 from leafwatch.sources.serial.sdi12 import Sdi12, parse_acknowledgement, parse_identity
 from leafwatch.sources.serial.settings import SensorSettings
+
+# Dew starts as a faint film, and a missed wet hour costs more than a false one: stay near the dry end.
+_SHARE_OF_RISE = 0.2
+_SMALLEST_RISE_PCT = 2
+
+
+def wet_threshold(dry: Sequence[float], wet: Sequence[float]) -> float:
+    """The threshold, from readings dry and then misted: near the dry end, but clear of its scatter."""
+    rise = median(wet) - max(dry)
+    scatter = max(dry) - min(dry)
+    if rise < max(_SMALLEST_RISE_PCT, 2 * scatter):
+        raise InputError(
+            f"the sensor read {min(dry):g} to {max(dry):g} % dry and {median(wet):g} % wet, too close to "
+            "tell apart; let it dry fully and try again, and check that the profile is this sensor's"
+        )
+    return round(max(dry) + max(_SHARE_OF_RISE * rise, scatter), 1)
 
 
 def set_address(sensor: SensorSettings, address: str) -> bool:
