@@ -142,7 +142,7 @@ class _Checks:
 
     def _is_too_humid(self, quantity: str, temp_c: float, is_unit_sure: bool) -> bool:
         last = self.history.traces.get("rh_pct")
-        rh_pct = self.numbers.values.get("rh_pct", last and last.value)
+        rh_pct = self.numbers.values.get("rh_pct", last.value if last else None)
         if quantity != "air_temp_c" or rh_pct is None or rh_pct > 100 + QUANTITIES["rh_pct"].overshoot:
             return False
         highest_c = _HIGHEST_SURE_DEW_POINT_C if is_unit_sure else _HIGHEST_DEW_POINT_C

@@ -89,7 +89,7 @@ class DeviceProfile(Settings):
         if profile.lower() not in cls.shipped():
             cure = suggest(profile, cls.shipped())
             raise InputError(f'unknown profile "{profile}"; {cure} (or name a .toml file)')
-        return _read_shipped(cls.folder / f"{profile.lower()}.toml", cls)  # type: ignore[return-value]
+        return _read_shipped(cls.folder / f"{profile.lower()}.toml", cls)  # type: ignore[no-any-return]
 
 
 class Sensor(InBlocks):
@@ -129,6 +129,16 @@ class Sensor(InBlocks):
     @abstractmethod
     def is_optional(self) -> Mapping[str, bool]:
         """By the name of each value of the profile, whether a sound device may lack it."""
+
+    @property
+    def longest_read_s(self) -> float:
+        """One read ends within this time, whatever the device does."""
+        return 60
+
+    @property
+    def longest_silence_s(self) -> float:
+        """A sensor that works gives its next reading within this time."""
+        return 3 * self.every_s + self.longest_read_s + 60
 
     @property
     def repeats_dead_values(self) -> bool:

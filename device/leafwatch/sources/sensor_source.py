@@ -47,7 +47,6 @@ class PolledSensor(Sensor):
     """A sensor that the node asks every `every_s`. Another package's kind adds `gives` and `read`."""
 
     gives: ClassVar[Sequence[str]]
-    longest_read_s: ClassVar[float] = 60
 
     profile: str = ""
 
@@ -104,11 +103,11 @@ class Poller:
 
 
 class PollingSource(SensorSource):
-    def __init__(self, sensors: Sequence[Any], intake: Intake, make_poller: Callable[..., Poller]) -> None:
+    def __init__(self, sensors: Sequence[Sensor], intake: Intake, make_poller: Callable[..., Poller]) -> None:
         super().__init__(sensors, intake)
         self._round_s = sum(sensor.longest_read_s for sensor in sensors)
         self.longest_step_s = 60 + self._round_s
-        self._sensors: Sequence[Sensor] = sensors
+        self._sensors = sensors
         self._poller = make_poller(sensors, self._stored)
         self._due_s = {sensor.name: intake.clock.steady_s() for sensor in sensors}
 

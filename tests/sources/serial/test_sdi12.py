@@ -5,6 +5,7 @@ import pytest
 from leafwatch.base.errors import DeviceError
 from leafwatch.sim.sdi12 import Sdi12Bus
 from leafwatch.sources.serial.sdi12 import parse_values
+from tests.site import SCAB, records
 from tests.sources.serial.rig import FAIR_S, HASTY_S, START, Script, minute, profile_file, read_once, sensor
 from tests.sources.serial.sdi12_frames import atmos_41, with_crc
 
@@ -54,6 +55,25 @@ def test_atmos_41_pages_and_units(keep, open_bus):
         "pressure_hpa": 987.6,
         "rh_pct": 51,
     }
+
+
+def test_an_hour_in_which_an_atmos_41_lost_its_rain_is_not_dry(site, keep):
+    weather = {"rain_mm": 0}
+    station = keep(Sdi12Bus({"0": "atmos-41"}, weather.copy))
+    site.configure(
+        f'[[sensors]]\nname = "a"\nprofile = "atmos-41"\nport = "{station.port}"\nevery_s = 1200', SCAB
+    )
+    with site.running() as node:
+        site.wait(hours=2, minutes=10)
+        station.unplug()
+        site.wait(minutes=20)
+        station.plug_in()
+        site.wait(hours=1, minutes=40)
+        weather["rain_mm"] = math.nan
+        site.wait(minutes=20)
+        weather["rain_mm"] = 0
+        site.wait(minutes=31)
+        assert [hour["rain_mm"] for hour in records(node, "hour")] == [None, 0, None, 0, None]
 
 
 def test_atmos_14_order_and_units(keep):

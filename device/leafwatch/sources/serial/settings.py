@@ -130,7 +130,6 @@ class SensorSettings(Sensor):
 
     @property
     def longest_read_s(self) -> float:
-        """One read ends within this time, whatever the device does."""
         device = self.device
         # Each exchange may also wait for a quiet line, and for the longest frame to cross it.
         exchange_s = 2 * self.answer_s + 3000 / self.framing[0]
