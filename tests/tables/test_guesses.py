@@ -181,6 +181,7 @@ def test_a_setpoint_or_a_mass_of_water_is_not_the_air(write, heading):
         "Add 5 hours to each time to get UTC",
         "Times are 5 hours behind GMT",
         "Zeit: Ortszeit statt UTC",
+        "Local times, never given in UTC",
     ],
 )
 def test_a_remark_that_only_mentions_utc_does_not_set_the_zone(write, remark):

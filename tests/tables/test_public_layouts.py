@@ -101,7 +101,27 @@ LAYOUTS = {
         "HORÁRIO (mm);"
         "TEMPERATURA DO AR - BULBO SECO, HORARIA (°C);TEMPERATURA MÁXIMA NA HORA ANT. (AUT) (°C);"
         "UMIDADE RELATIVA DO AR, HORARIA (%);",
-        "{w.t:%Y/%m/%d;%H%M} UTC;{w.comma};",
+        "{w.end:%Y/%m/%d;%H%M} UTC;{w.comma};",
+    ),
+    "INMET's BDMEP": (
+        "Nome: EXEMPLO\nLatitude: -32.07\nData Inicial: 2024-05-14\n\nData Medicao;Hora Medicao;"
+        "PRECIPITACAO TOTAL, HORARIO(mm);TEMPERATURA DO AR - BULBO SECO, HORARIA(°C);"
+        "TEMPERATURA DA CPU DA ESTACAO(°C);UMIDADE RELATIVA DO AR, HORARIA(%);",
+        "{w.end:%F;%H%M};{w.comma};",
+    ),
+    "INMET's station table": (
+        '"Data";"Hora (UTC)";"Chuva (mm)";"Temp. Ins. (C)";"Temp. Max. (C)";"Umi. Ins. (%)"',
+        "{w.end:%d/%m/%Y;%H%M};{w.comma}",
+    ),
+    "WeeWX": (
+        "dateTime,usUnits,interval,outTemp (C),outHumidity,rain (mm)",
+        "{w.end:%F %R}Z,16,60," + VALUES,
+    ),
+    "a heading that says end": (f"Period end (UTC),{PLAIN}", "{w.end:%F %R}," + VALUES),
+    "numbers in a remark": (f"time,{PLAIN},remark", "{w.t:%FT%RZ}," + VALUES + ",RMK 10150 20110 51004 7"),
+    "daily columns first": (
+        "time,Daily mean temp (C),Daily RH (%),Temp (C),RH (%),Hourly rain (mm),Daily rain (mm)",
+        "{w.t:%FT%RZ},11,70," + VALUES + ",{w.t.day}",
     ),
     "NSRDB": (
         "Source,Location ID,Latitude,Time Zone,Local Time Zone,Temperature Units,Precipitation Units\n"
@@ -162,6 +182,12 @@ WITHOUT_ZONE = {
     "WeatherLink": (
         "\t\tTemp\tOut\t\t\nDate\tTime\tOut\tHum\tDew\tRain",
         "{w.end:%m/%d/%y\t%I:%M %p}\t{w.c}\t{w.rh}\t{w.dew:.1f}\t{w.mm:.2f}",
+    ),
+    "WeatherLink.com": (
+        '"Farm"\n"5/14/24 12:00 AM : 1 Week"\n,"Console","ISS","ISS","ISS","ISS","ISS"\n'
+        '"Date & Time","Inside Temp - °F","Temp - °F","High Temp - °F","Hum - %","Rain Rate - in/h",'
+        '"Rain - in"',
+        "{w.end:%m/%d/%y %I:%M %p},70,{w.f},90,{w.rh},--,{w.inch}",
     ),
     "a unit that the dew point shows": (
         "time,Temp,RH,Dew,Rain (mm)",

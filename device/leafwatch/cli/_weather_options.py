@@ -1,9 +1,10 @@
 """Options of every command that reads a weather file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -33,7 +34,28 @@ def _read_columns(ctx: click.Context, param: click.Parameter, texts: tuple[str, 
 
 def weather_options(command: Command) -> Command:
     """Passes `zone`, `columns` and `date_order`, ready for `read_weather`."""
+
+    @wraps(command)
+    def with_profile(*, profile: Path | None, save_profile: Path | None, columns: Any, **others: Any) -> None:
+        if save_profile and (profile or save_profile.exists()):
+            raise InputError(
+                f"{profile or save_profile} is a file already; add your answers to it, or name another"
+            )
+        command(columns=[*columns, profile] if profile else columns, **others)
+        if save_profile:
+            from leafwatch.tables.weather.profile import profile_text
+
+            save_profile.write_text(
+                profile_text(others["zone"], columns, others["date_order"]), encoding="utf-8"
+            )
+            click.echo(f"Saved. For files like this one, give --profile {save_profile}", err=True)
+
+    decorated, file = cast(Command, with_profile), click.Path(dir_okay=False, path_type=Path)
     for option in (
+        click.option(
+            "--save-profile", type=file, help="Keep --timezone, --column and --date-order in this file."
+        ),
+        click.option("--profile", type=file, help="A TOML file that says how the weather file is laid out."),
         click.option(
             "--date-order",
             type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
@@ -55,14 +77,14 @@ def weather_options(command: Command) -> Command:
             help="Europe/Madrid, or an offset such as UTC+01:00. Overrides a zone that a header names.",
         ),
     ):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 def read_weather_aloud(
     path: Path,
     zone: tzinfo | None,
-    columns: "list[Column]",
+    columns: "Sequence[Column | Path]",
     date_order: Any,
     site_zone: tzinfo | None = None,
     setting: "Cultivation | None" = None,

@@ -45,8 +45,8 @@ def _from_digits(digits: str, century: str = "") -> tuple[str, str]:
 _READINGS: dict[str, tuple[re.Pattern[str], Split]] = {
     "YYYYMMDDHH": (re.compile(r"(19|20|21)\d{6}(\d\d){0,3}(\.0)?"), _from_digits),
     UNIX_TIME: (
-        re.compile(r"(9\d{8}|[12]\d{9})(\d{3}|\.\d+)?"),
-        lambda cell: _from_seconds(float(cell) / (1000 if float(cell) > 1e11 else 1), "Z"),
+        re.compile(r"(9\d{8}|[12]\d{9})((\d{3}){1,3}|\.\d+)?"),  # to the second, or up to the nanosecond
+        lambda cell: _from_seconds(float(cell) / 1000 ** (max(len(cell.partition(".")[0]) - 9, 0) // 3), "Z"),
     ),
     "YYMMDDHH": (re.compile(r"\d{8}(\d\d){0,2}"), partial(_from_digits, century="20")),
     DAY_NUMBER: (

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
 from itertools import chain, filterfalse, islice, zip_longest
@@ -28,6 +28,7 @@ _UNIT = re.compile(r"\s*\D{1,16}(-?[123][)\]]?)?\s*")
 _SUMMARY = re.compile(
     r"(grand )?totals?:?|(sum|summe|average|mean|mittelwert|moyenne|promedio):?", re.IGNORECASE
 )
+_ANNOTATIONS = (("#group",), ("#datatype",), ("#default",))  # InfluxDB repeats them above each table
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 
 
@@ -56,12 +57,8 @@ class Table:
         return int(self._lines[row])
 
     def find(self, name: str) -> str:
-        """The column's own spelling of a name typed in any case, with spaces or underscores."""
-        if name in self._indexes:
-            return name
-        for column in self.columns:
-            if _plain(column) == _plain(name):
-                return column
+        if found := find_name(name, self._indexes):
+            return found
         raise InputError(f'{self.place}: there is no column "{name}"; {suggest(name, self.columns)}')
 
     def position(self, column: str) -> int:
@@ -89,10 +86,8 @@ class Table:
         present = sum(count for cell, count in counts.items() if not numbers.lacks_number(cell))
         return 2 * sum(count for cell, count in counts.items() if numbers.is_number(cell)) > present
 
-    def numbers(
-        self, column: str, words_are_missing: bool = False, words: Mapping[str, float] = {}, unit: str = ""
-    ) -> NDArray[np.float64]:
-        """NaN where missing. `words`, in lower case, stand for numbers; `unit` may follow a number."""
+    def numbers(self, column: str, mend: Callable[[str], str] = str) -> NDArray[np.float64]:
+        """NaN where missing. `mend` may rewrite a cell that is no number, before it is refused."""
         spellings = chain.from_iterable(block.values for block in self.blocks(column))
         mark = numbers.decimal_mark(dict.fromkeys(islice(spellings, _TELLING_CELLS))) or self._decimal_mark
 
@@ -100,14 +95,13 @@ class Table:
             if mark is None and "," in cell and numbers.reads_either_way(cell):
                 problem = "could have a decimal comma or a thousands comma; write it as 1.234 or 1234"
                 self.refuse(column, start + block.first_row(cell), problem)
-            value = numbers.parse_number(cell, mark or ".")
-            if value is None:  # a cell typed by another hand, with the other mark
-                value = numbers.parse_number(cell, "." if mark == "," else ",")
-            if value is None and unit:
-                value = numbers.parse_number(cell.strip().removesuffix(unit), mark or ".")
+            text, value = cell, numbers.parse_number(cell, mark or ".")
             if value is None:
-                value = words.get(cell.strip().lower())
-            if value is None and not (words_are_missing or numbers.lacks_number(cell)):
+                text = cell if numbers.is_number(cell) else mend(cell)
+                # A cell may be typed by another hand, with the other mark.
+                readings = (numbers.parse_number(text, each) for each in (",." if mark == "," else ".,"))
+                value = next((each for each in readings if each is not None), None)
+            if value is None and not numbers.lacks_number(text):
                 problem = "is not a number; correct it, or leave the cell empty"
                 self.refuse(column, start + block.first_row(cell), problem)
             return np.nan if value is None else value
@@ -210,7 +204,7 @@ def _data_rows(
             is_remark = filled(row) == 1 and (
                 row[0].startswith(("#", "```")) or (not row[0].strip() and not _any_at(row, headed))
             )
-            if is_remark or not filled(row) or tuple(row) in above:
+            if is_remark or tuple(row[:1]) in _ANNOTATIONS or not filled(row) or tuple(row) in above:
                 dropped.add(at)
             elif (
                 notes is not None
@@ -260,6 +254,11 @@ def find_header(sheet: Sheet) -> int:
         (index for index in full if index < first_data),
         key=lambda index: (not values[index], min(usual, counts[index] + (not top[index][0].strip()))),
     )
+
+
+def find_name(name: str, names: Collection[str]) -> str | None:
+    """A column's own spelling of a name that is typed in any case, with spaces or underscores."""
+    return name if name in names else next((each for each in names if _plain(each) == _plain(name)), None)
 
 
 def _plain(name: str) -> str:

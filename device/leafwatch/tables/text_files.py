@@ -14,6 +14,7 @@ from typing import BinaryIO
 import charset_normalizer
 
 from leafwatch.base.errors import InputError
+from leafwatch.tables.numbers import is_number
 from leafwatch.tables.sheets import MAX_ROWS, TOP_ROWS, NumberedRow, Sheet, too_large
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -99,9 +100,10 @@ def _separator(lines: list[str]) -> str:
         return max(widths.values(), default=0)
 
     last = next((line for line in reversed(lines) if line.strip()), "")
-    is_spaced = len(re.findall(r"(?<!\S)-?\d+(?:[.,]\d+)?(?!\S)", last)) >= 3 and not re.search(
-        "[\t;|]|, ", last
-    )
+    is_spaced = sum(map(is_number, last.split())) >= 3 and not any(sign in last for sign in "\t;|")
+    # Between spaces, a comma is a decimal mark. One beside a letter, as in a header, parts cells.
+    like_last = (line for line in lines if line.count(",") == last.count(","))
+    is_spaced = is_spaced and not any(re.search(r"\D,|,\D", line) for line in like_last)
     return " " if is_spaced else max("\t;|,", key=even_rows)
 
 

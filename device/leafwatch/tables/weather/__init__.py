@@ -3,6 +3,6 @@
 from leafwatch.tables.weather.headings import Column, parse_column
 from leafwatch.tables.weather.reader import read_weather
 from leafwatch.tables.weather.record import WeatherRecord
-from leafwatch.tables.weather.remarks import NoZoneError
+from leafwatch.tables.weather.request import NoZoneError
 
 __all__ = ["Column", "NoZoneError", "WeatherRecord", "parse_column", "read_weather"]

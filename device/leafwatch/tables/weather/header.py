@@ -1,26 +1,21 @@
 """Finds the heading rows of a weather table: those that stand just above its readings."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from leafwatch.tables import numbers
 from leafwatch.tables.dates import has_date
 from leafwatch.tables.sheets import Row, Sheet, filled
 from leafwatch.tables.stamps import is_compact_time, is_time_number
 from leafwatch.tables.table import find_header
-from leafwatch.tables.weather.headings import heading_words, recognise
+from leafwatch.tables.weather.headings import recognise
 from leafwatch.tables.weather.time_columns import is_about_time
 from leafwatch.tables.weather.units import read_unit
+from leafwatch.tables.weather.vocabulary import WORDS, heading_words
 
 MOST_HEADING_ROWS = 10
-
-_STATISTIC = re.compile(r"avg|average|mean|max|maximum|sum|tot|total|last")
-# Words in the row above that change what a heading means. A station's name, which may be any word, must not.
-_ELSEWHERE = r"soil|ground|water|in|inside|indoor|greenhouse|outside|outdoor|leaf"
-_QUALIFIER = re.compile(
-    rf"{_ELSEWHERE}|air|out|dew|rain|precip|wind|solar|rel|relative|max|min|hi|high|low|daily"
-)
 
 
 @dataclass(frozen=True)
@@ -32,6 +27,16 @@ class Header:
     units: list[str]
     preamble: list[Row]
     first_data_row: int
+
+
+def header_at(sheet: Sheet, at: int, roles: Sequence[str]) -> Header:
+    """From this row on, each row holds what its role says."""
+
+    def joined(role: str) -> list[str]:
+        rows = (row for row, each in zip(sheet.top[at:], roles, strict=False) if each == role)
+        return [" ".join(cells).strip() for cells in zip_longest(*rows, fillvalue="")]
+
+    return Header(joined("name"), joined("statistic"), joined("unit"), sheet.top[:at], at + len(roles))
 
 
 def find_weather_header(sheet: Sheet) -> Header:
@@ -47,38 +52,37 @@ def find_weather_header(sheet: Sheet) -> Header:
     timed = [at for at in block if any(map(_names_time, top[at])) and not _is_units(top[at])]
     lowest = timed[-1] if timed else next(iter(reversed(block)), near[-1])
     # What is measured is named in the row that names the time, or in one beside it.
-    beside = (
-        [at for at in block if at >= lowest - 2 and not any(map(numbers.is_number, top[at]))]
-        if timed
-        else block
-    )
+    near_time = [at for at in block if at >= lowest - 2 and not any(map(numbers.is_number, top[at]))]
+    beside = near_time if timed else block
     at = max(beside or [lowest], key=lambda each: (_quantities_in(top[each]), each == lowest, -each))
     if at < lowest and 2 * _quantities_in(top[lowest]) > _quantities_in(top[at]):
         at = lowest
     names = list(top[at])
-    for lower in (
-        top[each] for each in range(at + 1, first_data) if each in block and not _is_units(top[each])
-    ):
-        names = _joined(names, lower)
+    for lower in block:
+        if lower > at and not _is_units(top[lower]):
+            names = _joined(names, top[lower])
     units = next((top[each] for each in reversed(block) if each != at and _is_units(top[each])), ())
-    above = (
-        top[at - 1] if at and not any(map(numbers.is_number, top[at - 1])) and filled(top[at - 1]) > 1 else ()
-    )
+    has_groups = at and not any(map(numbers.is_number, top[at - 1])) and filled(top[at - 1]) > 1
+    above = top[at - 1] if has_groups else ()
     return Header(names, _qualifiers(above), [cell.strip(" ()[]") for cell in units], top[:at], first_data)
 
 
 def first_data_row(sheet: Sheet) -> int | None:
     """A short table may come first, such as Open-Meteo's of the current weather."""
-    runs, start = [], 0
-    for is_data, rows in groupby(sheet.top, _is_data):
-        length = len(list(rows))
-        if is_data and start:
-            runs.append((start, length))
-        start += length
+    runs: list[list[int]] = []  # where each run of rows with readings starts, and its length
+    for at, row in enumerate(sheet.top):
+        if not _is_data(row):
+            continue
+        if not runs or sum(runs[-1]) < at:
+            runs.append([at, 0])
+        runs[-1][1] += 1
+        if runs[-1][0] and runs[-1][1] > 2:
+            break
+    runs = [run for run in runs if run[0]]
     for (start, length), (next_start, next_length) in pairwise(runs):
         heading = sheet.top[next_start - 1]
         is_another_table = (
-            _quantities_in(heading) and heading not in sheet.top[:start] and filled(heading) > 1
+            filled(heading) > 1 and _quantities_in(heading) and heading not in sheet.top[:start]
         )
         if length > 2 or not is_another_table or next_length < length:
             return start
@@ -114,7 +118,7 @@ def _is_units(row: Row) -> bool:
     """Beside "avg" and "max", "min" is no unit."""
     cells = [cell.strip(" ()[]") for cell in row]
     units = sum(bool(read_unit(cell)) for cell in cells)
-    is_other = any(_STATISTIC.fullmatch(cell.lower()) or numbers.is_number(cell) for cell in cells)
+    is_other = any(cell.lower() in WORDS["statistics"] or numbers.is_number(cell) for cell in cells)
     return units > _quantities_in(row) * 2 and not is_other
 
 
@@ -122,10 +126,7 @@ def _joined(upper: list[str], lower: Row) -> list[str]:
     """A merged cell has its text in its first column only."""
     names, group = [], ""
     for top, bottom in zip_longest(upper, lower, fillvalue=""):
-        is_statistic = _STATISTIC.fullmatch(bottom.strip().lower()) or bottom.strip().lower() in (
-            "min",
-            "minimum",
-        )
+        is_statistic = bottom.strip().lower() in (*WORDS["statistics"], "min", "minimum")
         group = top.strip() or (group if is_statistic else "")
         names.append(f"{group} {bottom}".strip())
     return names
@@ -133,8 +134,8 @@ def _joined(upper: list[str], lower: Row) -> list[str]:
 
 def _qualifiers(row: Row) -> list[str]:
     qualifiers: list[str] = []
-    for cell in row:
-        words = heading_words(cell)
-        spans = not words and qualifiers and re.fullmatch(_ELSEWHERE, qualifiers[-1])
-        qualifiers.append(qualifiers[-1] if spans else words if _QUALIFIER.fullmatch(words) else "")
+    for words in map(heading_words, row):
+        if not words and qualifiers and qualifiers[-1] in WORDS["groups"]:
+            words = qualifiers[-1]
+        qualifiers.append(words if words in WORDS["groups"] + WORDS["qualifiers"] else "")
     return qualifiers

@@ -8,7 +8,7 @@ import numpy as np
 from leafwatch.records.hour import EXTREMES
 from leafwatch.tables.weather.record import WeatherRecord
 from leafwatch.tables.weather.units import Durations, Values
-from leafwatch.tables.zones import HOUR_S, Seconds, utc_time
+from leafwatch.tables.zones import DAY_S, HOUR_S, Seconds, utc_time
 
 # A record of more rows is kept in slots, so that its memory follows its hours.
 MOST_ROWS_KEPT = 300_000
@@ -79,6 +79,28 @@ def rain_in_gaps(
         "That rain is spread over the gap, which counts as rainy."
     )
     return [WeatherRecord(np.concatenate(starts), {"rain_mm": np.concatenate(amounts)}, zone, [])]
+
+
+def held(record: WeatherRecord, file_s: Seconds, silence_s: int, is_amount: bool) -> WeatherRecord:
+    """In slots, for a record of changes. `file_s` are the times of all the file's readings, in order.
+
+    A value stands until the next. It stands for an hour only, if the whole file then falls silent for longer
+    than `silence_s`, or if a temperature or humidity does for a day, since the sensor may have died.
+    """
+    start_s, next_s = record.start_s, np.append(record.start_s[1:], file_s[-1] + SLOT_S)
+    silences_s = np.append(file_s[:-1][np.diff(file_s) > silence_s] + HOUR_S, next_s[-1])
+    until_s = np.minimum(next_s, silences_s[np.searchsorted(silences_s[:-1], start_s + HOUR_S)])
+    if record.series.keys() & {"air_temp_c", "rh_pct", "dew_point_c"}:
+        until_s = np.where(until_s - start_s > DAY_S, start_s + HOUR_S, until_s)
+    firsts = start_s // SLOT_S
+    slots = np.arange(firsts[0], max(until_s[-1] // SLOT_S, firsts[-1] + 1))
+    latest = np.searchsorted(firsts, slots, "right") - 1
+    stands = (slots == firsts[latest]) | (slots < until_s[latest] // SLOT_S)
+    series = {name: values[latest][stands] for name, values in record.series.items()}
+    if is_amount:
+        fallen = np.bincount(firsts - firsts[0], np.nan_to_num(record.series["rain_mm"]), len(slots))[stands]
+        series["rain_mm"] = np.where(fallen > 0, fallen, 0 * series["rain_mm"])
+    return replace(record, start_s=slots[stands] * SLOT_S, series=series)
 
 
 def hour_by_hour(record: WeatherRecord, seconds: Durations) -> WeatherRecord:

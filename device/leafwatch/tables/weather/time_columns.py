@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -11,29 +13,14 @@ from leafwatch.tables import Table
 from leafwatch.tables.cells import Coded
 from leafwatch.tables.dates import has_date, parse_clock
 from leafwatch.tables.stamps import is_compact_time, is_time_number, split_stamps
-from leafwatch.tables.weather.headings import Column, heading_words
+from leafwatch.tables.weather.headings import Column
+from leafwatch.tables.weather.vocabulary import VOCABULARY, WORDS, heading_words, matching, says
 
 _CLOCK = re.compile(r"\s*\d\d?:\d\d")
-_TIME_WORDS = re.compile(
-    r"time|dat[eua]|zeit|tijd|fecha|hora\b|heure|\bora\b|(yyyy|aaaa)mm|epoch|unix|^(dt|ts|valid)\b"
-)
-_ZONE_WORDS = r"( of day| of year| hhmm| utc| gmt| ut| local| ending| [a-z]{1,2}[sde]t| mez| mesz)*"
-_WHICH_CLOCK = re.compile(r"\b(?:(utc|gmt)|lst|local)\b")
-# Whole headings: "hours" and "hourly rain" are amounts. HR is also relative humidity, and MM month or minute.
-_PARTS = {
-    "year": ("year|yr|yy|(.* in )?yyyy|jahr|jaar|annee|anno|ano", 2200),
-    "month": ("month|mo|mon|mm|m|monat|maand|mois|mese?", 12),
-    "day": ("day|dy|dd|d|tag|dag|jour|giorno|dia", 31),
-    "day of year": ("doy|day of (the )?year|jday|jul|julian( day)?|day", 366),
-    "hour": (
-        "(hour|hr|heure|h?ora)( ?min(ut[eo]s?)?)?|hh|hh24|h|hh ?mm|hrmn|time|stunde|uhrzeit|zeit|uur|tijd",
-        2400,
-    ),
-    "minute": ("minute|min|mi|mi format.*|mn|mm|mm 2|minuut|minuto", 59),
-}
+_PARTS = VOCABULARY["time_parts"]
 _WHOLE = re.compile(r"\s*([0-9]{1,4})(?:[.,]0)?\s*(?:UTC|Z|h)?\s*")
 _WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d)")
-_DOTTED_CLOCK = re.compile(r"(\d\d?)[.h](\d\d)")
+_DOTTED_CLOCK = re.compile(r"^(\d\d?)[.h](\d\d)$")
 _HALF_OF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b\.?", re.IGNORECASE)
 
 
@@ -48,8 +35,16 @@ class TimeCells:
 
 
 def is_about_time(heading: str) -> bool:
-    words = heading_words(heading)
-    return bool(_TIME_WORDS.search(words) or re.fullmatch(f"{_PARTS['year'][0]}|{_PARTS['hour'][0]}", words))
+    return says(heading, "@time") or _names_part(heading, "year") or _names_part(heading, "hour")
+
+
+def _names_part(heading: str, part: str) -> bool:
+    """Only a whole heading does: "hours" and "hourly rain" are amounts."""
+    words = heading_words(heading).split()
+    bare = [
+        word for word in words if word not in WORDS["which_clock"] and word.upper() not in VOCABULARY["zones"]
+    ]
+    return any(matching(each, [" ".join(bare)]) for each in _PARTS[part]["headings"])
 
 
 def counts_hours(table: Table, column: str) -> bool:
@@ -90,7 +85,7 @@ def _dates_and_clocks(table: Table, row: int, chosen: list[Column], readings: se
         table.columns, key=lambda name: (not is_about_time(name), "utc" not in heading_words(name).split())
     )
     first = {name: table.cell(name, row) for name in [*named, *others] if name not in taken}
-    likely = [name for name in first if name in named or _TIME_WORDS.search(heading_words(name))]
+    likely = [name for name in first if name in named or says(name, "@time")]
     dated = [
         name
         for name, cell in first.items()
@@ -118,11 +113,7 @@ def _dates_and_clocks(table: Table, row: int, chosen: list[Column], readings: se
         if not (clock or "hour" in parts) or not all(map(_is_midnight, clocks.values)):
             return TimeCells(dated[:1], days, clocks, reading)
         used = dated[:1]
-    elif (
-        (clock or "hour" in parts)
-        and "year" in parts
-        and ({"month", "day"} <= parts.keys() or "day of year" in parts)
-    ):
+    elif (clock or "hour" in parts) and "year" in parts and ("day" in parts or "day_of_year" in parts):
         days, used = _days_of_parts(table, parts)
     elif likely:  # a time that cannot be read is refused with its line
         return TimeCells(likely[:1], *split_stamps(table.blocks(likely[0])))
@@ -132,18 +123,14 @@ def _dates_and_clocks(table: Table, row: int, chosen: list[Column], readings: se
             "Add a column `time`, written as 2024-05-31 14:30"
         )
     if clock:
-        clocks = table.coded(clock).map(
-            lambda cell: ":".join(dots.groups()) if (dots := _DOTTED_CLOCK.fullmatch(cell)) else cell
-        )
-        return TimeCells([*used, clock], days, clocks)
+        return TimeCells([*used, clock], days, table.coded(clock).map(partial(_DOTTED_CLOCK.sub, r"\1:\2")))
     return TimeCells(
         [*used, parts["hour"]], days, _clocks_of_parts(table, parts["hour"], parts.get("minute"))
     )
 
 
 def _which_clock(heading: str) -> str | None:
-    named = _WHICH_CLOCK.search(heading_words(heading))
-    return None if not named else "utc" if named[1] else "local"
+    return "utc" if says(heading, "utc", "gmt") else "local" if says(heading, "lst", "local") else None
 
 
 def _is_midnight(clock: str) -> bool:
@@ -157,23 +144,19 @@ def _parts(table: Table, first: dict[str, str], named: list[str]) -> dict[str, s
     """The columns that count years, hours and so on. Any other that the user named counts hours."""
     counted = [name for name in table.columns if _whole(first.get(name, ""))]
     parts: dict[str, str] = {}
-    for part, (words, highest) in _PARTS.items():
-        fitting = (
-            name
-            for name in counted
-            if re.fullmatch(f"((utc|gmt|lst|local) )?({words}){_ZONE_WORDS}", heading_words(name))
-            and int(_whole(first[name])) <= highest
+    for part, name in product(_PARTS, counted):
+        digits = _whole(first[name])
+        # MM is the month after a year, and the minute after an hour.
+        follows_hour = "hour" in parts and table.position(name) == table.position(parts["hour"]) + 1
+        in_place = {"year": len(digits) == 4, "month": "year" in parts, "day": "month" in parts}
+        fits = (follows_hour or len(name) > 3) if part == "minute" else in_place.get(part, True)
+        if (
+            fits
+            and int(digits) <= _PARTS[part]["highest"]
             and name not in parts.values()
-            and (part != "year" or len(_whole(first[name])) == 4)
-            and (part not in ("month", "day") or ("year", "month")[part == "day"] in parts)
-            and (
-                part != "minute"
-                or ("hour" in parts and table.position(name) == table.position(parts["hour"]) + 1)
-                or len(name) > 3
-            )
-        )
-        if name := next(fitting, None):
-            parts[part] = name
+            and _names_part(name, part)
+        ):
+            parts.setdefault(part, name)
     if own := [name for name in counted if name in named and name not in parts.values()]:
         parts["hour"] = own[0]
     return parts
@@ -191,7 +174,7 @@ def _days_of_parts(table: Table, parts: dict[str, str]) -> tuple[Coded, list[str
     }
     if "day" in parts:
         return numbers["year"].beside(numbers["month"], "-").beside(numbers["day"], "-"), [parts["day"]]
-    return numbers["year"].beside(numbers["day of year"], " ").map(_from_day_of_year), [parts["day of year"]]
+    return numbers["year"].beside(numbers["day_of_year"], " ").map(_from_day_of_year), [parts["day_of_year"]]
 
 
 def _from_day_of_year(text: str) -> str:

@@ -1,0 +1,174 @@
+"""A sheet of weather with its profile applied: which columns it has, and their numbers."""
+
+import re
+from dataclasses import replace
+from functools import cached_property, partial, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafwatch.base.errors import InputError
+from leafwatch.tables.cells import Coded
+from leafwatch.tables.sheets import MAX_COLUMNS, Row, Sheet, too_large
+from leafwatch.tables.table import find_name, table_under
+from leafwatch.tables.weather.headings import Column, recognise
+from leafwatch.tables.weather.preamble import Preamble
+from leafwatch.tables.weather.profile import Profile, find_profile
+from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.time_columns import is_about_time
+from leafwatch.tables.weather.units import UNITS, Values, read_unit
+from leafwatch.tables.weather.vocabulary import VOCABULARY, matching
+
+# Without these a replay is wrong, not just poorer.
+NEEDED = ("air_temp_c", "rh_pct", "leaf_wet_fraction", "rain_mm")
+_NUMBER_AND_MARK = re.compile(r"\s*([-+]?[\d.,]+)\s*([^\d\s%.,].*?)\s*")
+
+
+class WeatherTable:
+    """In a table of one value a row, each series counts as a column that is empty in the others' rows."""
+
+    def __init__(self, sheet: Sheet, other_sheets: list[Row], own: Profile | None, request: Request) -> None:
+        self.profile, self._header = find_profile(sheet, own)
+        self.request, self.preamble = request, Preamble(self._header.preamble)
+        self.stated_zone = self.preamble.zone() or Preamble(other_sheets).zone()
+        self.table = table_under(sheet, self._header.names, self._header.first_data_row, request.notes)
+        self._units_in_cells: dict[str, str] = {}
+        # The columns that hold no quantity: the time, and what the user or the profile ignores.
+        meanings = self._given(self.table.columns) + [self._listed(name) for name in self.table.columns]
+        firsts = {each.name: each for each in reversed(meanings) if each}
+        self.roles = [each for each in reversed(firsts.values()) if each.quantity not in UNITS]
+        self._value = next((each.name for each in self.roles if each.quantity == "value"), "")
+        self.series = self._series() if self._value else None
+        self.names = self.series.values if self.series else self.table.columns
+        self.given = [each for each in self._given(self.names) if each.quantity in UNITS or self.series]
+        self.found = [column for column in map(self._recognise, self.names) if column]
+        self.settled: list[Column] = []  # those that have been read, each with its unit
+
+    def has(self, name: str) -> bool:
+        return bool(_find(name, self.names) or _find(name, self.table.columns))
+
+    def unit_cell(self, name: str) -> str:
+        return self._cell_above(self._header.units, name)
+
+    def rows_of(self, column: Column) -> NDArray[np.bool_]:
+        """A series has rows without a value, which say that its sensor was unavailable."""
+        if self.series:
+            return np.where(self.series.codes == self.names.index(column.name), self._is_kept, False)
+        return ~np.isnan(self.numbers(column))
+
+    def numbers(self, column: Column, is_lenient: bool = False) -> Values:
+        """As the file has them, with NaN for a failed reading."""
+        if self.series:
+            numbers = np.where(self.rows_of(column), self._values, np.nan)
+        else:
+            # A logger writes words such as OVER for a failed reading; in a typed file a word is a mistake.
+            is_lenient |= self.profile.words_are_missing or (
+                column.rank > 0 and column.quantity not in NEEDED
+            )
+            numbers = self.table.numbers(column.name, partial(self._mend, column, is_lenient))
+            numbers[~self._is_kept] = np.nan
+        for code in VOCABULARY["errors"]["codes"]:
+            if code < 0 or column.quantity != "pressure_hpa":  # 9999 is a pressure in tenths of a hectopascal
+                numbers[numbers == code] = np.nan
+        if column.unit and column.unit.startswith("0.1mm"):
+            numbers[numbers == -1] = 0  # a trace
+        return numbers
+
+    @cached_property
+    def _values(self) -> Values:
+        return self.table.numbers(
+            self._value, partial(self._mend, Column(self._value, "leaf_wet_fraction"), True)
+        )
+
+    @cached_property
+    def _is_kept(self) -> NDArray[np.bool_]:
+        is_kept = np.ones(len(self.table), bool)
+        for heading, kinds in self.profile.rows.items():
+            cells = self.table.coded(name) if (name := _find(heading, self.table.columns)) else Coded.of([""])
+            if (is_listed := np.isin(cells.values, kinds)).any():
+                is_kept &= is_listed[cells.codes]
+            else:
+                self.request.notes.append(
+                    f'No row has {kinds[0] if kinds else "a kind"} as "{heading}", so all are read.'
+                )
+        return is_kept
+
+    def _mend(self, column: Column, is_lenient: bool, cell: str) -> str:
+        """The number that a cell stands for, if it is none itself; nothing if it is missing."""
+        words: dict[str, str] = VOCABULARY["cells"]["any"] | VOCABULARY["cells"].get(column.quantity, {})
+        if cell.strip().lower() in words:
+            return words[cell.strip().lower()]
+        if marked := _NUMBER_AND_MARK.fullmatch(cell):
+            if marked[2] == self._unit_in_cells(column.name):
+                return marked[1]
+            if len(marked[2].strip("()[]")) <= 2:
+                # Rain that is left out could hide an infection.
+                is_used = column.quantity == "rain_mm"
+                fate = "are used all the same" if is_used else "count as missing"
+                self.request.notes.append(f'Values of "{column.name}" that are flagged "{marked[2]}" {fate}.')
+                return marked[1] if is_used else ""
+        return "" if is_lenient else cell
+
+    def _unit_in_cells(self, name: str) -> str:
+        """Pages that are copied from a browser have "55.0 °F" in each cell."""
+        if name not in self._units_in_cells:
+            written = map(_NUMBER_AND_MARK.fullmatch, next(self.table.blocks(name)).values[:5])
+            units = (each[2] for each in written if each and read_unit(each[2]) and len(each[2]) > 1)
+            self._units_in_cells[name] = next(units, "")
+        return self._units_in_cells[name]
+
+    def _series(self) -> Coded:
+        parts = [self.table.coded(each.name) for each in self.roles if each.quantity == "name"]
+        if not parts:
+            raise InputError(
+                f'{self.table.place}: give the column that names each value, as --column "NAME=name"'
+            )
+        series = reduce(lambda left, right: left.beside(right, " "), parts).map(
+            lambda name: " ".join(name.split())
+        )
+        if len(series.values) > MAX_COLUMNS:
+            raise too_large(self.table.place)
+        return series
+
+    def _given(self, names: list[str]) -> list[Column]:
+        found = ((each, _find(each.name, names)) for each in self.request.columns)
+        return [replace(each, name=name, heading=name) for each, name in found if name]
+
+    def _listed(self, name: str) -> Column | None:
+        listed = (each for each in enumerate(self.profile.columns) if matching(each[1].name, [name]))
+        for at, column in listed:
+            return replace(column, name=name, heading=name, rank=1 + at / 100, is_given=False)
+        return None
+
+    def _recognise(self, name: str) -> Column | None:
+        heading = name
+        for pattern in map(re.compile, [*self.profile.remove, *VOCABULARY["headings"]["remove"]]):
+            heading = re.sub(pattern.pattern, "", heading, flags=re.IGNORECASE)
+        if self.series:
+            return recognise(name, heading)
+        legend = "" if is_about_time(name) else self.preamble.legend(name)
+        column = recognise(name, legend) if legend else None
+        if listed := self._listed(name):
+            stated = column.unit if column and column.quantity == listed.quantity else None
+            return replace(listed, unit=stated or listed.unit) if listed.quantity in UNITS else None
+        if self.profile.only_listed:
+            return None
+        in_legend = next(filter(read_unit, re.split(r"[(\[,\])]", legend)), "")
+        unit = self.unit_cell(name) or in_legend or self._unit_in_cells(name)
+        # A statistic follows what it is of, and a group such as "Soil" comes before it.
+        said = self._cell_above(self._header.qualifiers, name)
+        heading = f"{heading} ({said})" if self.profile.heading_rows else f"{said} {heading}"
+        column = column or recognise(name, heading, unit)
+        return column.in_unit(self.preamble.unit(column.quantity)) if column and not column.unit else column
+
+    def _cell_above(self, row: list[str], name: str) -> str:
+        at = self.table.position(name)
+        return row[at].strip() if at < len(row) else ""
+
+
+def _find(name: str, names: list[str]) -> str | None:
+    """A long heading may be named by how it starts, as in "Temp" for "Temp, °C (LGR S/N: 21076832)"."""
+    if found := find_name(name, names):
+        return found
+    fitting = [each for each in names if each.casefold().startswith(name.casefold())] or matching(name, names)
+    return fitting[0] if len(fitting) == 1 else None
