@@ -30,7 +30,7 @@ __all__ = ["LeafwatchError", "ReplayResult", "WeatherRecord", "classify", "predi
 
 Zone = str | tzinfo | None
 # {"Temp": "air_temp_c:F"}, or each as `--column` takes it.
-ColumnNames = Mapping[str, str] | Sequence[str | Column]
+ColumnNames = Mapping[str, str] | Sequence[str | Column | Path]
 
 
 Rows = list[dict[str, Any]]

@@ -20,7 +20,6 @@ _SCALED = re.compile(r"(0\.0?1|10(?=deg|%)|)(.*)", re.DOTALL)  # as in "0.1 mm"
 _COMPARISONS = {">=": np.greater_equal, "<=": np.less_equal, ">": np.greater, "<": np.less}
 
 UNITS: dict[str, dict[str, dict[str, Any]]] = _TABLES["quantities"]
-UNITS["leaf_temp_c"] = UNITS["dew_point_c"] = UNITS["air_temp_c"]
 # Where a leaf sensor's raw reading turns wet, unless --column gives another threshold.
 WET_FROM = {unit: how["wet"] for unit, how in UNITS["leaf_wet_fraction"].items() if "wet" in how}
 WET_FROM["%"] = ">=50"
