@@ -167,6 +167,7 @@ def test_a_logged_series_keeps_its_gaps_and_its_rain(write):
             "DATE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyPrecipitation,x",
             ["HourlyPrecipitation=rain_mm:mm"],
         ),
+        ("Date,Kind,Hourly Dry Bulb Temperature,Hourly Precipitation,x\n-,-,-,-,-", []),
         ("valid,station,tmpc,p01m,x", []),
         ("time,kind,Temp (C),Hourly rain (mm),Daily rain (mm)", []),
     ],
@@ -183,6 +184,14 @@ def test_a_special_reports_rain_is_part_of_the_next_hourly_one(write, header, co
 def test_rows_of_one_time_fill_each_others_cells(write):
     record = read_weather(write("time,air_temp_c,rh_pct", *(f"{at(n)},12,\n{at(n)},,90" for n in range(3))))
     assert (series(record, "air_temp_c"), series(record, "rh_pct")) == ([12] * 3, [90] * 3)
+
+
+def test_a_series_is_one_however_its_name_is_typed(write):
+    names = ["Humidity", "humidity", "HUMIDITY.", " Ｈumidity"]
+    record = read_weather(
+        write("time,variable,value", *(f"{at(n)},{name},90" for n, name in enumerate(names)))
+    )
+    assert series(record, "rh_pct") == [90] * 4
 
 
 @pytest.mark.parametrize("flag", ["s", "*", " E", " (V)"])

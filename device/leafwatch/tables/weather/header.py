@@ -128,7 +128,7 @@ def _joined(upper: list[str], lower: Row) -> list[str]:
     for top, bottom in zip_longest(upper, lower, fillvalue=""):
         is_statistic = bottom.strip().lower() in (*WORDS["statistics"], "min", "minimum")
         group = top.strip() or (group if is_statistic else "")
-        names.append(f"{group} {bottom}".strip())
+        names.append(group if numbers.is_missing(bottom) else f"{group} {bottom}".strip())
     return names
 
 

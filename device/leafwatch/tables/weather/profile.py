@@ -62,8 +62,9 @@ def find_profile(sheet: Sheet, own: Profile | None) -> tuple[Profile, Header]:
             if _shows(header, shipped["signs"]) and "heading_rows" not in changes:
                 # The tests check these, since checking takes as long as reading a small file.
                 zone = read_zone(shipped["timezone"]) if "timezone" in shipped else None
-                parsed: dict[str, Any] = {"timezone": zone, "columns": _parse_columns(shipped.get("columns", {}))}
-                return Profile.model_construct(**shipped | parsed | changes), header
+                columns = _parse_columns(shipped.get("columns", {}))
+                keys: dict[str, Any] = {**shipped, "timezone": zone, "columns": columns, **changes}
+                return Profile.model_construct(**keys), header
     if own and own.heading_rows:
         found = header_at(sheet, max(found.first_data_row - len(own.heading_rows), 0), own.heading_rows)
     return Profile.model_construct(**changes), found

@@ -18,9 +18,9 @@ _LEAST_EARLY_FALLS = 5
 
 def why_useless(column: Column, amounts: Values, start_s: Seconds, on_change: bool) -> str | None:
     """Why a column cannot give the rain of each hour, if it cannot."""
-    if not column.rank or not amounts.any():
+    if not column.rank:
         return None
-    span_h = hours_in(column.heading) if column.rain_form == "amount" else None
+    span_h = hours_in(column.heading) if column.rain_form == "amount" and amounts.any() else None
     if span_h and (
         len(start_s) < 2 or np.percentile(np.diff(start_s), 10) <= 0.9 * span_h * HOUR_S or span_h > 3
     ):
@@ -29,7 +29,7 @@ def why_useless(column: Column, amounts: Values, start_s: Seconds, on_change: bo
         return None
     changes_s = np.diff(start_s[1:][np.diff(amounts) != 0])
     changes_daily = len(changes_s) and np.mean(changes_s % DAY_S == 0) > 0.9
-    is_daily = changes_daily or (len(start_s) > 1 and np.median(np.diff(start_s)) >= DAY_S - HOUR_S)
+    is_daily = changes_daily or len(start_s) < 2 or (np.median(np.diff(start_s)) >= DAY_S - HOUR_S)
     return "holds one sum a day" if is_daily else None
 
 

@@ -28,15 +28,19 @@ def says(text: str, *phrases: str) -> bool:
 
 def matching(pattern: str, headings: Iterable[str]) -> list[str]:
     """The headings that fit a profile's spelling of one, in which * and ? are wildcards."""
-    pattern = plain_name(pattern)
+    pattern = _squeezed(pattern)
     if "*" in pattern or "?" in pattern:
-        return [each for each in headings if fnmatchcase(plain_name(each), pattern.replace("[", "[[]"))]
-    return [each for each in headings if plain_name(each) == pattern]
+        return [each for each in headings if fnmatchcase(_squeezed(each), pattern.replace("[", "[[]"))]
+    return [each for each in headings if _squeezed(each) == pattern]
+
+
+def plain_name(heading: str) -> str:
+    return "_".join(heading.lower().split())
 
 
 @lru_cache(maxsize=4096)
-def plain_name(heading: str) -> str:
-    return "_".join(heading.lower().lstrip("# ").split())
+def _squeezed(heading: str) -> str:
+    return plain_name(heading).replace("_", "").lstrip("#")
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """A sheet of weather with its profile applied: which columns it has, and their numbers."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 
@@ -123,9 +124,13 @@ class WeatherTable:
             raise InputError(
                 f'{self.table.place}: give the column that names each value, as --column "NAME=name"'
             )
-        series = reduce(lambda left, right: left.beside(right, " "), parts).map(
-            lambda name: " ".join(name.split())
-        )
+        spellings: dict[str, str] = {}  # a name that is typed in several ways keeps its first
+
+        def as_first_typed(name: str) -> str:
+            name = " ".join(unicodedata.normalize("NFKC", name).split())
+            return spellings.setdefault(name.casefold().replace(".", ""), name)
+
+        series = reduce(lambda left, right: left.beside(right, " "), parts).map(as_first_typed)
         if len(series.values) > MAX_COLUMNS:
             raise too_large(self.table.place)
         return series
