@@ -13,7 +13,6 @@ from typing import Literal, NamedTuple
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from leafwatch.records.scan import WHOLE_PHOTO, Box, overlap
-from leafwatch.records.verdict import DISEASED
 
 STRONG_CONFIDENCE = 0.95
 _REPEAT_WITHIN_PHOTOS = 10
@@ -156,13 +155,17 @@ class Memory(_Stored):
         spot = self._match(sight)
         return spot is not None and spot.state == "dismissed" and sight.level < _grown(spot)
 
-    def dismiss(self, box: Box, label: str = DISEASED) -> None:
-        """The grower's "not a disease", for a report with that box and label."""
-        self.outbreaks.pop(label, None)
-        for spot in self.spots:
-            if spot.shown_box == tuple(box):
-                spot.state, spot.told_at = "dismissed", None
-                spot.usual = max(spot.usual or 0, *spot.levels)
+    def answer(self, label: str, box: Box, is_disease: bool) -> None:
+        """What the grower says of a spot. It may be said again, and the other way round."""
+        spots = [each for each in self.spots if each.shown_box == tuple(box)]
+        if not spots and tuple(box) != WHOLE_PHOTO:
+            spots = [each for each in self.spots if overlap(each.box, box)]
+        for spot in spots:
+            spot.state = "told" if is_disease else "dismissed"
+            if not is_disease:
+                spot.told_at, spot.usual = None, max(spot.usual or 0, *spot.levels)
+        if not is_disease:
+            self.outbreaks.pop(label, None)
 
     def _news(self, spot: Spot) -> str | None:
         age = self.hours - spot.first_seen
