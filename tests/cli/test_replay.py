@@ -76,11 +76,13 @@ def test_people_get_alerts_and_a_summary(leafwatch, night):
     assert "no model covers powdery mildew" in result.stderr
 
 
-@pytest.mark.parametrize(("setting", "is_wet"), [("field", False), ("greenhouse", True)])
+@pytest.mark.parametrize(("setting", "is_wet"), [("field", [True] * 3), ("greenhouse", [False, True, False])])
 def test_estimated_wetness_follows_the_setting(lines, tmp_path, setting, is_wet):
-    path = write(tmp_path / "humid.csv", timed(dry(3, rh_pct=87)))
+    path = write(tmp_path / "humid.csv", timed(dry(3, rh_pct=92)))
     hours = lines(path, "--estimate-wetness", "--setting", setting, of="hour")
-    assert [(hour["wet"], hour["wetness_source"]) for hour in hours] == [(is_wet, "estimated")] * 3
+    assert [(hour["wet"], hour["wetness_source"]) for hour in hours] == [
+        (each, "estimated") for each in is_wet
+    ]
     by_model = lines(
         path, "--estimate-wetness", "--wetness-model", "wetness", "--setting", setting, of="hour"
     )

@@ -299,3 +299,11 @@ def test_bspcast_risk(temp_c, hours, risk):
 )
 def test_three_days_risk_calls_for_a_spray_against_brown_spot(hours, grades):
     assert Run("pear-brown-spot", hours, NOON.replace(hour=9)).grades == grades
+
+
+def test_the_spores_that_wait_are_unknown_in_winter_and_none_in_summer():
+    def waiting(month):
+        hours = [hour for hour in changins(2024) if hour.start.month < month]
+        return Run("apple-scab", hours, None, CHANGINS).watch.spores_waiting()
+
+    assert (waiting(2), 0 < waiting(4) < 1, waiting(7)) == (None, True, 0)

@@ -75,10 +75,18 @@ def test_favourable_hours_call_for_scouting_once_a_week_and_are_never_high():
     )
 
 
-def test_a_gap_hides_no_infection_by_a_model_that_only_calls_for_scouting():
-    block = Block(Site("n1", None, timezone.utc, "greenhouse", [DiseaseSettings(model="tomato-leaf-mould")]))
-    block.step_all(timed(air(5, 70) + [Hour(NOON)] * 60 + air(5, 70)))
-    assert not block.faults()
+@pytest.mark.parametrize(
+    ("model", "sensor", "may_hide"),
+    [
+        ("tomato-leaf-mould", {}, False),
+        ("grey-mould", {}, False),
+        ("grey-mould", {"leaf_wet_fraction": 0}, True),
+    ],
+)
+def test_a_gap_hides_only_what_the_model_could_have_found(model, sensor, may_hide):
+    block = Block(Site("n1", None, timezone.utc, "greenhouse", [DiseaseSettings(model=model)]))
+    block.step_all(timed(air(5, 70, **sensor) + [Hour(NOON)] * 40 + air(5, 70, **sensor)))
+    assert bool(block.faults()) == may_hide
 
 
 @pytest.mark.parametrize("model", ["rice-blast", "cucurbit-powdery-mildew", "tomato-powdery-mildew"])

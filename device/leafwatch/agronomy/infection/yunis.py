@@ -4,6 +4,7 @@ There, a single wetting infects only in a block with a wetness sensor, and a wee
 for scouting. In the field, each wetting is judged by Magarey's curve.
 """
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -38,7 +39,7 @@ class YunisMachine(Machine):
         self._humid_week = FavourableHoursMachine(parameters.humid_week)
         self._wet, self._mild = WeekCount(), WeekCount()
         self._outbreak: InfectionPeriod | None = None
-        self._is_outbreak = False
+        self._is_outbreak = self._has_sensor = False
 
     def lose_cover(self) -> None:
         self._wetting.lose_cover()
@@ -49,7 +50,9 @@ class YunisMachine(Machine):
         self._wet.add(bool(hour.wet))
         self._mild.add(is_mild and not _NIGHT_UNTIL <= hour.start.astimezone(self._zone).hour < _NIGHT_FROM)
         self._is_outbreak = self._outbreak_share() > 1
-        is_guessed = hour.wet and hour.wetness_source == "estimated" and hour.leaf_wet_fraction is None
+        if hour.wetness_source != "unknown":
+            self._has_sensor = hour.wetness_source == "measured" or hour.leaf_wet_fraction is not None
+        is_guessed = hour.wet and not self._has_sensor
         event = self._step_wetting(hour.judged(True, False, "estimated") if is_guessed else hour)
         # The weekly rules wait, so that a wetting stays the latest infection for as long as it can grow.
         is_free = event is None and self._wetting.level() != "high"
@@ -57,7 +60,7 @@ class YunisMachine(Machine):
         self._humid_week.count(hour)
         if is_free and self._is_outbreak and not is_told:
             self._outbreak = InfectionPeriod(now - WEEK, now, now, "moderate", "spray-due")
-            return self.infect(self._outbreak)
+            return replace(self.infect(self._outbreak), headline=Reason("outbreak-weather"))
         if is_free and not is_told and (event := self._humid_week.call_for_scouting(now)):
             self.infection = event.infection
         return event

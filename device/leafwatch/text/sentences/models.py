@@ -15,7 +15,8 @@ SENTENCES: Sentences = {
     "infection-by-tomorrow": "infection by tomorrow if this weather lasts.",
     "infection-if-wet": "infection at about {time:clock} {time:on_day} if the leaves stay wet.",
     "infection-if-humid": "infection within hours if the air stays this humid.",
-    "time-to-scout": "the last week has favoured it, so look for it now.",
+    "time-to-scout": "it is time to look for it.",
+    "outbreak-weather": "the last week's climate leads to outbreaks.",
     "infection-if-flowers-wet": "infection if open flowers get wet {until:before}.",
     "infection-not-ruled-out": "infection cannot be ruled out {day:on_day}.",
     "some-infection-possible": "some infection is possible {day:on_day}.",
@@ -113,8 +114,8 @@ SENTENCES: Sentences = {
     ),
     "blight-weather-was": "There was blight weather {day:on_day}, which calls for a week of cover.",
     "favourable-hours": (
-        "In the last week {count} hour favoured it, and {scout_from_h} call for a look at the crop.",
-        "In the last week {count} hours favoured it, and {scout_from_h} call for a look at the crop.",
+        "In the last week {count} hour favoured it; scouting pays from {scout_from_h}.",
+        "In the last week {count} hours favoured it; scouting pays from {scout_from_h}.",
     ),
     "yunis-week": (
         "In the last week the leaves were wet for {wet_h} a day, and the nights were mild for {mild_h}. "
