@@ -13,7 +13,9 @@ from leafwatch.base.model_paths import version_of
 from leafwatch.base.quantities import Units
 from leafwatch.base.settings import Cultivation
 from leafwatch.records.alert import Alert, Risk
-from leafwatch.records.verdict import DISEASED, Verdict
+from leafwatch.records.scan import WHOLE_PHOTO
+from leafwatch.records.verdict import Verdict
+from leafwatch.vision.memory import Memory, Report
 
 if TYPE_CHECKING:
     from leafwatch.agronomy.wetness import Estimator
@@ -33,6 +35,18 @@ class Judged(NamedTuple):
     model: str
     taken_at: datetime | None
     thumbnail: bytes | None
+    reports: Sequence[Report] = ()
+    memory: Memory | None = None
+    is_frozen: bool = False
+
+
+class Turn(NamedTuple):
+    """A photo's place among its camera's. A folder's photo goes by its own time, if it has one."""
+
+    memory: Memory
+    time: datetime
+    has_clock: bool
+    is_live: bool
 
 
 def load(model: str, threads: int, providers: Sequence[str]) -> None:
@@ -47,20 +61,30 @@ def judge(
     scan: "ScanSettings",
     zone: tzinfo,
     with_thumbnail: bool,
+    turn: Turn | None = None,
 ) -> Judged:
     from leafwatch.vision.decode import Decoder, UnreadableError, read_photo, shrunk_jpeg, taken_at
+    from leafwatch.vision.watch import Seen, watch
 
     classifier = _classifier(model, threads, providers)
     try:
         decoder = Decoder(read_photo(photo) if isinstance(photo, Path) else photo)
     except UnreadableError as error:
         return Judged(Verdict(status="unreadable", cause=error.reason), classifier.manifest.name, None, None)
-    verdict = classifier.judge(decoder, scan)
-    wants_thumbnail = (
-        verdict.symptoms or verdict.label == DISEASED or (with_thumbnail and verdict.status != "unreadable")
+    if turn is None:
+        seen = Seen(classifier.judge(decoder, scan), [])
+    else:
+        own_time = None if turn.is_live else taken_at(decoder, zone)
+        time, has_clock = own_time or turn.time, turn.has_clock or own_time is not None
+        seen = watch(turn.memory, classifier, decoder, scan, time, has_clock=has_clock, is_fixed=turn.is_live)
+    thumbnail = None
+    if seen.reports or (with_thumbnail and seen.verdict.status != "unreadable"):
+        boxes = [each.box for each in seen.reports if each.box != WHOLE_PHOTO]
+        thumbnail = shrunk_jpeg(decoder, THUMBNAIL_PX, boxes)
+    name, memory = classifier.manifest.name, turn.memory if turn else None
+    return Judged(
+        seen.verdict, name, taken_at(decoder, zone), thumbnail, seen.reports, memory, seen.is_frozen
     )
-    thumbnail = shrunk_jpeg(decoder, THUMBNAIL_PX) if wants_thumbnail else None
-    return Judged(verdict, classifier.manifest.name, taken_at(decoder, zone), thumbnail)
 
 
 def shrink(photo: Path, longest_side: int) -> bytes:

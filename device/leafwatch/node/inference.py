@@ -13,7 +13,7 @@ from leafwatch.config.root import Config
 from leafwatch.inference.prediction.form import check_scouted_severity
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.node import child
-from leafwatch.node.child import Judged
+from leafwatch.node.child import Judged, Turn
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.hour import Hour
 from leafwatch.sources.cameras.settings import CameraSettings
@@ -34,10 +34,16 @@ class Inference:
         work = partial(child.load, *self._leaf_model(camera))
         self.child.call(work, LOAD_DEADLINE_S, "loading the leaf model")
 
-    def judge(self, camera: CameraSettings, photo: bytes | Path, with_thumbnail: bool = False) -> Judged:
-        """A photo that shows symptoms always comes with a thumbnail. A path spares copies of a large one."""
+    def judge(
+        self,
+        camera: CameraSettings,
+        photo: bytes | Path,
+        with_thumbnail: bool = False,
+        turn: Turn | None = None,
+    ) -> Judged:
+        """A photo with reports always comes with a thumbnail. A path spares copies of a large one."""
         zone = self._config.zone
-        work = partial(child.judge, *self._leaf_model(camera), photo, camera.scan, zone, with_thumbnail)
+        work = partial(child.judge, *self._leaf_model(camera), photo, camera.scan, zone, with_thumbnail, turn)
         judged = self.child.call(work, DEADLINE_S, "judging a photo")
         return judged._replace(verdict=judged.verdict.worded(self._config.words.say))
 

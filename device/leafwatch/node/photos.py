@@ -3,8 +3,9 @@
 import logging
 from base64 import b64encode
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -13,29 +14,32 @@ from leafwatch.base.errors import DeviceError, LeafwatchError
 from leafwatch.base.job import Health
 from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
-from leafwatch.node.child import Judged
+from leafwatch.base.times import parse_time
+from leafwatch.node.cases import CASES, as_answered, open_case, suspects_in, teach
+from leafwatch.node.child import Judged, Turn
 from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert, record_id
+from leafwatch.records.hour import HOUR
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
-from leafwatch.records.scan import Box
 from leafwatch.records.verdict import DISEASED, Verdict
 from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES
 from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
-from leafwatch.store.history import recent_infections
 from leafwatch.store.photos import Shelf, archive_name
 from leafwatch.vision.camera_checks import RECENT_PHOTOS, could_judge, framing, photo_problem, why_unjudged
-from leafwatch.vision.spots import Spots
-from leafwatch.vision.symptoms import Infection, Outbreak, Symptoms, probable_cause, symptom_alert
+from leafwatch.vision.memory import Memory, Outbreak
+from leafwatch.vision.suspects import Suspect
+from leafwatch.vision.symptoms import symptom_alert
 
 # A dark morning or a fogged lens passes by itself.
 POOR_PHOTOS_PATIENCE = timedelta(hours=3)
 LONGEST_PAUSE_S = 6 * 3600
 
-SYMPTOMS = StateKey[Symptoms]("camera/{}/symptoms", TypeAdapter(Symptoms), Symptoms)
-SPOTS = StateKey[Spots]("camera/{}/spots", TypeAdapter(Spots), Spots)
+MEMORY = StateKey[Memory]("camera/{}/memory", TypeAdapter(Memory), Memory)
+# What releases up to 0.3.0 knew of a camera's outbreaks.
+_OLD_MEMORY = StateKey[dict[str, Any]]("camera/{}/symptoms", TypeAdapter(dict[str, Any]), dict)
 # How the ids of every folder camera's photos have begun, so that a new name does not make them new.
 _ID_PREFIXES = StateKey[set[str]]("photo-id-prefixes", TypeAdapter(set[str]), set)
 
@@ -75,7 +79,7 @@ class CameraJudge:
 
     def are_symptoms_due(self) -> bool:
         now = self._node.timeline.now()
-        return any(infection.is_due(now) for infection in self._infections())
+        return any(each.due_from for each in self._suspects(now))
 
     def take(self, new: NewPhoto) -> None:
         camera, node = self._camera, self._node
@@ -92,16 +96,7 @@ class CameraJudge:
             raise
         self._waiting.pop(new.key, None)
         verdict = judged.verdict
-        symptoms, spots = node.store.get(SYMPTOMS.of(camera.name)), node.store.get(SPOTS.of(camera.name))
-        new_spots: list[Box] = []
-        # A folder's photos may be of any plant, but a live camera sees the same leaves again.
-        is_fixed = verdict.aim is not None and not self._is_folder
-        if is_fixed:
-            new_spots = spots.see(now, verdict.leaves, node.timeline.is_trusted) if verdict.label else []
-            confirmed = {DISEASED: Outbreak(start=now, last_seen=now)} if new_spots else {}
-        else:
-            confirmed = {label: symptoms.outbreaks[label] for label in symptoms.see(now, verdict.symptoms)}
-        shelf: Shelf = "evidence" if confirmed else "symptoms" if verdict.symptoms else "routine"
+        shelf: Shelf = "evidence" if judged.reports else "symptoms" if verdict.symptoms else "routine"
         is_worth_keeping = verdict.status != "unreadable" or not self._is_folder
         is_kept = is_worth_keeping and node.photos.save(name, new.photo, shelf)
         taken_at = judged.taken_at if self._is_folder else None
@@ -118,19 +113,20 @@ class CameraJudge:
             **dict(verdict),
         )
         log.info("Camera %s: %r is %s", camera.name, photo.file, photo.in_a_word)
-        alerts = [self._alert(*each, new_spots, photo, judged.thumbnail) for each in confirmed.items()]
         with node.store.lock:
-            node.store.put(SYMPTOMS.of(camera.name), symptoms)
-            if is_fixed:
-                node.store.put(SPOTS.of(camera.name), spots)
-            node.journal.save(
-                [Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)], alerts
-            )
+            if judged.memory:
+                node.store.put(MEMORY.of(camera.name), judged.memory)
+            if judged.reports:
+                open_case(node, photo, judged.reports)
+            record = Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)
+            node.journal.save([record], self._alerts(photo, judged))
         self._show(photo, judged.thumbnail)
         is_waiting = any(
             node.clock.steady_s() < due_s + camera.every_s for due_s, _ in self._waiting.values()
         )
         problem = self._failure if is_waiting else photo_problem(camera.name, self._recent())
+        if judged.is_frozen:
+            problem = Reason("camera-frozen", camera=camera.name)
         patience = timedelta() if self._is_folder and not is_waiting else POOR_PHOTOS_PATIENCE
         node.faults.report(f"camera/{camera.name}/photos", problem, patience)
 
@@ -162,7 +158,23 @@ class CameraJudge:
             cause = Reason("photo-too-many-bytes", most=LARGEST_PHOTO_BYTES // 10**6)
             verdict = Verdict(status="unreadable", cause=cause).worded(self._node.config.words.say)
             return Judged(verdict, camera.model, None, None)
-        return self._node.inference.judge(camera, new.photo, self._shows_photos)
+        timeline = self._node.timeline
+        time = new.modified or timeline.now()
+        turn = Turn(self._memory(), time, timeline.is_trusted, is_live=not self._is_folder)
+        return self._node.inference.judge(camera, new.photo, self._shows_photos, turn)
+
+    def _memory(self) -> Memory:
+        """The camera's memory, which has learned the grower's answers since its last photo."""
+        store, name, now = self._node.store, self._camera.name, self._node.timeline.now()
+        with store.lock:
+            memory = store.get(MEMORY.of(name))
+            if memory.last_photo is None:  # an upgrade must not tell a standing outbreak again
+                for label, old in store.get(_OLD_MEMORY.of(name)).get("outbreaks", {}).items():
+                    ago_h = abs(now - parse_time(old["last_seen"])) / HOUR
+                    memory.outbreaks[label] = Outbreak(last_seen=-ago_h, is_told=old["alerted"])
+            teach(store, name, memory)
+            store.put(MEMORY.of(name), memory)
+        return memory
 
     def _put_off(self, new: NewPhoto, error: DeviceError) -> None:
         """The child hung, died or ran out of memory, which does not show that the photo is damaged.
@@ -174,49 +186,32 @@ class CameraJudge:
         _, pause_s = self._waiting.get(new.key, (0, camera.every_s / 4))
         pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
         self._waiting[new.key] = node.clock.steady_s() + pause_s, pause_s
-        self._failure = Reason("camera-photo-waits", camera=camera.name, file=new.name, error=str(error))
+        self._failure = Reason("camera-photo-waits", camera=camera.name, file=new.name, cause=error.reason)
         node.faults.report(f"camera/{camera.name}/photos", self._failure, POOR_PHOTOS_PATIENCE)
 
-    def _alert(
-        self,
-        label: str,
-        outbreak: Outbreak,
-        new_spots: list[Box],
-        photo: PhotoMessage,
-        thumbnail: bytes | None,
-    ) -> Alert:
-        evidence = {
-            "photo_id": photo.id,
-            "file": photo.file,
-            "kept_as": photo.kept_as,
-            "taken": photo.time.isoformat(),
-            "jpeg_base64": b64encode(thumbnail or b"").decode(),
-        }
-        cause = probable_cause(label, photo.time, self._infections())
-        confidence, config = photo.symptoms.get(label, photo.confidence or 0), self._node.config
-        return symptom_alert(
-            config.node.id,
-            photo.camera,
-            label,
-            confidence,
-            outbreak,
-            cause,
-            evidence,
-            config.zone,
-            new_spots,
-            photo.advice,
-        ).in_block(photo.block)
-
-    def _infections(self) -> list[Infection]:
-        store = self._node.store
+    def _alerts(self, photo: PhotoMessage, judged: Judged) -> list[Alert]:
+        """One for each label."""
+        config, reports = self._node.config, [each for each in judged.reports if each.is_alert]
         return [
-            each
-            for block in self._blocks
-            for each in recent_infections(store, block.site.diseases, block.name)
+            symptom_alert(
+                config.node.id,
+                self._node.timeline.now(),
+                photo,
+                [each for each in reports if each.label == label],
+                self._suspects(photo.time),
+                {"jpeg_base64": b64encode(judged.thumbnail or b"").decode()},
+                Reason("answer-on-page") if config.web else photo.next_step,
+            )
+            for label in dict.fromkeys(each.label for each in reports)
         ]
+
+    def _suspects(self, seen: datetime) -> list[Suspect]:
+        listed = [each for block in self._blocks for each in suspects_in(self._node, block.name, seen)]
+        return sorted(listed, key=lambda each: each.due_from is None)
 
     def _show(self, photo: PhotoMessage, thumbnail: bytes | None) -> None:
         status, name = self._node.status, self._camera.name
         with self._node.store.lock:
             thumbnails = {**status.current.thumbnails, **({name: thumbnail} if thumbnail else {})}
-            status.update(photos={**status.current.photos, name: photo}, thumbnails=thumbnails)
+            shown = as_answered(self._node.store.get(CASES), photo)
+            status.update(photos={**status.current.photos, name: shown}, thumbnails=thumbnails)

@@ -1,18 +1,13 @@
 """Stored alerts, verdicts and samples as values."""
 
 import json
-from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
-from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import Sample
 from leafwatch.store.blocks import names_of
 from leafwatch.store.store import Store
-from leafwatch.vision.symptoms import Infection
-
-_RECENT_ALERTS = 60  # of one disease: more than an incubation period brings
 
 
 def stored_alerts(store: Store, last: int | None = None) -> list[Alert]:
@@ -26,17 +21,6 @@ def last_alerts(store: Store, subject: str, block: str | None, count: int) -> li
         each for each in store.newest_first("alert", subjects=[subject]) if (each.block or "") in names
     )
     return [Alert.model_validate_json(record.payload) for record in islice(records, count)]
-
-
-def recent_infections(
-    store: Store, diseases: Sequence[DiseaseSettings], block: str | None
-) -> list[Infection]:
-    return [
-        Infection(alert, disease.symptom_labels, disease.incubation_days)
-        for disease in diseases
-        for alert in last_alerts(store, disease.name, block, _RECENT_ALERTS)
-        if alert.kind == "infection" and alert.level == "high"
-    ]
 
 
 def recent_statuses(store: Store, camera: str, count: int) -> list[str]:

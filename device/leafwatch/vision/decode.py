@@ -4,17 +4,18 @@ import io
 import math
 import stat
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageDraw, ImageOps, UnidentifiedImageError
 
 from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.base.reason import Reason
+from leafwatch.records.scan import Box
 
 Pixels = NDArray[np.uint8]
 
@@ -115,11 +116,16 @@ def decode(photo: bytes, shortest_side: float) -> tuple[Pixels, int]:
     return Decoder(photo).pixels(shortest_side)
 
 
-def shrunk_jpeg(photo: bytes | Decoder, longest_side: int) -> bytes:
+def shrunk_jpeg(photo: bytes | Decoder, longest_side: int, marked: Sequence[Box] = ()) -> bytes:
     """An upright copy without metadata, for alerts and pages. InputError if the photo is unreadable."""
     decoder = Decoder.of(photo)
     image = Image.fromarray(decoder.pixels(longest_side * min(decoder.size) / max(decoder.size))[0])
     image.thumbnail((longest_side, longest_side))
+    for box in marked:
+        left, top, across, down = np.multiply(box, image.size * 2).tolist()
+        ImageDraw.Draw(image).rectangle(
+            (left - 4, top - 4, left + across + 4, top + down + 4), None, "red", 2
+        )
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()

@@ -1,131 +1,99 @@
-"""When verdicts amount to a symptom alert: on one strong photo or two weaker ones, once per outbreak."""
+"""The alert that a camera's reports amount to, and the one that follows the grower's answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 
-from pydantic import AwareDatetime, BaseModel, JsonValue
+from pydantic import JsonValue
 
 from leafwatch.base.class_names import everyday_name
-from leafwatch.records.alert import Alert, record_id
-from leafwatch.records.scan import Box
+from leafwatch.base.reason import Reason
+from leafwatch.records.alert import Alert, Level, record_id
+from leafwatch.records.case import Answer
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.records.scan import WHOLE_PHOTO, Box
 from leafwatch.records.verdict import DISEASED
+from leafwatch.vision.memory import Report
+from leafwatch.vision.suspects import Suspect
 
-STRONG_CONFIDENCE = 0.95
-REPEAT_WITHIN_PHOTOS = 10
-OUTBREAK_ENDS_AFTER = timedelta(days=7)
 VALID_FOR = timedelta(days=3)
-
-
-@dataclass(frozen=True)
-class Infection:
-    """An infection period that was alerted, and when and how it would show."""
-
-    alert: Alert
-    symptom_labels: Sequence[str]
-    incubation_days: tuple[float, float]
-
-    def is_due(self, time: datetime) -> bool:
-        shortest, longest = self.incubation_days
-        return shortest <= (time - self.alert.time) / timedelta(days=1) <= longest
-
-
-class Outbreak(BaseModel):
-    start: AwareDatetime
-    last_seen: AwareDatetime
-    photos_since: int = 0
-    alerted: bool = False
-
-
-class Symptoms(BaseModel):
-    """One camera's outbreaks by label. Stored with each verdict, so evidence adds up across restarts."""
-
-    outbreaks: dict[str, Outbreak] = {}
-
-    def see(self, now: datetime, symptoms: Mapping[str, float]) -> list[str]:
-        """Takes one photo's trusted findings, and returns the labels that now deserve an alert."""
-        for label, outbreak in list(self.outbreaks.items()):
-            outbreak.photos_since += 1
-            was_a_fluke = not outbreak.alerted and outbreak.photos_since > REPEAT_WITHIN_PHOTOS
-            if was_a_fluke or abs(now - outbreak.last_seen) > OUTBREAK_ENDS_AFTER:
-                del self.outbreaks[label]
-        confirmed = []
-        for label, confidence in symptoms.items():
-            is_repeat = label in self.outbreaks
-            outbreak = self.outbreaks.setdefault(label, Outbreak(start=now, last_seen=now))
-            outbreak.last_seen, outbreak.photos_since = now, 0
-            if not outbreak.alerted and (is_repeat or confidence >= STRONG_CONFIDENCE):
-                outbreak.alerted = True
-                confirmed.append(label)
-        return confirmed
-
-
-def probable_cause(label: str, seen: datetime, infections: Sequence[Infection]) -> Infection | None:
-    """The latest infection whose symptoms are due; of this disease, if the symptoms have a name."""
-    spelling = _letters(label)
-    causes = [
-        infection
-        for infection in infections
-        if infection.is_due(seen)
-        and (label == DISEASED or spelling in map(_letters, infection.symptom_labels))
-    ]
-    return max(causes, key=lambda infection: infection.alert.time, default=None)
+_PLACES = (
+    ("at-top-left", "at-top", "at-top-right"),
+    ("at-left", "at-centre", "at-right"),
+    ("at-bottom-left", "at-bottom", "at-bottom-right"),
+)
+_LEVELS: dict[Answer | None, Level] = {"dismissed": "none", "confirmed": "moderate", None: "high"}
 
 
 def symptom_alert(
     node_id: str,
-    camera: str,
-    label: str,
-    confidence: float,
-    outbreak: Outbreak,
-    cause: Infection | None,
-    evidence: Mapping[str, JsonValue],
-    zone: tzinfo,
-    new_spots: Sequence[Box] = (),
-    advice: str | None = None,
+    now: datetime,
+    photo: PhotoMessage,
+    reports: Sequence[Report],
+    suspects: Sequence[Suspect],
+    more_evidence: Mapping[str, JsonValue],
+    next_step: Reason | None,
 ) -> Alert:
-    """`new_spots` are where a fixed camera has not seen symptoms before."""
-    if new_spots:
-        places = " and ".join(list(dict.fromkeys(map(_place, new_spots)))[:3])
-        seen = f"new symptoms {places} of its picture"
+    """The `reports` are of one label, the worst first."""
+    label, camera = reports[0].label, photo.camera
+    boxes = [each.box for each in reports if each.box != WHOLE_PHOTO]
+    evidence: dict[str, JsonValue] = {
+        "camera": camera,
+        "confidence": reports[0].confidence,
+        "photo_id": photo.id,
+        "file": photo.file,
+        "kept_as": photo.kept_as,
+        "taken": photo.time.isoformat(),
+        **more_evidence,
+    }
+    if label != DISEASED:
+        reasons = [Reason("disease-seen", camera=camera, disease=everyday_name(label))]
+    elif boxes:
+        places = list(dict.fromkeys(map(_place, boxes)))[:3]
+        is_new = reports[0].kind == "new"
+        reasons = [Reason("symptoms-new" if is_new else "symptoms-growing", camera=camera, places=places)]
     else:
-        how_sure = (
-            f"{int(confidence * 100)} % sure" if confidence >= STRONG_CONFIDENCE else "on a second photo"
-        )
-        seen = f"{'symptoms of a disease' if label == DISEASED else everyday_name(label)} ({how_sure})"
-    message = f"Camera {camera} sees {seen}; go and look at the leaves."
-    evidence = {"camera": camera, "confidence": confidence, **evidence}
-    if new_spots:
-        evidence["new_spots"] = [list(box) for box in new_spots]
-    if cause:
-        infected = cause.alert.time.astimezone(zone)
-        period = f"the infection period of {infected.day} {infected:%B}"
-        if label == DISEASED:
-            message += f" Symptoms of {cause.alert.subject.replace('-', ' ')} are due now, from {period}."
-        else:
-            message += f" It probably stems from {period}."
-        evidence["infection_id"] = cause.alert.id
-    if advice:
-        message += f" {advice}"
+        reasons = [Reason("symptoms-seen", camera=camera)]
+    if boxes:
+        evidence["new_spots"] = [list(box) for box in boxes]
+    likeliest = next((each for each in suspects if label == DISEASED or each.is_called(label)), None)
+    if likeliest and (infection := likeliest.due_from):
+        code = "symptoms-due" if label == DISEASED else "symptoms-stem-from"
+        reasons.append(Reason(code, disease=likeliest.title, infected=infection.time))
+        evidence["infection_id"] = infection.id
     return Alert(
-        id=record_id(node_id, label, outbreak.start, "symptom", camera),
-        time=outbreak.last_seen,
+        # A folder's backlog may bring two alerts in one second.
+        id=record_id(node_id, label, now, "symptom", camera, photo.id[-8:]),
+        time=now,
         node=node_id,
         kind="symptom",
         subject=label,
         level="high",
-        message=message,
+        reasons=[*reasons, *([next_step] if next_step else [])],
         evidence=evidence,
-        valid_until=outbreak.last_seen + VALID_FOR,
+        valid_until=now + VALID_FOR,
+    ).in_block(photo.block)
+
+
+def answered_alert(alert: Alert, number: int, now: datetime, answer: Answer | None, disease: str) -> Alert:
+    """It takes the place of `alert`. With no `answer`, the last one was taken back, and the alarm returns."""
+    camera = str(alert.evidence["camera"])
+    if answer == "confirmed":
+        reason = Reason("symptoms-confirmed", camera=camera, disease=disease)
+    else:
+        reason = Reason("symptoms-dismissed" if answer else "symptoms-reopened", camera=camera)
+    evidence = {name: value for name, value in alert.evidence.items() if name != "jpeg_base64"}
+    return alert.model_copy(
+        update={
+            "id": f"{alert.id}/answer-{number}",
+            "time": now,
+            "level": _LEVELS[answer],
+            "reasons": [reason],
+            "evidence": evidence | {"answer": answer, "alert_id": alert.id},
+            "valid_until": now + VALID_FOR,
+        }
     )
 
 
-def _place(box: Box) -> str:
+def _place(box: Box) -> Reason:
     left, top, width, height = box
-    row = ("top", "", "bottom")[min(2, int(3 * (top + height / 2)))]
-    column = ("left", "", "right")[min(2, int(3 * (left + width / 2)))]
-    return f"at the {' '.join(filter(None, (row, column))) or 'centre'}"
-
-
-def _letters(label: str) -> str:
-    return "".join(filter(str.isalnum, label.casefold()))
+    return Reason(_PLACES[min(2, int(3 * (top + height / 2)))][min(2, int(3 * (left + width / 2)))])

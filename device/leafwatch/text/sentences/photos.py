@@ -76,10 +76,50 @@ SENTENCES: Sentences = {
         "Leave the leaf on the plant. Come so near that one or a few leaves fill the picture, "
         "with the marked side towards you and out of direct sun."
     ),
+    # Symptom alerts, questions and answers.
+    "symptoms-seen": 'The camera "{camera}" sees symptoms of a disease; go and look at the leaves.',
+    "disease-seen": 'The camera "{camera}" sees {disease:term}; go and look at the leaves.',
+    "symptoms-new": 'The camera "{camera}" sees new symptoms {places} of its picture; go and look at the leaves.',
+    "symptoms-growing": (
+        'The camera "{camera}" sees symptoms growing {places} of its picture; go and look at the leaves.'
+    ),
+    "at-top-left": "at the top left",
+    "at-top": "at the top",
+    "at-top-right": "at the top right",
+    "at-left": "at the left",
+    "at-centre": "at the centre",
+    "at-right": "at the right",
+    "at-bottom-left": "at the bottom left",
+    "at-bottom": "at the bottom",
+    "at-bottom-right": "at the bottom right",
+    "symptoms-due": "Symptoms of {disease:term} are due now, from the infection period of {infected:day}.",
+    "symptoms-stem-from": "It probably stems from the infection period of {infected:day}.",
+    "answer-on-page": "Then say on the node's page which disease it is, or that it is none.",
+    "ask-first-day": (
+        'The camera "{camera}" has seen marks on the leaves since its first day. Are they a disease? '
+        "It raises an alert for them only if they grow."
+    ),
+    "ask-doubt": 'The camera "{camera}" has been in doubt about a mark on a leaf for days. Is it a disease?',
+    "symptoms-confirmed": 'You confirmed that what the camera "{camera}" saw is {disease:term}.',
+    "symptoms-dismissed": 'You said that what the camera "{camera}" saw is not a disease.',
+    "symptoms-reopened": 'You took back your answer, so the symptoms that the camera "{camera}" saw stand again.',
+    "spots-dismissed": "You said that this is not a disease.",
+    "spots-passed-over": "The camera passes over these marks from now on, unless they grow.",
+    "symptoms-remain": 'The camera "{camera}" last saw it {time:on}.',
+    "suspect-due": "Due now, from the infection period of {infected:day}.",
+    "suspect-planned": "{disease:Term} is in the diary, and the plan takes it into account.",
+    "suspect-unplanned": (
+        "{disease:Term} is in the diary. This node does not forecast it, so its plan cannot time a spray. "
+        "Check how far it has spread, and ask your adviser about treatment."
+    ),
+    "model-may-name": (
+        "The model {model} knows {diseases:term}. It names one only if your photo is like those that it "
+        "learned from, and it often refuses leaves from the field."
+    ),
     # A camera's faults.
     "camera-would-miss": (
-        "Camera {camera} would miss a disease: it could not judge {unjudged} of its last {total} photos. "
-        "{cause} {cure}"
+        'The camera "{camera}" would miss a disease: it could not judge {unjudged} of its last {total} '
+        "photos. {cause} {cure}"
     ),
     "aim-at-crop": (
         "Aim it at leaves of the model's crop, or train a model on about 30 of its own photos a class, "
@@ -93,11 +133,15 @@ SENTENCES: Sentences = {
     "clean-lens": "Clean the lens, and check its focus and its daylight hours.",
     "save-whole-files": "Have it save whole JPEG or PNG files.",
     "camera-folder-silent": (
-        "No photo has reached camera {camera} for {days} days; check whatever fills its folder."
+        'No photo has reached the camera "{camera}" for {days} days; check whatever fills its folder.'
     ),
     "camera-photo-waits": (
-        "Camera {camera} could not judge the photo {file}: {error}. It will try again. "
+        'The camera "{camera}" could not judge the photo {file}, and will try again. {cause} '
         "If this goes on, free some memory, or remove that file."
+    ),
+    "camera-frozen": (
+        'The picture of the camera "{camera}" has not changed for hours, so it would miss a disease. '
+        "Restart the camera, and whatever fetches its photos."
     ),
     "camera-framing": (
         "Leaves near enough to judge fill {judged_pct} of the picture. "

@@ -11,6 +11,8 @@ from flask import Blueprint, Response, abort, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.node.cases import CASES, answer_case, as_answered, case_of
+from leafwatch.records.case import Case
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.web.context import context
@@ -33,7 +35,8 @@ class Shown(NamedTuple):
 
 
 def as_shown(record: Record) -> Shown:
-    photo = PhotoMessage.model_validate_json(record.payload).worded(context().words.say)
+    photo = as_answered(_cases(), PhotoMessage.model_validate_json(record.payload))
+    photo = photo.worded(context().words.say)
     labels = {leaf: file.parent.name for leaf, file in _labelled(photo).of(photo).items()}
     return Shown(photo, context().labels.file_of(photo) is not None, labels)
 
@@ -52,7 +55,7 @@ def gallery() -> str:
 
 @routes.route("/photo", methods=["GET", "POST"])
 def photo() -> ResponseReturnValue:
-    record = _asked_for("photo", "trial")
+    record = asked_for("photo", "trial")
     shown, is_tried = as_shown(record), record.kind == "trial"
     show = "tried" if is_tried else request.args.get("show", "all")
     manifest = _manifest(record, shown.photo)
@@ -69,6 +72,7 @@ def photo() -> ResponseReturnValue:
                 here = url_for(".photo", id=record.id, leaf=leaf.number, show=show, done="withdrawn")
                 return redirect(f"{here}#leaf", 303)
             _change(shown.photo, leaves, leaf, class_name(_typed_class(), classes))
+            _dismiss_if_healthy(record, shown.photo, manifest)
             return redirect(_following(record, shown.photo, manifest, leaf, show), 303)
         except LeafwatchError as refusal:
             error = refusal
@@ -85,6 +89,7 @@ def photo() -> ResponseReturnValue:
         next_step=next_step(shown.photo, is_tried),
         how_to_take=how_to_take(manifest) if manifest and needs_help else None,
         saved=just_saved(),
+        case=case_of(_cases(), PhotoMessage.model_validate_json(record.payload)),
         error=error,
     )
     return page, 400 if error else 200
@@ -99,17 +104,17 @@ def following() -> ResponseReturnValue:
 
 @routes.get("/image")
 def image() -> Response:
-    record, size = _asked_for("photo", "trial", "alert"), request.args.get("size")
+    record, size = asked_for("photo", "trial", "alert"), request.args.get("size")
     if record.kind == "alert":
-        return _jpeg(b64decode(record.fields["evidence"].get("jpeg_base64", "")) or abort(404))
+        return jpeg(b64decode(record.fields["evidence"].get("jpeg_base64", "")) or abort(404))
     photo, pictures = PhotoMessage.model_validate_json(record.payload), context().pictures
     path = context().labels.file_of(photo) or abort(404)
     try:
         if number := request.args.get("leaf", type=int):
             boxes = {leaf.number: leaf.cut_out for leaf in leaves_of(photo, "", {}, is_region=True)}
-            return _jpeg(pictures.cut_out(path, boxes.get(number) or abort(404), leaf_px(photo))[0])
+            return jpeg(pictures.cut_out(path, boxes.get(number) or abort(404), leaf_px(photo))[0])
         if size != "original" and (shrunk := pictures.shrunk(path, is_large=size == "large")):
-            return _jpeg(shrunk)
+            return jpeg(shrunk)
         response = send_file(path, SHOWN_BY_BROWSERS.get(path.suffix, "application/octet-stream"))
     except FileNotFoundError:
         abort(404)  # the quota took it meanwhile
@@ -166,6 +171,22 @@ def _change(photo: PhotoMessage, leaves: list[Leaf], leaf: Leaf, label: str | No
         context().node.journal.save([record])
 
 
+def _dismiss_if_healthy(record: Record, photo: PhotoMessage, manifest: Manifest | None) -> None:
+    """To label every suspect leaf of a camera's photo healthy is to say that it shows no disease."""
+    suspects = [leaf for leaf in _leaves(record, photo, manifest) if leaf.tone == "high"]
+    healthy = manifest["healthy"] if manifest else "healthy"
+    if record.kind == "photo" and suspects and all(leaf.label == healthy for leaf in suspects):
+        answer_case(context().node, photo, "dismissed", photo.block, None)
+
+
+def _cases() -> list[Case]:
+    """Read once for a request."""
+    if "cases" not in g:
+        g.cases = context().node.store.get(CASES)
+    cases: list[Case] = g.cases
+    return cases
+
+
 def _following(record: Record, photo: PhotoMessage, manifest: Manifest | None, done: Leaf, show: str) -> str:
     saved: dict[str, Any] = {"saved": record.id, "saved_leaf": done.number}
     # A frame's other spots are often on the same leaf.
@@ -201,12 +222,12 @@ def _manifest(record: Record, photo: PhotoMessage) -> Manifest | None:
     return context().manifests.named(photo.model, [record.subject] if record.kind == "trial" else [])
 
 
-def _asked_for(*kinds: str) -> Record:
+def asked_for(*kinds: str) -> Record:
     record = context().node.store.record(request.args.get("id", ""))
     if record is None or record.kind not in kinds:
         abort(404, "This node has no such photo.")
     return record
 
 
-def _jpeg(content: bytes) -> Response:
+def jpeg(content: bytes) -> Response:
     return Response(content, mimetype="image/jpeg", headers={"Cache-Control": _KEEP})

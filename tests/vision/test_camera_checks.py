@@ -1,36 +1,6 @@
-from datetime import timedelta
-
-import pytest
-
 from leafwatch.base.reason import Reason
 from leafwatch.records.verdict import Aim, Verdict
 from leafwatch.vision.camera_checks import photo_problem
-from leafwatch.vision.symptoms import Symptoms
-from tests.site import NOON
-
-
-def alerted_at(confidences, every=timedelta(hours=1)):
-    symptoms = Symptoms()
-    return [
-        number
-        for number, confidence in enumerate(confidences)
-        if symptoms.see(NOON + number * every, {"scab": confidence} if confidence else {})
-    ]
-
-
-@pytest.mark.parametrize(
-    ("confidences", "expected"),
-    [
-        ([0.95, 0.99, 0.99], [0]),
-        ([0.94], []),
-        ([0.8, *[0] * 9, 0.8], [10]),
-        ([0.8, *[0] * 10, 0.8], []),
-        ([0.99, *[0] * 167, 0.99], [0]),
-        ([0.99, *[0] * 168, 0.99], [0, 169]),
-    ],
-)
-def test_a_symptom_needs_strong_or_repeated_evidence_and_is_alerted_once(confidences, expected):
-    assert alerted_at(confidences) == expected
 
 
 def verdicts(count, status, cause="model-unsure", **more):

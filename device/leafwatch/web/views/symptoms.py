@@ -1,0 +1,128 @@
+"""What to do about symptoms: say that they are no disease, or compare them with the crop's and confirm one."""
+
+from typing import NamedTuple
+
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leafwatch.base.class_names import everyday_name
+from leafwatch.base.reason import Reason
+from leafwatch.node.cases import CASES, answer_case, case_of, suspects_in
+from leafwatch.records.case import Case
+from leafwatch.records.messages import PhotoMessage
+from leafwatch.records.scan import WHOLE_PHOTO
+from leafwatch.vision.suspects import Suspect
+from leafwatch.web.context import context
+from leafwatch.web.labels import leaf_px
+from leafwatch.web.views.photos import asked_for, jpeg
+
+READ_MODEL_S = 3
+
+routes = Blueprint("symptoms", __name__)
+
+
+class Listed(NamedTuple):
+    block: str | None
+    suspect: Suspect
+    notes: list[Reason]
+
+
+@routes.route("/symptoms", methods=["GET", "POST"])
+def symptoms() -> ResponseReturnValue:
+    node, (photo, case) = context().node, _asked_case()
+    listed = _listed(photo)
+    if request.method == "POST":
+        _answer(photo, case, listed)
+        return redirect(url_for(".symptoms", id=photo.id), 303)
+    confirmed = next(
+        (each for each in listed if (each.block, each.suspect.key) == (case.block, case.suspect)), None
+    )
+    return render_template(
+        "symptoms.html",
+        photo=photo,
+        case=case,
+        question=case.question(g.now),
+        boxes=[mark.box for mark in case.marks if mark.box != WHOLE_PHOTO],
+        is_kept=context().labels.file_of(photo) is not None,
+        is_tried=photo.id.startswith("trial/"),
+        listed=listed,
+        has_blocks=len({each.block for each in listed}) > 1,
+        has_crops=len({each.suspect.crop for each in listed}) > 1,
+        confirmed=confirmed,
+        outcome=_outcome(case, confirmed),
+        advice=confirmed and node.status.current.block(confirmed.block).advice.get(confirmed.suspect.disease),
+        naming_models=_naming_models(photo, listed),
+    )
+
+
+@routes.get("/symptoms/close-up")
+def close_up() -> ResponseReturnValue:
+    photo, case = _asked_case()
+    path = context().labels.file_of(photo) or abort(404)
+    return jpeg(context().pictures.cut_out(path, case.marks[0].box, leaf_px(photo))[0])
+
+
+def _asked_case() -> tuple[PhotoMessage, Case]:
+    photo = PhotoMessage.model_validate_json(asked_for("photo", "trial").payload)
+    case = case_of(context().node.store.get(CASES), photo)
+    return photo, case or abort(404, "This photo shows no symptoms.")
+
+
+def _listed(photo: PhotoMessage) -> list[Listed]:
+    """The disease that the model named comes first, and then those that are due. A phone may be anywhere."""
+    node = context().node
+    blocks = node.config.all_blocks
+    of_camera = [each for each in blocks if photo.camera in (camera.name for camera in each.cameras)]
+    listed = [
+        Listed(
+            block.name, each, [Reason("suspect-due", infected=each.due_from.time)] if each.due_from else []
+        )
+        for block in of_camera or blocks
+        for each in suspects_in(node, block.name, photo.time)
+    ]
+    return sorted(
+        listed, key=lambda each: (not any(map(each.suspect.is_called, photo.symptoms)), not each.notes)
+    )
+
+
+def _answer(photo: PhotoMessage, case: Case, listed: list[Listed]) -> None:
+    node = context().node
+    block = case.block if case.block in (each.block for each in listed) else listed[0].block
+    if "dismiss" in request.form:
+        answer_case(node, photo, "dismissed", block, None)
+    elif "reopen" in request.form:
+        answer_case(node, photo, None, block, None)
+    else:
+        choices = {f"{each.block or ''}/{each.suspect.key}": each for each in listed}
+        chosen = choices.get(request.form.get("confirm", "")) or abort(
+            400, "Choose one of the listed diseases."
+        )
+        answer_case(node, photo, "confirmed", chosen.block, chosen.suspect)
+    node.recompute()
+
+
+def _outcome(case: Case, confirmed: Listed | None) -> list[Reason]:
+    if confirmed:
+        suspect = confirmed.suspect
+        return [
+            Reason("suspect-planned" if suspect.is_watched else "suspect-unplanned", disease=suspect.title)
+        ]
+    if case.answer != "dismissed":
+        return []
+    is_fixed = any(mark.box != WHOLE_PHOTO for mark in case.marks)
+    return [Reason("spots-dismissed"), *[Reason("spots-passed-over")] * is_fixed]
+
+
+def _naming_models(photo: PhotoMessage, listed: list[Listed]) -> dict[str, Reason]:
+    """The models of these crops that Try a photo offers, but for the one that has had its say."""
+    manifests, crops = context().manifests, {each.suspect.crop for each in listed}
+    names = [name for name in manifests.spare_models() if name in crops and name != photo.model]
+    return {
+        name: Reason(
+            "model-may-name",
+            model=name,
+            diseases=[everyday_name(each) for each in manifest["classes"] if each != manifest["healthy"]],
+        )
+        for name, manifest in manifests.ready(names, READ_MODEL_S).items()
+        if manifest["task"] == "leaf"
+    }
