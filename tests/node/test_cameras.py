@@ -1,5 +1,6 @@
 import base64
 import io
+import os
 import shutil
 import sys
 from datetime import timedelta
@@ -47,7 +48,7 @@ def test_each_file_is_judged_once_and_an_outbreak_alerted_once(site):
 
 
 def test_weak_evidence_adds_up_across_a_restart(site, monkeypatch):
-    monkeypatch.setattr("leafwatch.vision.symptoms.STRONG_CONFIDENCE", 1.1)
+    monkeypatch.setattr("leafwatch.vision.memory.STRONG_CONFIDENCE", 1.1)
     site.configure(folder_camera())
     for seed, expected_alerts in [(1, 0), (2, 1)]:
         site.drop_photo(f"{seed}.jpg", "scab", seed)
@@ -79,7 +80,19 @@ def test_a_symptom_names_its_infection_and_the_camera_looks_more_often_while_it_
         (symptom,) = records(node, "alert", kind="symptom")
         (infection,) = records(node, "alert", kind="infection", level="high")
     assert symptom["evidence"]["infection_id"] == infection["id"]
-    assert "infection period of 5 May" in symptom["message"]
+    assert symptom["reasons"][1]["code"] == "symptoms-stem-from"
+
+
+def test_no_symptom_is_due_from_an_infection_that_a_spray_met(site, leafwatch):
+    config = site.configure(sensors(site.bus.port, every_s=3600), folder_camera(), SCAB)
+    with site.running():
+        site.wait(hours=20)
+    assert leafwatch("spray", "--config", config, "--at", "2026-05-04 13:00").exit_code == 0
+    site.drop_photo("spots.jpg")
+    with site.running(start=NOON + timedelta(days=12)) as node:
+        assert records(node, "alert", kind="infection", level="high")
+        (symptom,) = records(node, "alert", kind="symptom")
+    assert "infection_id" not in symptom["evidence"]
 
 
 def test_a_live_camera_keeps_to_daylight(site):
@@ -232,10 +245,12 @@ def test_a_photo_folder_that_cannot_be_read_costs_no_alert(site):
 
 def test_an_outbreak_stamped_by_a_clock_that_ran_ahead_does_not_hide_the_next(site):
     site.configure(folder_camera())
-    for seed, year in enumerate([2036, 2026], start=1):
+    for seed, year in enumerate([2036, 2026, 2027], start=1):
         site.drop_photo(f"{seed}.jpg", "scab", seed)
+        os.utime(site.inbox / f"{seed}.jpg", (NOON.replace(year=year).timestamp(),) * 2)
         with site.running(start=NOON.replace(year=year)) as node:
-            assert len(records(node, "alert", kind="symptom")) == seed
+            alerts = records(node, "alert", kind="symptom")
+    assert [alert["time"][:4] for alert in alerts] == ["2036", "2027"]
 
 
 def test_a_folder_that_was_fed_daily_and_goes_quiet_is_a_fault(site):

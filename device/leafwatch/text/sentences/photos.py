@@ -79,7 +79,9 @@ SENTENCES: Sentences = {
     # Symptom alerts, questions and answers.
     "symptoms-seen": 'The camera "{camera}" sees symptoms of a disease; go and look at the leaves.',
     "disease-seen": 'The camera "{camera}" sees {disease:term}; go and look at the leaves.',
-    "symptoms-new": 'The camera "{camera}" sees new symptoms {places} of its picture; go and look at the leaves.',
+    "symptoms-new": (
+        'The camera "{camera}" sees new symptoms {places} of its picture; go and look at the leaves.'
+    ),
     "symptoms-growing": (
         'The camera "{camera}" sees symptoms growing {places} of its picture; go and look at the leaves.'
     ),
@@ -102,7 +104,7 @@ SENTENCES: Sentences = {
     "ask-doubt": 'The camera "{camera}" has been in doubt about a mark on a leaf for days. Is it a disease?',
     "symptoms-confirmed": 'You confirmed that what the camera "{camera}" saw is {disease:term}.',
     "symptoms-dismissed": 'You said that what the camera "{camera}" saw is not a disease.',
-    "symptoms-reopened": 'You took back your answer, so the symptoms that the camera "{camera}" saw stand again.',
+    "symptoms-reopened": 'You took back your answer on what the camera "{camera}" saw, so it stands again.',
     "spots-dismissed": "You said that this is not a disease.",
     "spots-passed-over": "The camera passes over these marks from now on, unless they grow.",
     "symptoms-remain": 'The camera "{camera}" last saw it {time:on}.',

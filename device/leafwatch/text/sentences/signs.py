@@ -18,7 +18,7 @@ SENTENCES: Sentences = {
     ),
     "signs-grey-mould": (
         "On top: large tan blotches that spread from the edge, a wound or a fallen petal. "
-        "Underneath: grey-brown fur in damp air, which sheds dust when touched. Look at flowers and fruit too."
+        "Underneath: grey-brown fur in damp air, which sheds dust when touched. Check flowers and fruit too."
     ),
     "signs-rust": (
         "On top: small yellow or orange spots. "
@@ -145,7 +145,7 @@ SENTENCES: Sentences = {
     ),
     "signs-rice-brown-spot": "On both sides: small, oval brown spots with blunt ends and a yellow halo.",
     "signs-sheath-blight": (
-        "On both sides: large grey-green bands with wavy brown rims, which climb from the sheath at the water."
+        "On both sides: large grey-green bands with wavy brown rims, which climb from the waterline."
     ),
     "signs-rice-bacterial-blight": (
         "On both sides: yellow to straw stripes with a wavy edge, which run down from the tip. "

@@ -1,4 +1,4 @@
-"""What to do about symptoms: say that they are no disease, or compare them with the crop's and confirm one."""
+"""The step after symptoms: the grower dismisses them, or confirms one of the crop's diseases."""
 
 from typing import NamedTuple
 
