@@ -10,8 +10,12 @@ from PIL import Image
 
 from leafwatch.base.errors import DeviceError, ModelError
 from leafwatch.config.root import load_config
+from leafwatch.node.child import Judged
 from leafwatch.node.node import Node
+from leafwatch.records.scan import WHOLE_PHOTO
+from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
+from leafwatch.vision.memory import Sight
 from tests.site import NOON, SCAB, folder_camera, records, sensors
 
 
@@ -48,7 +52,11 @@ def test_each_file_is_judged_once_and_an_outbreak_alerted_once(site):
 
 
 def test_weak_evidence_adds_up_across_a_restart(site, monkeypatch):
-    monkeypatch.setattr("leafwatch.vision.memory.STRONG_CONFIDENCE", 1.1)
+    def sees_weak_scab(_inference, _camera, _photo, _with_thumbnail, turn):
+        reports = turn.memory.see_photo([Sight("scab", WHOLE_PHOTO, 0.8)])
+        return Judged(Verdict(status="ok", label="scab"), "drawn", None, None, reports, turn.memory)
+
+    monkeypatch.setattr("leafwatch.node.inference.Inference.judge", sees_weak_scab)
     site.configure(folder_camera())
     for seed, expected_alerts in [(1, 0), (2, 1)]:
         site.drop_photo(f"{seed}.jpg", "scab", seed)

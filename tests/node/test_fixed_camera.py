@@ -2,13 +2,16 @@
 
 import sys
 from datetime import timedelta
+from itertools import count
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from leafwatch.base.photo_paths import find_photos
+from leafwatch.node.cases import CASES
 from tests import needs
-from tests.site import NOON, SCAB, records, sensors
+from tests.site import NOON, SCAB, folder_camera, records, sensors
 from tests.vision.photos import orchard_frame, saved
+from tests.web.visitor import visiting
 
 CODE = 'import os, sys; sys.stdout.buffer.write(open("frame.jpg", "rb").read() + os.urandom(4))'
 CAMERA = (
@@ -21,19 +24,59 @@ def show(site, image):
     (site.folder / "frame.jpg").write_bytes(saved(image))
 
 
-def test_a_spot_is_alerted_once_and_a_new_one_with_the_disease_that_is_due(site):
+def codes(alert):
+    return [reason["code"] for reason in alert["reasons"]]
+
+
+def asked(node):
+    return [case.kind for case in node.store.get(CASES) if case.question(node.timeline.now())]
+
+
+def test_the_first_days_spot_is_a_question_and_a_new_one_an_alert_with_the_disease_that_is_due(site):
     site.configure(sensors(site.bus.port, every_s=3600), CAMERA, SCAB)
     show(site, orchard_frame(rusty=[7]))
-    with site.running():
+    with site.running() as node:
         site.wait(hours=20)
+        assert (asked(node), records(node, "alert", kind="symptom")) == (["first_day"], [])
     show(site, orchard_frame(rusty=[0]))
     with site.running(start=NOON + timedelta(days=12)) as node:
-        site.wait(hours=8)
-        first, second = (alert["message"] for alert in records(node, "alert", kind="symptom"))
-    assert first.startswith("Camera row sees new symptoms at the right")
-    assert "are due" not in first
-    assert second.startswith("Camera row sees new symptoms at the top left")
-    assert "Symptoms of apple scab are due now, from the infection period of 5 May." in second
+        site.wait(hours=4)
+        (alert,) = records(node, "alert", kind="symptom")
+    assert codes(alert)[:2] == ["symptoms-new", "symptoms-due"]
+    assert alert["reasons"][0]["values"]["places"][0]["code"] == "at-top-left"
+
+
+def test_a_folder_of_frames_learns_what_is_no_disease_and_still_tells_another_spot(site):
+    numbers = count()
+
+    def drop(frames, rusty):
+        for _ in range(frames):
+            number = next(numbers)
+            frame = orchard_frame(rusty=rusty).point(lambda level, dimmed=4 * (number % 2): level - dimmed)
+            site.drop_photo(f"{number}.jpg", photo=saved(frame), seed=6 * 3600 * number)
+        site.wait(minutes=15)
+        return [(alert["level"], codes(alert)[0]) for alert in records(node, "alert")]
+
+    with visiting(site, folder_camera("symptoms")) as (node, visitor):
+        assert drop(6, []) == []
+        assert drop(4, [0]) == [("high", "symptoms-new")]
+        visitor.submit(visitor.get("/").links("/symptoms")[0], dismiss="")
+        assert not node.status.current.photos["row-3"].symptoms
+        assert drop(2, [0])[1:] == [("none", "symptoms-dismissed")]
+        assert drop(4, [0, 7])[2:] == [("high", "symptoms-new")]
+
+
+def test_a_picture_that_is_frozen_under_a_running_clock_is_a_fault(site):
+    site.configure(CAMERA)
+    with site.running() as node:
+        for hour in range(0, 14, 2):
+            frame = orchard_frame(size=(1280, 960)).copy()
+            ImageDraw.Draw(frame).text((20, 20), f"{hour:02}:00", "white", font_size=40)
+            show(site, frame)
+            site.wait(hours=2)
+        assert [codes(alert) for alert in records(node, "alert") if alert["subject"].endswith("photos")] == [
+            ["camera-frozen"]
+        ]
 
 
 def test_a_camera_that_is_too_far_is_told_to_come_closer(site):
@@ -54,4 +97,4 @@ def test_dusk_does_not_make_a_fault_of_a_well_aimed_camera_in_doubt(site):
         show(site, frame.point(lambda level: level // 50))
         site.wait(hours=5)
         assert {photo["status"] for photo in records(node, "photo")} == {"uncertain", "poor_image"}
-        assert [alert["message"] for alert in records(node, "alert")] == []
+        assert "camera-would-miss" not in [codes(alert)[0] for alert in records(node, "alert")]

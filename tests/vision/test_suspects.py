@@ -10,7 +10,9 @@ from tests.site import NOON
 
 
 def site_of(*crops):
-    return Config.model_validate({"node": {"id": "n"}, "crops": [{"name": each} for each in crops]}).sites[0]
+    return Config.model_validate(
+        {"node": {"id": "n", "setting": "field"}, "crops": [{"name": each} for each in crops]}
+    ).sites[0]
 
 
 def infection(disease, days_ago, cover="unprotected"):

@@ -78,7 +78,7 @@ def test_symptoms_that_outlast_their_alert_are_still_told(site):
 def test_one_weak_sighting_is_mentioned(site):
     with visiting(site, folder_camera()) as (node, visitor):
         judge, weak = node.inference.judge, Verdict(status="ok", label="rust", symptoms={"rust": 0.8})
-        node.inference.judge = lambda *arguments: judge(*arguments)._replace(verdict=weak)
+        node.inference.judge = lambda *arguments: judge(*arguments)._replace(verdict=weak, reports=())
         site.drop_photo("leaf.jpg")
         site.wait(minutes=15)
         assert visitor.get("/").headline == "One photo may show rust"

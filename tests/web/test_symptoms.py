@@ -52,7 +52,7 @@ def test_a_dismissal_leaves_another_alarm_standing_and_can_be_taken_back(site):
         visitor.post(rust, {"dismiss": "", "token": visitor.token()})  # a double tap
         visitor.submit(rust, reopen="")
         assert levels(node) == ["high", "high", "none", "high"]
-        assert sightings(node) == [(None, None)] * 2
+        assert sightings(node) == [(None, None), ("rust", None)]
         assert "Rust seen on the leaves" in visitor.get("/").text()
 
 

@@ -129,10 +129,10 @@ def _from_advice(advice: Iterable[Advice]) -> list[_Item]:
 
 
 def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> list[_Item]:
-    """Of each subject and camera the latest, unless that is its end. Infections come as advice instead."""
+    """Of each subject and photo the latest, unless that is its end. Infections come as advice instead."""
     own = (alert for alert in alerts if alert.kind != "infection" and waits_for_notice(alert))
     latest = {
-        (alert.block, alert.kind, alert.subject, str(alert.evidence.get("camera"))): alert
+        (alert.block, alert.kind, alert.subject, str(alert.evidence.get("photo_id"))): alert
         for alert in sorted(own, key=lambda alert: alert.time)
     }
     return [
@@ -144,7 +144,10 @@ def _from_alerts(alerts: Iterable[Alert], now: datetime, known: set[str]) -> lis
             at_any_hour=alert.subject == CONDENSATION,
         )
         for alert in latest.values()
-        if alert.level not in ("none", "unknown") and now < alert.valid_until and alert.id not in known
+        if alert.level not in ("none", "unknown")
+        and now < alert.valid_until
+        and alert.id not in known
+        and "answer" not in alert.evidence
     ]
 
 

@@ -16,7 +16,7 @@ from leafwatch.records.diary import Sighting
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import DISEASED
-from leafwatch.store.entries import add_entry, take_back
+from leafwatch.store.entries import add_entry
 from leafwatch.vision.memory import Memory, Report
 from leafwatch.vision.suspects import Suspect, suspects
 from leafwatch.vision.symptoms import answered_alert
@@ -131,8 +131,7 @@ def _enter_in_diary(node: Services, case: Case, photo: PhotoMessage, suspect: Su
     """A question is no sighting until it is answered."""
     entry_id = f"sighting/{sha256(case.photo_id.encode()).hexdigest()[:16]}/0"
     if case.answer is None and case.kind != "alert":
-        if node.store.has(entry_id):
-            take_back(node.store, entry_id)
+        node.store.remove(entry_id)
         return
     if suspect is None and case.answer is None:
         label = case.marks[0].label

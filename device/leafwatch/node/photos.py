@@ -24,7 +24,6 @@ from leafwatch.records.hour import HOUR
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
 from leafwatch.records.verdict import DISEASED, Verdict
-from leafwatch.sources.cameras.encoded import LARGEST_PHOTO_BYTES
 from leafwatch.sources.cameras.folder import NewPhoto
 from leafwatch.sources.cameras.settings import CameraSettings, FolderCamera
 from leafwatch.store.photos import Shelf, archive_name
@@ -155,8 +154,7 @@ class CameraJudge:
         camera = self._camera
         self.load_model()
         if new.problem:
-            cause = Reason("photo-too-many-bytes", most=LARGEST_PHOTO_BYTES // 10**6)
-            verdict = Verdict(status="unreadable", cause=cause).worded(self._node.config.words.say)
+            verdict = Verdict(status="unreadable", cause=new.problem).worded(self._node.config.words.say)
             return Judged(verdict, camera.model, None, None)
         timeline = self._node.timeline
         time = new.modified or timeline.now()

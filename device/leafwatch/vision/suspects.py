@@ -47,6 +47,7 @@ _BY_CROP = {
         _JUNIPER_RUST,
         _Common("black_rot", "Black rot (frog-eye leaf spot)", "signs-frog-eye"),
     ],
+    "basil": [_DOWNY, _GREY_MOULD, _WILT, _BACTERIAL],
     "cucumber": [_POWDERY, _DOWNY, _GREY_MOULD, _ANTHRACNOSE, _ANGULAR, _GUMMY, _VIRUS],
     "grape": [
         _DOWNY._replace(signs="signs-oil-spots"),
@@ -100,7 +101,7 @@ _BY_CROP = {
         _LATE_BLIGHT,
         _EARLY_BLIGHT,
         _GREY_MOULD,
-        _Common("leaf_mold", "Leaf mould", "signs-leaf-mould"),
+        _Common("leaf_mould", "Leaf mould", "signs-leaf-mould"),
         _POWDERY_BENEATH,
         _Common("septoria_leaf_spot", "Septoria leaf spot", "signs-septoria"),
         _BACTERIAL,

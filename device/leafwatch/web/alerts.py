@@ -24,7 +24,9 @@ def standing_alerts(status: Status, store: Store, now: datetime) -> list[Alert]:
     latest: dict[object, Alert] = {}
     for record in islice(store.newest_first("alert"), RECENT_ALERTS):
         alert = Alert.model_validate_json(record.payload)
-        latest.setdefault((alert.kind, alert.subject, alert.block, str(alert.evidence.get("camera"))), alert)
+        latest.setdefault(
+            (alert.kind, alert.subject, alert.block, str(alert.evidence.get("photo_id"))), alert
+        )
     standing = [alert for block in status.blocks for alert in block.standing_alerts]
     standing += [alert for alert in latest.values() if _stands(alert, status, now)]
     return sorted(standing, key=lambda alert: (URGENCY[alert.level], alert.time), reverse=True)
@@ -40,6 +42,8 @@ def alert_title(alert: Alert, config: Config) -> str:
         return "Test alert" if alert.subject == "test" else part_title(alert.subject)
     if alert.kind == "symptom":
         name = "symptoms" if alert.subject == DISEASED else everyday_name(alert.subject)
+        if answer := alert.evidence.get("answer"):
+            return "Not a disease" if answer == "dismissed" else "Disease confirmed"
         return f"{capital(name)} seen on the leaves"
     return "Dew" if alert.subject == CONDENSATION else risk_title(alert.subject, config)
 

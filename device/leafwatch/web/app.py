@@ -25,6 +25,7 @@ from leafwatch.web.views import (
     overview,
     photos,
     record,
+    symptoms,
     trials,
 )
 
@@ -33,7 +34,20 @@ def create_app(context: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["leafwatch"] = context
     use_sessions(app, context.access)
-    for view in (guards, assets, overview, charts, photos, labelled, trials, aim, logbook, record, models):
+    for view in (
+        guards,
+        assets,
+        overview,
+        charts,
+        photos,
+        symptoms,
+        labelled,
+        trials,
+        aim,
+        logbook,
+        record,
+        models,
+    ):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)

@@ -7,17 +7,20 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from leafwatch.agronomy.advice import RECENT_FOR
 from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
 from leafwatch.base.class_names import everyday_name
+from leafwatch.base.reason import Reason
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
-from leafwatch.node.photos import SYMPTOMS
+from leafwatch.node.cases import CASES, case_of
 from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import part_title
+from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.status import BlockStatus, CropStage, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
@@ -29,6 +32,7 @@ from leafwatch.web.wording import capital, sentence
 
 ADVICE_LASTS = timedelta(hours=2, minutes=15)
 DAILY_RISK_LASTS = timedelta(days=2)
+RECENT_SYMPTOMS = 50  # photos
 PRESSING_WITHIN = timedelta(days=1)
 
 
@@ -45,7 +49,9 @@ class Card:
     progress: float | None = None  # of a wet spell or a sum toward infection
     time_left: timedelta = timedelta()  # to protect
     alert: Alert | None = None
-    see: Literal["health", "photos"] | None = None
+    see: Literal["health"] | None = None
+    photo_id: str | None = None  # of symptoms
+    is_open: bool = False  # the grower has not said what they are
 
     @property
     def heading(self) -> str:
@@ -158,24 +164,36 @@ def _not_worked_out(subject: str, block: BlockStatus, was_once: bool) -> Card:
 
 
 def _seen(config: Config, store: Store, alerts: Sequence[Alert], now: datetime) -> Iterator[Card]:
-    """An outbreak is alerted once, and may outlast its alert; one weak sighting raises none."""
-    words, told = Wording(config.zone, config.node.units), set()
+    """Symptoms may outlast their alert, and those on one photo may raise none."""
+    words, cases, told = config.words, store.get(CASES), set()
     for alert in (each for each in alerts if each.kind == "symptom"):
-        told.add((alert.evidence.get("camera"), alert.subject))
-        yield Card(alert.level, alert_title(alert, config), alert.message, alert.block, alert=alert)
-    for camera in config.cameras:
-        block = next(each.name for each in config.all_blocks if camera in each.cameras)
-        for label, outbreak in store.get(SYMPTOMS.of(camera.name)).outbreaks.items():
-            if (camera.name, label) in told or now - outbreak.last_seen >= SYMPTOMS_STAND_FOR:
-                continue
+        told.add(alert.evidence.get("camera"))
+        title, photo_id = alert_title(alert, config), str(alert.evidence["photo_id"])
+        is_open = not alert.evidence.get("answer")
+        yield Card(
+            alert.level, title, alert.message, alert.block, alert=alert, photo_id=photo_id, is_open=is_open
+        )
+    for case in cases:
+        if question := case.question(now):
+            told.add(case.camera)
+            title, message = words.say(Reason("is-it-a-disease")), words.say(question)
+            yield Card("low", title, message, case.block, photo_id=case.photo_id, is_open=True)
+    for record in islice(store.newest_first("photo", only="symptoms"), RECENT_SYMPTOMS):
+        photo = PhotoMessage.model_validate_json(record.payload)
+        its_case = case_of(cases, photo)
+        is_current = abs(now - photo.time) < SYMPTOMS_STAND_FOR
+        if photo.camera not in told and is_current and its_case and its_case.answer != "dismissed":
+            label = photo.label or DISEASED
+            of_camera = (each for each in cases if each.camera == photo.camera and each.answer != "dismissed")
+            is_known = any(
+                (each.answer or each.kind == "alert") and each.marks[0].label == label for each in of_camera
+            )
             name = "disease" if label == DISEASED else everyday_name(label)
-            message = f"Camera {camera.name} last saw it {words.on(outbreak.last_seen, now)}."
-            if outbreak.alerted:
-                yield Card(
-                    "moderate", f"{capital(name)} is still on the leaves", message, block, see="photos"
-                )
-            else:
-                yield Card("low", f"One photo may show {name}", message, block, see="photos")
+            title = words.say(Reason("still-on-leaves" if is_known else "photo-may-show", disease=name))
+            message = words.say(Reason("symptoms-remain", camera=photo.camera, time=photo.time), now)
+            level: Level = "moderate" if is_known else "low"
+            yield Card(level, title, message, photo.block, photo_id=photo.id, is_open=not its_case.answer)
+        told.add(photo.camera)
 
 
 def _dew(alerts: Sequence[Alert]) -> Iterator[Card]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.records.verdict import DISEASED, Finding, Verdict
 from leafwatch.text.wording import Wording, listed
 
@@ -64,6 +65,8 @@ def verdict(finding: Finding) -> str:
     """A label that is not to be trusted is never the headline."""
     if isinstance(finding, Verdict) and len(finding.symptoms) > 1:
         return capital(listed([everyday_name(label) for label in finding.symptoms]))
+    if finding.cause == Reason("spots-dismissed"):
+        return "Not a disease"
     if (finding.status, finding.label) == ("ok", DISEASED):
         return "Symptoms seen"
     if isinstance(finding, Verdict) and finding.aim and finding.aim.too_far and finding.status != "ok":
