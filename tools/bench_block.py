@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from random import random
 from timeit import repeat
 from zoneinfo import ZoneInfo
 
@@ -40,7 +41,8 @@ def store_year(store: Store, hours: list[Hour]) -> None:
 
 
 def step_through(diseases: list[DiseaseSettings], hours: list[Hour]) -> None:
-    block = Block(replace(SITE, diseases=diseases))
+    # A new place each time, so that the sun's position is not cached.
+    block = Block(replace(SITE, diseases=diseases, latitude=46.4 + random() / 1000))
     for hour in hours:
         block.restore(hour)
 

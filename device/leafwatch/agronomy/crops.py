@@ -70,7 +70,8 @@ def find_crop(name: str) -> str:
     return found
 
 
-def crop_stages(name: str) -> dict[Stage, str]:
+@cache
+def crop_stages(name: str) -> Mapping[Stage, str]:
     """The stages that a grower can enter for a crop, in order, each with its usual name."""
     crop = known_crops()[name]
     by_habit: dict[str, list[Stage]] = {

@@ -73,13 +73,16 @@ class HiddenInfections(ABC):
         self._doubted = self._fields_in_doubt(hour)
         if not self._doubted:
             return
+        if self._is_told:  # a copy that has infected already might not do so again
+            self._copies = {name: each for name, each in self._copies.items() if name not in self._warned}
         if self._is_told or not self._copies:
             self._first, self._hours, self._is_told = hour.start, 0, False
         self._last = hour.start
         self._hours += 1
         for watch in tracker.watches:
-            if watch.disease.name not in self._copies and not self._doubted.isdisjoint(watch.disease.needs):
-                self._copies[watch.disease.name] = watch.copy()
+            name, needs = watch.disease.name, watch.disease.needs
+            if watch.in_season and name not in self._copies and not self._doubted.isdisjoint(needs):
+                self._copies[name] = watch.copy()
 
     def after(self, hour: Hour, tracker: RiskTracker) -> None:
         if not self._copies:
@@ -98,7 +101,6 @@ class HiddenInfections(ABC):
             }
             self._warned_until = hour.start + HOUR + HIGH_VALID_FOR
             self._raise([each.title for each in self._site.diseases if each.name in self._warned], hour)
-            self._copies = {name: each for name, each in self._copies.items() if name not in self.suspected}
             self.suspected, self._is_told = {}, True
         elif not self.suspected and hour.start - self._last > FOLLOWED_FOR:
             real = {watch.disease.name: watch.progress() for watch in tracker.watches}
@@ -137,7 +139,7 @@ class Gaps(HiddenInfections):
         return replace(hour, **{name: worst[name] for name in self._doubted & worst.keys()})
 
     def _is_over(self, hour: Hour) -> bool:
-        return not _is_blank(hour) and not hour.wet
+        return not self._doubted and not hour.wet
 
     def _raise(self, titles: list[str], hour: Hour) -> None:
         """A sum may pass its threshold long after the gap. That joins a standing fault, or is a new one."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Protocol
 
@@ -45,9 +45,14 @@ def is_dark(place: Place, moment: datetime) -> bool:
         return True
     if place.latitude is None or place.longitude is None:
         return not 6 <= moment.astimezone(place.zone).hour < 21
+    return _sun_is_down(place.latitude, place.longitude, moment)
+
+
+@lru_cache(2048)  # every block, chart and recomputation asks about the same damp hours of a season
+def _sun_is_down(latitude: float, longitude: float, moment: datetime) -> bool:
     from astral import Observer, sun
 
-    return sun.elevation(Observer(place.latitude, place.longitude), moment) < 0
+    return sun.elevation(Observer(latitude, longitude), moment) < 0
 
 
 @cache

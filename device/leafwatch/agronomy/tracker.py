@@ -20,6 +20,8 @@ from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
 
 MEMORY = 400 * DAY
+# No model joins wettings that are further apart.
+_GROWS_WITHIN = 4 * DAY
 # The kind of period in which a sum reached its threshold. It has no one hour that a spray could cure.
 SPRAY_DUE = "spray-due"
 
@@ -60,11 +62,9 @@ class RiskTracker:
         self.start, self.end = self.start or hour.start, hour.start + HOUR
         yesterday, growth = self.stages.growth, self.stages.step(hour)
         if growth is not yesterday:
-            traits = self.diary.traits_at(hour.start + DAY)
-            for watch in self.watches:
-                watch.traits = traits
+            self._begin_day(hour.start)
         self.cover.step(hour)
-        bare = self.apply_cover(self.watches, hour.start)
+        bare = self.apply_cover(self.watches, hour.start) if self.diary.sprays else ()
         events: Events = []
         for watch in self.watches:
             event = watch.step(hour, growth) or (self._call_again(watch) if watch in bare else None)
@@ -77,10 +77,16 @@ class RiskTracker:
                 periods[-1] = latest
         return events
 
+    def _begin_day(self, start: datetime) -> None:
+        traits = self.diary.traits_at(start + DAY)
+        for watch in self.watches:
+            watch.know_traits(traits)
+        self._growing = {
+            watch: each for watch, each in self._growing.items() if start - each[-1].end < _GROWS_WITHIN
+        }
+
     def apply_cover(self, watches: Iterable[Watch], hour_start: datetime) -> list[Watch]:
         """Tells these watches of that hour's sprays and of covers that have ended. Returns the latter's."""
-        if not self.diary.sprays:
-            return []
         sprayed, lapsed = self.cover.sprayed_in(hour_start), self.cover.lapsed_by(hour_start)
         bare = []
         for watch in watches if sprayed or lapsed else ():

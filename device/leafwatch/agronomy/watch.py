@@ -40,7 +40,7 @@ class Watch(Copyable):
         self.disease = disease
         self.in_season = True
         self.growth: Growth | None = None
-        self.traits: Mapping[str, Traits] = {}  # by crop, which count from the next day's beginning
+        self.traits: Mapping[str, Traits] = {}  # by crop
         self._place = place
         self._machine = disease.rules.machine(place)
         self._crops: Mapping[str, Growth] | None = None
@@ -99,6 +99,11 @@ class Watch(Copyable):
         is_deciduous = any(known_crops()[crop].habit == "deciduous" for crop in self.disease.crops)
         return is_deciduous or self.disease.season_start is not None
 
+    def know_traits(self, traits: Mapping[str, Traits]) -> None:
+        if traits != self.traits:
+            self.traits = traits
+            self._tell_traits()
+
     def spray(self) -> None:
         if self._recent:
             self._sprayed_after.add(self._recent[-1].start)
@@ -150,7 +155,6 @@ class Watch(Copyable):
             starts_a_sum = disease.rules.accumulates and (planted or disease.season_start)
             self._restart(carries_over=self._season is not None and not starts_a_sum)
             self._season = season
-        self._tell_traits()
         if growth:
             self._machine.begin_day(growth)
 

@@ -7,11 +7,12 @@ two wet hours counts as wet.
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
+from operator import truediv
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -247,10 +248,10 @@ class WetPeriodMachine(Machine):
             return None
         return self._judge(period)
 
-    def _stretches(self, period: WetPeriod) -> list[tuple[int, Thresholds]]:
+    def _stretches(self, period: WetPeriod) -> Iterator[tuple[int, Thresholds]]:
         """The stretches that end now, shortest first. The others were judged when they ended."""
-        thresholds, sums = self._thresholds, accumulate(reversed(period.tenths_c))
-        return [(hours, thresholds(round(total / hours))) for hours, total in enumerate(sums, 1)]
+        means = map(truediv, accumulate(reversed(period.tenths_c)), count(1))
+        return enumerate(map(self._thresholds, map(round, means)), 1)
 
     def _judge(self, period: WetPeriod) -> Event | None:
         nearest, warns = 0.0, False
@@ -295,7 +296,7 @@ class WetPeriodMachine(Machine):
         )
 
     def _warn(self, period: WetPeriod, level: Level) -> Event | None:
-        if level in period.raised:
+        if level in period.raised or period.resumes:
             return None
         hours_left = math.ceil(period.needed_h - period.stretch_h)
         headline = Reason("infection-if-wet", time=period.last_wet + (1 + hours_left) * HOUR)
