@@ -75,7 +75,7 @@ def test_a_picture_that_is_frozen_under_a_running_clock_is_a_fault(site):
             show(site, frame)
             site.wait(hours=2)
         assert [codes(alert) for alert in records(node, "alert") if alert["subject"].endswith("photos")] == [
-            ["camera-frozen"]
+            ["picture-frozen"]
         ]
 
 

@@ -125,7 +125,7 @@ class CameraJudge:
         )
         problem = self._failure if is_waiting else photo_problem(camera.name, self._recent())
         if judged.is_frozen:
-            problem = Reason("camera-frozen", camera=camera.name)
+            problem = Reason("picture-frozen", camera=camera.name)
         patience = timedelta() if self._is_folder and not is_waiting else POOR_PHOTOS_PATIENCE
         node.faults.report(f"camera/{camera.name}/photos", problem, patience)
 

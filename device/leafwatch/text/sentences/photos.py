@@ -144,7 +144,7 @@ SENTENCES: Sentences = {
         'The camera "{camera}" could not judge the photo {file}, and will try again. {cause} '
         "If this goes on, free some memory, or remove that file."
     ),
-    "camera-frozen": (
+    "picture-frozen": (
         'The picture of the camera "{camera}" has not changed for hours, so it would miss a disease. '
         "Restart the camera, and whatever fetches its photos."
     ),
