@@ -11,9 +11,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from leafwatch.config.root import load_config
-from leafwatch.node.node import Node
+from leafwatch.node.daemon import Daemon
 from leafwatch.node.storage import StorageJob
+from leafwatch.web.server import PageServer
 from tests.broker import Mosquitto, Subscriber
 from tests.site import SCAB, folder_camera, mqtt, sensors
 from tests.waiting import wait_until
@@ -79,8 +79,8 @@ def test_the_watchdog_goes_hungry_while_a_worker_hangs(site, notify_socket, monk
     stop, unblock = threading.Event(), threading.Event()
     monkeypatch.setattr(StorageJob, "step", lambda _: unblock.wait() and 600)
     monkeypatch.setattr(StorageJob, "longest_step_s", 0)
-    with Node(load_config(site.configure())) as node:
-        running = threading.Thread(target=node.run, args=[stop])
+    with Daemon(site.configure(), PageServer) as running_daemon:
+        running = threading.Thread(target=running_daemon.run, args=[stop, threading.Event()])
         running.start()
         assert listener.recv(99) == b"READY=1"
         wait_until(lambda: caplog.text.count("No progress in storage") >= 3)

@@ -20,6 +20,9 @@ class Timer(Protocol):
 
     def wake(self) -> None: ...
 
+    def close(self) -> None:
+        """Its worker has ended."""
+
 
 class Clock(Protocol):
     def wall_s(self) -> float:
@@ -44,6 +47,9 @@ class SystemTimer:
 
     def wake(self) -> None:
         self._woken.set()
+
+    def close(self) -> None:
+        pass
 
 
 class SystemClock:

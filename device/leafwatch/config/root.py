@@ -20,7 +20,8 @@ from leafwatch.base.times import named_zone, system_zone
 from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
 from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sinks.push.settings import NotifySettings, service_names
+from leafwatch.sinks.push.settings import NotifySettings
+from leafwatch.sinks.sink import AnySink, SinkSettings, sink_names
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
@@ -84,6 +85,7 @@ class Config(Settings):
     node: NodeSettings
     mqtt: MqttSettings | None = None
     notify: list[NotifySettings] = []
+    sinks: list[AnySink] = []
     web: WebSettings | None = None
     weather_forecast: WeatherForecastSettings | None = None
     inference: InferenceSettings = InferenceSettings()
@@ -119,7 +121,7 @@ class Config(Settings):
         for what, names in [
             ("blocks", [each.name for each in self.blocks]),
             ("cameras", [each.name for each in self.cameras]),
-            ("push services", service_names(self.notify)),
+            ("push services or sinks", sink_names(self.all_sinks)),
             ("products", [each.name for each in self.products]),
             *(("risks", block.risk_names) for block in self.all_blocks),
         ]:
@@ -155,6 +157,11 @@ class Config(Settings):
     def watched(self) -> list[DiseaseSettings]:
         """The diseases of all blocks, each name once."""
         return list({each.name: each for site in self.sites for each in site.diseases}.values())
+
+    @property
+    def all_sinks(self) -> list[SinkSettings]:
+        """Those besides the broker."""
+        return [*self.notify, *self.sinks]
 
     @property
     def predicted(self) -> list[ForecastSettings | SurveySettings]:

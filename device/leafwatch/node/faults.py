@@ -64,13 +64,15 @@ class FaultList:
     ) -> None:
         """See `Report`; with `patience` None there is never an alert. `since` dates a new fault back."""
         with self._store.lock:
+            if self.is_stopping:  # a call that the stop cut short is no fault
+                return
             key, now = fault_key(part, block), self._now()
             old = self._tracked.get(key)
-            if problem and not self.is_stopping:  # a call that the stop cut short is no fault
+            if problem:
                 reason = problem if isinstance(problem, Reason) else Reason("quoted", text=problem)
                 new = _Tracked(since=since or now, last_seen=now, reason=reason, block=block)
                 self._fail(key, new, patience)
-            elif not problem and old:
+            elif old:
                 if not old.alerted or abs(now - old.last_seen) >= steady_for:
                     self._end(key)
                 elif not old.is_mended:

@@ -1,19 +1,20 @@
-"""The running node: its jobs, each on a thread, or one round of them."""
+"""The node that one configuration describes: its jobs, each on a thread, or one round of them."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job
 from leafwatch.config.root import Config
-from leafwatch.node import systemd
 from leafwatch.node.hourly import HourJob
+from leafwatch.node.inference import Inference
+from leafwatch.node.notices import NoticeJob
 from leafwatch.node.predictions import PredictionJob
 from leafwatch.node.services import Services
 from leafwatch.node.timeline import wait_for_clock
@@ -23,31 +24,46 @@ from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 
 STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
-TRY_PARTS_WITHIN_S = 10  # before a test alert, which tells their faults
+TRY_PARTS_WITHIN_S = 10
+FINISH_HOUR_WITHIN_S = 60
 
 log = logging.getLogger(__name__)
 
 
 class Node(Services):
-    """A context manager. Within it, call `start` or `run`; or, if it is `on_timer`, `run_once`."""
+    """A context manager. Within it, call `start`; or, if it is `on_timer`, `run_once`.
 
-    def __init__(self, config: Config, clock: Clock | None = None, on_timer: bool = False) -> None:
+    It takes over the store, the time and the open hour of a `previous` node, which must have been stopped.
+    """
+
+    reload_settings: Callable[[], None] | None = None  # in a daemon; see `Daemon.reload`
+
+    def __init__(
+        self,
+        config: Config,
+        clock: Clock | None = None,
+        on_timer: bool = False,
+        previous: "Node | None" = None,
+    ) -> None:
         self._workers: list[Worker] = []
-        with ExitStack() as stack:
-            stack.enter_context(sole_use_of(config.node.data_dir))
-            store = Store(config.node.data_dir, "node")
-            stack.callback(store.close)
-            clock = clock or SystemClock()
+        with ExitStack() as folder, ExitStack() as parts:
+            if previous:
+                store, clock = previous.store, previous.clock
+            else:
+                folder.enter_context(sole_use_of(config.node.data_dir))
+                store = folder.enter_context(closing(Store(config.node.data_dir, "node")))
+                clock = clock or SystemClock()
             if on_timer:
                 wait_for_clock(clock, store, config.node.network_wait_s)
-            super().__init__(config, store, clock, on_timer)
-            stack.enter_context(self.inference.child)
-            self._refuse_if_useless()
+            super().__init__(config, store, clock, on_timer, previous)
+            parts.enter_context(self.inference.child)
+            if not previous:
+                refuse_if_useless(config, self.inference)
             self.jobs = make_jobs(self)
             for job in self.jobs:
-                stack.callback(job.close)
-            stack.callback(self._stop_workers)
-            self._exit = stack.pop_all()
+                parts.callback(job.close)
+            self._parts = parts.pop_all()
+            self._folder: ExitStack = (previous._folder if previous else folder).pop_all()
         for note in config.notes:
             log.info("%s", note)
 
@@ -55,7 +71,8 @@ class Node(Services):
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._exit.close()
+        with self._folder:
+            self.stop(STOP_WITHIN_S)
 
     def start(self) -> None:
         self._workers = [
@@ -66,19 +83,30 @@ class Node(Services):
             worker.start()
         log.info("Node %s is running; its data are in %s", self.config.node.id, self.config.node.data_dir)
 
-    def run(self, stop: threading.Event, with_test_alert: bool = False) -> None:
-        """Until `stop`. The watchdog is fed only while every worker makes progress."""
-        self.start()
-        systemd.notify("READY=1")
-        if with_test_alert:
-            self._step_now(lambda job: job not in self.journal.sinks, TRY_PARTS_WITHIN_S)
-            self.journal.send_test_alert()
-        while not stop.wait(systemd.watchdog_interval_s()):
-            if stalled := [worker.name for worker in self._workers if not worker.makes_progress()]:
-                log.error("No progress in %s", ", ".join(stalled))
-            else:
-                systemd.notify("WATCHDOG=1")
-        systemd.notify("STOPPING=1")
+    def stop(self, within_s: float) -> None:
+        """Ends the jobs, and leaves the store open."""
+        with self._parts:
+            self.faults.is_stopping = True
+            workers, self._workers = self._workers, []
+            for worker in workers:
+                worker.stop()
+            self.inference.child.close()
+            started = time.monotonic()
+            for worker in workers:
+                # Beside their successors, these two could close one hour or tell one notice twice.
+                is_vital = isinstance(worker.job, HourJob | NoticeJob)
+                worker.await_end(
+                    started + (FINISH_HOUR_WITHIN_S if is_vital else within_s) - time.monotonic()
+                )
+            self.journal.save()  # a dead link can hold up the goodbye to the broker until we are killed
+
+    def stalled_jobs(self) -> list[str]:
+        return [worker.name for worker in self._workers if not worker.makes_progress()]
+
+    def send_test_alert(self) -> None:
+        """Each part is tried first, so that the alert can tell its faults."""
+        self._step_now(lambda job: job not in self.journal.sinks, TRY_PARTS_WITHIN_S)
+        self.journal.send_test_alert()
 
     def run_once(self, stop: threading.Event, with_test_alert: bool = False) -> None:
         """One round of every job. The sinks come last, side by side, so that a slow one holds up no other."""
@@ -91,7 +119,7 @@ class Node(Services):
             if job not in self.journal.sinks:
                 run(job)
         if with_test_alert:
-            self.journal.send_test_alert()
+            self.send_test_alert()
         with ThreadPoolExecutor(len(self.jobs)) as threads:
             threads.map(run, self.journal.sinks)
         self.timeline.remember()
@@ -108,28 +136,18 @@ class Node(Services):
         for step in steps:
             step.wait(deadline - time.monotonic())
 
-    def _refuse_if_useless(self) -> None:
-        """A bad model is a fault of its camera alone, unless the node has nothing else to do."""
-        config = self.config
-        if config.sensors or config.predicted:
-            return
-        errors = []
-        for camera in config.cameras:
-            try:
-                self.inference.load(camera)
-            except ModelError as error:
-                errors.append(error)
-            except DeviceError:
-                pass  # the camera's worker reports it, and tries again
-        if errors and len(errors) == len(config.cameras):
-            raise errors[0]
 
-    def _stop_workers(self) -> None:
-        self.faults.is_stopping = True
-        for worker in self._workers:
-            worker.stop()
-        self.inference.child.close()
-        deadline = time.monotonic() + STOP_WITHIN_S
-        for worker in self._workers:
-            worker.join(max(0, deadline - time.monotonic()))
-        self.journal.save()  # a dead link can hold up the goodbye to the broker until we are killed
+def refuse_if_useless(config: Config, inference: Inference) -> None:
+    """A bad model is a fault of its camera alone, unless the node has nothing else to do."""
+    if config.sensors or config.predicted:
+        return
+    errors = []
+    for camera in config.cameras:
+        try:
+            inference.load(camera)
+        except ModelError as error:
+            errors.append(error)
+        except DeviceError:
+            pass  # the camera's worker reports it, and tries again
+    if errors and len(errors) == len(config.cameras):
+        raise errors[0]

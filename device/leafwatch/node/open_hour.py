@@ -29,7 +29,8 @@ class OpenHour:
         self._store = store
         self._timeline = timeline
         self._zone = zone
-        self._followed = timedelta()  # how much of the clock's jumps `start` has been moved by
+        # How much of the clock's jumps `start` has been moved by.
+        self._followed = self._whole_hours(timeline.now_and_steps()[1])
         self._samples = stored_samples(store)
         self._from_before_start = len(self._samples)
         current, stored = hour_start(timeline.now(), zone), store.get(_START)
@@ -39,6 +40,10 @@ class OpenHour:
         if current < self.start:
             self._move(current - self.start)
         store.put(_START, self.start)
+
+    def fits(self, zone: tzinfo) -> bool:
+        """Whether hours begin in that zone when they do here."""
+        return hour_start(self.start, zone) == self.start
 
     @property
     def moved_at(self) -> datetime | None:

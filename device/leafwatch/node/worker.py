@@ -27,7 +27,7 @@ class Worker(threading.Thread):
         self.job = job
         self._timer = job.timer = timer
         self._faults = faults
-        self._stopping = False
+        self._stopping = self._is_left_behind = False
         self._busy_since: float | None = None
         self._awaiting_step: SimpleQueue[threading.Event] = SimpleQueue()
 
@@ -41,6 +41,9 @@ class Worker(threading.Thread):
             self._busy_since = None
             if not self._stopping:
                 self._timer.sleep(RETRY_S if wait_s is None else wait_s)
+        self._timer.close()
+        if self._is_left_behind:
+            self.job.close()  # its last step may have opened a port or a connection
 
     def step_now(self) -> threading.Event:
         """The event is set when a step that began after this call has ended."""
@@ -52,6 +55,10 @@ class Worker(threading.Thread):
         self._stopping = True
         self.job.wake()
         self._timer.wake()
+
+    def await_end(self, within_s: float) -> None:
+        self.join(max(0, within_s))
+        self._is_left_behind = True
 
     def makes_progress(self) -> bool:
         since = self._busy_since

@@ -15,7 +15,7 @@ class FastClock:
         self._speed = speed
         self._is_set = is_set
         self._steady_s = 0.0
-        self._timers: list[FastTimer] = []
+        self.timers: list[FastTimer] = []
 
     def wall_s(self) -> float:
         return self._start_s + self._steady_s
@@ -27,8 +27,8 @@ class FastClock:
         return self._is_set
 
     def timer(self) -> "FastTimer":
-        self._timers.append(FastTimer(self))
-        return self._timers[-1]
+        self.timers.append(FastTimer(self))
+        return self.timers[-1]
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.wall_s(), timezone.utc)
@@ -42,8 +42,8 @@ class FastClock:
         end_s = wall.timestamp() - self._start_s
         while True:
             with self.changed:
-                self.changed.wait_for(lambda: all(timer.due_s is not None for timer in self._timers))
-                due = [(timer.due_s, timer) for timer in self._timers if timer.due_s is not None]
+                self.changed.wait_for(lambda: all(timer.due_s is not None for timer in self.timers))
+                due = [(timer.due_s, timer) for timer in self.timers if timer.due_s is not None]
                 next_s, timer = min(due, key=lambda pair: pair[0], default=(math.inf, None))
             passing_s = max(0, min(next_s, end_s) - self._steady_s)
             if passing_s and self._speed < math.inf:
@@ -72,3 +72,8 @@ class FastTimer:
         with self._clock.changed:
             self.due_s = None
             self._woken.set()
+
+    def close(self) -> None:
+        with self._clock.changed:
+            self._clock.timers.remove(self)
+            self._clock.changed.notify()

@@ -8,7 +8,7 @@ import logging
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 
 from cheroot.wsgi import Server
 
@@ -30,32 +30,66 @@ _CURES = {
 log = logging.getLogger(__name__)
 
 
+class PageServer:
+    """It keeps its port while one node follows another, so a request meets the one or the other."""
+
+    def __init__(self) -> None:
+        self.url: str | None = None  # once it serves
+        self._address: tuple[str, int] | None = None
+        self._server: Server | None = None
+        self._context: Context | None = None
+        share_one_heap()
+
+    def listen(self, settings: WebSettings | None) -> None:
+        """Requests to a new port wait for `show`, since the last node may have had no password."""
+        address = (settings.host, settings.port) if settings else None
+        if address == self._address:
+            return
+        if self._context:
+            self._context.close()
+        if self._server:
+            self._server.stop()
+        self.url = self._address = self._server = self._context = None
+        if settings:
+            self._server, self._address = _listening(settings), address
+
+    def show(self, node: Node) -> None:
+        assert self._server
+        settings = node.config.web or WebSettings()
+        old, self._context = self._context, Context(node, settings)
+        self._server.wsgi_app = create_app(self._context)
+        if old:
+            old.close()
+            return
+        threading.Thread(target=self._server.serve, name="web", daemon=True).start()
+        self.url = _url(settings.host, int(self._server.bind_addr[1]))
+        log.info("The page is at %s", self.url)
+
+
 @contextmanager
 def serving(node: Node) -> Iterator[str]:
     """Yields the page's URL."""
-    settings = node.config.web or WebSettings()
-    share_one_heap()
-    with ExitStack() as stopped_last, closing(Context(node, settings)) as context:
-        server = Server(
-            ("127.0.0.1" if settings.host.lower() == "localhost" else settings.host, settings.port),
-            create_app(context),
-            THREADS,
-            server_name="Leafwatch",
-            request_queue_size=64,
-            timeout=20,
-            shutdown_timeout=1,
-            accepted_queue_size=64,
-        )
-        server.max_request_header_size = 32_768
-        _listen(server, settings)
-        stopped_last.callback(server.stop)
-        threading.Thread(target=server.serve, name="web", daemon=True).start()
-        url = _url(settings.host, int(server.bind_addr[1]))
-        log.info("The page is at %s", url)
-        yield url
+    page = PageServer()
+    page.listen(node.config.web or WebSettings())
+    try:
+        page.show(node)
+        yield str(page.url)
+    finally:
+        page.listen(None)
 
 
-def _listen(server: Server, settings: WebSettings) -> None:
+def _listening(settings: WebSettings) -> Server:
+    server = Server(
+        ("127.0.0.1" if settings.host.lower() == "localhost" else settings.host, settings.port),
+        None,
+        THREADS,
+        server_name="Leafwatch",
+        request_queue_size=64,
+        timeout=20,
+        shutdown_timeout=1,
+        accepted_queue_size=64,
+    )
+    server.max_request_header_size = 32_768
     try:
         server.prepare()
     except (OSError, TypeError, ValueError) as error:
@@ -66,6 +100,7 @@ def _listen(server: Server, settings: WebSettings) -> None:
         )
         place = f"{settings.host}, port {settings.port}"
         raise InputError(f"[web]: the page cannot listen on {place}: {cure}") from None
+    return server
 
 
 def _url(host: str, port: int) -> str:

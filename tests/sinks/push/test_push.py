@@ -21,8 +21,9 @@ from leafwatch.records.record import Record
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sinks.push import through_apprise
 from leafwatch.sinks.push.service import send_test_push
-from leafwatch.sinks.push.settings import NotifySettings, service_names
+from leafwatch.sinks.push.settings import NotifySettings
 from leafwatch.sinks.push.through_apprise import PushError
+from leafwatch.sinks.sink import sink_names
 from tests.broker import Subscriber, free_port
 from tests.fleet.support import alert, run_once
 from tests.ntfy import Ntfy, notify
@@ -250,7 +251,8 @@ def test_no_part_of_a_url_is_logged_or_stored_and_the_node_never_imports_apprise
 
 def test_services_are_named_by_their_scheme():
     services = [{"url": " NTFY://a/b"}, {"url": "ntfy://c/d", "name": "Ana"}, {"url": "ntfy://e/f"}]
-    assert service_names([NotifySettings(**each) for each in services]) == ["ntfy", "Ana", "ntfy-2"]
+    names = sink_names([NotifySettings(**each) for each in services])
+    assert names == ["push/ntfy", "push/Ana", "push/ntfy-2"]
 
 
 def test_an_infection_whose_notice_expired_untaken_is_told_afresh(site, ntfy, broker):

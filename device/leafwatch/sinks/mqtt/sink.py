@@ -27,16 +27,14 @@ RECENT = 10  # notices, and the node's own faults
 
 
 class MqttSink(Sink):
-    name = "broker"
-    outbox = OUTBOX
-    faults = (name,)
     longest_step_s = 300.0
 
     def __init__(self, settings: MqttSettings, context: SinkContext, is_only_sink: bool) -> None:
+        super().__init__("broker", context)
+        self.outbox = OUTBOX
         # On MQTT itself, an alert about the broker is old news by the time that it arrives.
         self._patience = None if is_only_sink else OUTAGE_PATIENCE
         self._settings = settings
-        self._context = context
         self._node_id = context.layout.node_id
         self._shown: Status | None = None
         self._has_new_notice = False
@@ -54,13 +52,13 @@ class MqttSink(Sink):
         if self._has_new_notice:
             self._show_recent()
         self.publisher.step()  # it waits by itself
-        self._context.report(self.name, self.publisher.problem, self._patience)
+        self.context.report(self.name, self.publisher.problem, self._patience)
         return 0
 
     def run_once(self, is_stopping: Callable[[], bool]) -> None:
         self._show_recent()
-        self.publisher.drain(DRAIN_WITHIN_S, is_stopping, self._context.awaits_network)
-        self._context.report(self.name, self.publisher.problem, self._patience)
+        self.publisher.drain(DRAIN_WITHIN_S, is_stopping, self.context.awaits_network)
+        self.context.report(self.name, self.publisher.problem, self._patience)
 
     def wake(self) -> None:
         self.publisher.wake()
@@ -86,10 +84,10 @@ class MqttSink(Sink):
         for camera, jpeg in status.thumbnails.items() if self._settings.home_assistant else ():
             if old is None or jpeg is not old.thumbnails.get(camera):
                 self.publisher.retain({image_topic(node_id, camera): jpeg})
-        say = self._context.words.say
+        say = self.context.words.say
         faults = {key: say(fault.reason) for key, fault in status.faults.items() if key != self.name}
         basis = faults, status.photos, status.time_trusted, [block.hour for block in status.blocks]
-        if basis != self._summary_basis or self._context.layout.on_timer:
+        if basis != self._summary_basis or self.context.layout.on_timer:
             self._summary_basis = basis
             self._retain(node_topic(node_id, "summary"), _summary(status, faults))
 
@@ -113,7 +111,7 @@ class MqttSink(Sink):
 
     def _show_recent(self) -> None:
         """Home Assistant catches up from this, so a night of infections must not crowd a fault out of it."""
-        store = self._context.store
+        store = self.context.store
         with store.lock:
             self._has_new_notice = False
             alerts = self._shown.recent_alerts if self._shown else ()
@@ -142,7 +140,7 @@ class MqttSink(Sink):
 
     def _after_announcing(self) -> None:
         # Readings are not retained, and a node on a timer takes them before it connects.
-        now = self._context.now()
+        now = self.context.now()
         for sensor, reading in self._shown.readings.items() if self._shown else ():
             if reading.is_fresh(now):
                 self._send_reading(sensor, reading)

@@ -42,5 +42,5 @@ def send_test_push(settings: NotifySettings, node_id: str, words: Wording | None
     """Sends at once, and stores nothing. Raises PushError, which never quotes the URL."""
     say = (words or Wording()).say
     push = Push(f"{node_id}: {say(part_name('test'))}", say(Reason("test-message", node=node_id)))
-    with closing(PushService(settings.name or settings.scheme, settings)) as service:
+    with closing(PushService(settings.name or settings.default_name, settings)) as service:
         service.send(push)

@@ -1,17 +1,18 @@
 """The [[notify]] section."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator
 
-from leafwatch.base.settings import Name, Settings
+from leafwatch.base.settings import Name
+from leafwatch.sinks.sink import Sink, SinkContext, SinkSettings
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,30})://")
 
 
-class NotifySettings(Settings):
+class NotifySettings(SinkSettings):
+    type: Literal["push"] = Field("push", description="It can be left out here.")
     url: SecretStr = Field(
         description="An Apprise URL. It is a secret, and stays out of the log, the database and all messages."
     )
@@ -26,16 +27,11 @@ class NotifySettings(Settings):
         return SecretStr(text)
 
     @property
-    def scheme(self) -> str:
+    def default_name(self) -> str:
+        """Only the URL's scheme, so what waits for the service outlasts a mended password."""
         return self.url.get_secret_value().partition(":")[0].lower()
 
+    def sink(self, name: str, context: SinkContext) -> Sink:
+        from leafwatch.sinks.push.sink import PushSink
 
-def service_names(services: Sequence[NotifySettings]) -> list[str]:
-    """They hold nothing of a URL but its scheme, so what waits for a service outlasts a mended password."""
-    counts = Counter[str]()
-    names = []
-    for service in services:
-        name = service.name or service.scheme
-        counts[name] += 1
-        names.append(name if service.name or counts[name] == 1 else f"{name}-{counts[name]}")
-    return names
+        return PushSink(name, self, context)

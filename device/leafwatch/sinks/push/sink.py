@@ -40,11 +40,8 @@ class PushSink(Sink):
     reaches_people = True
 
     def __init__(self, name: str, settings: NotifySettings, context: SinkContext) -> None:
-        self.name = self.outbox = f"push/{name}"
-        self.faults = (self.name,)
-        self._service_name = name
+        super().__init__(name, context)
         self._settings = settings
-        self._context = context
         self._status: Status | None = None
         self._service: PushService | None = None
         self._is_url_checked = False
@@ -84,7 +81,7 @@ class PushSink(Sink):
         while not is_stopping():
             waiting = self._waiting()
             self._deliver(waiting, is_stopping)
-            if self._error and self._error.failure == "unreachable" and self._context.awaits_network():
+            if self._error and self._error.failure == "unreachable" and self.context.awaits_network():
                 time.sleep(SHORTEST_RETRY_S)
             elif self._error or not waiting:
                 break
@@ -92,7 +89,7 @@ class PushSink(Sink):
 
     def check(self) -> Iterator[Check]:
         try:
-            send_test_push(self._settings, self._context.layout.node_id, self._context.words)
+            send_test_push(self._settings, self.context.layout.node_id, self.context.words)
             yield Check(self.name, "ok", "It took a test message; see that it has arrived.")
         except PushError as error:
             yield Check(self.name, "fault", error.reason)
@@ -103,7 +100,7 @@ class PushSink(Sink):
 
     def _waiting(self) -> dict[str, Push]:
         """By id. An alert that has expired leaves the outbox unsent; a notice is for the node to withdraw."""
-        store = self._context.store
+        store = self.context.store
         pushes: dict[str, Push] = {}
         passed_over: list[str] = []
         while records := store.unsent(self.outbox, BATCH - len(pushes), [*pushes, *passed_over]):
@@ -123,10 +120,10 @@ class PushSink(Sink):
         elif not waiting and not self._is_url_checked:
             pushes[""] = None
         self._tried, self._is_url_checked = set(waiting), True
-        store, error = self._context.store, None
+        store, error = self.context.store, None
         before = store.get(_REACHED.of(self.name))
         reached = {each: before[each] for each in pushes if each in before}
-        self._service = service = PushService(self._service_name, self._settings)
+        self._service = service = PushService(self.name.removeprefix("push/"), self._settings)
         with _turn(LONGEST_TURN_S if pushes else 0), closing(service):
             for record_id, push in pushes.items():
                 arrived = reached.pop(record_id, frozenset())
@@ -148,24 +145,24 @@ class PushSink(Sink):
 
     def _mark_sent(self, record_id: str) -> None:
         if record_id:
-            self._context.store.mark_sent(self.outbox, record_id)
-            self._context.store.commit()
+            self.context.store.mark_sent(self.outbox, record_id)
+            self.context.store.commit()
 
     def _report(self) -> None:
         error = self._error
         patience = timedelta() if error and error.failure == "invalid" else OUTAGE_PATIENCE
-        self._context.report(self.name, error.reason if error else None, patience)
+        self.context.report(self.name, error.reason if error else None, patience)
 
     def _back_again(self) -> Push:
         """Only a message that gets through can end the fault, and those that waited have expired."""
-        say = self._context.words.say
-        title = f"{self._context.layout.node_id}: {say(Reason('push-back-title'))}"
+        say = self.context.words.say
+        title = f"{self.context.layout.node_id}: {say(Reason('push-back-title'))}"
         return Push(title, say(Reason("push-back")), "success")
 
     def _as_push(self, record: Record) -> Push | None:
         """None if the record is not to be sent now."""
         assert self._status
-        context, now, is_trusted = self._context, self._context.now(), self._status.time_trusted
+        context, now, is_trusted = self.context, self.context.now(), self._status.time_trusted
         message: Notice | Alert
         remarks = []
         if record.kind == "notice":
@@ -193,7 +190,7 @@ class PushSink(Sink):
 
     def _photo(self, notice: Notice) -> bytes | None:
         """That of the first alert among its topics that has one."""
-        for record in filter(None, map(self._context.store.record, notice.topics)):
+        for record in filter(None, map(self.context.store.record, notice.topics)):
             if jpeg := record.fields.get("evidence", {}).get("jpeg_base64"):
                 return b64decode(jpeg)
         return None

@@ -22,6 +22,10 @@ SENTENCES: Sentences = {
     "check that the log has your last sprays. The card may be wearing out.",
     "database-not-salvaged": "The database was damaged, and is kept as {kept_as}. There was no room to save "
     "its records: stop the node, free space, and rename it leafwatch.db. The card may be wearing out.",
+    "settings-refused": "The new settings are not in use: the node goes on with the old ones. {cause} "
+    "Mend them before the next restart.",
+    "settings-need-restart": "`data_dir` cannot change while the node runs.",
+    "settings-failed": "They have failed with {error}; the node's log has the details.",
     # The child process. `doing` is such as "judging a photo".
     "node-is-stopping": "The node stopped while {doing:term}.",
     "child-cannot-start": "The node cannot start its vision process ({error}).",
