@@ -47,17 +47,21 @@ def test_a_reboot_in_august_brings_no_blossom_infection(summer, off_h):
         assert all(hour["time_trusted"] for hour in records(node, "hour"))
 
 
-def test_nor_does_a_round_whose_network_is_late(summer):
+def test_nor_do_rounds_whose_network_is_late(summer):
     summer.clock._is_set = False
     run_once(summer)
+    run_once(summer)
     with summer.running() as node:
-        assert not told(node) and not records(node, "alert", subject="clock")
+        assert not told(node)
 
 
-def test_a_clock_that_never_comes_leaves_every_disease_watched_and_says_so(summer):
+def test_a_clock_that_stays_away_is_a_fault_and_after_two_days_every_disease_is_watched(summer):
+    for hours in (20, 27):
+        with summer.running(is_set=False) as node:
+            summer.wait(hours=hours)
+            assert len(records(node, "alert", subject="clock")) == 1 and not told(node)
     with summer.running(is_set=False) as node:
-        summer.wait(minutes=35)
-        assert records(node, "alert", subject="clock")
+        summer.wait(hours=2)
         assert told(node) and not any(each["time_trusted"] for each in told(node))
 
 

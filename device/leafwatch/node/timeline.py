@@ -19,7 +19,8 @@ DOUBT_LASTS = timedelta(days=2)
 CLOCK_PATIENCE = timedelta(minutes=30)
 
 _LAST_STAMP = StateKey[datetime | None]("last_stamp", TypeAdapter(datetime | None), lambda: None)
-_WAS_SET = StateKey[bool]("network-sets-clock", TypeAdapter(bool), bool)
+# How long the node has run since its clock was last known to be set. None if it never was.
+_UNSET_FOR = StateKey[timedelta | None]("clock-unset-for", TypeAdapter(timedelta | None), lambda: None)
 _Jump = tuple[datetime, datetime] | None
 _WENT_BACK = StateKey[_Jump]("clock-went-back", TypeAdapter(_Jump), lambda: None)  # from, to
 
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 class NodeTime:
     def __init__(self, clock: Clock, state: State, on_timer: bool = False) -> None:
-        self._was_set = state.get(_WAS_SET)
+        self._unset_before = state.get(_UNSET_FOR)
         self.last_stamp = last_stamp = state.get(_LAST_STAMP)
         self._state = state
         self._on_timer = on_timer
@@ -53,23 +54,27 @@ class NodeTime:
 
     @property
     def is_awaited(self) -> bool:
-        """Whether the clock is about to be set, as it was in the last run. What rests on it must wait."""
-        is_early = self._clock.steady_s() - self._started_s < CLOCK_PATIENCE.total_seconds()
-        return self._was_set and is_early and not self.is_trusted
+        """Whether the clock, which was set until lately, is about to be set. What rests on it must wait."""
+        return not self.is_trusted and self._is_unset_for_less_than(CLOCK_PATIENCE)
 
     @property
     def knows_date(self) -> bool:
-        """While the clock is awaited, the date of the last record serves."""
-        return self.is_awaited or self.is_trusted
+        """After a reboot the date of the last record serves, while no risk is called low anyway."""
+        return self.is_trusted or self._is_unset_for_less_than(DOUBT_LASTS)
 
     def has_outlived(self, notice: Notice) -> bool:
         """A notice from before the clock was set may be of the wrong season."""
         return self.now() >= notice.valid_until or (self.is_trusted and not notice.time_trusted)
 
     def remember(self) -> None:
-        """Notes what the next start needs. A node on a timer awaits the clock for one round."""
+        """Notes what the next start needs."""
         self._state.put(_LAST_STAMP, self.now())
-        self._state.put(_WAS_SET, self._clock.is_set() if self._on_timer else self.knows_date)
+        if self._clock.is_set() if self._on_timer else self.is_trusted:
+            self._state.put(_UNSET_FOR, timedelta())
+        elif self._unset_before is not None:
+            # A timer's rounds are short, and nothing tells the time between them.
+            this_run = CLOCK_PATIENCE if self._on_timer else self._uptime()
+            self._state.put(_UNSET_FOR, self._unset_before + this_run)
 
     def compare(self, true_time: datetime) -> None:
         self._is_confirmed = abs(true_time - self.now()) < timedelta(minutes=5)
@@ -81,14 +86,19 @@ class NodeTime:
         """Whether the node was lately off for a time that it cannot tell."""
         if self.is_trusted:
             return self._gone_back_from() is not None
-        is_start_recent = self._clock.steady_s() - self._started_s < DOUBT_LASTS.total_seconds()
-        return on_timer or (self.last_stamp is not None and is_start_recent)
+        return on_timer or (self.last_stamp is not None and self._uptime() < DOUBT_LASTS)
 
     def problem(self) -> Reason | None:
         if not self.is_trusted:
             return Reason("clock-not-set")
         last = self._gone_back_from()
         return Reason("clock-went-back", last=last) if last else None
+
+    def _uptime(self) -> timedelta:
+        return timedelta(seconds=self._clock.steady_s() - self._started_s)
+
+    def _is_unset_for_less_than(self, limit: timedelta) -> bool:
+        return self._unset_before is not None and self._unset_before + self._uptime() < limit
 
     def _gone_back_from(self) -> datetime | None:
         """Either clock may have been the wrong one, so the doubt ends after a while."""
@@ -114,7 +124,7 @@ class NodeTime:
 
 def wait_for_clock(clock: Clock, state: State, longest_s: float) -> None:
     """A board with no clock battery gets the time some seconds after boot, if it did in its last round."""
-    deadline = time.monotonic() + longest_s * state.get(_WAS_SET)
+    deadline = time.monotonic() + longest_s * (state.get(_UNSET_FOR) == timedelta())
     while not clock.is_set() and time.monotonic() < deadline:
         time.sleep(0.2)
 

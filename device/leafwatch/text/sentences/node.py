@@ -82,5 +82,5 @@ SENTENCES: Sentences = {
     "Look at the node's page for any that you missed.",
     "written-ago": "This was written {age_h} ago.",
     "written-before-clock": "This was written before the node's clock was set, and may be old.",
-    "written-without-date": "The node's clock is not set, so it watches every disease as if in season.",
+    "written-without-date": "The node's clock is not set, so it may have the season wrong.",
 }
