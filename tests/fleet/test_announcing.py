@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from leafwatch.config.root import Config
 from leafwatch.records.alert import Alert
-from leafwatch.records.layout import Layout
+from leafwatch.records.layout import NodeLayout
 from leafwatch.records.record import Record
 from leafwatch.sim.leaves import DRAWN_MODEL
 from leafwatch.sinks.mqtt import home_assistant
@@ -223,7 +223,7 @@ def test_different_names_never_share_an_id(pairs):
         cameras = [{"name": camera, "type": "folder", "path": "inbox", "model": str(DRAWN_MODEL)}]
         config = Config.model_validate({"node": {"id": node_id}, "cameras": cameras})
         ((device, found),) = home_assistant.devices(
-            Layout(node_id, [config.all_blocks[0].layout], False)
+            NodeLayout(node_id, [config.all_blocks[0].layout], False)
         ).items()
         ids += [each["unique_id"] for each in found.values() if each["platform"] == "image"]
         assert re.fullmatch(r"ha/device/[\w-]+/config", device.topic("ha"), re.ASCII)

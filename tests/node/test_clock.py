@@ -1,5 +1,6 @@
 """A board with no clock battery boots, and the network sets its clock a little later."""
 
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -25,14 +26,28 @@ def told(node):
     return records(node, "notice") + records(node, "alert", kind="infection")
 
 
-@pytest.fixture
-def summer(site):
-    """A node that has seen weather in which fire blight would have infected open flowers."""
+def in_summer(site):
     site.weather = warm
-    site.configure(sensors(site.bus.port, every_s=1800), FIRE_BLIGHT, node=NORTH)
-    with site.running(AUGUST) as node:
-        site.wait(days=4, hours=19, minutes=50)
-        assert not told(node)
+    site.configure(sensors(site.bus.port, every_s=3600), FIRE_BLIGHT, node=NORTH)
+
+
+@pytest.fixture(scope="module")
+def warm_days(tmp_path_factory):
+    """Weather in which fire blight would have infected open flowers."""
+    site = Site(tmp_path_factory.mktemp("summer"))
+    with site.bus:
+        in_summer(site)
+        with site.running(AUGUST) as node:
+            site.wait(days=2, hours=19, minutes=50)
+            assert not told(node)
+    return site
+
+
+@pytest.fixture
+def summer(site, warm_days):
+    shutil.copytree(warm_days.folder / "data", site.folder / "data")
+    site.clock.set_to(warm_days.clock.now())
+    in_summer(site)
     return site
 
 
@@ -56,7 +71,7 @@ def test_nor_do_rounds_whose_network_is_late(summer):
 
 
 def test_a_clock_that_stays_away_is_a_fault_and_after_two_days_every_disease_is_watched(summer):
-    for hours in (20, 27):
+    for hours in (20, 28):
         with summer.running(is_set=False) as node:
             summer.wait(hours=hours)
             assert len(records(node, "alert", subject="clock")) == 1 and not told(node)

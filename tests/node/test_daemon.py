@@ -125,6 +125,6 @@ def test_passwords_reach_no_log_message_or_record(site, broker):
             for command in (["run", "--once", "--verbose"], ["doctor"])
         )
         wait_until(lambda: subscriber.payloads("doctor"))
-    assert "Camera c gives no verdicts" in said and "camera/c" in said
+    assert "WARNING The camera" in said and "camera/c" in said
     stored = (site.folder / "data" / "leafwatch.db").read_bytes()
     assert "hunter2" not in said + str(subscriber.messages) + str(stored)

@@ -177,7 +177,7 @@ def test_the_forms_work_without_scripts(signed_in, orchard):
     page.get_by_label("Ca").fill("4,5")
     page.get_by_label("Cultivar").select_option("Manaki")
     page.get_by_role("button", name="Score the site").click()
-    assert "above 0 with a probability of 45" in page.get_by_role("status").inner_text()
+    assert "probability is 45" in page.get_by_role("status").inner_text()
 
 
 def test_a_large_photo_is_stopped_before_it_is_sent(signed_in):

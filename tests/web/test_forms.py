@@ -64,14 +64,14 @@ def test_a_scouting_record_feeds_the_forecast_at_once(site):
         site.wait()
         page = visitor.get("/")
         assert page.headline == "Blast: high risk"
-        assert "severity of 41.0" in page.text()
+        assert "severity of 41 " in page.text()
 
 
 def test_a_severity_form_comes_from_the_manifest(site):
     with visiting(site, forecast(site)) as (node, visitor):
         (link,) = visitor.get(visitor.get("/").links("/models")[0]).links("/models/")
         form = visitor.get(link)
-        assert "forecasts in weeks 10 to 40" in form.text() and "high from 30" in form.text()
+        assert "predicts in weeks 10 to 40" in form.text() and "high from 30" in form.text()
         assert "Needed. The model learned from 0 to 150" in at_field(form, "Rain")
         assert 'name="input.week" value="18"' in form.html
 
@@ -79,7 +79,7 @@ def test_a_severity_form_comes_from_the_manifest(site):
             typed = {"input.rain_1w_before": rain, "input.week": week, "input.blast_1w_before": blast}
             return visitor.submit(link, **typed)
 
-        assert "severity of 16.0 (90 % interval 9.0 to 25.0)" in answer("32").text(ANSWER)
+        assert "severity of 16 (90 % interval 9 to 25)" in answer("32").text(ANSWER)
         for rain, level in [("10", "low"), ("40", "moderate"), ("128", "high")]:
             page = answer(rain)
             assert f"headline answer {level}" in page.html and f"{level.title()} risk" in page.text(ANSWER)
@@ -118,7 +118,7 @@ def test_a_configured_survey_starts_from_the_sites_values(site, beats):
         assert '<option value="Manaki" selected>' in form.html
         assert ("no better than its baseline" in form.text()) == (not beats)
         answer = visitor.submit(form.url).text(ANSWER)
-        assert "above 0 with a probability of 25 %" in answer
+        assert "is 25 % that incidence is above 0" in answer
         assert ("does not beat its baseline" in answer) == (not beats)
 
 

@@ -7,6 +7,7 @@ from leafwatch.agronomy.prediction_settings import HISTORY_DAYS, ForecastSetting
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Check, Health, Job, attempt
 from leafwatch.base.model_paths import version_of
+from leafwatch.base.reason import Reason
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.inference import DEADLINE_S
 from leafwatch.node.services import Services
@@ -41,7 +42,7 @@ class PredictionJob(Job):
         store, config, now = node.store, node.config, node.timeline.now()
         needs_clock = node.timeline.is_awaited or isinstance(settings, ForecastSettings)
         if needs_clock and not node.timeline.is_trusted:
-            self._fail("the node's clock is not set, so the week is not known", CLOCK_PATIENCE)
+            self._fail(Reason("week-unknown"), CLOCK_PATIENCE)
             return LOOK_AGAIN_S
         try:
             basis = (
@@ -55,7 +56,7 @@ class PredictionJob(Job):
             scoutings = block_entries(store, Scouting, block)
             risk, alerts = node.inference.forecast(settings, now, hours, scoutings)
         except LeafwatchError as error:
-            self._fail(str(error), timedelta())
+            self._fail(error.reason, timedelta())
             return RETRY_S
         self._basis = basis
         node.faults.report(self._part, None, block=block)
@@ -70,10 +71,12 @@ class PredictionJob(Job):
         self._node.inference.forecast(self._settings, self._node.timeline.now(), [], [])
         return "ok", f"Model {self._settings.model} loads, and the configuration has what it asks for."
 
-    def _fail(self, cause: str, patience: timedelta) -> None:
+    def _fail(self, cause: Reason, patience: timedelta) -> None:
         node, name, block = self._node, self._settings.name, self._block
         self._basis = None
-        problem = f"There is no forecast of {name}: {cause}"
+        problem = Reason("no-prediction", name=name, cause=cause)
         node.faults.report(self._part, problem, patience, block=block)
-        risk = Risk(time=node.timeline.now(), block=block, level="unknown", progress=None, reason=problem)
+        risk = Risk(
+            time=node.timeline.now(), block=block, level="unknown", progress=None, reason=str(problem)
+        )
         node.status.update_block(block, risks={name: risk})

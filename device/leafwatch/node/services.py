@@ -6,6 +6,7 @@ from leafwatch.node.faults import FaultList
 from leafwatch.node.inference import Inference
 from leafwatch.node.journal import Journal
 from leafwatch.node.logbook import log_traits, take_up_settings
+from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.status import StatusBoard
 from leafwatch.node.timeline import NodeTime
 from leafwatch.store.photos import PhotoArchive
@@ -13,14 +14,25 @@ from leafwatch.store.store import Store
 
 
 class Services:
-    def __init__(self, config: Config, store: Store, clock: Clock, on_timer: bool = False) -> None:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        clock: Clock,
+        on_timer: bool = False,
+        previous: "Services | None" = None,
+    ) -> None:
         node_id = config.node.id
         self.config = config
         self.store = store
         self.clock = clock
         self.on_timer = on_timer
         take_up_settings(config, store)
-        self.timeline = NodeTime(clock, store, on_timer)
+        self.timeline: NodeTime = previous.timeline if previous else NodeTime(clock, store, on_timer)
+        if previous and previous.open_hour.fits(config.zone):
+            self.open_hour: OpenHour = previous.open_hour
+        else:
+            self.open_hour = OpenHour(store, self.timeline, config.zone)
         log_traits(config, store, self.timeline.now())
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)

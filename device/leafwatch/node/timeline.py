@@ -127,6 +127,3 @@ def wait_for_clock(clock: Clock, state: State, longest_s: float) -> None:
     deadline = time.monotonic() + longest_s * (state.get(_UNSET_FOR) == timedelta())
     while not clock.is_set() and time.monotonic() < deadline:
         time.sleep(0.2)
-
-
-Timeline = NodeTime

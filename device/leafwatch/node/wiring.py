@@ -1,4 +1,4 @@
-"""Makes the jobs that a configuration asks for. A new source or sink is one line here."""
+"""Makes the jobs that a configuration asks for."""
 
 import time
 from collections.abc import Iterator
@@ -8,14 +8,12 @@ from leafwatch.node.hourly import HourJob
 from leafwatch.node.intake import NodeIntake
 from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.notices import NoticeJob
-from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.photos import CameraJudge
 from leafwatch.node.predictions import PredictionJob
 from leafwatch.node.services import Services
 from leafwatch.node.storage import StorageJob
-from leafwatch.records.layout import Layout
-from leafwatch.sinks.push.settings import service_names
-from leafwatch.sinks.sink import Sink, SinkContext
+from leafwatch.records.layout import NodeLayout
+from leafwatch.sinks.sink import Sink, SinkContext, sink_names
 from leafwatch.sources.cameras.source import CameraSource
 from leafwatch.sources.sensor_kinds import sensor_sources
 from leafwatch.sources.source import Intake, Source
@@ -25,7 +23,7 @@ def make_jobs(node: Services) -> list[Job]:
     """In the order of a round: what reads comes before what needs its readings, and the sinks come last."""
     config = node.config
     blocks = [LiveBlock(block, node) for block in config.all_blocks if block.sensors or block.site.diseases]
-    open_hour = OpenHour(node.store, node.timeline, config.zone)
+    open_hour = node.open_hour
     intake = NodeIntake(node, open_hour, blocks)
     node.journal.sinks = list(_sinks(node))
     hours = HourJob(node, open_hour, blocks) if blocks else None
@@ -67,7 +65,7 @@ def _sinks(node: Services) -> Iterator[Sink]:
     config = node.config
     network_due = time.monotonic() + config.node.network_wait_s
     context = SinkContext(
-        Layout(
+        NodeLayout(
             config.node.id,
             [block.layout for block in config.all_blocks],
             node.on_timer,
@@ -84,8 +82,6 @@ def _sinks(node: Services) -> Iterator[Sink]:
     if config.mqtt:
         from leafwatch.sinks.mqtt.sink import MqttSink
 
-        yield MqttSink(config.mqtt, context, is_only_sink=not config.notify)
-    for name, service in zip(service_names(config.notify), config.notify, strict=True):
-        from leafwatch.sinks.push.sink import PushSink
-
-        yield PushSink(name, service, context)
+        yield MqttSink(config.mqtt, context, is_only_sink=not config.all_sinks)
+    for name, settings in zip(sink_names(config.all_sinks), config.all_sinks, strict=True):
+        yield settings.sink(name, context)

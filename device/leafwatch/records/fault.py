@@ -12,7 +12,7 @@ _TITLES = {
     "hours": "Weather record",
     "leaf-wetness": "Leaf wetness sensor",
     "push": "Push service",
-    "risk": "Forecast",
+    "risk": "Prediction",
     "sensors": "Sensors",
     "weather": "Weather readings",
 }

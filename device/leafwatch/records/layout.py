@@ -22,7 +22,7 @@ class BlockLayout:
     sensors: Sequence[SensorLayout]
     cameras: Sequence[str]
     diseases: Mapping[str, str]  # titles, by name
-    predictions: Sequence[str]  # the names of its forecasts and surveys
+    predictions: Sequence[str]  # the names of its severity and survey models
     crops: Sequence[str]  # those that have a growth stage
 
     @property
@@ -31,7 +31,7 @@ class BlockLayout:
 
 
 @dataclass(frozen=True)
-class Layout:
+class NodeLayout:
     node_id: str
     blocks: Sequence[BlockLayout]
     on_timer: bool  # it runs one round at a time, and is off in between

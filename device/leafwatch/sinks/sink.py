@@ -13,7 +13,7 @@ from leafwatch.base.job import Job
 from leafwatch.base.plugins import Registry
 from leafwatch.base.settings import Name, Settings, plain_keys
 from leafwatch.records.fault import Report
-from leafwatch.records.layout import Layout
+from leafwatch.records.layout import NodeLayout
 from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
@@ -28,7 +28,7 @@ OUTAGE_PATIENCE = timedelta(minutes=30)
 class SinkContext:
     """All that a sink gets of the node."""
 
-    layout: Layout
+    layout: NodeLayout
     store: Store
     now: Callable[[], datetime]
     report: Report

@@ -265,6 +265,8 @@ def test_an_infection_whose_notice_expired_untaken_is_told_afresh(site, ntfy, br
         site.wait(hours=43, minutes=30)
         first, second = records(node, "notice")
         assert (first["time"], second["time"]) == ("2026-05-05T07:00:00Z", "2026-05-06T07:00:00Z")
+        # The fast clock has outrun the sink, which may still be busy with a try from the day before.
+        wait_until(lambda: node.journal.sinks[-1]._tried == {second["id"]})
         ntfy.start()
         wait_until(lambda: is_sent(node))
         site.wait(hours=3)

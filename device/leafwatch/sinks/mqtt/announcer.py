@@ -9,7 +9,7 @@ from leafwatch.base.state import StateKey
 from leafwatch.mqtt.connection import Received
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import BUTTON_PRESS, block_topic, button_topic, image_topic
-from leafwatch.records.layout import Layout
+from leafwatch.records.layout import NodeLayout
 from leafwatch.sinks.mqtt import home_assistant
 from leafwatch.sinks.mqtt.home_assistant import Device
 from leafwatch.sinks.mqtt.publisher import Publisher
@@ -104,7 +104,7 @@ def _entity_key(device: Device, name: str) -> str:
     return f"{device.block}/{name}" if device.block else name
 
 
-def _state_topics(layout: Layout) -> Iterator[str]:
+def _state_topics(layout: NodeLayout) -> Iterator[str]:
     for block in layout.blocks:
         subtopics = [
             *(["risk", name] for name in [*block.diseases, *block.predictions]),

@@ -9,7 +9,7 @@ from leafwatch.base.quantities import QUANTITIES
 from leafwatch.mqtt.topics import BUTTON_PRESS, block_topic, button_topic, image_topic, node_topic
 from leafwatch.records.advice import Action
 from leafwatch.records.alert import Kind, Level
-from leafwatch.records.layout import BlockLayout, Layout, SensorLayout
+from leafwatch.records.layout import BlockLayout, NodeLayout, SensorLayout
 
 # A node on a timer is offline between its rounds, so only silence can tell that it has died.
 TIMER_SILENCE_S = 3 * 3600
@@ -63,7 +63,7 @@ def _quoted(text: str) -> str:
 class Entities:
     """Each comes with a key, which is part of its unique id and so must never change."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: NodeLayout) -> None:
         self._has_outlook = layout.has_outlook
         self._node_id = layout.node_id
         self._on_timer = on_timer = layout.on_timer

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from leafwatch.records.layout import Layout
+from leafwatch.records.layout import NodeLayout
 from leafwatch.sinks.mqtt.entities import Component, Entities
 
 
@@ -44,7 +44,7 @@ class Device:
         )
 
 
-def devices(layout: Layout) -> dict[Device, dict[str, Component]]:
+def devices(layout: NodeLayout) -> dict[Device, dict[str, Component]]:
     """Each with its components by name, and the node's first."""
     entities, found = Entities(layout), dict[Device, dict[str, Component]]()
     for block, keyed in [

@@ -31,4 +31,6 @@ SENTENCES: Sentences = {
     "input-just-below": "{input} is {value}, a little below the training range.",
     "input-just-above": "{input} is {value}, a little above the training range.",
     "input-outside": "{input} is {value}, outside the training range of {low} to {high}.",
+    "no-prediction": "There is no prediction of {name}. {cause}",
+    "week-unknown": "The node's clock is not set, so the week is not known.",
 }
