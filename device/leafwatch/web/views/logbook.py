@@ -45,7 +45,7 @@ def logbook() -> ResponseReturnValue:
             logged = loggers.get(entry, _log_spray)()
             node.recompute()
             page = "overview.now" if entry == "stage" else ".logbook"
-            return redirect(url_for(page, done=entry, logged=logged), 303)
+            return redirect(url_for(page, done=entry, logged=logged, _anchor="top"), 303)
         except LeafwatchError as refusal:
             error = refusal
     books, occasions = diaries(config, store), _occasions()
