@@ -6,8 +6,8 @@ from leafwatch.agronomy.products import ProductSettings, product_named
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
 from leafwatch.agronomy.sprays import make_spray, make_traits, settled_stages
 from leafwatch.records.diary import Count, Diary, StageEntry
-from tests.blocks import site
-from tests.infection_weather import NOON
+from tests.blocks import Stepped, site
+from tests.infection_weather import NOON, dry, wet
 
 DAY = timedelta(days=1)
 TOMATO = DiseaseSettings(model="late-blight", crops=["tomato"])
@@ -74,3 +74,15 @@ def test_of_two_cultivars_the_one_most_at_risk_counts():
 def test_a_diary_up_to_a_time_knows_nothing_later():
     counts = [Count(NOON + days * DAY, "apple-scab", days) for days in (2, 0, 1)]
     assert [each.leaves_pct for each in Diary.of(counts).until(NOON + DAY).counts] == [0, 1]
+
+
+@pytest.mark.parametrize("days_ago", [0, 3])
+def test_a_stage_corrected_to_bloom_watches_fire_blight_and_ends_the_summer_of_scab(days_ago):
+    said = [
+        StageEntry(NOON + 4 * DAY, "fruit-set", may_be_older=True),
+        StageEntry(NOON + (5 - days_ago) * DAY, "bloom"),
+    ]
+    orchard = site("apple-scab", "fire-blight", latitude=46)
+    run = Stepped(orchard, dry(6 * 24, 26) + wet(12, 22, rain_mm=1), stages=settled_stages(said, orchard))
+    kinds = {each.disease: each.kind for each in run.block.infections()}
+    assert "fire-blight" in kinds and kinds["apple-scab"] != "summer"

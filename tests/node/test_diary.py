@@ -9,6 +9,7 @@ import pytest
 from leafwatch.base.clock import SystemClock
 from leafwatch.config.root import load_config
 from leafwatch.node.logbook import questions, take_up_settings
+from leafwatch.replay.inputs import DiaryTables, read_diaries
 from leafwatch.store.entries import read_diary
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
@@ -127,6 +128,8 @@ def test_a_stage_is_corrected_and_the_correction_can_be_taken_back(site, say):
     assert days() == [2]
     say("undo", "stage")
     assert days() == [9]
+    say("stage", "harvest")
+    assert "still holds" in say("stage", "planted", "--at", f"{month}-03")
 
 
 def test_traits_enter_the_diary_when_they_change(site):
@@ -150,7 +153,7 @@ def test_a_spray_is_not_dated_by_a_clock_that_is_known_to_be_wrong(site, say, mo
     assert spray.time.date() == (later + timedelta(days=2)).date()
 
 
-def test_the_export_has_the_fields_that_the_law_asks_for_and_replays(site, say):
+def test_the_export_has_the_fields_that_the_law_asks_for(site, say):
     site.configure(
         APPLE, product("=Captan", 'dose = "2 kg/ha"\nmax_uses = 1'), product("Oil", "diseases = []")
     )
@@ -166,6 +169,33 @@ def test_the_export_has_the_fields_that_the_law_asks_for_and_replays(site, say):
     wanted |= {"parcel": "P-7", "area_ha": "2.5", "eppo_code": "MABSD", "bbch": "61", "warnings": ""}
     assert first.items() >= wanted.items()
     assert (oil["disease"], second["dose"], bool(second["warnings"])) == ("none", "1 kg/ha", True)
+
+
+def test_a_replay_counts_sprays_and_counts_as_the_node_does(site, say):
+    site.configure(blocks("a", "b"), APPLE, product("Captan"))
+    say("spray", "--product", "Captan", "--product", "Calcium", "--block", "a", *AT)
+    say("spray", "--product", "Copper", "--disease", "all", "--disease", "fire-blight", "--block", "b", *AT)
+    say("scout", "apple-scab", "1/500", "--block", "b", *AT)
+    say("export", stick := site.folder / "stick")
+    sites = load_config(site.config_path).sites
+    replayed = read_diaries(DiaryTables(stick / "sprays.csv", None, stick / "counts.csv"), sites, None, [])
+    for block, diary in diaries(site).items():
+        assert [(each.time, each.diseases) for each in replayed[block].sprays] == [
+            (each.time, each.diseases) for each in diary.sprays
+        ]
+        assert [each.leaves_pct for each in replayed[block].counts] == [0.2] * (block == "b")
+
+
+def test_a_replay_says_which_sprays_it_could_not_count(site):
+    rows = [
+        "date,product,disease",
+        *(f"2026-05-01,{each}" for each in ("Captane,", "Captane,", "S,all", "captan,")),
+    ]
+    (table := site.folder / "sprays.csv").write_text("\n".join(rows))
+    sites, notes = load_config(site.configure(APPLE, product("Captan"))).sites, []
+    (diary,) = read_diaries(DiaryTables(table), sites, None, notes).values()
+    assert [each.diseases for each in diary.sprays] == [(), (), ("apple-scab",), ("apple-scab",)]
+    assert len(notes) == 1 and '2 of "Captane"' in notes[0]
 
 
 class TestNewNames:

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,14 @@ store.file._database.set_trace_callback(
     lambda said: not said.startswith(writes) or next(left) or os.kill(os.getpid(), signal.SIGKILL)
 )
 take_up_settings(config, store)
+"""
+# Every write to a file then fails, as on a card with no room for the journal.
+WITHOUT_ROOM = """
+import resource, sys
+from pathlib import Path
+from tests.released.test_0_3_0 import WHOLE, opened
+from tests.site import Site
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 """
 
 
@@ -121,18 +130,11 @@ def test_nothing_is_lost_or_doubled_wherever_the_upgrade_is_killed(database, sit
     assert not list(database.parent.glob("*damaged*"))
 
 
-def test_a_full_disk_only_puts_the_upgrade_off(database, site, monkeypatch):
-    released, connect = database.read_bytes(), sqlite3.connect
-
-    def without_room(path, **options):
-        connection = connect(path, **options)
-        if path != ":memory:":
-            connection.execute("PRAGMA query_only = ON")
-        return connection
-
-    with monkeypatch.context() as full:
-        full.setattr(sqlite3, "connect", without_room)
-        assert opened(site) == WHOLE and database.read_bytes() == released
+def test_a_full_disk_only_puts_the_upgrade_off(database, site):
+    released = database.read_bytes()
+    script = f"{WITHOUT_ROOM}\nassert opened(Site(Path(sys.argv[1]))) == WHOLE"
+    subprocess.run([sys.executable, "-c", script, site.folder], check=True, cwd=Path(__file__).parents[2])
+    assert database.read_bytes() == released
     assert opened(site) == WHOLE and database.read_bytes() != released
 
 
@@ -146,3 +148,12 @@ def test_a_damaged_file_is_salvaged(database, site, is_upgraded):
     assert not is_upgraded or opened(site) == WHOLE
     database.write_bytes(bytes(100) + database.read_bytes()[100:])
     assert opened(site) == WHOLE
+
+
+def test_a_salvage_that_loses_the_blocks_earlier_names_asks_for_them(database, site):
+    with closing(sqlite3.connect(database)) as file, file:
+        file.execute("DELETE FROM state WHERE key = 'block-names'")
+    assert [(each.name, each.left) for each in opened(site)[3]] == [
+        ("north", ("field",)),
+        ("south", ("field",)),
+    ]

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import sqlite3
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 
@@ -52,6 +54,16 @@ def test_taking_back_is_undone_after_a_restart(site):
     with visiting(site, blocks("a", "b"), SCAB, PRODUCTS) as (node, visitor):
         visitor.submit(f"/log?taken_back={entry_id}", undo=entry_id)
         assert [each.block for each in node.store.records("spray")] == ["a", "b"]
+
+
+def test_on_a_full_disk_a_spray_counts_and_is_stored_later(site):
+    with visiting(site, SCAB, PRODUCTS) as (node, visitor):
+        with pytest.MonkeyPatch.context() as full:
+            full.setattr(node.store.file, "write", Mock(side_effect=sqlite3.OperationalError("disk is full")))
+            for _ in range(2):
+                page = visitor.submit("/log", product="Captan")
+            assert page.html.count('class="entry"') == 1
+        assert node.store.commit() and covered(node) == [("Captan", "apple-scab")]
 
 
 def test_only_an_entry_can_be_taken_back(site):

@@ -113,12 +113,17 @@ def _corrected(kept: list[StageEntry], new: StageEntry, order: list[Stage], zone
     def confirms(first: StageEntry, second: StageEntry) -> bool:
         return second.may_be_older and first.stage == second.stage
 
+    def takes_back_petal_fall(later: StageEntry) -> bool:
+        """One wrong tap would otherwise end the watch for fire blight."""
+        is_near = later.time - new.time <= _CORRECTED_WITHIN
+        return (new.stage, later.stage) == ("bloom", "fruit-set") and later.may_be_older and is_near
+
     if any(is_same_day(each) and confirms(each, new) for each in kept):
         return kept
     before = [each for each in kept if each.time < new.time and not is_same_day(each)]
     after = [each for each in kept if each.time > new.time and not is_same_day(each)]
     while before and not (is_in_order(before[-1], new) or confirms(before[-1], new) or new.stage == "empty"):
         before.pop()
-    while after and not is_in_order(new, after[0]):
+    while after and (not is_in_order(new, after[0]) or takes_back_petal_fall(after[0])):
         after.pop(0)
     return [*before, new, *after]

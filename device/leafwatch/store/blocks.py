@@ -75,28 +75,30 @@ def open_questions(store: Store) -> list[Question]:
 
 
 def follow_settings(store: Store, what: Named, names: Sequence[str]) -> None:
+    """Takes up the names that the settings now have, and notes what must be asked about them."""
     known = store.get(_IDENTITIES.of(what))
-    if known.names and known.present == names:
+    if known.names and known.present == list(names):
         return
     used = _used(store, what)
-    if not known.names:
-        # A salvage marks lost hours under "", which is then every block's.
-        shared = [""] if what == "block" and "" not in used else []
-        first = {*(used if what == "block" else ()), *(name for name in names if shared)}
-        known = _Identities({name: list(dict.fromkeys([name, *shared])) for name in first}, sorted(used))
+    # In a new file, an old one or a salvaged one, only the records tell which blocks there were.
+    is_unknown = what == "block" and not known.names
+    if is_unknown:
+        known = _Identities({name: [name] for name in used}, sorted(used))
     staying = {name.casefold() for name in names}
-    gone = [name for name in known.present if name.casefold() not in staying and name in known.names]
+    gone = [name for name in known.present if name.casefold() not in staying]
     gone += [each for name in gone for each in known.questions.get(name, ())]
+    with_records = [each for each in dict.fromkeys(gone) if not used.isdisjoint(known.names.get(each, ()))]
+    questions = {}
     for name in names:
         if what == "block" and name not in known.present:
             _free_name(store, known, name, used)
-        if (same := known.find(name)) is None:
-            known.questions[name] = [each for each in gone if not used.isdisjoint(known.names[each])]
-        else:
-            known.questions[name] = known.questions.pop(same, [])
-        known.names[name] = list(dict.fromkeys([name, *([] if same is None else known.names.pop(same))]))
-    left = {name: [each for each in known.questions[name] if each not in names] for name in names}
-    known.present, known.questions = list(names), {name: each for name, each in left.items() if each}
+        same = known.find(name)
+        left = with_records if same is None or is_unknown else known.questions.get(same, [])
+        questions[name] = [each for each in left if each not in names]
+        earlier = [] if same is None else known.names.pop(same)
+        # A salvage marks lost hours under "", which is every block's unless it has records of its own.
+        known.names[name] = list(dict.fromkeys([name, *earlier, *[""] * (is_unknown and "" not in used)]))
+    known.present, known.questions = list(names), {name: left for name, left in questions.items() if left}
     store.put(_IDENTITIES.of(what), known)
 
 

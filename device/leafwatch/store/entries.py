@@ -5,8 +5,10 @@ taken back stays in the database under another kind, so that it can be put back.
 """
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Generic
@@ -17,7 +19,7 @@ from pydantic import TypeAdapter
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import settled_stages
-from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.records.diary import Count, Diary, Entry, EntryT, Product, Sighting, Spray, StageEntry, Traits
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.store.blocks import names_of, renamed_products
@@ -66,13 +68,12 @@ def block_entries(store: Store, kind: type[EntryT], block: str | None) -> list[E
 
 
 def logged_entries(store: Store, kinds: Sequence[RecordKind]) -> list[Filed[Any]]:
-    """Those of every block that are on the disk, in the order in which they were logged."""
-    query = (
-        "SELECT id, kind, subject, payload, block FROM records "
-        "WHERE kind IN (SELECT value FROM json_each(?)) ORDER BY seq"
-    )
+    """Those of every block, in the order in which they were logged."""
+    query = "SELECT id, seq FROM records WHERE kind IN (SELECT value FROM json_each(?))"
     with store.lock:
-        records = [Record(*row) for row in store.file.read(query, json.dumps(kinds))]
+        places = dict(store.file.read(query, json.dumps(kinds)))
+        records = [each for kind in kinds for each in store.records(kind)]
+    records.sort(key=lambda each: places.get(each.id, math.inf))
     return [Filed(each.block, _entry(each)) for each in records]
 
 
@@ -115,10 +116,12 @@ def log_entries(
         said = {(each.block, each.payload) for each in records}
         twins = [each.id for each in store.records(kind) if (each.block, each.payload) in said]
         store.add(records)
-        if not store.commit():
+        # On a full disk the node keeps them waiting, and they count already. A command cannot.
+        if not store.commit() and store.file.role != "node":
             store.remove(*(each.id for each in records))
-            raise LeafwatchError(f"nothing was logged, because {store.write_error}")
-        store.remove(*{*twins, *replaced})
+            raise LeafwatchError(f"nothing was logged. {store.write_error}")
+        with suppress(InputError):  # a twin that cannot be removed does less harm than a lost entry
+            store.remove(*{*twins, *replaced})
     return [Filed(each.block, _entry(each)) for each in records]
 
 

@@ -35,7 +35,7 @@ _ENTRY_FILES: dict[RecordKind, str] = {
     "scouting": "scouting.csv",
     "sighting": "sightings.csv",
 }
-_TIMES = ("time", "valid_until")
+_TIMES = ("time", "valid_until", "sprayed")
 
 Row = Mapping[str, Any]
 Rows = Callable[[], Iterable[Row]]

@@ -13,7 +13,6 @@ from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.product_book import waiting_times
 from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, works_against
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.base.reason import Reason
 from leafwatch.node import logbook as book
 from leafwatch.node.season_record import BlockDiary, describe, diaries, warnings
 from leafwatch.records.diary import Count, Spray, StageEntry
@@ -32,7 +31,7 @@ class Row(NamedTuple):
     time: datetime
     title: str
     details: str
-    warnings: list[Reason]
+    warnings: list[str]
 
 
 @routes.route("/log", methods=["GET", "POST"])
@@ -222,11 +221,13 @@ def _year(occasion: Sequence[Filed[Any]]) -> int:
 
 
 def _row(occasion: Sequence[Filed[Any]], books: dict[str | None, BlockDiary]) -> Row:
-    sprays = (each for each in occasion if isinstance(each.entry, Spray) and each.block in books)
-    broken = dict.fromkeys(one for block, spray in sprays for one in warnings(books[block], spray))
+    config, broken = context().node.config, []
+    for block, spray in (each for each in occasion if isinstance(each.entry, Spray) and each.block in books):
+        place = f"{block}: " if len({each.block for each in occasion}) > 1 else ""
+        broken += [place + config.words.say(each) for each in warnings(books[block], spray)]
     first = occasion[0].entry
-    title, details = describe(occasion, context().node.config)
+    title, details = describe(occasion, config)
     holding = {each.id for one in books.values() for each in one.diary.stages}
     if isinstance(first, StageEntry) and first.id not in holding:
         details = f"{details}, but another entry holds".removeprefix(", ")
-    return Row(first.id, first.time, title, details, list(broken))
+    return Row(first.id, first.time, title, details, list(dict.fromkeys(broken)))
