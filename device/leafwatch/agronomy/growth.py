@@ -111,6 +111,8 @@ class Growth:
         if day and not self.possible:
             emergence = day + known_crops()[crop].days_to_emerge * DAY
             return Reason("stage-not-emerged", crop=crop, day=day, up=emergence)
+        if day and self.stage == "planted":
+            return Reason("stage-planted", crop=crop, day=day)
         if self.source == "entered" and day:
             return Reason("stage-entered-on", crop=crop, stage=stage, day=day)
         if self.source == "entered":

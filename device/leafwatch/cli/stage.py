@@ -18,7 +18,7 @@ from leafwatch.cli._entries import at_option, block_option, crop_option, open_di
 def stage(
     config_path: Path, words: tuple[str, ...], block: str | None, crop: str | None, at: date | None
 ) -> None:
-    """Say that the crop has reached a STAGE, such as planted, green tip, bloom or last harvest.
+    """Say that the crop has reached a STAGE, such as planted, green tip, bloom, last harvest or empty.
 
     With --at, it began on that day.
     """

@@ -7,6 +7,7 @@ SENTENCES: Sentences = {
     "stage-evergreen": "The {crop:term} crop is in leaf all year.",
     "stage-empty": "No {crop:term} crop is planted, so its diseases are not watched.",
     "stage-not-emerged": "The {crop:term} crop was planted on {day:day}. It is watched from {up:day}.",
+    "stage-planted": "The {crop:term} crop has been growing since {day:day}, as entered.",
     "stage-entered": "The {crop:term} crop's stage is {stage:term}, as entered.",
     "stage-entered-on": "The {crop:term} crop's stage is {stage:term} since {day:day}, as entered.",
     "stage-estimated": "The {crop:term} crop's stage is {stage:term}, by estimate.",
