@@ -177,13 +177,13 @@ def crops_page() -> Iterator[str]:
     diseases = known_diseases()
 
     def watched(crop: str) -> Iterator[str]:
-        for name in crop_models(crop, "field"):
-            yield (
-                f"`{name}`" + "\\*" * (crop in diseases[name].borrowed_for) + "†" * diseases[name].field_only
-            )
+        for name in dict.fromkeys([*crop_models(crop, "field"), *crop_models(crop, "greenhouse")]):
+            each = diseases[name]
+            marks = {"\\*": crop in each.borrowed_for, "†": each.field_only, "‡": each.greenhouse_only}
+            yield f"`{name}`" + "".join(mark for mark, applies in marks.items() if applies)
 
     yield "# Crops and their diseases"
-    yield "A model marked \\* uses another crop's numbers, and one marked † is left out in a greenhouse."
+    yield "A model marked \\* uses another crop's numbers. † is for the field only, and ‡ for a greenhouse."
     yield table(
         ("Crop", "Watched", "Not covered", "Growth stages"),
         (
