@@ -7,9 +7,11 @@ from pathlib import Path
 import click
 import pytest
 
+from leafwatch.base.settings import read_settings
 from leafwatch.cli import main as leafwatch_main
 from leafwatch.config.root import load_config
 from leafwatch.sources.serial.profile import Profile
+from leafwatch.tables.weather.profile import FileProfile
 from leafwatch_train.commands import main as train_main
 from tools import reference_tables
 
@@ -66,6 +68,9 @@ def test_toml_examples_load(example, tmp_path):
     if example.startswith("title"):
         path.write_text(example, "utf-8")
         assert Profile.load(str(path)).values
+    elif "[columns]" in example:
+        path.write_text(example, "utf-8")
+        assert read_settings(path, FileProfile).columns
     else:
         node = "" if "[node]" in example else '[node]\nid = "example"\nsetting = "field"\n'
         path.write_text(node + example, "utf-8")

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -181,6 +182,27 @@ def test_a_special_reports_rain_is_part_of_the_next_hourly_one(write, header, co
     assert series(record, "rain_mm") == [rain.get(n, 0) for n in range(48)]
 
 
+def test_noaas_first_version_shows_its_fahrenheit_and_inches(write):
+    header = "DATE,REPORT_TYPE,HourlyDewPointTemperature,HourlyDryBulbTemperature,HourlyPrecipitation"
+    rows = (f"2025-05-12T0{n}:53:00,FM-15,15,23,{mm},71" for n, mm in enumerate(["T", "0.10s", "M", "0.20"]))
+    record = read_weather(write(f"{header},HourlyRelativeHumidity", *rows), ZoneInfo("America/Chicago"))
+    assert record.hours()[0].start == START + timedelta(hours=6)  # in standard time all year
+    assert series(record, "air_temp_c") == [-5] * 4
+    assert series(record, "rain_mm") == [0, 2.54, None, 5.08]
+
+
+def test_temperature_and_humidity_come_from_one_device(write):
+    states = {"b_temperature": 21, "a_temperature": 12, "a_humidity": 90, "b_humidity": 40}
+    record = read_weather(write(HISTORY, *(f"sensor.{name},{each},{at(0)}" for name, each in states.items())))
+    assert (series(record, "air_temp_c"), series(record, "rh_pct")) == ([12], [90])
+
+
+def test_a_thermostat_in_the_history_is_passed_over(write):
+    rows = [f"climate.house,heat,{at(0)},19,heating,,,21", f"sensor.tunnel_temperature,12.5,{at(0)}"]
+    header = f"{HISTORY},current_temperature,hvac_action,target_temp_high,target_temp_low,temperature"
+    assert series(read_weather(write(header, *rows)), "air_temp_c") == [12.5]
+
+
 def test_rows_of_one_time_fill_each_others_cells(write):
     record = read_weather(write("time,air_temp_c,rh_pct", *(f"{at(n)},12,\n{at(n)},,90" for n in range(3))))
     assert (series(record, "air_temp_c"), series(record, "rh_pct")) == ([12] * 3, [90] * 3)
@@ -245,4 +267,4 @@ def test_a_mistake_in_a_profile_is_named(write, text, message):
 def test_every_shipped_profile_is_one_that_a_user_could_write():
     paths = list(Path(profile.__file__).with_name("profiles").glob("*.toml"))
     assert paths
-    assert all(read_settings(path, profile.Profile).signs for path in paths)
+    assert all(read_settings(path, profile.FileProfile).signs for path in paths)

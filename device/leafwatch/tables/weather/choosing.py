@@ -29,7 +29,10 @@ def choose_columns(weather: WeatherTable) -> dict[Column, NDArray[np.bool_]]:
     """For each quantity the best column that holds any value, with its rows."""
     named, notes = {each.name for each in weather.given + weather.roles}, weather.request.notes
     _say_contradictions(weather)
-    found = sorted((each for each in weather.found if each.name not in named), key=_order)
+    found = [each for each in weather.found if each.name not in named]
+    if weather.series:  # these come in any order, and by name one device gives both temperature and humidity
+        found.sort(key=lambda each: each.name)
+    found.sort(key=_order)
     picked: dict[str, Column] = {}
     rows = {}
     for column in [

@@ -5,7 +5,7 @@ import numpy as np
 from leafwatch.base.psychrometrics import dew_point_c
 from leafwatch.tables.weather.headings import Column
 from leafwatch.tables.weather.record import WeatherRecord
-from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.request import FileRequest
 from leafwatch.tables.weather.units import Values
 from leafwatch.tables.weather.values import DRIEST_DAY_PCT, WARMEST_NIGHTS_C, ask_for_unit
 from leafwatch.tables.zones import DAY_S, HOUR_S, Seconds, utc_time
@@ -17,7 +17,7 @@ _LEAST_SWING = {"solar_wm2": 50, "air_temp_c": 1.5, "rh_pct": 5}
 _DAYTIME = {"solar_wm2": ("The sun is highest", 9, 16), "air_temp_c": ("The air is warmest", 10, 20)}
 
 
-def check_scales(record: WeatherRecord, columns: list[Column], request: Request) -> None:
+def check_scales(record: WeatherRecord, columns: list[Column], request: FileRequest) -> None:
     """A tenth of the humidity, or °F, may be a possible number in each row, and is no weather as a whole."""
     for column in (each for each in columns if not each.is_given and each.quantity in record.series):
         if column.quantity == "rh_pct":
@@ -26,7 +26,7 @@ def check_scales(record: WeatherRecord, columns: list[Column], request: Request)
             ask_for_unit(column, "F", f'"{column.name}" looks like °F, since in °C {sign}', request)
 
 
-def _check_humidity(record: WeatherRecord, column: Column, request: Request) -> None:
+def _check_humidity(record: WeatherRecord, column: Column, request: FileRequest) -> None:
     rh_pct = record.series["rh_pct"]
     firsts = np.flatnonzero(np.diff(record.start_s // DAY_S, prepend=-(10**9)))
     is_dry_day = np.fmax.reduceat(rh_pct, firsts) <= DRIEST_DAY_PCT

@@ -29,7 +29,7 @@ def _parse_columns(meanings: object) -> list[Column]:
 _Quantity = Annotated[str, AfterValidator(lambda name: parse_column(f"NAME={name}").quantity)]
 
 
-class Profile(Settings):
+class FileProfile(Settings):
     """docs/files.md explains each key."""
 
     name: str = "this profile"
@@ -51,7 +51,7 @@ class Profile(Settings):
     columns: Annotated[list[Column], PlainValidator(_parse_columns)] = []
 
 
-def find_profile(sheet: Sheet, own: Profile | None) -> tuple[Profile, Header]:
+def find_profile(sheet: Sheet, own: FileProfile | None) -> tuple[FileProfile, Header]:
     """The shipped profile whose signs the sheet shows, with the keys of the user's own laid over it."""
     found = find_weather_header(sheet)
     changes = (
@@ -64,10 +64,10 @@ def find_profile(sheet: Sheet, own: Profile | None) -> tuple[Profile, Header]:
                 zone = read_zone(shipped["timezone"]) if "timezone" in shipped else None
                 columns = _parse_columns(shipped.get("columns", {}))
                 keys: dict[str, Any] = {**shipped, "timezone": zone, "columns": columns, **changes}
-                return Profile.model_construct(**keys), header
+                return FileProfile.model_construct(**keys), header
     if own and own.heading_rows:
         found = header_at(sheet, max(found.first_data_row - len(own.heading_rows), 0), own.heading_rows)
-    return Profile.model_construct(**changes), found
+    return FileProfile.model_construct(**changes), found
 
 
 @cache

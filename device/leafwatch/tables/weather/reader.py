@@ -21,9 +21,9 @@ from leafwatch.tables.weather.header import first_data_row
 from leafwatch.tables.weather.headings import Column
 from leafwatch.tables.weather.intervals import SLOT_S, Slots, held, hour_by_hour, merge, rain_in_gaps
 from leafwatch.tables.weather.plausibility import check_scales, doubts
-from leafwatch.tables.weather.profile import Profile
+from leafwatch.tables.weather.profile import FileProfile
 from leafwatch.tables.weather.record import TRUSTED, WeatherRecord
-from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.request import FileRequest
 from leafwatch.tables.weather.row_times import LONGEST_STEP_S, RowTimes, intervals_s, read_times
 from leafwatch.tables.weather.time_columns import time_cells
 from leafwatch.tables.weather.units import Values
@@ -48,12 +48,12 @@ def read_weather(
     Without it, the record is shown in `site_zone`, and read in it only if the file names none. A path among
     `columns` is a profile. `setting` chooses between the air inside and outside, in a file that has both.
     """
-    own = next((read_settings(each, Profile) for each in columns if isinstance(each, Path)), None)
+    own = next((read_settings(each, FileProfile) for each in columns if isinstance(each, Path)), None)
     given = [each for each in columns if isinstance(each, Column)]
     if own:
         zone, date_order = zone or own.timezone, date_order or own.date_order
         given += [each for each in own.columns if all(each.name != other.name for other in given)]
-    request = Request(source_name(source), zone, given, date_order, site_zone, setting)
+    request = FileRequest(source_name(source), zone, given, date_order, site_zone, setting)
     with open_sheets(source) as sheets:
         tables = _weather_tables(sheets, own, request)
     names = tables[0].names
@@ -82,7 +82,7 @@ def read_weather(
     return replace(record, notes=[f"{request.place}: {note}" for note in notes])
 
 
-def _weather_tables(sheets: list[Sheet], own: Profile | None, request: Request) -> list[WeatherTable]:
+def _weather_tables(sheets: list[Sheet], own: FileProfile | None, request: FileRequest) -> list[WeatherTable]:
     """One for each sheet of readings; METER's workbooks have one for each configuration of the logger."""
     beside = ("raw data", "metadata")
     dated = [each for each in sheets if not each.name.lower().startswith(beside) and first_data_row(each)]

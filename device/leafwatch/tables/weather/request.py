@@ -14,7 +14,7 @@ class NoZoneError(MissingOptionsError):
 
 
 @dataclass
-class Request:
+class FileRequest:
     """Reading goes on with a stand-in for whatever is missing, so that one refusal can list it all."""
 
     place: str

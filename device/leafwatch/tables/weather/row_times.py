@@ -12,7 +12,7 @@ from leafwatch.base.times import system_zone
 from leafwatch.tables.dates import Stamps, parse_stamps
 from leafwatch.tables.stamps import DAY_NUMBER, UNIX_TIME
 from leafwatch.tables.weather.preamble import StatedZone, is_standard_time, zone_as_value, zone_in
-from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.request import FileRequest
 from leafwatch.tables.weather.time_columns import TimeCells
 from leafwatch.tables.weather.units import Durations
 from leafwatch.tables.weather.vocabulary import says
@@ -143,7 +143,7 @@ def _to_utc(stamps: Stamps, weather: WeatherTable, cells: TimeCells) -> tuple[Se
     return utc_s, given or zone
 
 
-def _zone_of_clock(wall_s: Seconds, stated: StatedZone | None, request: Request) -> tzinfo:
+def _zone_of_clock(wall_s: Seconds, stated: StatedZone | None, request: FileRequest) -> tzinfo:
     # A clock that is read in the wrong one of two zones jumps or stalls when summer time starts.
     own = min(
         stated.readings if stated else (),
@@ -172,7 +172,7 @@ def _zone_of_clock(wall_s: Seconds, stated: StatedZone | None, request: Request)
     return timezone.utc
 
 
-def _stated_or_given(wall_s: Seconds, stated: StatedZone, own: tzinfo, request: Request) -> tzinfo:
+def _stated_or_given(wall_s: Seconds, stated: StatedZone, own: tzinfo, request: FileRequest) -> tzinfo:
     if (given := request.zone) and (given not in stated.readings or not stated.is_certain):
         some = wall_s[:: max(len(wall_s) // 1000, 1)]
         if shift_s := np.abs(wall_to_utc(some, own)[0] - wall_to_utc(some, given)[0]).max():
@@ -189,7 +189,7 @@ def _stated_or_given(wall_s: Seconds, stated: StatedZone, own: tzinfo, request: 
     return own
 
 
-def _in_zone(wall_s: Seconds, zone: tzinfo, request: Request) -> Seconds:
+def _in_zone(wall_s: Seconds, zone: tzinfo, request: FileRequest) -> Seconds:
     in_zone, skipped = wall_to_utc(wall_s, zone)
     # Some loggers stamp the last interval before the change with the time that the clock then jumps from.
     near = np.abs(wall_s - wall_s[skipped.argmax()]) < DAY_S if skipped.any() else skipped

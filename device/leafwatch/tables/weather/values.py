@@ -8,7 +8,7 @@ from leafwatch.base.psychrometrics import dew_point_c, saturation_kpa
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.tables.weather.choosing import place_of
 from leafwatch.tables.weather.headings import Column
-from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.request import FileRequest
 from leafwatch.tables.weather.units import UNITS, WET_FROM, Durations, Values, in_own_unit, own_unit
 from leafwatch.tables.weather.weather_table import NEEDED, WeatherTable
 
@@ -40,7 +40,7 @@ def settle_unit(column: Column, known: Values, weather: WeatherTable, likely: st
     return ask_for_unit(column, likely, problem, weather.request)
 
 
-def ask_for_unit(column: Column, likely: str, problem: str, request: Request) -> Column | None:
+def ask_for_unit(column: Column, likely: str, problem: str, request: FileRequest) -> Column | None:
     """Returns a stand-in to read on with, or None for a column that a replay can do without."""
     units = ", ".join(filter(None, dict.fromkeys([*UNITS[column.quantity], likely])))
     cure = f'give --column "{column.option("UNIT")}" with one of {units}'
@@ -110,7 +110,7 @@ def _shown_by_profile(column: Column, known: Values, weather: WeatherTable) -> s
     )
 
 
-def convert(column: Column, numbers: Values, seconds: Durations, request: Request) -> Values:
+def convert(column: Column, numbers: Values, seconds: Durations, request: FileRequest) -> Values:
     """In the node's unit. What no sensor can truly read becomes NaN."""
     values = in_own_unit(column.quantity, str(column.unit), numbers, seconds)
     values.round(6, out=values)

@@ -14,8 +14,8 @@ from leafwatch.tables.sheets import MAX_COLUMNS, Row, Sheet, too_large
 from leafwatch.tables.table import find_name, table_under
 from leafwatch.tables.weather.headings import Column, recognise
 from leafwatch.tables.weather.preamble import Preamble
-from leafwatch.tables.weather.profile import Profile, find_profile
-from leafwatch.tables.weather.request import Request
+from leafwatch.tables.weather.profile import FileProfile, find_profile
+from leafwatch.tables.weather.request import FileRequest
 from leafwatch.tables.weather.time_columns import is_about_time
 from leafwatch.tables.weather.units import UNITS, Values, read_unit
 from leafwatch.tables.weather.vocabulary import VOCABULARY, matching
@@ -28,7 +28,9 @@ _NUMBER_AND_MARK = re.compile(r"\s*([-+]?[\d.,]+)\s*([^\d\s%.,].*?)\s*")
 class WeatherTable:
     """In a table of one value a row, each series counts as a column that is empty in the others' rows."""
 
-    def __init__(self, sheet: Sheet, other_sheets: list[Row], own: Profile | None, request: Request) -> None:
+    def __init__(
+        self, sheet: Sheet, other_sheets: list[Row], own: FileProfile | None, request: FileRequest
+    ) -> None:
         self.profile, self._header = find_profile(sheet, own)
         self.request, self.preamble = request, Preamble(self._header.preamble)
         self.stated_zone = self.preamble.zone() or Preamble(other_sheets).zone()
