@@ -54,13 +54,13 @@ def in_own_unit(quantity: str, unit: str, values: Values, seconds: Durations | i
     scale, whole = _SCALED.findall(unit)[0]
     how = UNITS[quantity][whole]
     values = _rises(values) if "running_total" in how else values
-    values = values * (float(scale or 1) * how.get("times", 1))
+    values = values * (float(scale or 1) * float(how.get("times", 1)))
     if "wet" in how:
         values[(values < how["range"][0]) | (values > how["range"][1])] = np.nan
         return in_own_unit(quantity, how["wet"], values)
     if "seconds" in how:
         values = values * seconds if how["seconds"] > 0 else values / seconds
-    values += how.get("plus", 0)
+    values += float(how.get("plus", 0))
     return values
 
 
