@@ -226,6 +226,11 @@ def test_a_diary_shows_what_went_unprotected(lines, night, tmp_path, diary, cove
         ("--sprays", "time,protects_days\n2024-05-01,700\n", "between 0 and 90"),
         ("--stages", "time,stage\n2024-05-01,blum\n", "line 2"),
         ("--forecast", "time,air_temp_c,rh_pct,rain_mm\n2024-05-01 10:00,1,50,0\n", 'no column "issued"'),
+        (
+            "--forecast",
+            "issued,time,air_temp_c,rh_pct,rain_mm\n2024-05-01 09:00,2024-05-01 10:00,1,50,\n",
+            "rain_mm is empty",
+        ),
     ],
 )
 def test_a_faulty_table_gets_one_message(leafwatch, night, tmp_path, option, table, message):

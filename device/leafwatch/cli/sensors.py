@@ -76,8 +76,7 @@ def profiles(as_json: bool) -> None:
     from leafwatch.sources.network.profile import NetworkProfile
     from leafwatch.sources.serial.profile import Profile, checked_address
 
-    for name in [*Profile.shipped(), *NetworkProfile.shipped()]:
-        device = (Profile if name in Profile.shipped() else NetworkProfile).load(name)
+    for name, device in (Profile.by_name() | NetworkProfile.by_name()).items():
         if isinstance(device, Profile):
             protocol, baud = str(device.protocol), device.baud
             address = checked_address(device.protocol, device.address) or None

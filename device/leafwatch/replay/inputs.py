@@ -207,6 +207,9 @@ def read_forecasts(source: Source, zone: tzinfo, date_order: DateOrder | None) -
         sheet.numbers(column, QUANTITIES[name].lowest, QUANTITIES[name].highest + QUANTITIES[name].overshoot)
         for name, column in (columns | {"wind_ms": sheet.column("wind_ms")}).items()
     ]
+    for column, numbers in zip(columns.values(), values, strict=False):
+        if numbers and all(each is None for each in numbers):
+            raise InputError(f"{sheet.table.place}: {column} is empty; a forecast needs it, and no rain is 0")
     runs: dict[datetime, dict[datetime, Hour]] = defaultdict(dict)
     rows = zip(sheet.times("issued"), sheet.times("time"), *values, strict=True)
     for issued, start, temp_c, rh_pct, rain_mm, wind_ms in rows:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -11,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -46,10 +48,21 @@ def is_profile_file(profile: str) -> bool:
 ValueName = Annotated[str, AfterValidator(known_value)]
 
 
+MemoryT = TypeVar("MemoryT", bound="Remembered")
+
+
 class Remembered(BaseModel):
     """What a source has learnt of a sensor, and keeps across a restart."""
 
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+
+    @classmethod
+    def recall(cls: type[MemoryT], stored: object, **identity: object) -> MemoryT:
+        """What is damaged, or was learnt under another identity, gives way to a fresh start."""
+        with suppress(ValidationError):
+            if (old := cls.model_validate(stored)).model_dump(include=set(identity)) == identity:
+                return old
+        return cls(**identity)
 
 
 class Linear(Settings):
@@ -80,6 +93,10 @@ class DeviceProfile(Settings):
     @classmethod
     def shipped(cls) -> list[str]:
         return sorted(path.stem for path in cls.folder.glob("*.toml"))
+
+    @classmethod
+    def by_name(cls: type[ProfileT]) -> dict[str, ProfileT]:
+        return {name: cls.load(name) for name in cls.shipped()}
 
     @classmethod
     def load(cls: type[ProfileT], profile: str) -> ProfileT:

@@ -3,12 +3,11 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, ClassVar
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import JsonValue, TypeAdapter
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health, attempt
@@ -77,11 +76,9 @@ class Poller:
 
     def __init__(self, sensors: Sequence[Sensor], stored: Mapping[str, JsonValue] = {}) -> None:
         """`stored` holds what `memory` last gave, by sensor name."""
-        self._memories = {sensor.name: _Memory(device=self._identity(sensor)) for sensor in sensors}
-        for name, fresh in self._memories.items():
-            with suppress(ValidationError):
-                if (old := _Memory.model_validate(stored.get(name))).device == fresh.device:
-                    fresh.history = old.history
+        self._memories = {
+            each.name: _Memory.recall(stored.get(each.name), device=self._identity(each)) for each in sensors
+        }
 
     def read(self, sensor: Sensor, time: datetime) -> Reading:
         """Raises DeviceError."""
@@ -95,11 +92,11 @@ class Poller:
         pass
 
     def _identity(self, sensor: Any) -> str:
-        """What was learnt under another identity no longer holds."""
         return f"{sensor.type}*{sensor.calibrated('rain_mm', 1):g}"
 
     def _ask(self, sensor: Any) -> Numbers:
-        return Numbers(dict.fromkeys(sensor.gives) | sensor.read(), dict.fromkeys(sensor.gives, "SI"))
+        finite = {name: n for name, n in sensor.read().items() if n is not None and math.isfinite(n)}
+        return Numbers(dict.fromkeys(sensor.gives) | finite, dict.fromkeys(sensor.gives, "SI"))
 
 
 class PollingSource(SensorSource):

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.sim.leaves import DRAWN_MODEL, draw_leaf
-from leafwatch.sources.cameras.capture import take_photo
+from leafwatch.sources.cameras.capture import refuse_damaged, take_photo
 from leafwatch.sources.cameras.encoded import fingerprint, is_cut_off
-from leafwatch.sources.cameras.frames import refuse_damaged
 from leafwatch.vision.classifier import LeafClassifier
 from tests import needs
 from tests.sources.cameras.support import LEAF, camera, encoded, greened, pixels, smeared
@@ -48,8 +47,8 @@ def test_a_damaged_frame_gives_no_disease_verdict(symptoms, kind):
 
 
 @pytest.mark.parametrize("kind", sorted(DAMAGED.keys() - {"black"}))
-def test_the_damage_is_named(kind):
-    with pytest.raises(DeviceError, match="green" if "green" in kind else "smeared"):
+def test_damage_is_refused(kind):
+    with pytest.raises(DeviceError, match="smeared, flat green"):
         refuse_damaged(encoded(DAMAGED[kind]))
 
 

@@ -5,7 +5,7 @@ import os
 from contextlib import closing
 from functools import partial
 
-from leafwatch.base.errors import DeviceError
+from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.base.reason import Reason
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.sources.cameras.address import Address
@@ -31,16 +31,22 @@ def take_photo(camera: LiveCamera, isolated: IsolatedProcess, previous: str | No
     if is_cut_off(photo):
         raise DeviceError(Reason("photo-cut-off"))
     if not isinstance(camera, UsbCamera | RtspCamera):  # they have checked their frames
-        isolated.call(partial(_refuse_damaged, photo), _CHECK_DEADLINE_S, "checking the photo")
+        isolated.call(partial(refuse_damaged, photo), _CHECK_DEADLINE_S, "checking the photo")
     if fingerprint(photo) == previous:
         raise DeviceError(Reason("camera-frozen"))
     return photo
 
 
-def _refuse_damaged(photo: bytes) -> None:
-    from leafwatch.sources.cameras.frames import refuse_damaged
+def refuse_damaged(photo: bytes) -> None:
+    from leafwatch.vision.damage import SAMPLED_SIDE, find_damage
+    from leafwatch.vision.decode import decode
 
-    refuse_damaged(photo)
+    try:
+        pixels, _ = decode(photo, SAMPLED_SIDE / 2)
+    except InputError as error:
+        raise DeviceError(Reason("photo-unreadable-from-camera", cause=error.reason)) from None
+    if find_damage(pixels):
+        raise DeviceError(Reason("picture-damaged"))
 
 
 def _require_presence(camera: LiveCamera) -> None:

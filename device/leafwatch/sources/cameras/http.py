@@ -6,6 +6,7 @@ Nothing that the camera says is quoted in a message, since it may echo the reque
 import re
 import ssl
 import time
+from base64 import b64encode
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urljoin
@@ -59,10 +60,9 @@ async def _current_photo(settings: HttpCamera) -> bytes:
 
 async def _photo(client: httpx.AsyncClient, address: Address) -> bytes:
     for _ in range(_MOST_REDIRECTS + 1):
-        request = client.build_request("GET", f"{address}{address.target}")
-        response, body = await _send(client, request, address)
+        response, body = await _get(client, address)
         if response.status_code == 401 and address.username:
-            response, body = await _send(client, _with_login(request, response, address), address)
+            response, body = await _get(client, address, _login(response, address))
         status = response.status_code
         if status == 200:
             return body
@@ -73,18 +73,14 @@ async def _photo(client: httpx.AsyncClient, address: Address) -> bytes:
     raise address.error("camera-redirects")
 
 
-async def _send(
-    client: httpx.AsyncClient, request: httpx.Request, address: Address
-) -> tuple[httpx.Response, bytes]:
-    response = await client.send(request, stream=True)
-    try:
+async def _get(client: httpx.AsyncClient, address: Address, login: str = "") -> tuple[httpx.Response, bytes]:
+    headers = {"Authorization": login} if login else {}
+    async with client.stream("GET", f"{address}{address.target}", headers=headers) as response:
         if response.status_code != 200:
             return response, b""
         if response.headers.get("Content-Type", "").lower().startswith(("multipart/", "video/")):
             raise address.error("camera-sends-video")
         return response, await read_at_most(response, LARGEST_PHOTO_BYTES)
-    finally:
-        await response.aclose()
 
 
 def _verification(settings: HttpCamera) -> ssl.SSLContext | bool:
@@ -102,14 +98,15 @@ def _redirected(address: Address, location: str) -> Address:
     return replace(moved, username=address.username, password=address.password)
 
 
-def _with_login(request: httpx.Request, refusal: httpx.Response, address: Address) -> httpx.Request:
+def _login(refusal: httpx.Response, address: Address) -> str:
     """Digest is used wherever it is offered: Basic hands over the password itself."""
     offers = re.split(r"(?i),\s*(?=(?:basic|digest) )", refusal.headers.get("WWW-Authenticate", ""))
     for offer in offers:
-        steps = httpx.DigestAuth(address.username, address.password).auth_flow(request)
+        steps = httpx.DigestAuth(address.username, address.password).auth_flow(refusal.request)
         # Each of these means that the offer is not a Digest that httpx can answer.
         with suppress(StopIteration, KeyError, NotImplementedError, ValueError, httpx.ProtocolError):
-            return steps.send(httpx.Response(401, headers={"WWW-Authenticate": offer}, request=next(steps)))
+            challenge = httpx.Response(401, headers={"WWW-Authenticate": offer}, request=next(steps))
+            return steps.send(challenge).headers["Authorization"]
     if any(offer.lower().startswith("basic") for offer in offers):
-        return next(httpx.BasicAuth(address.username, address.password).auth_flow(request))
+        return "Basic " + b64encode(f"{address.username}:{address.password}".encode()).decode()
     raise address.error("camera-login-unknown")

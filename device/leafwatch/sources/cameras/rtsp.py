@@ -17,7 +17,6 @@ import cv2
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.reason import Reason
 from leafwatch.sources.cameras.address import Address
-from leafwatch.sources.cameras.frames import encode
 from leafwatch.sources.cameras.program import likely_cause
 from leafwatch.sources.cameras.settings import RtspCamera
 from leafwatch.vision.damage import find_damage
@@ -76,7 +75,7 @@ def _whole_key_frame(
             is_read, frame = stream.retrieve()
             is_damaged = not is_read or bool(_DECODER_DAMAGE.search(on_reading) or find_damage(frame))
             if not is_damaged:
-                return encode(frame)
+                return cv2.imencode(".jpg", frame)[1].tobytes()
         if time.monotonic() > end:
             break
     if _LOST_PACKETS.search(on_opening + stderr()):

@@ -78,10 +78,8 @@ class CameraSource(Source):
                 return 0
             intake.report(self.name, None)
         except LeafwatchError as error:
-            patience = PATIENCE if isinstance(error, DeviceError) else timedelta()
-            intake.report(
-                self.name, Reason("camera-failed", camera=camera.name, cause=error.reason), patience
-            )
+            fault = Reason("camera-failed", camera=camera.name, cause=error.reason)
+            intake.report(self.name, fault, PATIENCE if isinstance(error, DeviceError) else timedelta())
         self._round = None
         interval_s = camera.every_s / (FASTER_WHILE_DUE if self._judge.are_symptoms_due() else 1)
         return max(0.001, self._round_began_s + interval_s - intake.clock.steady_s())
@@ -91,11 +89,9 @@ class CameraSource(Source):
             pass
 
     def check(self) -> Iterator[Check]:
-        camera = self._camera
-        if isinstance(camera, FolderCamera):
-            photos = new_photos(camera, lambda _: False, skip=self._data_dir)
-        else:
-            photos = self._new_photos()
+        photos = self._new_photos()
+        if isinstance(self._camera, FolderCamera):
+            photos = new_photos(self._camera, lambda _: False, skip=self._data_dir)
         yield attempt(self.name, lambda: self._judge.check(photos))
 
     def _new_photos(self) -> Iterator[NewPhoto]:

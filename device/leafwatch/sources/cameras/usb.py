@@ -8,7 +8,6 @@ import cv2
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.reason import Reason
-from leafwatch.sources.cameras.frames import encode
 from leafwatch.sources.cameras.settings import UsbCamera
 from leafwatch.vision.damage import find_damage
 
@@ -51,7 +50,7 @@ def _settled_photo(camera: cv2.VideoCapture, settings: UsbCamera) -> bytes:
         is_still_black = brightness[-1] < 4 * _STEADY_LEVELS
         if is_late or (max(brightness) - min(brightness) <= _STEADY_LEVELS and not is_still_black):
             if not find_damage(frame):
-                return encode(frame)
+                return cv2.imencode(".jpg", frame)[1].tobytes()
             if is_late:
                 raise DeviceError(Reason("picture-damaged"))
     raise DeviceError(Reason("webcam-stopped" if brightness else "webcam-blank", device=str(settings.device)))

@@ -1,10 +1,15 @@
-"""Fetches the forecast hourly, and keeps past runs, from which the outlook learns their errors."""
+"""Fetches the weather forecast hourly, within the service's terms, and keeps past runs for the outlook."""
 
+import json
 import random
+import ssl
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
 
+import httpx
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from leafwatch.base.errors import DeviceError
@@ -13,11 +18,15 @@ from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, hour_start
-from leafwatch.sources.forecast.fetch import Answer, RefusedError, fetch
-from leafwatch.sources.forecast.services import SERVICES
+from leafwatch.sources.download import TooLargeError, read_at_most, system_error, system_tls, within_deadline
+from leafwatch.sources.forecast.services import OPEN_METEO_PAID_HOST, SERVICES
 from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.source import Intake, Source
 
+DEADLINE_S = 60
+_LARGEST_ANSWER_BYTES = 2_000_000
+_REFUSALS = {403: "forecast-denied", 404: "forecast-not-found", 429: "forecast-busy"}
+_NO_FORECAST = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _EVERY_S = 3600
 _FIRST_RETRY_S = 120
 _LONGEST_WAIT_S = 6 * 3600
@@ -35,15 +44,10 @@ class _Run(BaseModel):
     issued: AwareDatetime
     hours: list[tuple[AwareDatetime, _Number, _Number, _Number, _Number]]
 
-    @classmethod
-    def of(cls, forecast: Forecast) -> "_Run":
-        hours = [(h.start, h.air_temp_c, h.rh_pct, h.rain_mm, h.wind_ms) for h in forecast.hours]
-        return cls(issued=forecast.issued, hours=hours)
-
     def forecast(self) -> Forecast:
-        hours = (
+        hours = [
             Hour(at, air_temp_c=c, rh_pct=rh, rain_mm=mm, wind_ms=ms) for at, c, rh, mm, ms in self.hours
-        )
+        ]
         return Forecast(self.issued, tuple(hours))
 
 
@@ -70,10 +74,11 @@ class ForecastSource(Source):
     ) -> None:
         super().__init__(intake)
         self._settings = settings
-        self._title = SERVICES[settings.service].title
+        self._service = SERVICES[settings.service]
         self._place = place
         self._zone = zone
         self._retry_s = _FIRST_RETRY_S
+        self._asked_wait_s = 0.0  # by the last answer
         origin = "{} {:.2f} {:.2f}".format(settings.service, *place)
         self._latest, self._past = intake.state.get(_LATEST), intake.state.get(_PAST)
         if self._latest.origin != origin:
@@ -88,11 +93,12 @@ class ForecastSource(Source):
         if latest.next_call and 0 < (left_s := (latest.next_call - now).total_seconds()) <= _LONGEST_WAIT_S:
             return left_s
         try:
-            wait_s = max(self._update(now), _EVERY_S) + random.uniform(0, _JITTER_S)
+            self._update(now)
+            wait_s = self._asked_wait_s + random.uniform(0, _JITTER_S)
             self._retry_s = _FIRST_RETRY_S
             intake.report(self.name, latest.flaw, _PATIENCE)
         except DeviceError as error:
-            wait_s = max(error.wait_s, _EVERY_S) if isinstance(error, RefusedError) else self._retry_s
+            wait_s = max(self._asked_wait_s, self._retry_s)
             self._retry_s = min(2 * self._retry_s, _EVERY_S)
             if latest.confirmed is None or abs(now - latest.confirmed) > _GOOD_FOR:
                 intake.report(self.name, Reason("forecast-missing", cause=error.reason), _PATIENCE)
@@ -105,45 +111,93 @@ class ForecastSource(Source):
         yield attempt(self.name, self._check)
 
     def _check(self) -> tuple[Health, Reason]:
-        answer = self._fetch(self.intake.now(), None)
-        if flaw := self._flaw(answer):
-            return "warning", flaw
-        count = len(answer.forecast.hours) if answer.forecast else 0
-        return "ok", Reason("forecast-works", service=self._title, count=count)
+        fetched = _Latest()
+        self._fetch(fetched, self.intake.now())
+        works = self._reason("forecast-works", count=len(fetched.run.hours) if fetched.run else 0)
+        return ("warning", fetched.flaw) if fetched.flaw else ("ok", works)
 
-    def _flaw(self, answer: Answer) -> Reason | None:
-        if answer.forecast and all(each.rain_mm is None for each in answer.forecast.hours):
-            return Reason("forecast-lacks-rain", service=self._title)
-        return Reason("forecast-deprecated", service=self._title) if answer.is_deprecated else None
-
-    def _update(self, now: datetime) -> float:
-        latest = self._latest
-        answer = self._fetch(now, latest.last_modified if latest.run else None)
-        latest.last_modified, latest.confirmed = answer.last_modified, now
-        if answer.forecast:
-            latest.run = run = _Run.of(answer.forecast)
-            latest.flaw = self._flaw(answer)
+    def _update(self, now: datetime) -> None:
+        before = self._latest.run
+        self._fetch(self._latest, now)
+        if (run := self._latest.run) and run is not before:
             past = [each for each in self._past if timedelta() <= run.issued - each.issued <= _KEPT]
             if not past or run.issued - past[-1].issued >= _BETWEEN_KEPT_RUNS:
                 self._past = [*past, run]
                 self.intake.state.put(_PAST, self._past)
             self._hand_over()
-        return answer.wait_s
 
-    def _fetch(self, now: datetime, last_modified: str | None) -> Answer:
-        answer = fetch(self._settings, self._place, now, last_modified)
-        if answer.sent:
-            self.intake.compare_clock(answer.sent)
-        if answer.forecast is None:
-            return answer
-        # On the node's own hours, which in some zones begin at half past.
-        moved = (replace(each, start=hour_start(each.start, self._zone)) for each in answer.forecast.hours)
-        known = {each.start: each for each in moved if None not in (each.air_temp_c, each.rh_pct)}
-        hours = tuple(known[start] for start in sorted(known) if start + HOUR > now)
-        if not hours:
-            raise DeviceError(Reason("forecast-all-past", service=self._title))
-        return answer._replace(forecast=Forecast(min(answer.forecast.issued, now), hours))
+    def _fetch(self, latest: _Latest, now: datetime) -> None:
+        """Brings `latest` up to date, or raises DeviceError."""
+        self._asked_wait_s = 0
+        try:
+            response, body = within_deadline(DEADLINE_S, self._request(latest.last_modified))
+            status = response.status_code
+            forecast = self._service.read(json.loads(body), now) if status in (200, 203) else None
+        except (httpx.TransportError, OSError) as error:
+            is_untrusted = isinstance(system_error(error), ssl.SSLCertVerificationError)
+            raise DeviceError(
+                self._reason("forecast-untrusted" if is_untrusted else "forecast-unreachable")
+            ) from None
+        except (httpx.HTTPError, httpx.InvalidURL, TooLargeError, *_NO_FORECAST):
+            raise DeviceError(self._reason("forecast-unreadable")) from None
+        sent = _header_time(response.headers.get("Date", ""))
+        # After a refusal, asking again soon would not help, and might get the node blocked.
+        self._asked_wait_s = max(_wait_s(response.headers, sent or now), _EVERY_S) if status < 500 else 0
+        if status not in (200, 203, 304):
+            code = _REFUSALS.get(status, "forecast-refused" if status < 500 else "forecast-failed")
+            raise DeviceError(self._reason(code, status=status))
+        if sent:
+            self.intake.compare_clock(sent)
+        if forecast:
+            latest.run = self._still_to_come(forecast, now)
+            lacks_rain = all(rain_mm is None for _, _, _, rain_mm, _ in latest.run.hours)
+            flaw = "forecast-lacks-rain" if lacks_rain else "forecast-deprecated" if status == 203 else None
+            latest.flaw = self._reason(flaw) if flaw else None
+        latest.last_modified, latest.confirmed = (
+            response.headers.get("Last-Modified", latest.last_modified),
+            now,
+        )
+
+    async def _request(self, last_modified: str | None) -> tuple[httpx.Response, bytes]:
+        settings, service = self._settings, self._service
+        host = settings.url or (OPEN_METEO_PAID_HOST if settings.api_key else service.host)
+        # Three decimals are about 100 m. MET Norway takes at most four, and no forecast is finer.
+        query = service.query(settings, round(self._place[0], 3), round(self._place[1], 3))
+        given = {key: value for key, value in query.items() if value is not None}
+        headers = {"User-Agent": f"Leafwatch/{version('leafwatch')} {settings.contact or ''}".strip()}
+        headers |= {"If-Modified-Since": last_modified} if last_modified else {}
+        url = host.removesuffix(service.path) + service.path
+        client = httpx.AsyncClient(headers=headers, verify=system_tls(), follow_redirects=True, timeout=None)
+        async with client, client.stream("GET", url, params=given) as response:
+            return response, await read_at_most(response, _LARGEST_ANSWER_BYTES)
+
+    def _still_to_come(self, forecast: Forecast, now: datetime) -> _Run:
+        """The run on the node's own hours, which in some zones begin at half past."""
+        known = {
+            hour_start(each.start, self._zone): (each.air_temp_c, each.rh_pct, each.rain_mm, each.wind_ms)
+            for each in forecast.hours
+            if None not in (each.air_temp_c, each.rh_pct)
+        }
+        if not (hours := [(start, *known[start]) for start in sorted(known) if start + HOUR > now]):
+            raise DeviceError(self._reason("forecast-all-past"))
+        return _Run(issued=min(forecast.issued, now), hours=hours)
+
+    def _reason(self, code: str, **values: float) -> Reason:
+        return Reason(code, service=self._service.title, **values)
 
     def _hand_over(self) -> None:
         runs = {each.issued: each for each in (*self._past, self._latest.run) if each}
         self.intake.set_forecasts([each.forecast() for each in runs.values()])
+
+
+def _wait_s(headers: httpx.Headers, sent: datetime) -> float:
+    """The wait that an answer asks for, by the service's own clock, since the node's may be wrong."""
+    until = headers.get("Retry-After") or headers.get("Expires", "")
+    return float(until) if until.isdecimal() else ((_header_time(until) or sent) - sent).total_seconds()
+
+
+def _header_time(text: str) -> datetime | None:
+    with suppress(TypeError, ValueError):
+        time = parsedate_to_datetime(text)
+        return time if time.tzinfo else None
+    return None

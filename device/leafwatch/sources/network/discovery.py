@@ -5,8 +5,6 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
-from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -20,8 +18,11 @@ from leafwatch.sources.network.messages import LARGEST_MESSAGE_BYTES, decode, fi
 from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, NetworkProfile
 from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor, shared_start
+from leafwatch.sources.network.subscription import Subscription
+from leafwatch.sources.network.uploads import UploadListener
 
 _MOST_MESSAGES = 5000
+_PROFILES = NetworkProfile.by_name()
 _CHANNELS = range(1, 17)
 _MOST_CHIPS = 64
 _NO_NAMES = ("up", "event", "events", "loop", "SENSOR")
@@ -37,8 +38,6 @@ class Message(NamedTuple):
 
 def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float) -> list[FoundDevice]:
     """The scan only listens. Raises DeviceError."""
-    from leafwatch.sources.network.subscription import Subscription
-
     heard = deque[Message](maxlen=_MOST_MESSAGES)
 
     def keep(topic: str, payload: bytes, is_retained: bool) -> None:
@@ -54,8 +53,6 @@ def scan_broker(broker: MqttSettings, topic_filter: str, wait_s: float) -> list[
 
 def scan_uploads(listen: str, wait_s: float) -> list[FoundDevice]:
     """The scan ends at the first upload. Raises DeviceError."""
-    from leafwatch.sources.network.uploads import UploadListener
-
     heard = SimpleQueue[Message]()
     with closing(UploadListener(listen, None, lambda *upload: heard.put(Message(*upload)))) as listener:
         listener.open()
@@ -74,45 +71,19 @@ def recognise(messages: list[Message], listen: str | None = None) -> list[FoundD
         with suppress(ValidationError):
             if sensor := _try(table, by_topic):
                 found.append(sensor)
-    found = _named_by_chip(found)
-    stations = {each.table.get("topic") for each in found if each.table["profile"] == "ecowitt"}
-    # A station's own profile reads the first leaf sensor.
-    return [
-        each
-        for each in found
-        if (each.table["profile"], each.table.get("channel")) != ("ecowitt-leaf", 1)
-        or each.table.get("topic") not in stations
-    ]
-
-
-def _named_by_chip(found: list[FoundDevice]) -> list[FoundDevice]:
-    """The chips of one device get their own names, since numbers would depend on which was heard first."""
+    # The chips of one device get their own names, since numbers would depend on which was heard first.
     chips = Counter(each.table["topic"] for each in found if "chip" in each.table)
-    return [
-        replace(each, table=each.table | {"name": plain_name("{name}-{chip}".format_map(each.table))})
-        if "chip" in each.table and chips[each.table["topic"]] > 1
-        else each
-        for each in found
-    ]
-
-
-@cache
-def _profiles() -> dict[str, NetworkProfile]:
-    return {name: NetworkProfile.load(name) for name in NetworkProfile.shipped()}
+    for table in (each.table for each in found if "chip" in each.table and chips[each.table["topic"]] > 1):
+        table["name"] = plain_name(f"{table['name']}-{table['chip']}")
+    return found
 
 
 def _tables(heard: Message, listen: str | None) -> Iterator[dict[str, Any]]:
     """The ways in which a message might be configured."""
     topic, is_form = heard.topic, bool(listen) or b"PASSKEY=" in heard.payload
-    fitting = [
-        name
-        for name, device in _profiles().items()
-        if device.usual_topic
-        and re.search(device.usual_topic, topic)
-        and is_form == (device.protocol == "form")
-    ]
-    for name in fitting:
-        device = _profiles()[name]
+    usual = {name: each for name, each in _PROFILES.items() if re.search(each.usual_topic or "(?!)", topic)}
+    fitting = {name: each for name, each in usual.items() if is_form == (each.protocol == "form")}
+    for name, device in fitting.items():
         lookups = [each for several in device.values.values() for each in several]
         start = shared_start(topic, lookups)
         # ESPHome's topics have the shape of Home Assistant's.
@@ -127,7 +98,9 @@ def _tables(heard: Message, listen: str | None) -> Iterator[dict[str, Any]]:
         table: dict[str, Any] = {"name": name if is_form else plain_name(str(label)), "profile": name}
         table |= {"listen": listen, "passkey": topic} if listen else {"topic": start}
         if name in ("ecowitt-air", "ecowitt-leaf"):
-            yield from (table | {"name": f"{name}-{channel}", "channel": channel} for channel in _CHANNELS)
+            # A station's own profile reads the first leaf sensor.
+            channels = _CHANNELS[name == "ecowitt-leaf" and bool(find("humidity", message)) :]
+            yield from (table | {"name": f"{name}-{channel}", "channel": channel} for channel in channels)
         elif any(OWN_CHIP in each.path for each in lookups):
             fields = message if isinstance(message, dict) else {}
             chips = [key for key, value in fields.items() if isinstance(value, dict)]

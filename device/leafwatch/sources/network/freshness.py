@@ -1,12 +1,35 @@
 """Tells a new message from one that is repeated or late, and paces a flood."""
 
 import zlib
+from datetime import datetime, timezone
+from typing import Any, NamedTuple
 
-from leafwatch.sources.network.messages import Stamp
+from pydantic import TypeAdapter, ValidationError
+
+from leafwatch.sources.network.messages import find
+from leafwatch.sources.network.profile import NetworkProfile
 from leafwatch.sources.sensor import Remembered
 
 # Radios send each message several times over, and a broker may deliver one twice.
 _ECHO_S = 5
+_TIME = TypeAdapter(datetime)
+
+
+class Stamp(NamedTuple):
+    seconds: float
+    # A time without a zone, from a clock that may never have been set, only puts messages in order.
+    is_absolute: bool
+
+
+def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
+    raw = find(device.time, message) if device.time else None
+    if raw is None or isinstance(raw, bool):
+        return None
+    try:
+        time = _TIME.validate_python(raw)
+    except ValidationError:
+        return None
+    return Stamp(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp(), time.tzinfo is not None)
 
 
 class Allowance:

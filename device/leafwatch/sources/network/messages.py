@@ -1,17 +1,15 @@
-"""The numbers and the time in a sensor's message. Whatever cannot be read is no number."""
+"""The numbers in a sensor's message. Whatever cannot be read is no number."""
 
 import json
 import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import datetime, timezone
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl
 
 import jmespath
-from pydantic import TypeAdapter, ValidationError
 
 from leafwatch.base.reason import Reason
 from leafwatch.sources.checks import Numbers
@@ -22,18 +20,11 @@ from leafwatch.sources.sensor import RAIN_TOTAL
 LARGEST_MESSAGE_BYTES = 65_536
 _DECIMAL = re.compile(r"\s*[-+]?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?\s*")
 _WET_WORDS = {"true": 1.0, "on": 1.0, "wet": 1.0, "false": 0.0, "off": 0.0, "dry": 0.0}
-_TIME = TypeAdapter(datetime)
 
 _compiled = cache(jmespath.compile)
 
 # Takes a topic or an upload's passkey, the payload, and whether it was retained. Any thread may call it.
 Deliver = Callable[[str, bytes, bool], None]
-
-
-class Stamp(NamedTuple):
-    seconds: float
-    # A time without a zone, from a clock that may never have been set, only puts messages in order.
-    is_absolute: bool
 
 
 def decode(payload: bytes, device: NetworkProfile) -> Any:
@@ -89,17 +80,6 @@ def explain_no_numbers(message: Any, sensor: NetworkSensor) -> Reason:
     if device.undecoded and find(device.undecoded, message) and not find(device.envelope, message):
         return Reason("messages-undecoded")
     return Reason("messages-lack-chip", chip=sensor.chip) if sensor.chip else Reason("messages-lack-values")
-
-
-def stamp_of(message: Any, device: NetworkProfile) -> Stamp | None:
-    raw = find(device.time, message) if device.time else None
-    if raw is None or isinstance(raw, bool):
-        return None
-    try:
-        time = _TIME.validate_python(raw)
-    except ValidationError:
-        return None
-    return Stamp(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp(), time.tzinfo is not None)
 
 
 def _measured(name: str, raw: Any, unit: str, lookup: Lookup, sensor: NetworkSensor) -> float | None:

@@ -78,7 +78,9 @@ class Lookup(Linear):
     )
     unit_path: JmesPath | None = Field(None, description="Where the message names the unit.")
     unit_topic: Topic | None = Field(None, description="A topic that names the unit.")
-    steady_s: float = Field(0, ge=0, description="How long its topic may be silent while the air is steady.")
+    steady_s: float = Field(
+        0, ge=0, exclude=True, description="How long its topic may be silent while the air is steady."
+    )
 
 
 def _as_lookups(given: object) -> object:

@@ -2,25 +2,16 @@
 
 import math
 import zlib
-from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue
 
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.reason import Reason
 from leafwatch.sources.checks import SATURATED_RH_PCT, History, Numbers, check, value_missing
-from leafwatch.sources.network.freshness import Allowance, Sequence
-from leafwatch.sources.network.messages import (
-    Stamp,
-    decode,
-    explain_no_numbers,
-    find,
-    is_from,
-    numbers_in,
-    stamp_of,
-)
+from leafwatch.sources.network.freshness import Allowance, Sequence, Stamp, stamp_of
+from leafwatch.sources.network.messages import decode, explain_no_numbers, find, is_from, numbers_in
 from leafwatch.sources.network.settings import NetworkSensor
 from leafwatch.sources.rain import LONGEST_RAIN_GAP_S
 from leafwatch.sources.sensor import RAIN_TOTAL, Remembered, quantity_of
@@ -69,7 +60,7 @@ class Receiver:
     def __init__(self, sensor: NetworkSensor, now: Moment, stored: JsonValue = None) -> None:
         self.sensor = sensor
         # What a retained message said. It may be of any age.
-        self.retained: dict[str, float | None] = {}
+        self.retained: dict[str, float] = {}
         # Why the messages since its last reading, if any have come, were of no use.
         self.passed_over: Reason | None = None
         self.is_dated: bool | None = None
@@ -211,7 +202,9 @@ class Receiver:
             age_s = max(now.wall_s - stamp.seconds, 0)
             stamp = Stamp(min(stamp.seconds, now.wall_s), True)
         if is_retained:
-            self.retained |= numbers.values
+            self.retained |= {
+                name: n for name, n in numbers.values.items() if n is not None and name in QUANTITIES
+            }
             numbers.values.pop("rain_mm", None)
         elif self.sensor.device.rival_topics:
             self._drop_mixed(topic, numbers.values, now)
@@ -319,12 +312,8 @@ def _is_wet(last: _Latest, from_rh_pct: float) -> bool:
 
 
 def _recall(sensor: NetworkSensor, stored: JsonValue, now: Moment) -> _Memory:
-    """What was learnt under another configuration no longer holds."""
     keys = {"profile", "topic", "channel", "chip", "match", "values", "calibration", "ignore", "fahrenheit"}
-    memory = _Memory(device=zlib.crc32(sensor.model_dump_json(include=keys).encode()))
-    with suppress(ValidationError):
-        if (old := _Memory.model_validate(stored)).device == memory.device:
-            memory = old
+    memory = _Memory.recall(stored, device=zlib.crc32(sensor.model_dump_json(include=keys).encode()))
     for name, last in memory.latest.items():
         # Nobody listened meanwhile, so its silence is counted afresh; nor can an unset clock tell its age.
         if not (now.is_trusted and 0 <= now.wall_s - last.heard_s <= sensor.longest_silence_s):

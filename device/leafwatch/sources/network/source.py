@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check, Health
@@ -12,9 +12,12 @@ from leafwatch.base.reason import Reason
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.receiver import Moment, Receiver
 from leafwatch.sources.network.settings import NetworkSensor
-from leafwatch.sources.sensor import quantity_of
 from leafwatch.sources.sensor_source import PATIENCE, SensorSource
 from leafwatch.sources.source import Intake
+
+if TYPE_CHECKING:
+    from leafwatch.sources.network.subscription import Subscription
+    from leafwatch.sources.network.uploads import UploadListener
 
 _REVIEW_S = 60
 # Standing values are added this often, so that each weighs in its hour by the time that it stood.
@@ -24,27 +27,11 @@ _LONGEST_RETRY_S = 60
 LONGEST_WAIT_S, _BRIEF_WAIT_S = 30, 3
 
 
-class Link(Protocol):
-    """How messages reach the node: from a broker, or as uploads."""
-
-    is_open: bool
-
-    def open(self) -> None:
-        """Raises DeviceError."""
-
-    def close(self) -> None: ...
-
-    def obstacle_to(self, address: str) -> Reason | None:
-        """Why nothing may be arriving from this topic or passkey, if the link knows."""
-
-
 class NetworkSource(SensorSource):
     def __init__(self, place: str | MqttSettings, sensors: Sequence[NetworkSensor], intake: Intake) -> None:
         super().__init__(sensors, intake)
         # One fault for the link, and not one for each of its sensors.
-        self._link_part = (
-            f"sensors/{place}" if isinstance(place, str) else "sensors/{}:{}".format(*place.address)
-        )
+        self._link_part = "sensors/" + (place if isinstance(place, str) else "{}:{}".format(*place.address))
         self.faults = [*self.faults, self._link_part]
         self._receivers = [Receiver(sensor, self._now(), self._stored[sensor.name]) for sensor in sensors]
         self._routes: dict[str, list[tuple[Receiver, str]]] = {}
@@ -54,7 +41,6 @@ class NetworkSource(SensorSource):
         self._link = self._make_link(place)
         self._link_problem: Reason | None = None
         self._lock = threading.Lock()  # guards the receivers
-        self._waiting: set[Receiver] = set()
         self._hold_at_s = dict.fromkeys(self._receivers, -math.inf)
         self._review_at_s = self._retry_at_s = -math.inf
         self._review_s, self._retry_s = min(_REVIEW_S, *(each.every_s for each in sensors)), 1.0
@@ -63,7 +49,7 @@ class NetworkSource(SensorSource):
         self._keep_open()
         with self._lock:
             now = self._now()
-            for receiver in [each for each in self._waiting if each.wait_s(now) <= 0]:
+            for receiver in [each for each in self._receivers if each.wait_s(now) <= 0]:
                 self._hand_over(receiver, now)
             if now.steady_s >= self._review_at_s:
                 self._review_at_s = now.steady_s + self._review_s
@@ -74,7 +60,7 @@ class NetworkSource(SensorSource):
                     self._hold(receiver, now)
                     self._review(receiver, now)
             due_s = min(self._review_at_s, math.inf if self._link.is_open else self._retry_at_s)
-            return max(0, min([due_s - now.steady_s, *(each.wait_s(now) for each in self._waiting)]))
+            return max(0, min([due_s - now.steady_s, *(each.wait_s(now) for each in self._receivers)]))
 
     def run_once(self, is_stopping: Callable[[], bool]) -> None:
         self._keep_open()
@@ -93,7 +79,7 @@ class NetworkSource(SensorSource):
     def close(self) -> None:
         self._link.close()
 
-    def _make_link(self, place: str | MqttSettings) -> Link:
+    def _make_link(self, place: str | MqttSettings) -> "Subscription | UploadListener":
         if isinstance(place, str):
             from leafwatch.sources.network.uploads import UploadListener
 
@@ -110,9 +96,9 @@ class NetworkSource(SensorSource):
         with self._lock:
             now = self._now()
             for receiver, topic in self._routes.get(address, ()):
+                was_idle = receiver.wait_s(now) == math.inf
                 receiver.receive(topic, payload, is_retained, now)
-                if receiver not in self._waiting and receiver.wait_s(now) < math.inf:
-                    self._waiting.add(receiver)
+                if was_idle and receiver.wait_s(now) < math.inf:
                     self.wake()
 
     def _keep_open(self) -> None:
@@ -132,7 +118,6 @@ class NetworkSource(SensorSource):
         self._retry_at_s, self._review_at_s = steady_s() + self._retry_s, -math.inf
 
     def _hand_over(self, receiver: Receiver, now: Moment) -> None:
-        self._waiting.discard(receiver)
         self._hold_at_s[receiver] = now.steady_s + _HOLD_S
         values = receiver.fresh_values(now)
         self._record(receiver.sensor, values, receiver.memory(), receiver.valid_s)
@@ -154,14 +139,11 @@ class NetworkSource(SensorSource):
         return next(filter(None, found), None)
 
     def _wait_for(self, is_done: Callable[[Receiver], bool], receivers: Sequence[Receiver]) -> None:
-        def wait_s(sensor: NetworkSensor) -> float:
-            return min(_BRIEF_WAIT_S + (sensor.every_s if sensor.every_s <= 60 else 0), LONGEST_WAIT_S)
-
         began = time.monotonic()
         while self._link.is_open:
             with self._lock:
                 waited_s = time.monotonic() - began
-                if all(is_done(each) or waited_s >= wait_s(each.sensor) for each in receivers):
+                if all(is_done(each) or waited_s >= _patience_s(each.sensor) for each in receivers):
                     return
             time.sleep(0.05)
 
@@ -185,17 +167,17 @@ class NetworkSource(SensorSource):
         return "ok", Reason("sensor-findings", findings=[read, *receiver.hints()])
 
 
+def _patience_s(sensor: NetworkSensor) -> float:
+    return min(_BRIEF_WAIT_S + (sensor.every_s if sensor.every_s <= 60 else 0), LONGEST_WAIT_S)
+
+
 def _address(receiver: Receiver, topic: str) -> str:
     sensor = receiver.sensor
     return sensor.passkey.get_secret_value().strip().upper() if sensor.listen and sensor.passkey else topic
 
 
 def _explain_waiting(receiver: Receiver) -> Reason:
-    sensor = receiver.sensor
-    known = [
-        (name, n) for name, n in receiver.retained.items() if n is not None and quantity_of(name) == name
-    ]
+    sensor, retained = receiver.sensor, receiver.retained
     waiting = Reason("sensor-awaited", every_s=sensor.every_s, silence_s=sensor.longest_silence_s)
-    return Reason(
-        "sensor-findings", findings=[waiting, Reason("sensor-retained", values=known) if known else None]
-    )
+    kept = Reason("sensor-retained", values=list(retained.items())) if retained else None
+    return Reason("sensor-findings", findings=[waiting, kept])

@@ -40,13 +40,10 @@ class Subscription:
             self._connection.on_subscribe = lambda _client, _data, _mid, codes, _more: answers.put(codes)
             self._connection.subscribe([(topic, 0) for topic in self._topics])
             codes = answers.get(timeout=CONNECT_TIMEOUT_S)
-        except DeviceError:
+        except (DeviceError, Empty) as error:
             self.close()
-            raise
-        except Empty:
-            self.close()
-            broker = "{}:{}".format(*self._broker.address)
-            raise DeviceError(Reason("subscription-unanswered", broker=broker)) from None
+            unanswered = Reason("subscription-unanswered", broker="{}:{}".format(*self._broker.address))
+            raise DeviceError(error.reason if isinstance(error, DeviceError) else unanswered) from None
         self._refused = {topic for topic, code in zip(self._topics, codes, strict=False) if code.is_failure}
 
     def close(self) -> None:

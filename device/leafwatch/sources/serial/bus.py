@@ -1,11 +1,9 @@
 """The sensors on one serial port. One thread uses a bus at a time."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue
 
 from leafwatch.base.errors import DeviceError
 from leafwatch.sources.checks import Numbers
@@ -19,21 +17,10 @@ from leafwatch.sources.serial.port import Port
 from leafwatch.sources.serial.sdi12 import Sdi12
 from leafwatch.sources.serial.settings import SensorSettings
 
-
-class Driver(Protocol):
-    def start(self) -> None:
-        """The port has just been opened, and the devices may have been switched off or exchanged."""
-
-    def read(self, sensor: SensorSettings) -> dict[str, float | None]:
-        """Each of the profile's values, scaled but unchecked; None where the device has none."""
-
-
-_DRIVERS: dict[str, Callable[[Port], Driver]] = {
-    "modbus": Modbus,
-    "sdi-12": Sdi12,
-    "davis": Davis,
-    "lines": Lines,
-}
+# A driver's `start` follows each opening of the port. Its `read` gives the profile's values, scaled but
+# unchecked, with None where the device has none.
+Driver = Modbus | Sdi12 | Davis | Lines
+_DRIVERS: dict[str, type[Driver]] = {"modbus": Modbus, "sdi-12": Sdi12, "davis": Davis, "lines": Lines}
 # An adapter can wedge without any error, so a bus that stays silent is opened afresh.
 _SILENT_ROUNDS_TO_REOPEN = 5
 
@@ -55,10 +42,8 @@ class Bus(Poller):
         self._port = Port(Path(sensors[0].port))
         self._driver = _DRIVERS[sensors[0].device.protocol](self._port)
         self._failures = 0
-        for memory in stored.values():
-            with suppress(ValidationError):
-                if (old := _Connection.model_validate(memory)).port == self._port.path and old.adapter:
-                    self._port.finder.known = old.adapter
+        known = (_Connection.recall(memory, port=self._port.path).adapter for memory in stored.values())
+        self._port.finder.known = next(filter(None, known), None)
 
     def memory(self, sensor: Sensor) -> dict[str, JsonValue]:
         connection = _Connection(port=self._port.path, adapter=self._port.finder.known)

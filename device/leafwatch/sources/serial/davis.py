@@ -8,7 +8,6 @@ from leafwatch.base.errors import DeviceError
 from leafwatch.base.reason import Reason
 from leafwatch.sources.sensor import RAIN_TOTAL
 from leafwatch.sources.serial.port import NoAnswerError, Port
-from leafwatch.sources.serial.profile import Profile
 from leafwatch.sources.serial.settings import ATTEMPTS, SensorSettings
 
 ACK = b"\x06"
@@ -39,16 +38,6 @@ def find_setup(heard: bytes) -> bytes | None:
     return _find_block(heard, ACK, 3, skip=1)
 
 
-def decode(packet: bytes, device: Profile, click_mm: float) -> dict[str, float | None]:
-    values = {
-        name: value.measured(struct.unpack_from(f"<{value.code}", packet, value.at)[0])
-        for name, value in device.values.items()
-    }
-    if (clicks := values.get(RAIN_TOTAL)) is not None:
-        values[RAIN_TOTAL] = clicks * click_mm
-    return values
-
-
 class Davis:
     def __init__(self, port: Port) -> None:
         self._port = port
@@ -65,7 +54,13 @@ class Davis:
                 raise DeviceError(Reason("console-lacks-rain-size", port=str(sensor.port)))
         # A console makes a packet every two seconds, and may wait for the next.
         packet = self._command(b"LOOP 1\n", find_loop, 2.5 * sensor.answer_s)
-        return decode(packet, sensor.device, self._click_mm)
+        values = {
+            name: value.measured(struct.unpack_from(f"<{value.code}", packet, value.at)[0])
+            for name, value in sensor.device.values.items()
+        }
+        if (clicks := values.get(RAIN_TOTAL)) is not None:
+            values[RAIN_TOTAL] = clicks * self._click_mm
+        return values
 
     def _command(self, command: bytes, find: Callable[[bytes], bytes | None], wait_s: float) -> bytes:
         is_awake = False

@@ -33,11 +33,8 @@ class LineSplitter:
             lines, self.is_mid_line = lines[1:], False
         if len(self.rest) > LONGEST_LINE:
             self.rest, self.is_mid_line = b"", True
-        return [line.decode("utf-8-sig", "replace") for line in lines if _is_text(line)]
-
-
-def _is_text(line: bytes) -> bool:
-    return 0 < len(line) <= LONGEST_LINE and b"\0" not in line
+        text = (line for line in lines if 0 < len(line) <= LONGEST_LINE and b"\0" not in line)
+        return [line.decode("utf-8-sig", "replace") for line in text]
 
 
 def parse_line(line: str, device: Profile) -> dict[str, float]:
@@ -154,10 +151,7 @@ class Lines:
         port, device = str(sensor.port), sensor.device
         if not (is_garbled and self._lines):
             return NoAnswerError(Reason("board-silent", port=port, seconds=sensor.answer_s), is_garbled)
-        line, keys = (
-            repr(self._lines[-1][1][:60]),
-            [value.key or name for name, value in device.values.items()],
-        )
-        return NoAnswerError(
-            Reason("board-garbled", port=port, line=line, count=device.value_count, keys=keys), True
-        )
+        keys = [value.key or name for name, value in device.values.items()]
+        line = repr(self._lines[-1][1][:60])
+        reason = Reason("board-garbled", port=port, line=line, count=device.value_count, keys=keys)
+        return NoAnswerError(reason, is_garbled=True)

@@ -166,9 +166,8 @@ class Modbus:
         # Some adapters add a NUL or 0xFF whenever the line turns around.
         heard = heard.replace(request.frame, b"").lstrip(b"\x00\xff")
         is_garbled = bool(heard) and not (is_sealed(heard) and heard[0] != request.address)
-        return NoAnswerError(
-            self._reason("modbus-garbled" if is_garbled else "modbus-silent", request), is_garbled
-        )
+        code = "modbus-garbled" if is_garbled else "modbus-silent"
+        return NoAnswerError(self._reason(code, request), is_garbled)
 
     def _reason(self, code: str, request: Request) -> Reason:
         return Reason(code, port=str(self._port.path), address=request.address, register=request.register)

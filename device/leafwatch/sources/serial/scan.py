@@ -76,7 +76,7 @@ def scan_modbus(
 
 
 def scan_sdi12(port: Port, places: Iterable[tuple[int, str]], crlf: bool, wait_s: float) -> Iterator[Found]:
-    """Only asks who is there: a measurement would reset a rain gauge."""
+    """The scan only asks who is there: a measurement would reset a rain gauge."""
     driver = Sdi12(port)
     for baud, address in places:
         if port.open(baud):
@@ -88,14 +88,12 @@ def scan_sdi12(port: Port, places: Iterable[tuple[int, str]], crlf: bool, wait_s
             if error.is_garbled:
                 yield Found(address, baud, is_garbled=True)
             continue
-        fitting = [name for name, profile in _shipped("sdi-12") if identity.model in profile.models]
-        yield Found(
-            address, baud, identity=" ".join(identity), profiles={n: {} for n in fitting or ["sdi-12"]}
-        )
+        fitting = [name for name, profile in Profile.by_name().items() if identity.model in profile.models]
+        yield Found(address, baud, False, " ".join(identity), {name: {} for name in fitting or ["sdi-12"]})
 
 
 def _believable_readings(port: Port, address: str, wait_s: float) -> Iterator[tuple[str, dict[str, float]]]:
-    for name, _ in _shipped("modbus"):
+    for name in (name for name, each in Profile.by_name().items() if each.protocol == "modbus"):
         sensor = _trial(port, name, address, wait_s)
         with suppress(NoAnswerError, RefusedError):
             values = Modbus(port).read(sensor)
@@ -104,11 +102,6 @@ def _believable_readings(port: Port, address: str, wait_s: float) -> Iterator[tu
             )
             if not reading.problems:
                 yield name, reading.values
-
-
-def _shipped(protocol: Protocol) -> list[tuple[str, Profile]]:
-    profiles = ((name, Profile.load(name)) for name in Profile.shipped())
-    return [(name, profile) for name, profile in profiles if profile.protocol == protocol]
 
 
 def _trial(port: Port, profile: str, address: str, wait_s: float, **more: object) -> SensorSettings:

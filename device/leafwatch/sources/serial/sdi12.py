@@ -26,20 +26,13 @@ class Identity(NamedTuple):
     firmware: str
 
 
-class Promise(NamedTuple):
-    """A sensor's answer to the start of a measurement."""
-
-    seconds: int
-    amount: int
-
-
 def crc_characters(content: bytes) -> bytes:
     crc = crc16(content, 0)
     return bytes(0x40 | crc >> shift & 0x3F for shift in (12, 6, 0))
 
 
 def parse_values(line: bytes, has_crc: bool) -> list[float] | None:
-    """Like the other parsers, takes a line with its address, and gives None for one of another form."""
+    """Each parser takes a line with its address, and gives None for one of another form."""
     if has_crc:
         line, crc = line[:-3], line[-3:]
         if crc != crc_characters(line):
@@ -49,9 +42,10 @@ def parse_values(line: bytes, has_crc: bool) -> list[float] | None:
     return [float(number) for number in re.findall(_NUMBER, line[1:])]
 
 
-def parse_promise(line: bytes) -> Promise | None:
+def parse_promise(line: bytes) -> tuple[int, int] | None:
+    """The seconds that a measurement will take, and the number of its values."""
     match = re.fullmatch(rb".([0-9]{3})([0-9]{1,2})", line)
-    return Promise(int(match[1]), int(match[2])) if match else None
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def parse_identity(line: bytes) -> Identity | None:
@@ -120,20 +114,20 @@ class Sdi12:
         command = f"{plain[0]}C{plain[1:]}" if sensor.crc else plain
         if plain[0] == "R":
             return self._page(sensor, command)
-        promise = self.ask(sensor, command, parse_promise)
-        if promise.seconds > sensor.device.longest_measurement_s:
-            raise DeviceError(_reason("sdi12-too-slow", sensor, seconds=promise.seconds))
+        seconds, amount = self.ask(sensor, command, parse_promise)
+        if seconds > sensor.device.longest_measurement_s:
+            raise DeviceError(_reason("sdi12-too-slow", sensor, seconds=seconds))
         # After M a sensor calls out when it is ready. After C it stays silent, and speaking would abort it.
-        for line in self._lines(sensor.bus_address, promise.seconds):
+        for line in self._lines(sensor.bus_address, seconds):
             if plain[0] == "M" and parse_acknowledgement(line):
                 break
         numbers: list[float] = []
         for page in range(10):
-            if len(numbers) >= promise.amount or not (more := self._page(sensor, f"D{page}")):
+            if len(numbers) >= amount or not (more := self._page(sensor, f"D{page}")):
                 break
             numbers += more
-        if len(numbers) != promise.amount:
-            raise DeviceError(_reason("sdi12-cut-short", sensor, promised=promise.amount, given=len(numbers)))
+        if len(numbers) != amount:
+            raise DeviceError(_reason("sdi12-cut-short", sensor, promised=amount, given=len(numbers)))
         return numbers
 
     def _page(self, sensor: SensorSettings, command: str) -> list[float]:

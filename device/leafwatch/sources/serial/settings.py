@@ -133,14 +133,12 @@ class SensorSettings(Sensor):
         device = self.device
         # Each exchange may also wait for a quiet line, and for the longest frame to cross it.
         exchange_s = 2 * self.answer_s + 3000 / self.framing[0]
-        exchanges = {
-            "modbus": (len(device.reads()) + 1) * 3 * ATTEMPTS,
-            "sdi-12": 22 * ATTEMPTS,  # identity, start, and ten pages with an acknowledgement each
-            "davis": 5 * ATTEMPTS,
-            "lines": 1,
-        }[device.protocol]
+        # SDI-12 has identity, start, and ten pages with an acknowledgement each.
+        questions = {"modbus": 3 * (len(device.reads()) + 1), "sdi-12": 22, "davis": 5}.get(
+            device.protocol, 0
+        )
         measuring_s = device.longest_measurement_s if device.protocol == "sdi-12" else 0
-        return BOOT_S + measuring_s + exchanges * exchange_s
+        return BOOT_S + measuring_s + max(questions * ATTEMPTS, 1) * exchange_s
 
 
 def _clash(one: SensorSettings, other: SensorSettings) -> str | None:

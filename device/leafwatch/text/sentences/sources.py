@@ -194,7 +194,7 @@ _FORECAST: Sentences = {
     "forecast-untrusted": "The certificate of {service} is not trusted; check the clock.",
     "forecast-unreadable": "The answer of {service} is no forecast; check `service` and `url`.",
     "forecast-all-past": "The answer of {service} has no hours that are still to come; check the clock.",
-    "forecast-bad-place": "{service} refuses the request; check `latitude`, `longitude` and `api_key`.",
+    "forecast-refused": "{service} refuses the request; check `latitude`, `longitude` and `api_key`.",
     "forecast-denied": "{service} refuses this node; check `contact` or `api_key`.",
     "forecast-not-found": "{service} has no forecast at this address; check `url`.",
     "forecast-busy": "{service} gets too many requests, so the node waits.",
