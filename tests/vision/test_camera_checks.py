@@ -24,6 +24,13 @@ def test_a_camera_that_cannot_judge_gets_the_commonest_cause_and_its_cure():
     )
 
 
+def test_a_standing_fault_ends_with_four_good_photos_in_a_row_and_no_sooner():
+    leafless, good = verdicts(1, "unfamiliar", "no-leaf"), verdicts(1, "ok")
+    assert photo_problem("c", (leafless + good) * 10) is None
+    assert photo_problem("c", (leafless + good) * 10, is_standing=True)
+    assert photo_problem("c", leafless * 16 + good * 4, is_standing=True) is None
+
+
 def test_doubt_in_a_well_aimed_frame_is_no_fault_and_any_verdict_from_too_far_is_one():
     aim = Aim(leaf_px=400, needed_px=64, judged_pct=80, too_far=False)
     assert cause_and_cure(verdicts(20, "uncertain", aim=aim)) is None

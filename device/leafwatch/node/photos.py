@@ -120,14 +120,7 @@ class CameraJudge:
             record = Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)
             node.journal.save([record], self._alerts(photo, judged))
         self._show(photo, judged.thumbnail)
-        is_waiting = any(
-            node.clock.steady_s() < due_s + camera.every_s for due_s, _ in self._waiting.values()
-        )
-        problem = self._failure if is_waiting else photo_problem(camera.name, self._recent())
-        if judged.is_frozen:
-            problem = Reason("picture-frozen", camera=camera.name)
-        patience = timedelta() if self._is_folder and not is_waiting else POOR_PHOTOS_PATIENCE
-        node.faults.report(f"camera/{camera.name}/photos", problem, patience)
+        self._report_problem(judged.is_frozen)
 
     def check(self, photos: Iterable[NewPhoto]) -> tuple[Health, str]:
         camera, node = self._camera, self._node
@@ -145,6 +138,18 @@ class CameraJudge:
         name = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
         seen = name if last.status == "ok" else "no clear symptom"
         return "ok", f"{model}, and sees {seen}. {say([last.aim and framing(last.aim)])}".strip()
+
+    def _report_problem(self, is_frozen: bool) -> None:
+        camera, node, key = self._camera, self._node, f"camera/{self._camera.name}/photos"
+        fault, now_s = node.status.current.faults.get(key), node.clock.steady_s()
+        patience = timedelta() if self._is_folder else POOR_PHOTOS_PATIENCE
+        if any(now_s < due_s + camera.every_s for due_s, _ in self._waiting.values()):
+            problem, patience = self._failure, POOR_PHOTOS_PATIENCE
+        elif is_frozen:
+            problem = Reason("picture-frozen", camera=camera.name)
+        else:
+            problem = photo_problem(camera.name, self._recent(), is_standing=bool(fault and fault.alerted))
+        node.faults.report(key, problem, patience)
 
     def _recent(self) -> list[PhotoMessage]:
         records = self._node.store.records("photo", RECENT_PHOTOS, self._camera.name)

@@ -9,6 +9,7 @@ from leafwatch.records.verdict import Aim, Verdict
 
 RECENT_PHOTOS = 20
 _FEWEST_PHOTOS = 8
+_MENDED_AFTER = 4
 RECENT_DAYS = 4
 
 # By the cause, or else by the status.
@@ -38,11 +39,16 @@ def why_unjudged(verdict: Verdict) -> tuple[Reason, Reason]:
     return cause, _CURES.get(cause.code) or _CURES.get(verdict.status, Reason("check-aim"))
 
 
-def photo_problem(camera: str, recent: Sequence[Verdict]) -> Reason | None:
-    """What is most often wrong with the camera's recent photos, if too few of them could be judged."""
+def photo_problem(camera: str, recent: Sequence[Verdict], is_standing: bool = False) -> Reason | None:
+    """What is most often wrong with the camera's recent photos, if too few of them could be judged.
+
+    A fault that `is_standing` ends only with several good photos in a row, so that it does not come and go.
+    """
     unjudged = [verdict for verdict in recent if not could_judge(verdict)]
     unfamiliar = sum(verdict.status == "unfamiliar" for verdict in recent)
-    if len(recent) < _FEWEST_PHOTOS or (len(unjudged) < 0.8 * len(recent) and unfamiliar <= len(recent) / 2):
+    is_often = len(unjudged) >= 0.8 * len(recent) or unfamiliar > len(recent) / 2
+    is_mended = all(map(could_judge, recent[-_MENDED_AFTER:]))
+    if len(recent) < _FEWEST_PHOTOS or is_mended or not (is_often or is_standing):
         return None
     explained = [why_unjudged(verdict) for verdict in reversed(unjudged)]
     counts = Counter(cause.code for cause, _ in explained)
