@@ -9,6 +9,9 @@ from leafwatch.records.hour import HOUR
 from tests.blocks import Logged, Stepped, site
 from tests.infection_weather import NOON, wet
 
+INFECTING = [
+    name for name, each in known_diseases().items() if each.parameters["method"] != "favourable-hours"
+]
 WEATHER = wet(16 * 24, 22, rain_mm=None)
 
 
@@ -17,7 +20,7 @@ def high(run):
 
 
 @pytest.mark.parametrize("after_h", [1, 13])
-@pytest.mark.parametrize("model", known_diseases())
+@pytest.mark.parametrize("model", INFECTING)
 def test_it_is_told_no_later_than_if_the_weather_had_begun_then(model, after_h):
     (first, *_) = high(Stepped(site(model), WEATHER))
     bare_from = first.time + after_h * HOUR

@@ -7,11 +7,12 @@ import pytest
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.identities import BARE, Sent
+from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.hour import HOUR
 from tests.blocks import Logged, diary, site
 from tests.infection_weather import NOON, changeable, timed
 
-EVERY = site(*known_diseases())
+EVERY = site(*(DiseaseSettings(model=name, name=name) for name in known_diseases()))
 
 
 def recomputed(hours, sprays, sent):

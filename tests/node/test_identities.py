@@ -54,6 +54,7 @@ def load(field, node, start, count, is_wet=True):
 
 def test_after_an_undo(field):
     field.watch(BLIGHT)
+    field.weather = lambda time: WET | {"air_temp_c": 14 + time.hour % 2}
     with field.running() as node:
         field.wait(hours=26)
         field.spray(NOON + 3 * HOUR)
@@ -142,6 +143,7 @@ def test_after_a_blocks_new_name(field):
         before = told(node), listed(node)
     field.watch(blocks("meadow"), SCAB)
     with field.running() as node:
+        field.command("answer", "meadow", "--was", "east")
         field.wait(hours=1)
         assert (told(node), listed(node)) == before
 
