@@ -10,7 +10,7 @@ from leafwatch.agronomy.identities import BARE, Sent
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.records.hour import HOUR
 from tests.blocks import Logged, diary, site
-from tests.infection_weather import NOON, changeable, timed
+from tests.infection_weather import NOON, changeable, day, timed
 
 EVERY = site(*(DiseaseSettings(model=name, name=name) for name in known_diseases()))
 
@@ -52,3 +52,15 @@ def test_after_a_change_of_sprays_every_recent_infection_has_one_id_and_it_has_b
     recent = {each.id for each in infections if each.time > hours[stop - 24].start}
     assert recent <= {alert.id.removesuffix(BARE) for alert in sent + untold}
     assert recomputed(hours[:stop], sprays[2:], sent + untold)[0].infections() == infections
+
+
+def test_a_week_of_outbreak_weather_is_told_after_a_restart_though_a_wetting_in_it_was():
+    house = site("grey-mould", setting="greenhouse")
+    hours = timed(day(10, 18) * 9)
+    lasting = Block(house)
+    alerts = [alert for hour in hours for alert in lasting.restore(hour).alerts]
+    outbreak = next(each for each in alerts if each.evidence.get("infection_kind") == "spray-due")
+    restarted = Block(house)
+    restarted.recall(Sent(each) for each in alerts if each.time < outbreak.time)
+    again = [alert for hour in hours for alert in restarted.untold(restarted.restore(hour).alerts)]
+    assert again[0] == outbreak

@@ -8,7 +8,7 @@ infection takes the id of the sent alert whose hours it overlaps.
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 
-from leafwatch.agronomy.infection.machine import InfectionPeriod
+from leafwatch.agronomy.infection.machine import INFECTED, InfectionPeriod
 from leafwatch.agronomy.site import Site
 from leafwatch.base.times import parse_time
 from leafwatch.records.alert import Alert
@@ -30,11 +30,19 @@ class Sent:
         """Whether it is about these hours. What is complete only after the alert has expired is news."""
         return self._start < end and time < self._valid_until and min(start, time - HOUR) < self.time
 
+    def is_about(self, kind: object) -> bool:
+        """Whether it told an infection like this one. A wetting is not the sum or week that it lies in."""
+        kinds = {kind, self.alert.evidence.get("infection_kind")}
+        return _has_infection(self.alert) and (
+            len(kinds) == 1 or kinds.isdisjoint(["spray-due", "favourable"])
+        )
+
     def says(self, alert: Alert) -> bool:
         """Whether it has told all that this alert would."""
         own = self.alert
         return (
             own.level in (alert.level, "high")
+            and (not _has_infection(alert) or self.is_about(alert.evidence.get("infection_kind")))
             and own.evidence.get("fault") == alert.evidence.get("fault")
             and ("sprayed" in alert.evidence or "sprayed" not in own.evidence)
             and self.overlaps(_since(alert), alert.time, alert.time)
@@ -57,12 +65,11 @@ class Identities:
 
     def adopt(self, disease: str, periods: Sequence[InfectionPeriod]) -> None:
         """Gives each sent id to one of these infections at most: the one that was complete nearest to it."""
-        told = [each for each in self._sent.get(disease, ()) if each.alert.level == "high"]
         pairs = [
             (abs(each.time - period.time), each.alert.id.removesuffix(BARE), period.first_start)
-            for each in told
+            for each in self._sent.get(disease, ())
             for period in periods
-            if each.overlaps(period.first_start, period.time, period.end)
+            if each.overlaps(period.first_start, period.time, period.end) and each.is_about(period.kind)
         ]
         for _, sent_id, start in sorted(pairs):
             if sent_id not in self._adopted.values():
@@ -72,7 +79,7 @@ class Identities:
         """The id of the infection that first began at `start`."""
         if adopted := self._adopted.get((disease, start)):
             return adopted
-        own = self._site.record_id(disease, start, "high")
+        own = self._site.record_id(disease, start, INFECTED)
         while own in self._adopted.values():  # the clock has gone back, or one infection has become two
             own += "/again"
         return own
@@ -87,15 +94,19 @@ class Identities:
         return [
             self.renamed(alert)
             for alert in alerts
-            if alert.level == "high" or alert.time >= infected.get(alert.subject, alert.time)
+            if _has_infection(alert) or alert.time >= infected.get(alert.subject, alert.time)
             if not any(each.says(alert) for each in self._sent.get(alert.subject, ()))
         ]
 
     def renamed(self, alert: Alert) -> Alert:
-        if alert.level != "high":
+        if not _has_infection(alert):
             return alert
         its_id = self.of(alert.subject, _since(alert)) + BARE * alert.id.endswith(BARE)
         return alert.model_copy(update={"id": its_id})
+
+
+def _has_infection(alert: Alert) -> bool:
+    return alert.level == "high" or "grade" in alert.evidence
 
 
 def _since(alert: Alert) -> datetime:

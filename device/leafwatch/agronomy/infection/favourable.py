@@ -7,7 +7,14 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from leafwatch.agronomy.copyable import Copyable
-from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPeriod, Machine, Parameters
+from leafwatch.agronomy.infection.machine import (
+    INFECTED,
+    Event,
+    Explanation,
+    InfectionPeriod,
+    Machine,
+    Parameters,
+)
 from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
@@ -69,7 +76,7 @@ class FavourableHoursMachine(Machine):
             now - WEEK, now, now, "light", "favourable", wetness_source="estimated"
         )
         headline = Reason("time-to-scout")
-        return Event(now - WEEK, "favourable", "moderate", headline, self.explain(), WEEK, self.infection)
+        return Event(now - WEEK, INFECTED, "moderate", headline, self.explain(), WEEK, self.infection)
 
     def level(self) -> Level:
         hours = self._week.hours

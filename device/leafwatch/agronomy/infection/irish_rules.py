@@ -50,10 +50,15 @@ class IrishRulesMachine(Machine):
         self._gap_h = self._break_h = self._run_h = 0
         self._blight_h = 0
         self._start: datetime | None = None  # of the blight hours
+        self._resumes: datetime | None = None
         self._has_infected = False
 
     def lose_cover(self) -> None:
+        self._count_afresh(resumes=self._start)
+
+    def _count_afresh(self, resumes: datetime | None = None) -> None:
         if self._has_infected:
+            self._resumes = resumes
             self._blight_h, self._start, self._has_infected = 0, self._now, False
 
     def step(self, hour: Hour) -> Event | None:
@@ -61,11 +66,12 @@ class IrishRulesMachine(Machine):
         if hour.rain_mm and self._outdoors:
             self._rained = hour.start
         if self.infection and hour.start >= self.infection.time + HIGH_VALID_FOR:
-            self.lose_cover()
+            self._count_afresh()
         if not self._counts(hour):
             self._run_h, self._break_h = 0, self._break_h + 1
             if self._break_h > rules.break_h:
                 self._blight_h, self._start, self._has_infected = 0, None, False
+                self._resumes = None
             return None
         self._run_h, self._break_h = self._run_h + 1, 0
         self._blight_h = self._blight_h + 1 if self._start else self._first_blight_hours(hour.start)
@@ -79,7 +85,7 @@ class IrishRulesMachine(Machine):
             self.infection = self.infection._replace(end=self._now, grade=grade)
             return None
         self._has_infected = True
-        return self.infect(InfectionPeriod(self._start, self._now, self._now, grade))
+        return self.infect(InfectionPeriod(self._start, self._now, self._now, grade, resumes=self._resumes))
 
     def _counts(self, hour: Hour) -> bool:
         if hour.rh_pct is None or hour.air_temp_c is None:

@@ -27,6 +27,9 @@ SHORT_GAP_H = 3
 # About as long as a curative spray, or a delayed protective one, is still worth making.
 HIGH_VALID_FOR = 2 * DAY
 
+# The stage of every event that brings an infection, which ends the infection's id.
+INFECTED = "high"
+
 InfectionKind = Literal["primary", "secondary", "summer", "blossom", "spray-due", "favourable"]
 _HEADLINES = {
     None: "infected",
@@ -131,7 +134,7 @@ class Machine(Copyable, ABC):
         """Makes a new infection the latest, and returns the event that `step` should."""
         self.infection = infection
         headline = Reason(_HEADLINES[infection.kind], start=infection.start, time=infection.time)
-        return Event(infection.start, "high", "high", headline, self.explain(), HIGH_VALID_FOR, infection)
+        return Event(infection.start, INFECTED, "high", headline, self.explain(), HIGH_VALID_FOR, infection)
 
 
 class Parameters(Settings, ABC):
