@@ -60,7 +60,7 @@ if __name__ == "__main__":
             crop: select_diseases([], [CropSettings(name=crop)], "field")[0] for crop in ("apple", "grape")
         }
         watched[f"all {len(known_diseases())} diseases"] = [
-            DiseaseSettings(model=name) for name in known_diseases()
+            DiseaseSettings(model=name, name=name) for name in known_diseases()
         ]
         for name, diseases in watched.items():
             report(name, partial(step_through, diseases, stored_hours(store)))

@@ -109,7 +109,7 @@ class HiddenInfections(ABC):
 
 
 class Gaps(HiddenInfections):
-    """The fault stands for as long as an infection's alert would have."""
+    """Doubts unrecorded hours. Its fault stands for as long as an infection's alert would have."""
 
     reason = Reason("gap-suspected")
 
@@ -157,7 +157,7 @@ class Gaps(HiddenInfections):
 
 
 class DryPlate(HiddenInfections):
-    """The fault stands until the sensor reads wet."""
+    """Doubts a sensor that is dry in humid air. Its fault stands until the sensor reads wet."""
 
     reason = Reason("dry-plate-suspected")
     _least_hours = LEAST_HUMID_HOURS

@@ -29,7 +29,7 @@ Events = list[tuple[DiseaseSettings, Event]]
 
 
 class RiskTracker:
-    """Takes every hour in turn, judged or unrecorded."""
+    """The tracker takes every hour in turn, judged or unrecorded."""
 
     def __init__(self, site: Site, diary: Diary) -> None:
         self.site = site
@@ -86,7 +86,7 @@ class RiskTracker:
         }
 
     def apply_cover(self, watches: Iterable[Watch], hour_start: datetime) -> list[Watch]:
-        """Tells these watches of that hour's sprays and of covers that have ended. Returns the latter's."""
+        """Tells these watches of that hour's sprays, and returns those whose cover has just ended."""
         sprayed, lapsed = self.cover.sprayed_in(hour_start), self.cover.lapsed_by(hour_start)
         bare = []
         for watch in watches if sprayed or lapsed else ():

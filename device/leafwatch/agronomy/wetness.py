@@ -44,7 +44,7 @@ def threshold_estimator(rh_pct: float) -> Estimator:
 
 
 class WetnessJudge:
-    """Takes hours in order. However they are batched, the result is the same."""
+    """Judges hours in order. However they are batched, the result is the same."""
 
     def __init__(self, setting: Cultivation, estimator: Estimator) -> None:
         self._rain_reaches_leaves = setting == "field"
@@ -66,7 +66,7 @@ class WetnessJudge:
         return judged
 
     def restore(self, hour: Hour) -> tuple[Hour, Doubt | None]:
-        """As `judge`, for an hour that an earlier judge has judged."""
+        """Takes an hour that an earlier judge has judged, without calling the estimator."""
         self._history.append(hour)
         self._trust.see(hour, hour.estimated_wet, known_stuck=hour.wetness_source != "measured")
         if not hour.wet and self._is_raining(hour):  # as 0.2.0 stored some

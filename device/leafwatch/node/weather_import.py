@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from leafwatch.agronomy.block import MEMORY, Block, Site
-from leafwatch.agronomy.wetness import Estimator
+from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.wetness import Estimator, WetnessJudge
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.record import Record
@@ -23,10 +23,10 @@ class Imported(NamedTuple):
 def import_hours(
     store: Store, site: Site, hours: Sequence[Hour], estimator: Estimator, now: datetime
 ) -> Imported:
-    """They are kept apart from the node's own hours, fill only its gaps, and are not published."""
+    """Imported hours are kept apart from the node's own, fill only its gaps, and are not published."""
     if hours[0].start != hour_start(hours[0].start, site.zone):
         raise InputError(f"the file's hours do not begin when those of {site.zone} do; check --timezone")
-    judged = [step.hour for step in Block(site, estimator).step_all(hours) if step.hour.is_recorded]
+    judged = [hour for hour, _ in WetnessJudge(site.setting, estimator).judge(hours) if hour.is_recorded]
     usable = [hour for hour in judged if now - MEMORY <= hour.start <= now - HOUR]
     known = {hour.start for hour in stored_hours(store, site.block) if hour.is_recorded}
     new = [hour for hour in usable if hour.start not in known]
