@@ -99,6 +99,19 @@ def measure(visitor: Visitor, pid: int) -> None:
     weigh(pid, "after the uploads")
 
 
+def time_new_settings(node: "subprocess.Popen[str]", path: Path) -> None:
+    for _ in range(ROUNDS):
+        wait_until_idle(node.pid)
+        start, before_ms = time.perf_counter(), cpu_ms(node.pid)
+        path.touch()
+        if not any("took effect" in line for line in node.stderr or ()):
+            sys.exit("The node has ended.")
+        wall_ms, used_ms = 1000 * (time.perf_counter() - start), cpu_ms(node.pid) - before_ms
+        print(f"New settings are in use after {wall_ms:.0f} ms, and {used_ms:.0f} ms of CPU")
+    wait_until_idle(node.pid)
+    weigh(node.pid, "after the new settings")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--blocks", type=int, default=1)
@@ -125,6 +138,7 @@ def main() -> None:
                     wait_until_idle(node.pid)
                     print(f"Photos are judged and charts drawn after {cpu_ms(node.pid):.0f} ms")
                     measure(Visitor(f"http://127.0.0.1:{config.web.port}/"), node.pid)
+                    time_new_settings(node, folder / "node.toml")
                 finally:
                     node.terminate()
 

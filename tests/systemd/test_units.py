@@ -79,3 +79,9 @@ def test_the_example_configuration_loads(tmp_path, uncomment):
     config = load_config(tmp_path / "node.toml")
     assert config.node.data_dir == Path("/var/lib", service("leafwatch.service")["StateDirectory"])
     assert (config.mqtt is not None) == uncomment
+
+
+@pytest.mark.parametrize("name", ["leafwatch.service", "leafwatch-once.service"])
+def test_others_cannot_open_the_services_folders(name):
+    modes = {service(name)[f"{folder}DirectoryMode"] for folder in ("State", "Cache", "Runtime")}
+    assert modes == {"0750"}
