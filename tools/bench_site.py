@@ -98,7 +98,7 @@ def photo_records(config: Config, start: datetime, end: datetime) -> Iterator[Re
     times, photo = [at for at in quarters if 7 <= at.hour < 19], camera_photo("healthy", 0)
     for number, at in enumerate(times):
         label, name = "scab" if number < 10 else "healthy", archive_name(at, "row", f"{number:08}", "")
-        is_kept = number >= len(times) - PHOTOS_KEPT and archive.save(name, photo, False)
+        is_kept = number >= len(times) - PHOTOS_KEPT and archive.save(name, photo)
         message = PhotoMessage(
             id=f"{FIRST}/photo/{number}",
             time=at,
