@@ -44,9 +44,16 @@ class Stepped:
     def outlook(self, hours):
         return self.block.outlook([forecast(hours, self.now)], self.now)
 
+    def assess(self, ahead=None):
+        return self.block.assess(self.now, self.outlook(ahead) if ahead else None)
+
     def advice(self, ahead=None):
-        (advice,) = self.block.advice(self.now, self.outlook(ahead) if ahead else None).values()
+        (advice,) = self.assess(ahead).advice.values()
         return advice
+
+
+def codes(reasons):
+    return {each.code for each in reasons}
 
 
 def forecast(hours, issued):

@@ -1,162 +1,153 @@
-"""Scores notices, outlooks and advice on real weather.
+"""Scores the spray plan, its notices and the outlook on real weather. The growers are simulated.
 
-Usage: python tools/bench_advice.py DATA [SITE ...]
-DATA has wetness/changins_ch_2024.csv, and forecast/SITE_observed.csv with forecast/SITE_forecast.csv.
+Usage: python -m tools.bench_advice DATA [PLACE ...]
+DATA has wetness/changins_ch_YEAR.csv, and forecast/PLACE_observed.csv with forecast/PLACE_forecast.csv.
+The places are changins-2023, changins-2024, oakpark and moorepark.
 """
 
 import sys
-import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from statistics import median
 from zoneinfo import ZoneInfo
 
-from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, disease_named, select_diseases
-from leafwatch.agronomy.sprays import make_spray
+from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.sprays import make_traits
 from leafwatch.agronomy.wetness import rule_estimator
-from leafwatch.records.diary import Diary, Spray
+from leafwatch.base.times import EPOCH
+from leafwatch.records.diary import Count, Diary, StageEntry
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
+from leafwatch.records.stage import Stage
+from leafwatch.replay.grower import by_the_calendar
 from leafwatch.replay.inputs import read_forecasts
 from leafwatch.replay.run import BlockReplay, Replay, replay_blocks
 from leafwatch.tables.weather import read_weather
-from leafwatch.text.wording import in_sentence
+from leafwatch.text.wording import Wording
 
-DAY = timedelta(days=1)
-PLACES = {"oakpark": (52.857, -6.909), "moorepark": (52.158, -8.258)}
-MONTHS = range(5, 10)
+IRELAND = {"oakpark": (52.857, -6.909), "moorepark": (52.158, -8.258)}
+# The Irish records begin in April, too late for an estimate, so the apple grower enters these assumed days.
+IRISH_STAGES: list[tuple[Stage, int, int]] = [("bud-break", 4, 10), ("bloom", 5, 5), ("fruit-set", 5, 25)]
+KICKBACK = ProductSettings(name="kickback", protects_days=3, curative_hours=72, max_uses=3, group=["3"])
+BLOSSOM = ProductSettings(name="blossom", protects_days=3, curative_hours=24, diseases=["fire-blight"])
 PRODUCTS = {
-    "protectant": ProductSettings(name="simulated"),
-    "cures 72 h": ProductSettings(name="simulated", curative_hours=72),
+    "apple": [ProductSettings(name="protectant"), KICKBACK, BLOSSOM],
+    "grape": [ProductSettings(name="protectant", protects_days=10, washed_off_by_mm=40), KICKBACK],
+}
+# The infections that each crop's sprays are for.
+TARGETS: dict[str, Callable[[Infection], bool]] = {
+    "apple": lambda each: each.disease == "apple-scab" and each.kind != "summer",
+    "grape": lambda each: (
+        each.disease == "grape-downy-mildew" and (each.time.month, each.time.day) <= (8, 15)
+    ),
 }
 
 
-def replay(site: Site, hours: Sequence[Hour], diary: Diary) -> Replay:
-    block = BlockReplay(site, rule_estimator(site.setting), hours, [], diary)
-    return replay_blocks([block], len(hours))
+@dataclass(frozen=True)
+class Season:
+    zone: ZoneInfo
+    position: tuple[float, float]
+    hours: Sequence[Hour]
+    runs: Sequence[Forecast]
 
-
-def score_notices(path: Path) -> None:
-    zone = ZoneInfo("Europe/Zurich")
-    diseases, _ = select_diseases([], [CropSettings(name="apple"), CropSettings(name="grape")], "field")
-    site = Site("bench", None, zone, "field", diseases, latitude=46.4, longitude=6.23)
-    result = replay(site, read_weather(path, zone).hours(), Diary())
-    (block,) = result.blocks
-    titles = {each.name: in_sentence(each.title) for each in diseases}
-    severe = [each for each in block.block.infections() if each.grade == "severe"]
-    late = [
-        each
-        for each in severe
-        if not any(
-            each.time <= notice.time <= each.time + DAY and titles[each.disease] in notice.message.lower()
-            for notice in result.notices
+    def site(self, crop: str) -> Site:
+        crops = [CropSettings(name=crop)]
+        diseases, _ = select_diseases([], crops, "field")
+        return Site(
+            "bench", None, self.zone, "field", diseases, crops, *self.position, products=PRODUCTS[crop]
         )
-    ]
-    alerts = [alert for alert in block.alerts if alert.kind == "infection"]
-    print(
-        f"{path.stem}: {len(result.notices)} notices, {sum(each.urgent for each in result.notices)} urgent, "
-        f"for {len(alerts)} alerts, the first on {alerts[0].time:%d %b} at {alerts[0].evidence['stage']}; "
-        f"{len(late)} of {len(severe)} severe infections not named within a day of their completion"
+
+    def replay(self, site: Site, diary: Diary, runs: Sequence[Forecast], follow: bool) -> Replay:
+        block = BlockReplay(site, rule_estimator("field"), self.hours, [], diary, runs)
+        return replay_blocks([block], len(self.hours), Wording(self.zone), follow)
+
+
+def seasons(data: Path, place: str) -> Iterator[Season]:
+    """Each ends on 31 August. Changins has no stored forecasts, so its own weather stands in for them."""
+    if place in IRELAND:
+        zone, position = ZoneInfo("Europe/Dublin"), IRELAND[place]
+        hours = read_weather(data / f"forecast/{place}_observed.csv", zone).hours()
+        runs = read_forecasts(data / f"forecast/{place}_forecast.csv", zone, None)
+    else:
+        zone, position = ZoneInfo("Europe/Zurich"), (46.4, 6.23)
+        hours = read_weather(data / f"wetness/changins_ch_{place[-4:]}.csv", zone).hours()
+        runs = [
+            Forecast(h.start, tuple(hours[at : at + 83])) for at, h in enumerate(hours) if h.start.hour == 4
+        ]
+    for year in sorted({hour.start.year for hour in hours if hour.start.month == 6}):
+        own = [hour for hour in hours if hour.start.year == year and hour.start.month <= 8]
+        first = next(at for at, hour in enumerate(own) if hour.is_recorded)
+        yield Season(zone, position, own[first:], [run for run in runs if run.issued.year == year])
+
+
+def score(season: Season, crop: str, scab_pct: float | None, has_forecast: bool) -> Counter[str]:
+    """The apple grower counts scab every fortnight from 1 June."""
+    site, june = season.site(crop), datetime(season.hours[-1].start.year, 6, 1, 12, tzinfo=season.zone)
+    counts = [Count(june + timedelta(days=14 * n), "apple-scab", scab_pct) for n in range(7)]
+    diary = Diary.of([*make_traits(site, EPOCH), *(counts if scab_pct is not None else ())])
+    if crop == "apple" and season.hours[0].start.month > 3:
+        diary = diary.plus(*(StageEntry(june.replace(month=m, day=d), stage) for stage, m, d in IRISH_STAGES))
+    result = season.replay(site, diary, season.runs if has_forecast else (), follow=True)
+    (block,) = result.blocks
+    weekly, weekly_infections = by_the_calendar(site, block.hours, diary)
+
+    def serious(infections: Sequence[Infection]) -> list[Infection]:
+        return [each for each in infections if each.grade != "light" and TARGETS[crop](each)]
+
+    infections, weekly_infections = serious(block.block.infections()), serious(weekly_infections)
+    return Counter(
+        passes=len({each.time for each in block.followed}),
+        curative=len({each.time for each in block.followed if each.product.name == KICKBACK.name}),
+        notices=len(result.notices),
+        infections=len(infections),
+        covered=sum(each.cover != "unprotected" for each in infections),
+        weekly=weekly,
+        weekly_infections=len(weekly_infections),
+        weekly_covered=sum(each.cover != "unprotected" for each in weekly_infections),
     )
-    for each in late:
-        print(f"  {each.disease} {each.kind or ''} {each.time:%d %b %H:%M}")
 
 
-def score_outlooks(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> str:
+def score_outlooks(every: Sequence[Season]) -> str:
     """An infection 6 to 30 h after a run is foretold by any outlook for its first 42 h, and the reverse."""
-    block = BlockReplay(site, rule_estimator(site.setting), hours, [], Diary(), runs)
-    for _ in hours:
-        block.step()
-    real = [each.time for each in block.block.infections()]
     foretold: list[bool] = []
     borne_out: list[bool] = []
-    for run in (run for run in runs if run.issued.month in MONTHS):
-        expected = [(each.time - issued) / HOUR for issued, each in block.foretold if issued == run.issued]
-        happened = [(each - run.issued) / HOUR for each in real]
-        foretold += [any(0 < each <= 42 for each in expected) for ahead in happened if 6 <= ahead < 30]
-        borne_out += [any(0 < each <= 42 for each in happened) for ahead in expected if 6 <= ahead < 30]
-    return (
-        f"{sum(foretold) / len(foretold):.1%} of {len(foretold)} infections foretold, "
-        f"{1 - sum(borne_out) / len(borne_out):.1%} of {len(borne_out)} outlooks false"
-    )
-
-
-def follow_advice(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> list[Spray]:
-    """Looks at 08:00 UTC, and sprays as the window opens unless that can wait for the next look."""
-    sprays: list[Spray] = []
-    block, stepped = Block(site), 0
-    for count, hour in enumerate(hours, 1):
-        now = hour.start + HOUR
-        if now.hour != 8 or now.month not in MONTHS:
-            continue
-        block.step_all(hours[stepped:count])
-        stepped = count
-        (advice,) = block.advice(now, block.outlook(runs, now)).values()
-        last_chance = advice.window_end or (advice.action == "protect" and advice.deadline) or now
-        if advice.action in ("cure", "protect") and last_chance < now + DAY + 2 * HOUR:
-            sprays.append(make_spray(site.products[0].product, site, max(advice.window_start or now, now)))
-            block, stepped = Block(site, diary=Diary.of(sprays)), 0
-    return sprays
-
-
-def missed(site: Site, hours: Sequence[Hour], sprays: Sequence[Spray]) -> list[Infection]:
-    block = Block(site, diary=Diary.of(sprays))
-    block.step_all(hours)
-    infections = (each for each in block.infections() if each.time.month in MONTHS)
-    return [each for each in infections if each.grade != "light" and each.cover == "unprotected"]
-
-
-def score_growers(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> str:
-    """The weekly grower is the mean of seven, one for each day of the week, all covered from 1 May."""
-    advised = weekly = advised_missed = weekly_missed = unsprayed = 0.0
-    for year in sorted({hour.start.year for hour in hours}):
-        season = [hour for hour in hours if hour.start.year == year]
-        first = datetime(year, MONTHS.start, 1, 8, tzinfo=season[0].start.tzinfo)
-        sprays = follow_advice(site, season, runs)
-        advised += len(sprays)
-        advised_missed += len(missed(site, season, sprays))
-        unsprayed += len(missed(site, season, []))
-        for shift in range(7):
-            days = [first + (7 * week - shift) * DAY for week in range(24)]
-            sprays = [
-                make_spray(site.products[0].product, site, day) for day in days if day.month < MONTHS.stop
+    for season in every:
+        site = Site("bench", None, season.zone, "field", [disease_named("apple-scab")], (), *season.position)
+        block = BlockReplay(site, rule_estimator("field"), season.hours, [], Diary(), season.runs)
+        for _ in season.hours:
+            block.step()
+        real = [each.time for each in block.block.infections()]
+        for run in (run for run in season.runs if 5 <= run.issued.month <= 8):
+            expected = [
+                (each.time - issued) / HOUR for issued, each in block.foretold if issued == run.issued
             ]
-            weekly += sum(spray.time >= first for spray in sprays) / 7
-            weekly_missed += len(missed(site, season, sprays)) / 7
+            happened = [(each - run.issued) / HOUR for each in real]
+            foretold += [any(0 < each <= 42 for each in expected) for ahead in happened if 6 <= ahead < 30]
+            borne_out += [any(0 < each <= 42 for each in happened) for ahead in expected if 6 <= ahead < 30]
     return (
-        f"advised {advised:.0f} sprays, {advised_missed:.0f} unprotected; weekly {weekly:.0f} sprays, "
-        f"{weekly_missed:.1f} unprotected; of {unsprayed:.0f} moderate or severe infections"
+        f"{sum(foretold) / len(foretold):.0%} of {len(foretold)} scab infections foretold, "
+        f"{1 - sum(borne_out) / len(borne_out):.0%} of {len(borne_out)} outlooks false"
     )
-
-
-def time_outlook(site: Site, hours: Sequence[Hour], runs: Sequence[Forecast]) -> str:
-    diseases, _ = select_diseases([], [CropSettings(name="apple"), CropSettings(name="grape")], "field")
-    block, timings = Block(replace(site, diseases=diseases)), []
-    for step in block.steps(hours[: 150 * 24]):
-        if step.hour.start.hour == 7:
-            started = time.process_time()
-            now = step.hour.start + HOUR
-            block.advice(now, block.outlook(runs, now))
-            timings.append(1000 * (time.process_time() - started))
-    return f"outlook and advice, apple and grape: median {median(timings):.1f} ms, most {max(timings):.1f}"
 
 
 def main() -> None:
-    data, zone = Path(sys.argv[1]), ZoneInfo("Europe/Dublin")
-    score_notices(data / "wetness/changins_ch_2024.csv")
-    for name in sys.argv[2:] or PLACES:
-        site = Site("bench", None, zone, "field", [disease_named("apple-scab")], (), *PLACES[name])
-        hours = read_weather(data / f"forecast/{name}_observed.csv", zone).hours()
-        runs = read_forecasts(data / f"forecast/{name}_forecast.csv", zone, None)
-        print(f"{name}: {score_outlooks(site, hours, runs)}")
-        for kind, product in PRODUCTS.items():
-            print(f"  {kind}: {score_growers(replace(site, products=[product]), hours, runs)}")
-        print(f"  {time_outlook(site, hours, runs)}")
+    cases = [("apple", 0.1), ("apple", None), ("grape", None)]
+    for place in sys.argv[2:] or ["changins-2023", "changins-2024", *IRELAND]:
+        every = list(seasons(Path(sys.argv[1]), place))
+        print(f"{place}: {score_outlooks(every)}" if place in IRELAND else place)
+        for (crop, scab_pct), has_forecast in ((case, each) for case in cases for each in (True, False)):
+            total = sum((score(season, crop, scab_pct, has_forecast) for season in every), Counter[str]())
+            print(
+                f"  {crop}, count {scab_pct}, {'forecast' if has_forecast else 'no forecast'}: "
+                f"{total['passes']} passes ({total['curative']} curative) cover {total['covered']} of "
+                f"{total['infections']}, with {total['notices']} notices; {total['weekly']} weekly cover "
+                f"{total['weekly_covered']} of {total['weekly_infections']}"
+            )
 
 
 if __name__ == "__main__":

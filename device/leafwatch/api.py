@@ -46,6 +46,7 @@ class ReplayResult:
     outlooks: Rows = field(repr=False)
     notices: Rows = field(repr=False)
     notes: list[str]
+    sprays: Rows = field(default_factory=list, repr=False)
 
 
 def read_weather(
@@ -122,7 +123,13 @@ def replay(
     for line in map(json.loads, json_lines(result)):
         lines[line.pop("type")].append(line)
     return ReplayResult(
-        lines["hour"], lines["infection"], lines["alert"], lines["outlook"], lines["notice"], notes
+        lines["hour"],
+        lines["infection"],
+        lines["alert"],
+        lines["outlook"],
+        lines["notice"],
+        notes,
+        lines["spray"],
     )
 
 

@@ -42,7 +42,7 @@ def test_a_night_that_was_not_recorded_is_a_warning_for_two_days():
     span = {"unrecorded_h": 14, "first": EVENING + HOUR, "last": EVENING + 15 * HOUR}
     assert warning.reasons == [Reason("gap-may-hide", **span, diseases=["Apple scab"])]
     assert [block.faults()["gap"].reason] == warning.reasons
-    assert block.advice(hours[24].start + HOUR)["apple-scab"].action == "unknown"
+    assert warning.reasons[0] in block.assess(hours[24].start + HOUR).advice["apple-scab"].reasons
     block, (same, end), _ = run(hours, name="east")
     assert (same, end.level, end.time, block.faults()) == (warning, "none", warning.valid_until, {})
 
@@ -182,7 +182,9 @@ def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
                 faults = spoilt.faults()
                 named = faults.pop("gap").reason.values["diseases"] if "gap" in faults else []
                 is_warned = faults or titles[name] in named or warned_until.get(name, now) > now
-                is_warned = is_warned or any(each.subject == name for each in spoilt.standing_alerts(now))
+                is_warned = is_warned or any(
+                    each.subject == name for each in spoilt.assess(now).standing_alerts
+                )
                 assert is_warned or spoilt.risks(now)[name].level not in ("none", "low"), (name, now)
     assert checked > 100
 

@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from leafwatch.records.hour import HOUR
-from tests.blocks import Stepped, forecast, site
+from leafwatch.text.wording import Wording
+from tests.blocks import Stepped, codes, forecast, site
 from tests.infection_weather import NOON, day, dry, gap, wet
 
 DAY = timedelta(days=1)
@@ -17,7 +18,9 @@ def test_the_forecast_carries_on_a_wet_period_and_changes_nothing():
     before = run.block.risks(), run.block.infections()
     outlook = run.outlook(wet(5, 22) + dry(40))
     assert [(each.start, each.time) for each in outlook.infections] == [(NOON, NOON + 10 * HOUR)]
-    assert outlook.summary == "Infection weather is expected: pear scab today at 22:00."
+    assert (
+        Wording().say(outlook.reasons, run.now) == "Infection weather is expected: pear scab today at 22:00."
+    )
     assert (run.block.risks(), run.block.infections()) == before
     assert "hours" not in outlook.model_dump()
 
@@ -25,18 +28,18 @@ def test_the_forecast_carries_on_a_wet_period_and_changes_nothing():
 @pytest.mark.parametrize(
     ("age_h", "state", "said"),
     [
-        (-1, "missing", "No weather forecast"),
-        (24, "fresh", "No infection"),
-        (40, "stale", "is old"),
-        (80, "missing", "since"),
+        (-1, "missing", "forecast-never-came"),
+        (24, "fresh", "no-infection-expected"),
+        (40, "stale", "forecast-is-old"),
+        (80, "missing", "forecast-ran-out"),
     ],
 )
 def test_a_stale_or_missing_forecast_is_said(age_h, state, said):
     run = Stepped(PEAR, dry(100))
     outlook = run.block.outlook([forecast(dry(72), run.now - age_h * HOUR)], run.now)
     assert outlook.state == state
-    assert said in outlook.summary
-    assert said in run.block.advice(run.now, outlook)["pear-scab"].reason
+    assert said in codes(outlook.reasons)
+    assert said in codes(run.block.assess(run.now, outlook).advice["pear-scab"].reasons)
 
 
 def test_a_greenhouse_has_no_outlook():

@@ -104,7 +104,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
                 }
             )
             assert risk.level != "unknown"
-            assert home.entities["Apple scab (items) risk"]["reason"] == risk.reason
+            assert home.entities["Apple scab (items) risk"]["reason"] == node.config.words.say(risk.reasons)
             assert float(home.states["Apple scab (items) progress"]) == pytest.approx(100 * risk.progress)
             home.wait_until(lambda: home.entities["Alert"].get("subject") == "rust")
             assert home.entities["Alert"]["event_type"] == "symptom"
@@ -193,7 +193,7 @@ def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, 
             node.recompute()
             site.wait(hours=1)
             orchard = node.status.current.block("Ribera ñ")
-            advice = orchard.advice["apple-scab"]
+            advice = orchard.assessment.advice["apple-scab"]
             home.wait_for(
                 {
                     f"{outside}Apple growth stage": orchard.growth["apple"].name,
@@ -202,7 +202,9 @@ def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, 
                     f"{outside}Infection expected": "unknown",
                 }
             )
-            assert home.entities[f"{outside}Apple scab advice"]["headline"] == advice.headline
+            assert home.entities[f"{outside}Apple scab advice"]["headline"] == node.config.words.say(
+                advice.summary, advice.time
+            )
             assert home.moves == ["open_cover", "close_cover"] * 2 + ["open_cover"]
 
             outlook = {"state": "fresh", "summary": "Rain.", "until": None, "infections": []}

@@ -14,6 +14,7 @@ from leafwatch.sim.weather import synthetic_weather
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store
+from tests.blocks import codes
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
 from tests.waiting import wait_until
@@ -22,7 +23,7 @@ SPRING = Spring(timezone.utc)
 
 
 def advice(node):
-    return node.status.current.block().advice["apple-scab"]
+    return node.status.current.block().assessment.advice["apple-scab"]
 
 
 def test_a_forecast_brings_one_notice_in_the_morning_and_a_spray_ends_the_advice(site, broker, leafwatch):
@@ -41,7 +42,11 @@ def test_a_forecast_brings_one_notice_in_the_morning_and_a_spray_ends_the_advice
         node.status.update(forecasts=(SPRING.forecast(),))
         leafwatch("spray", "--config", config, "--at", f"{site.clock.now():%Y-%m-%d %H:%M}")
         site.wait(hours=1)
-        assert advice(node).action == stored_status(node.store).block().advice["apple-scab"].action == "none"
+        assert (
+            advice(node).action
+            == stored_status(node.store).block().assessment.advice["apple-scab"].action
+            == "none"
+        )
         site.wait(hours=22)
         assert len(records(node, "alert", level="high")) == len(records(node, "notice")) == 1
         assert stored_hours(node.store)[-1].start == site.clock.now() - HOUR  # and no hour of the forecast
@@ -70,7 +75,7 @@ def test_a_spray_with_a_bare_date_does_not_cover_the_night_before(site, leafwatc
         site.wait(hours=25)
         assert "2026-05-05 12:00" in leafwatch("spray", "--config", config, "--at", "2026-05-05").stdout
         site.wait(minutes=1)
-        assert "unprotected" in advice(node).reason
+        assert "infection-unprotected" in codes(advice(node).reasons)
 
 
 def test_nothing_to_do_is_not_said_without_current_readings(site):
@@ -80,7 +85,7 @@ def test_nothing_to_do_is_not_said_without_current_readings(site):
         assert advice(node).action == "none"
         site.bus.unplug()
         site.wait(minutes=40)
-        assert advice(node).action == "unknown" and "no current reading" in advice(node).reason
+        assert advice(node).action == "unknown" and "no-current-reading" in codes(advice(node).reasons)
 
 
 def test_a_camera_alone_tells_of_symptoms_in_a_notice(site):
@@ -96,10 +101,10 @@ def test_a_running_node_takes_up_a_growth_stage(site, leafwatch):
     config = site.configure(sensors(site.bus.port), '[[crops]]\nname = "apple"')
     with site.running() as node:
         site.wait(hours=2)
-        assert node.status.current.block().growth["apple"].question
+        assert node.status.current.block().assessment.growth["apple"].question
         assert leafwatch("stage", "Bloom", "--config", config, "--at", "2026-05-04").exit_code == 0
         site.wait(minutes=1)
-        stage = node.status.current.block().growth["apple"]
+        stage = node.status.current.block().assessment.growth["apple"]
     assert (stage.stage, stage.source, stage.question) == ("bloom", "entered", None)
 
 
@@ -142,7 +147,7 @@ def test_a_node_that_a_timer_wakes_only_after_noon_still_tells(site):
 def test_the_stored_status_has_a_first_reading_and_a_new_fault_at_once(site):
     site.configure(sensors(site.bus.port), SCAB)
     with site.running() as node, closing(Store(site.folder / "data", "reader")) as beside:
-        assert advice(node).reason == "The node is recording its first hour."
+        assert "first-hour" in codes(advice(node).reasons)
         assert stored_status(beside).readings.keys() == {"leaf", "air"}
         node.faults.report("pump", Reason("quoted", text="It is dry."), timedelta(hours=1))
         assert list(stored_status(beside).faults) == ["pump"]

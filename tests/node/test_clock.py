@@ -114,7 +114,8 @@ def test_a_boot_is_never_calm_before_the_clock_is_set(tmp_path_factory, ran_min,
     def is_calm():
         block = node.status.current.block()
         return (
-            block.risks["apple-scab"].level in ("none", "low") or block.advice["apple-scab"].action == "none"
+            block.risks["apple-scab"].level in ("none", "low")
+            or block.assessment.advice["apple-scab"].action == "none"
         )
 
     site = Site(tmp_path_factory.mktemp("boot"))

@@ -85,7 +85,9 @@ def test_models_that_lose_to_their_baselines_raise_nothing(site, scout):
         assert records(node, "alert") == []
         for name in ("blast", "anthracnose"):
             assert node.status.current.block().risks[name].level == "unknown"
-            assert "does not beat its baseline" in node.status.current.block().risks[name].reason
+            assert "does not beat its baseline" in node.config.words.say(
+                node.status.current.block().risks[name].reasons
+            )
 
 
 def test_a_broken_model_is_a_fault_until_it_is_replaced(site):

@@ -59,7 +59,10 @@ def dry_air(site):
 
 def is_calm(node):
     block = node.status.current.block()
-    return block.risks["apple-scab"].level in ("none", "low") or block.advice["apple-scab"].action == "none"
+    return (
+        block.risks["apple-scab"].level in ("none", "low")
+        or block.assessment.advice["apple-scab"].action == "none"
+    )
 
 
 @settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -135,12 +135,12 @@ def test_a_running_node_takes_up_a_spray(orchard, leafwatch):
         )
         assert logged.exit_code == 0, logged.stderr
         orchard.wait(minutes=1)
-        assert "should protect until" in node.status.current.block().risks["apple-scab"].reason
+        assert node.status.current.block().assessment.advice["apple-scab"].protected_until
         orchard.wait(hours=20)
         assert "protected_until" in infections(node)[0]["evidence"]
         assert "Spray of x" in leafwatch("undo", "spray", "--config", orchard.config_path).stdout
         orchard.wait(minutes=1)
-        assert "should protect until" not in node.status.current.block().risks["apple-scab"].reason
+        assert not node.status.current.block().assessment.advice["apple-scab"].protected_until
     assert "no spray has been logged" in leafwatch("undo", "spray", "--config", orchard.config_path).stderr
 
 

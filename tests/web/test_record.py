@@ -97,10 +97,10 @@ def test_tapping_the_chosen_stage_does_not_move_its_date(site, crop, stage):
     ):
         site.wait(hours=2)
         visitor.submit("/", stage=stage, at="2026-05-02")
-        before = node.status.current.block().growth[crop]
+        before = node.status.current.block().assessment.growth[crop]
         visitor.submit("/", stage=stage)
         site.wait(hours=24)
-        assert before.stage == stage and node.status.current.block().growth[crop] == before
+        assert before.stage == stage and node.status.current.block().assessment.growth[crop] == before
 
 
 def test_a_renamed_block_is_answered_for_with_one_tap(site):
@@ -118,7 +118,7 @@ def test_without_a_clock_a_spray_has_the_phones_date_and_still_covers(site):
         visitor.submit("/log", product="Captan", phone_time_s=int(true_time.timestamp()))
         assert [each.time for each in read_diary(node.store, node.config.sites[0]).sprays] == [true_time]
         site.wait(hours=18)
-        assert [each.cover for each in node.status.current.block().infections] == ["protected"]
+        assert [each.cover for each in node.status.current.block().assessment.infections] == ["protected"]
 
 
 def test_the_record_has_every_spray_and_infection_of_its_year(site):

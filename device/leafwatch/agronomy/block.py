@@ -1,4 +1,4 @@
-"""One field or compartment: hours go in; wetness, alerts, risks, faults, an outlook and advice come out.
+"""One field or compartment: hours go in; wetness, alerts, risks, faults, an outlook and a plan come out.
 
 The live node, a restart, a replay and the charts all step a `Block`, so they cannot disagree.
 """
@@ -6,10 +6,9 @@ The live node, a restart, a replay and the charts all step a `Block`, so they ca
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import get_args
+from datetime import datetime
 
-from leafwatch.agronomy.advice import advise
+from leafwatch.agronomy.assessment import Assessor, Present
 from leafwatch.agronomy.block_faults import BlockFaults
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.cover import Protection
@@ -26,8 +25,8 @@ from leafwatch.agronomy.watch import Watch
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge, rule_estimator
 from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH
-from leafwatch.records.advice import Action, Advice
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.assessment import Assessment
 from leafwatch.records.diary import EMPTY_DIARY, Diary
 from leafwatch.records.fault import Fault
 from leafwatch.records.forecast import Forecast
@@ -38,8 +37,6 @@ from leafwatch.records.outlook import Outlook
 
 __all__ = ["MEMORY", "Block", "Site", "Step"]
 
-# By then the next hour should have been stepped.
-STALE_AFTER = HOUR + timedelta(minutes=10)
 # An alert outlives its two days while its infection goes on, and by this much.
 STANDS_AFTER_WETTING = 12 * HOUR
 
@@ -101,10 +98,17 @@ class Block:
         """Steps an hour that was judged before, as a stored one was. The estimator is not called."""
         return self._step(*self._judge.restore(hour))
 
+    def assess(
+        self, now: datetime, outlook: Outlook | None = None, present: Present | None = None
+    ) -> Assessment:
+        """The risks, the plan and the advice at `now`. A live node adds what it knows of the `present`."""
+        assessor = self._assessor(now, present)
+        standing = (self._standing_alert(watch, now) for watch in self._tracker.watches)
+        return assessor.assess(outlook, [self._tracker.ids.renamed(each) for each in standing if each])
+
     def risks(self, now: datetime | None = None) -> dict[str, Risk]:
-        """By disease, as of the last hour's end. Given `now`, a record that lags gives `unknown`."""
-        self._apply_latest_sprays()
-        return {watch.disease.name: self._risk(watch, now) for watch in self._tracker.watches}
+        """That part of the assessment alone, by default as of the last hour's end."""
+        return self._assessor(now or self._tracker.end or EPOCH, None).risks()
 
     def progress(self) -> dict[str, float | None]:
         """Each model's way toward infection, cheap enough to ask for after every hour."""
@@ -123,6 +127,10 @@ class Block:
         """Rises whenever an infection begins or reaches a higher grade."""
         return self._tracker.worsenings
 
+    @property
+    def is_in_season(self) -> bool:
+        return any(watch.in_season for watch in self._tracker.watches)
+
     def protections(self, disease: DiseaseSettings) -> list[Protection]:
         return self._tracker.cover.against(disease)
 
@@ -130,34 +138,9 @@ class Block:
         """Oldest first, with the grade that each has reached and what the sprays have done about it."""
         return self._tracker.infections(now or (self._tracker.end or EPOCH) + HOUR)
 
-    def standing_alerts(self, now: datetime) -> list[Alert]:
-        """Each disease's alert that still holds, if one does: an infection, or else a warning of one."""
-        self._apply_latest_sprays()
-        standing = (self._standing_alert(watch, now) for watch in self._tracker.watches)
-        return [self.site.words.alert(self._tracker.ids.renamed(each)) for each in standing if each]
-
     def outlook(self, forecasts: Iterable[Forecast], now: datetime) -> Outlook:
         """By the newest run that was issued by `now`. The earlier runs show how far it is to be corrected."""
         return look_ahead(self._tracker, self._recent, forecasts, now)
-
-    def advice(
-        self, now: datetime, outlook: Outlook | None = None, to_tell: bool = False
-    ) -> dict[str, Advice]:
-        """By disease, the most pressing first. With `to_tell`, only such as a notice might tell."""
-        self._apply_latest_sprays()
-        every = (
-            advise(
-                self._tracker,
-                watch,
-                now,
-                outlook,
-                None if to_tell else self._why_no_all_clear(watch, now),
-                to_tell,
-            )
-            for watch in self._tracker.watches
-        )
-        in_order = sorted(filter(None, every), key=lambda advice: get_args(Action).index(advice.action))
-        return {advice.disease: advice for advice in in_order}
 
     def _step(self, hour: Hour, doubt: Doubt | None) -> Step:
         alerts: list[Alert] = []
@@ -186,10 +169,11 @@ class Block:
         alerts += self._faults.follow(GAP_FAULT, self._gaps.doubt, end)
         self._recent.append(hour)
 
-    def _apply_latest_sprays(self) -> None:
-        """A spray logged in the open hour shows at once; the next step begins by applying it anyway."""
+    def _assessor(self, now: datetime, present: Present | None) -> Assessor:
+        # A spray logged in the open hour shows at once; the next step begins by applying it anyway.
         if self._tracker.end:
             self._tracker.apply_sprays(self._tracker.end)
+        return Assessor(self._tracker, self._hidden, now, present)
 
     def _alert(self, disease: DiseaseSettings, event: Event, time: datetime) -> Alert:
         """Its message says what was on record, and promises no cover that a later entry could take back."""
@@ -235,38 +219,6 @@ class Block:
                 return high
         is_live = warning and now < warning.valid_until and level in ("moderate", "unknown")
         return warning if is_live else None
-
-    def _risk(self, watch: Watch, now: datetime | None) -> Risk:
-        time, block = self._tracker.end or now or EPOCH, self.site.block
-        if reason := self._why_unknown(watch, now):
-            return Risk(time=now or time, block=block, level="unknown", progress=None, reason=reason)
-        level = watch.level()
-        progress = None if level == "unknown" else round(watch.progress(), 3)
-        reason = self.site.words.say(watch.explain().reasons)
-        # A spray in the open hour counts already.
-        if protection := self._tracker.cover.protecting(watch.disease, now or time + HOUR):
-            reason += f" {protection.describe(self.site.words)}"
-        return Risk(time=time, block=block, level=level, progress=progress, reason=reason)
-
-    def _why_unknown(self, watch: Watch, now: datetime | None) -> str | None:
-        """Whatever the model itself says."""
-        end = self._tracker.end
-        if end is None or (now and now - end > STALE_AFTER and (watch.in_season or now - end > 24 * HOUR)):
-            return "The last hour was not recorded."
-        if watch.level() not in ("none", "low"):
-            return None
-        if not self.site.date_known and watch.rests_on_date:
-            return "The node does not know the date, on which this risk depends."
-        return next((str(each.reason) for each in self._hidden if watch.disease.name in each.suspected), None)
-
-    def _why_no_all_clear(self, watch: Watch, now: datetime) -> str | None:
-        """Why "nothing to do" cannot be said, if it cannot."""
-        if reason := self._why_unknown(watch, now):
-            return reason
-        if watch.level() == "unknown":
-            return self.site.words.say(watch.explain().reasons)
-        doubts = (each.doubt for each in self._hidden if each.may_hide(watch.disease.name, now))
-        return next((self.site.words.say(doubt.reason) for doubt in doubts if doubt), None)
 
 
 def _weightier(doubt: Doubt | None, dry_night: Doubt | None) -> Doubt | None:

@@ -9,9 +9,9 @@ from datetime import datetime, timedelta, timezone
 from leafwatch.agronomy.products import LONGEST_CURE_H
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
+from leafwatch.base.reason import Reason
 from leafwatch.records.diary import Spray
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.text.wording import Wording
 
 
 @dataclass(slots=True)
@@ -25,14 +25,21 @@ class Protection:
     is_washed_off: bool = False
     lacks_rain_record: bool = False
 
-    def name(self, words: Wording) -> str:
-        product = f" ({self.spray.product.name})" if self.spray.product.name else ""
-        return f"spray of {words.day(self.spray.time)}{product}"
+    @property
+    def name(self) -> Reason:
+        return spray_name(self.spray.time, self.spray.product.name)
 
-    def describe(self, words: Wording) -> str:
-        """While it lasts."""
-        unless = ", unless rain that was not measured washes it off" if self.lacks_rain_record else ""
-        return f"The {self.name(words)} should protect until {words.day(self.until)}{unless}."
+    @property
+    def reason(self) -> Reason:
+        """How long it should last."""
+        is_unsure = self.lacks_rain_record
+        return Reason(
+            "protects-unless-rain" if is_unsure else "protects-until", spray=self.name, until=self.until
+        )
+
+
+def spray_name(time: datetime, product: str | None) -> Reason:
+    return Reason("the-spray-of" if product else "the-spray", time=time, product=product)
 
 
 class Cover:

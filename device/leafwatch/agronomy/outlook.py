@@ -6,11 +6,11 @@ from datetime import datetime
 from leafwatch.agronomy.correction import LEARNT_FROM, Correction, utc_hour
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import RiskTracker
+from leafwatch.base.reason import Reason
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.infection import Infection
 from leafwatch.records.outlook import Outlook
-from leafwatch.text.wording import in_sentence, listed
 
 STALE_AFTER = 30 * HOUR
 # Beyond this, a forecast says little about wet hours.
@@ -24,8 +24,8 @@ def look_ahead(
     runs = sorted(
         (run for run in forecasts if now - LEARNT_FROM < run.issued <= now), key=lambda run: run.issued
     )
-    if summary := _why_missing(site, runs, now):
-        return Outlook(time=now, block=site.block, state="missing", summary=summary)
+    if why := _why_missing(site, runs, now):
+        return Outlook(time=now, block=site.block, state="missing", reasons=[why])
     # The run before the newest fills the hours between the record's end and the newest's start.
     foretold = {utc_hour(hour.start): hour for run in runs[-2:] for hour in run.hours}
     this_hour = hour_start(now, site.zone)
@@ -43,44 +43,45 @@ def look_ahead(
             progress[name].append(value)
     # Past an hour that the forecast lacks, "no infection" cannot be said.
     until = next((hour.start for hour in hours if hour.start >= this_hour and hour.wet is None), until)
+    if until <= now:
+        return Outlook(time=now, block=site.block, state="missing", reasons=[Reason("forecast-lacks-hours")])
     infections = [each for each in ahead.infections(now) if each.time > now]
     is_stale = now - runs[-1].issued > STALE_AFTER
-    summary = _summary(site, infections, until, now)
+    reasons = [_summary(tracker, infections, until)]
     if is_stale:
-        summary += f" The forecast is old: none has come since {site.words.moment(runs[-1].issued, now)}."
+        reasons.append(Reason("forecast-is-old", issued=runs[-1].issued))
     return Outlook(
         time=now,
         block=site.block,
         state="stale" if is_stale else "fresh",
         issued=runs[-1].issued,
         until=until,
-        summary=summary,
+        reasons=reasons,
         infections=infections,
         hours=hours,
         progress=progress,
     )
 
 
-def _why_missing(site: Site, runs: list[Forecast], now: datetime) -> str | None:
+def _why_missing(site: Site, runs: list[Forecast], now: datetime) -> Reason | None:
     if site.setting == "greenhouse":
-        return "A weather forecast does not tell the climate under cover."
+        return Reason("forecast-under-cover")
     if not site.date_known:
-        return "A weather forecast is of no use until the node knows the date."
+        return Reason("forecast-needs-date")
     if not runs:
-        return "No weather forecast has come, so nothing is known of the days ahead."
+        return Reason("forecast-never-came")
     if not runs[-1].hours or runs[-1].hours[-1].start <= now:
-        last = site.words.moment(runs[-1].issued, now)
-        return f"No weather forecast has come since {last}, so nothing is known of the days ahead."
+        return Reason("forecast-ran-out", issued=runs[-1].issued)
     return None
 
 
-def _summary(site: Site, infections: list[Infection], until: datetime, now: datetime) -> str:
+def _summary(tracker: RiskTracker, infections: list[Infection], until: datetime) -> Reason:
     if not infections:
-        return f"No infection is expected {site.words.before(until, now)}."
+        # A forecast often has the leaves dry before they are.
+        is_wetting = any(watch.is_wetting for watch in tracker.watches)
+        return Reason("wetting-may-infect") if is_wetting else Reason("no-infection-expected", until=until)
+    titles = {disease.name: disease.title for disease in tracker.site.diseases}
     first = {each.disease: each.time for each in reversed(infections)}
-    expected = [
-        f"{in_sentence(disease.title)} {site.words.moment(first[disease.name], now)}"
-        for disease in sorted(site.diseases, key=lambda disease: first.get(disease.name, now))
-        if disease.name in first
-    ]
-    return f"Infection weather is expected: {listed(expected)}."
+    in_order = sorted(first, key=first.__getitem__)
+    expected = [Reason("disease-at", disease=titles[name], time=first[name]) for name in in_order]
+    return Reason("infections-expected", infections=expected)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import groupby
 
 from leafwatch.records.hour import HOUR, Hour
-from leafwatch.text.wording import Wording
 
 SPRAYING_HOURS = range(6, 21)
 MOST_WIND_MS = 5
@@ -18,7 +17,7 @@ Window = tuple[datetime, datetime]
 @dataclass(frozen=True)
 class SprayWindows:
     ahead: Sequence[Hour]
-    words: Wording
+    zone: tzinfo
     now: datetime
 
     def before(self, deadline: datetime) -> list[Window]:
@@ -32,15 +31,6 @@ class SprayWindows:
         start = next((hour.start for hour in self.ahead if hour.wet and hour.start + HOUR > after), latest)
         return min(start, latest) if start > self.now else latest
 
-    def describe(self, windows: Sequence[Window]) -> str:
-        if not self.ahead:
-            return ""
-        if not windows:
-            return "No dry, calm spell is forecast in time."
-        words, (start, end) = self.words, windows[0]
-        since = "until" if start <= self.now else f"from {words.clock(start)} to"
-        return f"It should be dry {words.near_day(start, self.now)} {since} {words.clock(end)}."
-
     def _can_spray(self, hour: Hour) -> bool:
-        is_day = hour.start.astimezone(self.words.zone).hour in SPRAYING_HOURS
+        is_day = hour.start.astimezone(self.zone).hour in SPRAYING_HOURS
         return is_day and hour.wet is False and (hour.wind_ms or 0) <= MOST_WIND_MS

@@ -7,8 +7,8 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from leafwatch.agronomy.advice import describe_infection
 from leafwatch.agronomy.cover import Protection
+from leafwatch.agronomy.needs import describe_infection, describe_weather
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.charts.axis import TimeAxis
@@ -134,7 +134,9 @@ def _markers(axis: TimeAxis, infections: Iterable[Infection]) -> Iterator[str]:
     worst_last = sorted(infections, key=lambda each: (each.cover == "unprotected", _RADII[each.grade]))
     for infection in {round(axis.percent(each.time)): each for each in worst_last}.values():
         kind, place = _kind(infection, axis), f'cx="{axis.percent(infection.time)}%" cy="6"'
-        text = ("Expected: " if kind == "expected" else "") + describe_infection(infection, axis.words)
+        text = ("Expected: " if kind == "expected" else "") + axis.words.say(
+            [describe_infection(infection), *describe_weather(infection)]
+        )
         yield _readable(
             f'<circle class="lw-touch" {place} r="{_TOUCH_RADIUS}"/>'
             f'<circle class="lw-{kind}" {place} r="{_RADII[infection.grade]}"/>',

@@ -52,6 +52,12 @@ def _check_report(ctx: click.Context, param: click.Parameter, report: Path | Non
 @click.option(
     "--forecast", type=_FILE, metavar="TABLE", help="Past runs: issued, time, air_temp_c, rh_pct, rain_mm."
 )
+@click.option(
+    "--scouting", type=_FILE, metavar="TABLE", help="Counts in the crop: time, disease, leaves_pct."
+)
+@click.option(
+    "--follow", is_flag=True, help="Have a simulated grower carry out the plan, and count the passes."
+)
 @click.option("--wetness-model", metavar="MODEL", help="Estimates wetness where no sensor gives it.")
 @click.option("--estimate-wetness", is_flag=True, help="Ignore the file's measured wetness.")
 @weather_options

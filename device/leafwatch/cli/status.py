@@ -13,6 +13,7 @@ from leafwatch.base.console import config_option, json_option, print_json
 from leafwatch.base.errors import InputError
 
 if TYPE_CHECKING:
+    from leafwatch.text.wording import Wording
     from leafwatch.web.overview import Card, Overview
 
 # A running node stores its status every ten minutes.
@@ -29,7 +30,6 @@ def status(config_path: Path, as_json: bool) -> None:
     from leafwatch.config.root import load_config
     from leafwatch.store.status import stored_status
     from leafwatch.store.store import Store
-    from leafwatch.text.wording import Wording
     from leafwatch.web.overview import overview
 
     config, now = load_config(config_path, needs_models=False), datetime.now(timezone.utc)
@@ -46,11 +46,11 @@ def status(config_path: Path, as_json: bool) -> None:
             fields = {"block": card.block, "level": card.level, "title": card.heading, "message": _said(card)}
             print_json({"time": last.time.isoformat(), **fields})
         return
-    when = Wording(config.zone, config.node.units).moment(last.time, now)
+    when = config.words.moment(last.time, now)
     click.echo(f"{config.node.id}, {when}" if is_current else f"{config.node.id} has not run since {when}.")
     if not last.time_trusted:
         click.echo("The node's clock has not been set, so the dates and times here may be wrong.")
-    click.echo("\n".join(_lines(screen)))
+    click.echo("\n".join(_lines(screen, config.words)))
 
 
 def _cards(screen: "Overview") -> list["Card"]:
@@ -58,7 +58,7 @@ def _cards(screen: "Overview") -> list["Card"]:
     return [screen.headline, *(card for card in rest if card is not screen.headline)]
 
 
-def _lines(screen: "Overview") -> Iterator[str]:
+def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
     for card in [screen.headline, *screen.others]:
         yield from ("", _heading(card, f"{card.block}: " if card.block else ""), _indented(_said(card)))
     for block in (each for each in screen.blocks if each.tiles or each.diseases):
@@ -75,7 +75,9 @@ def _lines(screen: "Overview") -> Iterator[str]:
                 yield _indented(_said(card))
         for growth in block.growth.values():
             yield (
-                f"{growth.question} Say it with `leafwatch stage`." if growth.question else growth.description
+                f"{words.say(growth.question)} Say it with `leafwatch stage`."
+                if growth.question
+                else words.say(growth.description)
             )
 
 

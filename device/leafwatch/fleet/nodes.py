@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from leafwatch.mqtt.topics import node_topic
-from leafwatch.records.alert import Alert, Risk
-from leafwatch.records.messages import RecentAlerts, Summary
+from leafwatch.records.alert import Alert
+from leafwatch.records.messages import RecentAlerts, RiskMessage, Summary
 from leafwatch.records.notice import Notice
 
 LARGEST_MESSAGE = 1_000_000
@@ -28,7 +28,7 @@ Change = dict[str, Any]
 @dataclass
 class NodeState:
     online: bool | None = None
-    risks: dict[str, Risk] = field(default_factory=dict)  # by disease, or by block/disease
+    risks: dict[str, RiskMessage] = field(default_factory=dict)  # by disease, or by block/disease
     summary: Summary | None = None
     last_alert: Alert | None = None
 
@@ -49,7 +49,7 @@ class Nodes:
             case [node, "status"] if payload in (b"online", b"offline"):
                 return self._status(node, payload == b"online")
             case [node, "risk", *names] if len(names) in (1, 2):
-                return self._risk(node, names, Risk.model_validate_json(payload))
+                return self._risk(node, names, RiskMessage.model_validate_json(payload))
             case [node, "summary"]:
                 return self._summary(node, Summary.model_validate_json(payload))
             case [node, "recent"]:
@@ -76,7 +76,7 @@ class Nodes:
         was_online, self.states[node].online = self.states[node].online, online
         return None if online == was_online else {"type": "status", "node": node, "online": online}
 
-    def _risk(self, node: str, names: list[str], risk: Risk) -> Change | None:
+    def _risk(self, node: str, names: list[str], risk: RiskMessage) -> Change | None:
         risks, key = self.states[node].risks, "/".join(names)
         before, risks[key] = risks.get(key), risk
         return None if risk == before else {"type": "risk", "node": node, **_fields(risk), **_named(names)}

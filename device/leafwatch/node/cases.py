@@ -28,7 +28,7 @@ _SEARCHED_ALERTS = 500
 
 def suspects_in(node: Services, block: str | None, seen: datetime) -> list[Suspect]:
     site = next(each.site for each in node.config.all_blocks if each.name == block)
-    return suspects(site, node.status.current.block(block).infections, seen)
+    return suspects(site, node.status.current.block(block).assessment.infections, seen)
 
 
 def open_case(node: Services, photo: PhotoMessage, reports: Sequence[Report]) -> None:

@@ -32,7 +32,8 @@ class HourJob(Job):
         self._shown_by_clock: object = None
         self._repairs = len(node.store.file.set_aside)
         self._forecasts = node.status.current.forecasts
-        node.status.listen(self._wake_on_forecast)
+        self._readings = node.status.current.readings
+        node.status.listen(self._wake_on_news)
 
     def step(self) -> float:
         node, store, open_hour = self._node, self._node.store, self._open_hour
@@ -45,7 +46,7 @@ class HourJob(Job):
         basis = (
             store.records("imported", last=1),
             [names_of(store, block.name) for block in self._blocks],
-            (node.timeline.is_trusted, is_awaited),
+            (node.timeline.is_trusted, node.timeline.knows_date, is_awaited),
             open_hour.start.toordinal() // RECOMPUTE_EVERY_DAYS,
         )
         is_outdated = open_hour.follow_clock() or basis != old_basis
@@ -62,9 +63,10 @@ class HourJob(Job):
         self._report_clock()
         self._report_questions()
         old_forecasts, self._forecasts = self._forecasts, node.status.current.forecasts
-        if is_changed or has_closed or self._forecasts is not old_forecasts:
-            for block in self._blocks:
+        for block in self._blocks:
+            if is_changed or has_closed or self._forecasts is not old_forecasts or block.has_new_present():
                 block.assess(open_hour.start, self._forecasts)
+                is_changed = True
         with store.lock:  # so that a notice never has the new advice of one block and the old of the next
             self._shown_by_clock = clock, open_hour.start
             for block in self._blocks:
@@ -89,8 +91,11 @@ class HourJob(Job):
         timeline = self._node.timeline
         return timeline.now_and_steps()[1], timeline.is_trusted, timeline.is_awaited
 
-    def _wake_on_forecast(self, status: Status) -> None:
-        if status.forecasts is not self._forecasts:
+    def _wake_on_news(self, status: Status) -> None:
+        has_new_readings, self._readings = status.readings is not self._readings, status.readings
+        if status.forecasts is not self._forecasts or (
+            has_new_readings and any(block.has_new_present() for block in self._blocks)
+        ):
             self.wake()
 
     def _recompute(self, blocks: Sequence[LiveBlock]) -> None:

@@ -70,5 +70,3 @@ class NodeIntake:
                 status.update(
                     readings={name: each for name, each in status.current.readings.items() if name != sensor}
                 )
-                for block in self._blocks:
-                    block.show()

@@ -4,35 +4,34 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from leafwatch.agronomy.assessment import Present, lacking
 from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Health
-from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.recompute import recompute, with_hour
 from leafwatch.node.services import Services
 from leafwatch.records.alert import Alert
+from leafwatch.records.assessment import Assessment
 from leafwatch.records.fault import fault_key
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample, disagreement, gather_hour
 from leafwatch.records.messages import HourMessage
 from leafwatch.records.record import Record
-from leafwatch.records.status import BlockStatus, CropStage
 from leafwatch.store.entries import read_diary
 from leafwatch.store.history import last_alerts
 
 PATIENCE = timedelta(hours=3)
 # Compartments differ by night and may agree by day, which must not end the fault every morning.
 AGREEMENT_TAKES = timedelta(days=3)
-INFECTIONS_SHOWN_FOR = timedelta(days=30)
-FIRST_HOUR = "The node is recording its first hour."
 
 
 class LiveBlock:
-    """Any thread may call `see` and `show`; the rest belongs to the one that closes hours."""
+    """Any thread may call `see`; the rest belongs to the one that closes hours."""
 
     def __init__(self, config: BlockConfig, node: Services) -> None:
         self.name = name = config.name
@@ -42,9 +41,9 @@ class LiveBlock:
         self._node = node
         self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
         self._hour: Hour | None = None
-        self._assessed = BlockStatus(name)
+        self._assessment = Assessment()
+        self._assessed_with: Present | None = None
         self._is_first_hour = False
-        self._shown: object = None
 
     def has_new_entries(self) -> bool:
         return read_diary(self._node.store, self._block.site) != self._block.diary
@@ -66,82 +65,47 @@ class LiveBlock:
         return record, [with_hour(each, step.hour, record.id) for each in self._block.untold(step.alerts)]
 
     def assess(self, open_start: datetime, forecasts: Sequence[Forecast] | None) -> None:
-        """Works out risks and advice as of the start of the open hour, for `show`."""
-        block, now, words = self._block, self._node.timeline.now(), self._config.site.words
+        """Draws the assessment as of the start of the open hour, for `show`."""
+        block, now = self._block, self._node.timeline.now()
         if self._hour is None or self._hour.start < open_start - HOUR:
             # The node was off, and the risk of back then is not today's.
             self._hour = Hour(open_start - HOUR)
-            self._save_current(block.untold(block.restore(self._hour).alerts))
-        outlook = None if forecasts is None else block.outlook(forecasts, now)
+            self._save_current(block.restore(self._hour).alerts)
         self._node.faults.follow(self.name, block.faults())
-        self._assessed = BlockStatus(
-            self.name,
-            self._hour,
-            block.risks(),
-            block.advice(now, outlook),
-            outlook,
-            {
-                crop: CropStage(
-                    each.stage,
-                    each.name,
-                    each.source,
-                    words.say(each.reason),
-                    words.say(each.question) if each.question and block.site.date_known else None,
-                )
-                for crop, each in block.growth.items()
-            },
-            tuple(each for each in block.infections(now) if now - each.end < INFECTIONS_SHOWN_FOR),
-            tuple(block.standing_alerts(now)),
-        )
+        self._assessed_with = self._present()
+        outlook = None if forecasts is None else block.outlook(forecasts, now)
+        self._assessment = block.assess(now, outlook, self._assessed_with)
+
+    def has_new_present(self) -> bool:
+        """Whether a reading has come or gone since the assessment. Any thread may ask."""
+        return self._assessed_with is not None and self._present() != self._assessed_with
 
     def see(self, sample: Sample) -> None:
         if alert := self._condensation.see(sample):
             self._node.journal.save(alerts=[alert])
-        self.show()
+        self._show_condensation()
 
     def show(self) -> None:
-        """The models know the last whole hour. An all-clear also needs evidence that holds right now."""
-        node, watch = self._node, self._condensation
-        with node.store.lock:
-            now, assessed = node.timeline.now(), self._assessed
-            doubts, condensation = self._doubts(now), watch.state(now) if watch.is_watched else None
-            if self._shown == (shown := (assessed, doubts, condensation)):
-                return
-            self._shown = shown
-            risks, advice = dict(assessed.risks), dict(assessed.advice)
-            for name in doubts.keys() & risks.keys():
-                if risks[name].level in ("none", "low", "unknown"):
-                    unknown = {"level": "unknown", "progress": None, "reason": doubts[name]}
-                    risks[name] = risks[name].model_copy(update=unknown)
-                if advice[name].action in ("none", "unknown"):
-                    unknown = {
-                        "action": "unknown",
-                        "headline": "The risk is not known",
-                        "reason": doubts[name],
-                    }
-                    advice[name] = advice[name].model_copy(update=unknown)
-            node.status.update_block(
-                **{**vars(assessed), "risks": risks, "advice": advice, "condensation": condensation}
-            )
+        self._node.status.update_block(self.name, hour=self._hour, assessment=self._assessment)
+        self._show_condensation()
 
     def report_missing_weather(self) -> None:
-        hour, titles = self._hour, {each.name: each.title for each in self._config.site.diseases}
-        unknown = [titles[name] for name, risk in self._assessed.risks.items() if risk.level == "unknown"]
+        hour, risks = self._hour, self._assessment.risks
+        unknown = [each.title for each in self._config.site.diseases if risks[each.name].level == "unknown"]
         lacks_weather = hour is None or None in (hour.wet, hour.air_temp_c, hour.rh_pct)
-        problem = (
-            f"{', '.join(unknown)}: the risk is unknown, for want of weather readings; check the sensors."
-        )
-        self._node.faults.report(
-            "weather", problem if unknown and lacks_weather else None, PATIENCE, block=self.name
-        )
+        problem = Reason("weather-is-missing", diseases=unknown) if unknown and lacks_weather else None
+        self._node.faults.report("weather", problem, PATIENCE, block=self.name)
 
     def check(self) -> tuple[Health, str]:
         config, diseases = self._config, self._config.site.diseases
         self._node.inference.estimate_wetness(config, [Hour(self._node.timeline.now())])
         measured = {quantity for sensor in config.sensors for quantity in sensor.quantities}
         for disease in diseases:
-            if lacking := _lacking(disease.needs, measured):
-                return "fault", f"{disease.name} needs {', '.join(lacking)}, which no sensor gives; add one."
+            if missing := lacking(disease.needs, measured):
+                return (
+                    "fault",
+                    f"{disease.name} needs {', '.join(missing).lower()}, which no sensor gives; add one.",
+                )
         estimated = (
             [] if "leaf_wet_fraction" in measured else ["No sensor measures wetness; it is estimated."]
         )
@@ -149,24 +113,22 @@ class LiveBlock:
         notes = [note for note in config.notes if ": watching " not in note]
         return "ok", " ".join([watching, *notes, *estimated])
 
-    def _doubts(self, now: datetime) -> dict[str, str]:
-        """By disease, why its risk cannot be told just now."""
-        node, diseases = self._node, self._config.site.diseases
-        if node.timeline.has_lost_time(node.on_timer):
-            reason = "The node's clock cannot tell how long it was off."
-            return {disease.name: reason for disease in diseases}
-        if unanswered := node.status.current.faults.get(fault_key("new-name", self.name)):
-            return {disease.name: node.config.words.say(unanswered.reason) for disease in diseases}
-        readings = node.status.current.readings
+    def _present(self) -> Present:
+        node = self._node
+        now, readings = node.timeline.now(), node.status.current.readings
         fresh = (each for name in self.sensors if (each := readings.get(name)) and each.is_fresh(now))
         measured = {quantity for reading in fresh for quantity in reading.values}
-        unknown = (name for name, risk in self._assessed.risks.items() if risk.level == "unknown")
-        first_hour = {name: FIRST_HOUR for name in unknown if self._is_first_hour}
-        return first_hour | {
-            disease.name: f"There is no current reading of {' or '.join(lacking)}; check the sensors."
-            for disease in diseases
-            if (lacking := _lacking(disease.needs, measured))
-        }
+        unanswered = node.status.current.faults.get(fault_key("new-name", self.name))
+        why_blind = unanswered.reason if unanswered else None
+        if node.timeline.has_lost_time(node.on_timer):
+            why_blind = Reason("time-was-lost")
+        return Present(measured, self._is_first_hour, why_blind)
+
+    def _show_condensation(self) -> None:
+        if self._condensation.is_watched:
+            with self._node.store.lock:
+                state = self._condensation.state(self._node.timeline.now())
+                self._node.status.update_block(self.name, condensation=state)
 
     def _save_current(self, alerts: Iterable[Alert]) -> None:
         now = self._node.timeline.now()
@@ -177,10 +139,7 @@ class LiveBlock:
 
     def _report_disagreement(self, samples: Sequence[Sample]) -> None:
         apart = disagreement(samples)
-        problem = apart and (
-            f"The sensors {apart[0]} and {apart[1]} disagree, and the more humid one decides. "
-            "If they are in different places, give each a block of its own; if not, check them."
-        )
+        problem = Reason("sensors-disagree", one=apart[0], other=apart[1]) if apart else None
         self._node.faults.report("sensors", problem, PATIENCE, block=self.name, steady_for=AGREEMENT_TAKES)
 
     def _estimate(self, hours: Sequence[Hour]) -> list[bool | None]:
@@ -188,7 +147,7 @@ class LiveBlock:
         try:
             estimates = self._node.inference.estimate_wetness(self._config, hours)
         except LeafwatchError as error:
-            problem = f"The humidity rule stands in for the wetness model: {error}"
+            problem = Reason("wetness-model-failed", cause=error.reason)
             estimates = rule_estimator(self._config.site.setting)(hours)
         self._node.faults.report("wetness-model", problem, block=self.name)
         return estimates
@@ -205,10 +164,3 @@ class LiveBlock:
             **hour.to_json(),
         )
         return Record(hour_id, "hour", self.name or "", message.model_dump_json(), self.name)
-
-
-def _lacking(needs: Iterable[str], measured: set[str]) -> list[str]:
-    """In a grower's words. Humidity can stand in for a wetness sensor."""
-    available = measured | ({"wet"} if measured & {"leaf_wet_fraction", "rh_pct"} else set())
-    lacking = [need for need in needs if need not in available]
-    return [QUANTITIES[need].label.lower() if need in QUANTITIES else "leaf wetness" for need in lacking]

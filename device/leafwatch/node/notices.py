@@ -7,20 +7,20 @@ from itertools import islice
 from pydantic import TypeAdapter
 
 from leafwatch.agronomy.local_time import DAY, next_local_hour
-from leafwatch.agronomy.notices import MORNING, WAKING_HOURS, due_notice
 from leafwatch.base.job import Job
 from leafwatch.base.state import StateKey
 from leafwatch.base.times import EPOCH
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.services import Services
+from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import HOUR, hour_start
 from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
 
-# More than a week brings, on a node with many blocks.
-RECENT_ALERTS, RECENT_NOTICES = 500, 100
+# More alerts than a week brings on a node with many blocks, and more notices than a season does.
+RECENT_ALERTS, RECENT_NOTICES = 500, 300
 WAIT_FOR_BLOCKS = timedelta(minutes=5)
 LOOK_AGAIN_S = 5
 
@@ -72,12 +72,10 @@ class NoticeJob(Job):
         return steady_s - self._waiting_since_s < WAIT_FOR_BLOCKS.total_seconds()
 
     def _due(self, status: Status, now: datetime, is_trusted: bool) -> Notice | None:
-        site = self._node.config.sites[0]
-        advice = [each for block in status.blocks for each in block.advice.values()]
+        config, assessments = self._node.config, [block.assessment for block in status.blocks]
         alerts, told = list(self._alerts())[::-1], list(self._told(is_trusted))
-        return due_notice(
-            site.node_id, site.words, now, advice, alerts, told, self._missed_morning(now, is_trusted)
-        )
+        missed_morning = self._missed_morning(now, is_trusted)
+        return due_notice(config.node.id, config.words, now, assessments, alerts, told, missed_morning)
 
     def _alerts(self) -> Iterator[Alert]:
         """The newest first. One that was raised before the clock was set does not age by that jump."""
@@ -126,7 +124,7 @@ class NoticeJob(Job):
         return may_tell and (node.store.get(_LAST_CHANCE) or EPOCH) < morning
 
     def _wake_on_change(self, status: Status) -> None:
-        seen = [status.recent_alerts, status.time_trusted, *((b.hour, b.advice) for b in status.blocks)]
+        seen = [status.recent_alerts, status.time_trusted, *((b.hour, b.assessment) for b in status.blocks)]
         if seen != self._seen:
             self._seen = seen
             self.wake()

@@ -61,7 +61,7 @@ class PredictionJob(Job):
         self._basis = basis
         node.faults.report(self._part, None, block=block)
         node.journal.save(alerts=[alert.in_block(block) for alert in alerts])
-        node.status.update_block(block, risks={settings.name: risk.model_copy(update={"block": block})})
+        node.status.update_block(block, predictions={settings.name: risk.model_copy(update={"block": block})})
         return LOOK_AGAIN_S
 
     def check(self) -> Iterator[Check]:
@@ -79,4 +79,4 @@ class PredictionJob(Job):
         risk = Risk(
             time=node.timeline.now(), block=block, level="unknown", progress=None, reason=str(problem)
         )
-        node.status.update_block(block, risks={name: risk})
+        node.status.update_block(block, predictions={name: risk})

@@ -44,9 +44,11 @@ class StatusBoard:
                 listener(self.current)
 
     def update_block(self, name: str | None, **changes: Any) -> None:
-        """`risks` are added to those that the block has."""
+        """`predictions` are added to those that the block has."""
         with self._lock:
             old = self.current.block(name)
-            new = replace(old, **{**changes, "risks": {**old.risks, **changes.get("risks", {})}})
+            new = replace(
+                old, **{**changes, "predictions": {**old.predictions, **changes.get("predictions", {})}}
+            )
             if new != old:
                 self.update(blocks=tuple(new if each is old else each for each in self.current.blocks))

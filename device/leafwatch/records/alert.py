@@ -62,4 +62,4 @@ class Risk(BaseModel):
     block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
     level: Level
     progress: float | None = Field(description="Toward infection, which is 1; null when unknown.")
-    reason: PublicText = Field(description="A sentence that explains the level.")
+    reasons: list[Reason] = Field([], description="What explains the level, as codes with values.")

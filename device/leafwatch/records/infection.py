@@ -42,3 +42,8 @@ class Infection(BaseModel):
     @property
     def too_late_from(self) -> datetime:
         return self.settled or self.time
+
+    @property
+    def name(self) -> str:
+        """What a grower calls it, such as "severe primary infection"."""
+        return " ".join(filter(None, [self.grade, self.kind, "infection"]))

@@ -6,13 +6,14 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from leafwatch.base.credentials import PublicText
 from leafwatch.base.quantities import QUANTITIES
-from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.condensation import Condensation
 from leafwatch.records.hour import Hour, WetnessSource
 from leafwatch.records.notice import Notice
 from leafwatch.records.outlook import Outlook
+from leafwatch.records.plan import Advice, Plan
 from leafwatch.records.stage import Stage
 from leafwatch.records.verdict import Verdict
 
@@ -80,6 +81,33 @@ class Summary(BlockSummary, Stamped):
     faults: dict[str, str] = Field(description="By part: what is wrong with it.")
 
 
+class RiskMessage(Risk):
+    """Where one disease stands."""
+
+    reason: PublicText = Field(description="Sentences that explain the level.")
+
+
+class PlanMessage(Plan):
+    """What to do next in one block. Its sentences are worded for `time`."""
+
+    headline: str = Field(description="The action in a few words, with no full stop.")
+    reason: str = Field(description="Sentences for a grower.")
+
+
+class AdviceMessage(Advice):
+    """What to do about one disease, why, and by when. Its sentences are worded for `time`."""
+
+    headline: str = Field(description="The action in a few words, with no full stop.")
+    reason: str = Field(description="Sentences for a grower.")
+    question: str | None = Field(None, description="Asks for the growth stage, while that is in doubt.")
+
+
+class OutlookMessage(Outlook):
+    """The infections that the weather forecast foretells."""
+
+    summary: str = Field(description="A sentence for a grower.")
+
+
 class GrowthMessage(BaseModel):
     """The growth stage of one crop."""
 
@@ -107,9 +135,10 @@ class RecentAlerts(BaseModel):
 # By the first level of the topic under leafwatch/<node id>/.
 MESSAGES: dict[str, type[BaseModel]] = {
     "sensor": SensorMessage,
-    "risk": Risk,
-    "advice": Advice,
-    "outlook": Outlook,
+    "plan": PlanMessage,
+    "risk": RiskMessage,
+    "advice": AdviceMessage,
+    "outlook": OutlookMessage,
     "growth": GrowthMessage,
     "condensation": Condensation,
     "summary": Summary,

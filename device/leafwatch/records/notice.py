@@ -1,11 +1,15 @@
 """A message for a person's phone."""
 
+from typing import Literal
+
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from leafwatch.records.alert import Alert
 
 # A block's own faults, which are about weather that has passed, and can wait for the morning.
 PLATE_FAULT, GAUGE_FAULT, GAP_FAULT = "leaf-wetness", "rain-gauge", "gap"
+
+Request = Literal["protect", "cure", "scout", "climate", "answer"]
 
 
 class Notice(BaseModel):
@@ -19,6 +23,7 @@ class Notice(BaseModel):
     urgent: bool = Field(description="It could not wait for the morning.")
     title: str
     message: str = Field(description="A paragraph for each thing to do. It can be read without the title.")
+    actions: list[Request] = Field([], description="What it asks of the grower.")
     valid_until: AwareDatetime = Field(description="Delivered after this, the notice is history.")
     time_trusted: bool = Field(True, description="False while the node's clock has not been set.")
     topics: list[str] = Field([], description="Keys of what it tells, by which the node avoids repeats.")

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
+from leafwatch.base.reason import Reason
 from leafwatch.records.hour import Hour
 from leafwatch.records.infection import Infection
 
@@ -20,7 +21,7 @@ class Outlook(BaseModel):
     state: Literal["fresh", "stale", "missing"] = Field(description="Of the forecast.")
     issued: AwareDatetime | None = None
     until: AwareDatetime | None = Field(None, description="Nothing is known about the time after this.")
-    summary: str = Field(description="A sentence for a grower.")
+    reasons: list[Reason] = Field([], description="The summary, as codes with values.")
     infections: list[Infection] = []
     # For advice and charts, and not published: the corrected hours, and each disease's progress in them.
     hours: SkipJsonSchema[SkipValidation[Sequence[Hour]]] = Field((), exclude=True)

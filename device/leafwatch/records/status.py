@@ -3,18 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
 
-from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.assessment import Assessment
 from leafwatch.records.condensation import Condensation
 from leafwatch.records.fault import Fault
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import Hour
-from leafwatch.records.infection import Infection
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.records.outlook import Outlook
-from leafwatch.records.stage import Stage
 
 
 @dataclass(frozen=True)
@@ -31,25 +27,16 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class CropStage:
-    stage: Stage
-    name: str  # as growers of that crop say, such as "green tip"
-    source: Literal["entered", "estimated", "guessed"]
-    description: str
-    question: str | None  # what to ask the grower, while it is a guess
-
-
-@dataclass(frozen=True)
 class BlockStatus:
     name: str | None  # None on a node without [[blocks]]
     hour: Hour | None = None  # the last whole one
-    risks: Mapping[str, Risk] = field(default_factory=dict)
-    advice: Mapping[str, Advice] = field(default_factory=dict)  # by disease, the most pressing first
-    outlook: Outlook | None = None  # on a node with a weather forecast
-    growth: Mapping[str, CropStage] = field(default_factory=dict)  # by crop
-    infections: tuple[Infection, ...] = ()  # of the last month, oldest first
-    standing_alerts: tuple[Alert, ...] = ()  # of infections
+    assessment: Assessment = field(default_factory=Assessment)
+    predictions: Mapping[str, Risk] = field(default_factory=dict)  # of severity and survey models, by name
     condensation: Condensation | None = None  # under cover
+
+    @property
+    def risks(self) -> dict[str, Risk]:
+        return {**self.assessment.risks, **self.predictions}
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,19 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
+from itertools import groupby
 from textwrap import indent
 from typing import Any
 
 from pydantic_core import to_json
 
 from leafwatch.agronomy.local_time import DAY
+from leafwatch.agronomy.tracker import SPRAY_DUE
 from leafwatch.agronomy.watch import NEED_NAMES
+from leafwatch.records.diary import Spray
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Infection
+from leafwatch.replay.grower import by_the_calendar
 from leafwatch.replay.run import BlockReplay, Replay
 
 Line = dict[str, Any]
@@ -44,12 +48,21 @@ def records(replay: Replay) -> Iterator[Line]:
 def _events(replay: Replay) -> Iterator[tuple[datetime, Line]]:
     for each in replay.blocks:
         yield from (
-            (alert.time, {"type": "alert", **vars(alert), **alert.model_dump(include={"reasons"})})
+            (
+                alert.time,
+                {"type": "alert", **vars(replay.words.alert(alert)), **alert.model_dump(include={"reasons"})},
+            )
             for alert in each.alerts
         )
+        yield from ((spray.time, _spray_line(spray, each)) for spray in each.followed)
         yield from ((one.time, {"type": "infection", **vars(one)}) for one in each.block.infections())
         yield from ((at, {"type": "outlook", "issued": at, **vars(one)}) for at, one in each.foretold)
     yield from ((notice.time, {"type": "notice", **vars(notice)}) for notice in replay.notices)
+
+
+def _spray_line(spray: Spray, replay: BlockReplay) -> Line:
+    fields = {"block": replay.site.block, "product": spray.product.name or None, "diseases": spray.diseases}
+    return {"type": "spray", "time": spray.time, **fields}
 
 
 def _in_zone(line: Line, zone: tzinfo) -> Line:
@@ -65,7 +78,8 @@ def text_lines(replay: Replay, as_notices: bool) -> Iterator[str]:
     if not as_notices:
         for alert in sorted((one for each in replay.blocks for one in each.alerts), key=lambda one: one.time):
             block = f"{alert.block}: " if alert.block else ""
-            yield f"{local_time(alert.time, zone)}  {alert.level:<8}  {block}{alert.message}"
+            message = replay.words.alert(alert).message
+            yield f"{local_time(alert.time, zone)}  {alert.level:<8}  {block}{message}"
     else:
         for notice in replay.notices:
             yield f"{local_time(notice.time, zone)}  {notice.title}"
@@ -73,16 +87,16 @@ def text_lines(replay: Replay, as_notices: bool) -> Iterator[str]:
     for each in replay.blocks:
         yield ""
         yield describe_hours(each)
-        infections, now = each.block.infections(), each.hours[-1].start + HOUR
-        each.refresh_outlook(now, has_news=True)
-        risks, advice = each.block.risks(), each.block.advice(now, each.outlook)
+        infections, assessment, say = each.block.infections(), each.assessment, replay.words.say
         for disease in each.site.diseases:
             count, severe, unprotected = count_infections(infections, disease.name)
-            last = advice[disease.name]
+            last = assessment.advice[disease.name]
             yield (
                 f"{disease.name}: {counted(count, 'infection')}, {severe} severe, {unprotected} unprotected. "
-                f"Risk in the last hour: {risks[disease.name].level}. {last.headline}. {last.reason}"
+                f"Risk in the last hour: {assessment.risks[disease.name].level}. "
+                f"{say(last.summary, last.time)}. {say(last.reasons, last.time)}"
             )
+        yield from describe_costs(each) if replay.is_followed else ()
     more = "" if as_notices else "; --notices prints them"
     yield f"{counted(len(replay.notices), 'notice')} would have reached a phone{more}."
 
@@ -101,6 +115,31 @@ def describe_hours(replay: BlockReplay) -> str:
         f"Wetness was measured in {sources['measured']}, estimated in {sources['estimated']} "
         f"and unknown in {sources['unknown']}."
     )
+
+
+def describe_costs(replay: BlockReplay) -> Iterator[str]:
+    """What the season would have cost by the plan, and by the calendar."""
+
+    def cover(infections: list[Infection]) -> str:
+        serious = [each for each in infections if each.grade != "light" and each.kind != SPRAY_DUE]
+        met = Counter(each.disease for each in serious if each.cover != "unprotected")
+        counts = Counter(each.disease for each in serious)
+        return (
+            ", ".join(f"{met[name]} of {count} {name}" for name, count in counts.items()) or "there were none"
+        )
+
+    sprays, zone = replay.followed, replay.site.zone
+    for time, tank in groupby(sprays, lambda each: each.time):
+        products = (f"{each.product.name or 'a protectant'} ({', '.join(each.diseases)})" for each in tank)
+        yield f"{local_time(time, zone)}  sprayed {' and '.join(products)}"
+    passes, uses = len({each.time for each in sprays}), Counter(each.product.name for each in sprays)
+    used = "".join(f", {count} with {name}" for name, count in uses.items() if name)
+    weekly, weekly_infections = by_the_calendar(replay.site, replay.hours, replay.block.diary)
+    yield f"By the plan: {passes} {'pass' if passes == 1 else 'passes'}{used}."
+    yield f"  Moderate or severe infections covered: {cover(replay.block.infections())}."
+    yield f"By the calendar: {weekly} weekly {'pass' if weekly == 1 else 'passes'}."
+    yield f"  Moderate or severe infections covered: {cover(weekly_infections)}."
+    yield "Both growers are simulated. The plan leaves alone the infections that do not matter to the crop."
 
 
 def count_infections(infections: list[Infection], disease: str) -> tuple[int, int, int]:
@@ -122,8 +161,8 @@ def blind_spots(replay: Replay) -> Iterator[str]:
             yield f"The file gives no {words}, which {', '.join(blind)} cannot do without; see --column."
     first, last = hours[0].start, hours[-1].start + DAY
     for what, times in [
-        ("spray", [spray.time for each in replay.blocks for spray in each.diary.sprays]),
-        ("forecast run", [run.issued for run in replay.forecasts]),
+        ("spray", [spray.time for each in replay.blocks for spray in each.block.diary.sprays]),
+        ("forecast run", [run.issued for run in replay.blocks[0].forecasts]),
     ]:
         if times and not any(first <= time <= last for time in times):
             yield f"No {what} falls within the weather's dates; check the year, and --date-order."

@@ -8,13 +8,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from leafwatch.agronomy.block import Block
 from leafwatch.charts import STYLE, draw_season, trace_season
-from leafwatch.records.forecast import Forecast
-from leafwatch.replay.lines import count_infections, describe_hours, local_time
+from leafwatch.replay.lines import count_infections, describe_costs, describe_hours, local_time
 from leafwatch.replay.run import BlockReplay, Replay
 
 
 def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -> None:
-    words = replay.blocks[0].site.words
+    words = replay.words
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     pages.filters["time"] = lambda time: local_time(time, words.zone)
     page = pages.get_template("report.html").render(
@@ -22,16 +21,16 @@ def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -
         notes=notes,
         style=STYLE,
         words=words,
-        blocks=[_section(each, replay.forecasts) for each in replay.blocks],
+        blocks=[_section(each, replay) for each in replay.blocks],
         notices=replay.notices,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")
 
 
-def _section(replay: BlockReplay, forecasts: Sequence[Forecast]) -> dict[str, Any]:
+def _section(replay: BlockReplay, whole: Replay) -> dict[str, Any]:
     site, infections, risks = replay.site, replay.block.infections(), replay.block.risks()
-    season = trace_season(Block(site, None, replay.diary), replay.hours, forecasts)
+    season = trace_season(Block(site, None, replay.block.diary), replay.hours, replay.forecasts)
     return {
         "name": site.block,
         "summary": describe_hours(replay),
@@ -47,5 +46,10 @@ def _section(replay: BlockReplay, forecasts: Sequence[Forecast]) -> dict[str, An
         ],
         "charts": draw_season(season),
         "infections": infections,
-        "faults": [alert for alert in replay.alerts if alert.kind == "fault" and alert.level != "none"],
+        "costs": list(describe_costs(replay)) if whole.is_followed else [],
+        "faults": [
+            whole.words.alert(alert)
+            for alert in replay.alerts
+            if alert.kind == "fault" and alert.level != "none"
+        ],
     }

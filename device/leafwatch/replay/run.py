@@ -10,16 +10,20 @@ from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.local_time import DAY
-from leafwatch.agronomy.notices import MORNING, REMEMBERED_DAYS, WAKING_HOURS, due_notice
 from leafwatch.agronomy.wetness import Estimator
-from leafwatch.records.advice import Advice
+from leafwatch.notices.items import YEAR
+from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice
 from leafwatch.records.alert import Alert
-from leafwatch.records.diary import Diary
+from leafwatch.records.assessment import Assessment
+from leafwatch.records.diary import Diary, Spray
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour, Sample
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import Notice
 from leafwatch.records.outlook import Outlook
+from leafwatch.records.plan import SprayPass
+from leafwatch.replay import grower
+from leafwatch.text.wording import Wording
 
 
 class BlockReplay:
@@ -35,39 +39,39 @@ class BlockReplay:
         forecasts: Sequence[Forecast] = (),
     ) -> None:
         self.site = site
-        self.diary, self.forecasts = diary, forecasts
+        self.forecasts = forecasts
         self.block = Block(site, estimator, diary)
         self.hours: list[Hour] = []
         self.alerts: list[Alert] = []
         self.foretold: list[tuple[datetime, Infection]] = []
-        self.outlook: Outlook | None = None
+        self.followed: list[Spray] = []  # the simulated grower's
+        self.assessment = Assessment()
         self._steps = self.block.steps(hours)
         self._to_come = deque(forecasts)
         self._runs: deque[Forecast] = deque()
         self._entry_times = sorted(
-            [*(each.time for each in diary.sprays), *(each.issued for each in forecasts)]
+            [*(each.time for each in diary.entries), *(run.issued for run in forecasts)]
         )
+        self._assessed: object = None
+        self._rainy_hours = 0  # while there is cover to wash off
         watch = CondensationWatch(site)
         self._dew_alerts = deque(filter(None, map(watch.see, samples)) if watch.is_watched else ())
 
+    @property
+    def now(self) -> datetime:
+        return self.hours[-1].start + HOUR
+
     def step(self) -> list[Alert]:
         step = next(self._steps)
-        now, alerts = step.hour.start + HOUR, step.alerts
+        self.hours.append(step.hour)
+        now, alerts = self.now, step.alerts
+        self._rainy_hours += bool(step.hour.rain_mm) and self._has_cover()
         while self._dew_alerts and self._dew_alerts[0].time < now:
             alerts.append(self._dew_alerts.popleft())
-        alerts = sorted(map(self.site.words.alert, alerts), key=lambda alert: alert.time)
-        self.hours.append(step.hour)
+        alerts.sort(key=lambda alert: alert.time)
         self.alerts += alerts
         self.take_forecasts(now + HOUR)
         return alerts
-
-    def refresh_outlook(self, now: datetime, has_news: bool) -> None:
-        """A node does this every hour. Here it waits for something that could change the advice."""
-        if not (self._runs or self._to_come):
-            return
-        last = self.outlook
-        if has_news or last is None or bisect(self._entry_times, last.time) != bisect(self._entry_times, now):
-            self.outlook = self.block.outlook(self._runs, now)
 
     def take_forecasts(self, before: datetime) -> None:
         while self._to_come and self._to_come[0].issued < before:
@@ -76,80 +80,107 @@ class BlockReplay:
             while self._runs[0].issued < run.issued - LEARNT_FROM:
                 self._runs.popleft()
             if run.issued >= self.hours[0].start:
-                self.outlook = self.block.outlook(self._runs, max(run.issued, self.hours[-1].start + HOUR))
-                self.foretold += [(run.issued, infection) for infection in self.outlook.infections]
+                outlook = self.block.outlook(self._runs, max(run.issued, self.now))
+                self.foretold += [(run.issued, infection) for infection in outlook.infections]
+
+    def assess(self) -> None:
+        self.assessment = self.block.assess(self.now, self._outlook())
+        self._assessed = self._basis()
+
+    def has_news(self) -> bool:
+        """A node assesses every hour. A replay waits for something that could change the plan."""
+        plan = self.assessment.plan
+        deadlines = (each.deadline for each in plan.passes) if plan else ()
+        return self._basis() != self._assessed or any(time and time <= self.now for time in deadlines)
+
+    def follow_plan(self) -> bool:
+        """Has the simulated grower spray if it is time, and says whether it was."""
+        if not self._is_time_to_spray():
+            return False
+        self.assess()
+        if spray := self._is_time_to_spray():
+            sprays = grower.carry_out(spray, self.site, self.now)
+            self.followed += sprays
+            self.block.enter(self.block.diary.plus(*sprays))
+            self.assess()
+        return True
+
+    def _is_time_to_spray(self) -> SprayPass | None:
+        plan = self.assessment.plan
+        spray = grower.next_pass(plan, self.site)
+        return (
+            spray if plan and spray and grower.is_time_for(spray, plan, self.site, self.hours[-1]) else None
+        )
+
+    def _outlook(self) -> Outlook | None:
+        return self.block.outlook(self._runs, self.now) if self.forecasts else None
+
+    def _has_cover(self) -> bool:
+        return any(each.protected_until for each in self.assessment.advice.values())
+
+    def _basis(self) -> object:
+        advice = self.assessment.advice.values()
+        has_cover_ended = any(each.protected_until and each.protected_until <= self.now for each in advice)
+        return self.block.worsenings, bisect(self._entry_times, self.now), has_cover_ended, self._rainy_hours
 
 
 @dataclass(frozen=True)
 class Replay:
     blocks: list[BlockReplay]
-    forecasts: Sequence[Forecast]
+    words: Wording
+    is_followed: bool = False
     notices: list[Notice] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # sentences for the user
 
 
-def replay_blocks(blocks: list[BlockReplay], hour_count: int) -> Replay:
-    phone = _Phone(blocks)
+def replay_blocks(blocks: list[BlockReplay], hour_count: int, words: Wording, follow: bool = False) -> Replay:
+    phone = _Phone(blocks, words, follow)
     for _ in range(hour_count):
         phone.step([alert for each in blocks for alert in each.step()])
     for each in blocks:
+        each.assess()
         each.take_forecasts(each.hours[-1].start + DAY)
-    return Replay(blocks, blocks[0].forecasts, phone.notices)
+    return Replay(blocks, words, follow, phone.notices)
 
 
 class _Phone:
     """Gathers the notices. A node asks for one all the time; this skips the hours that can bring none."""
 
-    def __init__(self, blocks: list[BlockReplay]) -> None:
+    def __init__(self, blocks: list[BlockReplay], words: Wording, follow: bool) -> None:
         self.notices: list[Notice] = []
-        self._blocks, self._site = blocks, blocks[0].site
+        self._blocks, self._site, self._words, self._follow = blocks, blocks[0].site, words, follow
         self._told: deque[Notice] = deque()
         self._alerts: list[Alert] = []
-        self._advice: list[Advice] = []
-        self._worsenings = 0
-        # Without these, no deadline draws near by itself or falls before the next morning.
-        self._has_deadlines = any(
-            each.forecasts or each.diary.sprays or each.site.products for each in blocks
-        )
+        self._has_new_alert = False
+        # Without these, no deadline falls before the next morning is over.
+        self._may_be_urgent = follow or any(each.forecasts or each.site.products for each in blocks)
 
     def step(self, alerts: list[Alert]) -> None:
-        now = self._blocks[0].hours[-1].start + HOUR
+        now = self._blocks[0].now
         for alert in (each for each in alerts if each.kind != "infection"):
             self._alerts = [*(each for each in self._alerts if now < each.valid_until), alert]
+            self._has_new_alert = True
             if alert.time < now:  # condensation, which is told within the hour
                 self._ask(alert.time, [], [each for each in alerts if each.time == alert.time])
         local_hour = now.astimezone(self._site.zone).hour
-        has_news = bool(alerts) or local_hour == MORNING.start
-        if self._has_deadlines:
-            may_bring_one = local_hour in WAKING_HOURS
-        else:
-            may_bring_one = self._may_bring_one(
-                now, local_hour, any(each.kind != "infection" for each in alerts)
-            )
-        if may_bring_one:
-            self._advice = []
-            for each in self._blocks:
-                each.refresh_outlook(now, has_news)
-                self._advice += each.block.advice(now, each.outlook, to_tell=True).values()
-            self._ask(now, self._advice, self._alerts)
+        if local_hour not in (WAKING_HOURS if self._may_be_urgent else MORNING):
+            return
+        self._let_grower_spray()  # what was planned before this hour needs no reminder
+        changed = [each for each in self._blocks if local_hour == MORNING.start or each.has_news()]
+        for each in changed:
+            each.assess()
+        if changed or self._has_new_alert:
+            self._has_new_alert = False
+            self._ask(now, [each.assessment for each in self._blocks], self._alerts)
+            self._let_grower_spray()
 
-    def _may_bring_one(self, now: datetime, local_hour: int, has_faults: bool) -> bool:
-        if local_hour not in MORNING or any(
-            not each.urgent and now < each.valid_until for each in self._told
-        ):
-            return False
-        worsenings, self._worsenings = self._worsenings, sum(each.block.worsenings for each in self._blocks)
-        deadlines = (topic.tell_by for each in self._advice for topic in each.topics if topic.tell_by)
-        return (
-            has_faults
-            or local_hour in (MORNING[0], MORNING[-1])
-            or worsenings != self._worsenings
-            or any(now <= time < now + HOUR for time in deadlines)
-        )
+    def _let_grower_spray(self) -> None:
+        for each in self._blocks if self._follow else ():
+            each.follow_plan()
 
-    def _ask(self, now: datetime, advice: list[Advice], alerts: list[Alert]) -> None:
-        if notice := due_notice(self._site.node_id, self._site.words, now, advice, alerts, self._told):
+    def _ask(self, now: datetime, assessments: list[Assessment], alerts: list[Alert]) -> None:
+        if notice := due_notice(self._site.node_id, self._words, now, assessments, alerts, self._told):
             self.notices.append(notice)
             self._told.append(notice)
-            while (now - self._told[0].time).days > REMEMBERED_DAYS:
+            while now - self._told[0].time > YEAR:
                 self._told.popleft()

@@ -42,6 +42,7 @@ class Choices:
     stages: Source | None = None
     scouting: Source | None = None
     forecast: Source | None = None
+    follow: bool = False
     date_order: DateOrder | None = None
 
 
@@ -82,7 +83,7 @@ def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
         )
         for each in chosen
     ]
-    replay = replay_blocks(blocks, len(hours))
+    replay = replay_blocks(blocks, len(hours), chosen[0].site.words, choices.follow)
     return replace(replay, notes=list(dict.fromkeys([*notes, *blind_spots(replay)])))
 
 

@@ -27,7 +27,7 @@ def standing_alerts(status: Status, store: Store, now: datetime) -> list[Alert]:
         latest.setdefault(
             (alert.kind, alert.subject, alert.block, str(alert.evidence.get("photo_id"))), alert
         )
-    standing = [alert for block in status.blocks for alert in block.standing_alerts]
+    standing = [alert for block in status.blocks for alert in block.assessment.standing_alerts]
     standing += [alert for alert in latest.values() if _stands(alert, status, now)]
     return sorted(standing, key=lambda alert: (URGENCY[alert.level], alert.time), reverse=True)
 

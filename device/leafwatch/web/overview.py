@@ -10,18 +10,18 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Literal
 
-from leafwatch.agronomy.advice import RECENT_FOR
 from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
 from leafwatch.node.cases import CASES, case_of
-from leafwatch.records.advice import Advice
 from leafwatch.records.alert import Alert, Level
+from leafwatch.records.assessment import CropStage
 from leafwatch.records.fault import part_title
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.records.status import BlockStatus, CropStage, Status
+from leafwatch.records.plan import Advice
+from leafwatch.records.status import BlockStatus, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
 from leafwatch.text.wording import Wording, in_sentence
@@ -81,15 +81,19 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
     blocks, of_diseases, idle = [], list[Card](), list[Card]()
     for block in config.all_blocks:
         current = statuses.get(block.name) or BlockStatus(block.name)
-        hourly = [_advice(disease, current, now) for disease in block.site.diseases]
-        daily = [_prediction(each.name, current, now) for each in block.predicted]
+        hourly = [_advice(disease, current, config.words, now) for disease in block.site.diseases]
+        daily = [_prediction(each.name, current, config.words, now) for each in block.predicted]
         # A forecast is unknown all the time out of season. If its model is at fault, that is told as well.
         idle += [card for card in daily if card.level == "unknown"]
         of_diseases += hourly + [card for card in daily if card.level != "unknown"]
-        ahead = current.outlook
-        outlook = ahead.summary if ahead and hourly and abs(now - ahead.time) <= ADVICE_LASTS else None
+        ahead = current.assessment.outlook
+        outlook = (
+            config.words.say(ahead.reasons, now)
+            if ahead and hourly and abs(now - ahead.time) <= ADVICE_LASTS
+            else None
+        )
         tiles, cards = conditions(block, status, now), _ranked(hourly + daily)
-        blocks.append(BlockOverview(block.name, tiles, outlook, cards, current.growth))
+        blocks.append(BlockOverview(block.name, tiles, outlook, cards, current.assessment.growth))
     others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts), *_faults(status, config.words)])
     ranked = _ranked([card for card in others + of_diseases if card.level != "none"])
     headline = ranked[0] if ranked else _calm(config.all_blocks, blocks, idle, bool(of_diseases))
@@ -115,19 +119,15 @@ def _ranked(cards: Sequence[Card]) -> list[Card]:
     )
 
 
-def _advice(disease: DiseaseSettings, block: BlockStatus, now: datetime) -> Card:
-    advice, risk = block.advice.get(disease.name), block.risks.get(disease.name)
+def _advice(disease: DiseaseSettings, block: BlockStatus, words: Wording, now: datetime) -> Card:
+    advice, risk = block.assessment.advice.get(disease.name), block.risks.get(disease.name)
     if advice is None or risk is None or abs(now - advice.time) > ADVICE_LASTS:
         return _not_worked_out(capital(disease.title), block, was_once=advice is not None)
-    is_infected = any(
-        each.disease == disease.name and each.cover == "unprotected" and now - each.end < RECENT_FOR
-        for each in block.infections
-    )
     time_left = advice.deadline - now if advice.action == "protect" and advice.deadline else timedelta()
     return Card(
-        _level(advice, risk.level, is_infected, time_left),
-        advice.headline,
-        advice.reason,
+        _level(advice, risk.level, time_left),
+        words.say(advice.summary, now),
+        words.say(advice.reasons, now),
         block.name,
         capital(disease.title),
         spray_against=disease.name if advice.action in ("cure", "protect") else None,
@@ -136,7 +136,7 @@ def _advice(disease: DiseaseSettings, block: BlockStatus, now: datetime) -> Card
     )
 
 
-def _level(advice: Advice, risk: Level, is_infected: bool, time_left: timedelta) -> Level:
+def _level(advice: Advice, risk: Level, time_left: timedelta) -> Level:
     """The colour is of what is to be done, so an infection that a spray has met is not red."""
     match advice.action:
         case "cure":
@@ -144,18 +144,18 @@ def _level(advice: Advice, risk: Level, is_infected: bool, time_left: timedelta)
         case "protect":
             return "high" if time_left <= PRESSING_WITHIN else "moderate"
         case "scout":
-            return "moderate" if is_infected else "low"
+            return "moderate" if advice.scouting else "low"
         case "unknown":
             return "unknown"
     return "low" if risk == "moderate" and advice.protected_until is None else "none"
 
 
-def _prediction(name: str, block: BlockStatus, now: datetime) -> Card:
+def _prediction(name: str, block: BlockStatus, words: Wording, now: datetime) -> Card:
     risk = block.risks.get(name)
     if risk is None or abs(now - risk.time) > DAILY_RISK_LASTS:
         return _not_worked_out(capital(name), block, was_once=risk is not None)
     title = {"unknown": "No forecast", "none": "No risk"}.get(risk.level, f"{risk.level.title()} risk")
-    return Card(risk.level, title, risk.reason, block.name, capital(name))
+    return Card(risk.level, title, words.say(risk.reasons), block.name, capital(name))
 
 
 def _not_worked_out(subject: str, block: BlockStatus, was_once: bool) -> Card:

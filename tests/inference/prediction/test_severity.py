@@ -60,7 +60,7 @@ def test_the_grower_may_set_the_high_level(forecast):
 def test_unknown_raises_no_alert(forecast, case, reason):
     risk, alerts = forecast(100, **case)
     assert (risk.level, risk.progress, alerts) == ("unknown", None, [])
-    assert reason in risk.reason
+    assert reason in " ".join(map(str, risk.reasons))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_only_recent_scouting_of_this_disease_counts(forecast, name, age, level)
 )
 def test_a_forecast_names_the_true_age_of_the_scouting(forecast, age, words):
     risk, _ = forecast(0, scoutings=[Scouting(NOW - timedelta(days=age), "blast", 50)])
-    assert risk.reason.endswith(words)
+    assert str(risk.reasons[-1]).endswith(words)
 
 
 def test_a_model_that_needs_what_no_node_measures_is_refused(forecast):

@@ -51,4 +51,4 @@ def test_a_model_no_better_than_chance_raises_no_alert(score):
 def test_a_misspelt_key_is_not_a_missing_value(score):
     with pytest.raises(InputError, match='needs "Ca"'):
         score(0, values={"Calcium": 4, "cultivar": "Manaki"})
-    assert "Ca is missing" in score("")[0].reason
+    assert "Ca is missing" in " ".join(map(str, score("")[0].reasons))

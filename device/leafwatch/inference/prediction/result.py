@@ -41,7 +41,7 @@ class Prediction(BaseModel):
         return " ".join(map(str, self.reasons))
 
     def risk(self, time: datetime) -> Risk:
-        return Risk(time=time, level=self.level, progress=self.progress, reason=self.in_words)
+        return Risk(time=time, level=self.level, progress=self.progress, reasons=self.reasons)
 
     def to_json(self) -> dict[str, JsonValue]:
         """The answer of a severity model has no keys of a survey's, nor the reverse."""

@@ -96,11 +96,12 @@ class Story:
         node.recompute()
 
     def _tell_advice(self, node: Node) -> None:
-        block = node.status.current.block()
-        if block.outlook:
-            say(f"{self._stamp(node)}  outlook: {block.outlook.summary}")
-        for advice in block.advice.values():
-            say(f"{self._stamp(node)}  advice on {advice.title}: {advice.headline}. {advice.reason}")
+        assessment, words = node.status.current.block().assessment, node.config.words
+        if outlook := assessment.outlook:
+            say(f"{self._stamp(node)}  outlook: {words.say(outlook.reasons, outlook.time)}")
+        for advice in assessment.advice.values():
+            headline, why = (words.say(each, advice.time) for each in (advice.summary, advice.reasons))
+            say(f"{self._stamp(node)}  advice on {advice.title}: {headline}. {why}")
 
     def _stamp(self, node: Node) -> str:
         return f"{node.timeline.now().astimezone(self.zone):%a %d %b %H:%M}"

@@ -108,6 +108,7 @@ def _state_topics(layout: NodeLayout) -> Iterator[str]:
     for block in layout.blocks:
         subtopics = [
             *(["risk", name] for name in [*block.diseases, *block.predictions]),
+            *[["plan"]] * bool(block.diseases),
             *(["advice", name] for name in block.diseases),
             *(["growth", crop] for crop in block.crops),
             *([["outlook"]] if block.diseases and layout.has_outlook else []),

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.mqtt.topics import BUTTON_PRESS, block_topic, button_topic, image_topic, node_topic
-from leafwatch.records.advice import Action
 from leafwatch.records.alert import Kind, Level
 from leafwatch.records.layout import BlockLayout, NodeLayout, SensorLayout
+from leafwatch.records.plan import Action
 
 # A node on a timer is offline between its rounds, so only silence can tell that it has died.
 TIMER_SILENCE_S = 3 * 3600

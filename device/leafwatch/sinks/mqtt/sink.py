@@ -13,7 +13,7 @@ from leafwatch.base.psychrometrics import dew_point_c, vpd_kpa
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.mqtt.topics import OUTBOX, block_topic, image_topic, is_published, node_topic
 from leafwatch.records.alert import Alert
-from leafwatch.records.messages import BlockSummary, GrowthMessage, RecentAlerts, SensorMessage, Summary
+from leafwatch.records.messages import BlockSummary, RecentAlerts, SensorMessage, Summary
 from leafwatch.records.notice import Notice, waits_for_notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import BlockStatus, Reading, Status
@@ -21,6 +21,7 @@ from leafwatch.sinks.mqtt.announcer import Announcer
 from leafwatch.sinks.mqtt.doctor import try_broker
 from leafwatch.sinks.mqtt.publisher import Publisher
 from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
+from leafwatch.text.messages import assessment_messages, risk_message
 
 DRAIN_WITHIN_S = 300
 RECENT = 10  # notices, and the node's own faults
@@ -95,17 +96,13 @@ class MqttSink(Sink):
         def retain(kind: str, message: BaseModel, *names: str) -> None:
             self._retain(block_topic(self._node_id, kind, block.name, *names), message)
 
-        for name, risk in block.risks.items():
-            if risk != old.risks.get(name):
-                retain("risk", risk, name)
-        for name, advice in block.advice.items():
-            if advice != old.advice.get(name):
-                retain("advice", advice, name)
-        for crop, stage in block.growth.items():
-            if stage != old.growth.get(crop):
-                retain("growth", GrowthMessage(time=now, block=block.name, crop=crop, **vars(stage)), crop)
-        if block.outlook and block.advice and block.outlook is not old.outlook:
-            retain("outlook", block.outlook)
+        words = self.context.words
+        if block.assessment is not old.assessment:
+            for (kind, *names), message in assessment_messages(block.assessment, words, now):
+                retain(kind, message, *names)
+        for name, risk in block.predictions.items():
+            if risk != old.predictions.get(name):
+                retain("risk", risk_message(risk, words), name)
         if block.condensation and block.condensation != old.condensation:
             retain("condensation", block.condensation)
 

@@ -50,7 +50,8 @@ def symptoms() -> ResponseReturnValue:
         has_crops=len({each.suspect.crop for each in listed}) > 1,
         confirmed=confirmed,
         outcome=_outcome(case, confirmed),
-        advice=confirmed and node.status.current.block(confirmed.block).advice.get(confirmed.suspect.disease),
+        advice=confirmed
+        and node.status.current.block(confirmed.block).assessment.advice.get(confirmed.suspect.disease),
         naming_models=_naming_models(photo, listed),
     )
 
