@@ -10,7 +10,6 @@ from typing import get_args
 
 from leafwatch.agronomy.advice import advise
 from leafwatch.agronomy.hidden import HiddenInfections
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.needs import Case
 from leafwatch.agronomy.plan import plan_passes
 from leafwatch.agronomy.product_book import may_enter_from, may_pick_from, waiting_times
@@ -18,6 +17,7 @@ from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.assessment import Assessment, CropStage
 from leafwatch.records.diary import Diary

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.sensor_checks import Doubt
 from leafwatch.agronomy.site import Site
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.fault import Fault
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.site import Site
 from leafwatch.base.psychrometrics import dew_point_c
+from leafwatch.base.times import DAY, next_local_hour
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.condensation import Condensation
 from leafwatch.records.hour import HOUR, Sample

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.wetness import RULE_RH_PCT
+from leafwatch.base.times import DAY
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import Hour
 

@@ -15,9 +15,9 @@ from typing import Literal, NamedTuple, Protocol, get_args
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, Crop, crop_stages, known_crops
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import TROPIC_DEG, Place, last_midwinter, rough_latitude
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY, next_local_hour
 from leafwatch.records.diary import StageEntry
 from leafwatch.records.hour import Hour
 from leafwatch.records.stage import Stage

@@ -12,13 +12,12 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from leafwatch.agronomy.infection.machine import HIGH_VALID_FOR, SHORT_GAP_H, InfectionPeriod
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.sensor_checks import HUMID_RH_PCT, THAWED_C, Doubt
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.tracker import RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.reason import Reason
-from leafwatch.base.times import EPOCH
+from leafwatch.base.times import DAY, EPOCH
 from leafwatch.records.hour import HOUR, Hour
 
 # A copy runs on for this long after the last doubtful hour, since some models join the weather of several

@@ -11,7 +11,6 @@ from itertools import takewhile
 from typing import Literal
 
 from leafwatch.agronomy.cover import Protection, spray_name
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.product_book import limits_broken, may_enter_from
 from leafwatch.agronomy.products import LONGEST_CURE_H, works_against
 from leafwatch.agronomy.programmes import Crop, concern_of, programme_of
@@ -19,6 +18,7 @@ from leafwatch.agronomy.spray_windows import SPRAYING_HOURS, SprayWindows, Windo
 from leafwatch.agronomy.tracker import SPRAY_DUE, RiskTracker
 from leafwatch.agronomy.watch import Watch
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.diary import Diary, Product
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import GRADES, Infection

@@ -13,10 +13,10 @@ from pydantic import Field
 
 from leafwatch.agronomy.crops import read_table
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
+from leafwatch.base.times import DAY
 from leafwatch.records.diary import Count, Diary, LastYear, Resistance
 from leafwatch.records.infection import GRADES, Grade, Infection
 from leafwatch.records.stage import Stage

@@ -11,10 +11,10 @@ from leafwatch.agronomy.cover import Cover, Protection
 from leafwatch.agronomy.growth import Stages
 from leafwatch.agronomy.identities import Identities
 from leafwatch.agronomy.infection.machine import Event, InfectionPeriod
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.watch import Watch
+from leafwatch.base.times import DAY
 from leafwatch.records.diary import Diary
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection

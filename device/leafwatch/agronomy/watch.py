@@ -15,11 +15,11 @@ from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.crops import GROWING, crop_stages, known_crops
 from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.infection.machine import SHORT_GAP_H, Event, Explanation, InfectionPeriod
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place, last_midwinter
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Level
 from leafwatch.records.diary import LastYear, Resistance, Traits
 from leafwatch.records.hour import HOUR, Hour

@@ -6,10 +6,9 @@ from itertools import islice
 
 from pydantic import TypeAdapter
 
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.base.job import Job
 from leafwatch.base.state import StateKey
-from leafwatch.base.times import EPOCH
+from leafwatch.base.times import DAY, EPOCH, next_local_hour
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.services import Services
 from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Alert, id_time
 from leafwatch.records.assessment import Assessment
 from leafwatch.records.fault import part_name

@@ -9,8 +9,8 @@ from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
 
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY, next_local_hour
 from leafwatch.notices.items import Item, Topic, from_alerts, from_assessment
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.assessment import Assessment

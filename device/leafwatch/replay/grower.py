@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from leafwatch.agronomy.block import Block
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.products import product_named, works_against
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import make_spray
+from leafwatch.base.times import DAY, next_local_hour
 from leafwatch.notices.schedule import WAKING_HOURS
 from leafwatch.records.diary import Diary, Product, Spray
 from leafwatch.records.hour import HOUR, Hour

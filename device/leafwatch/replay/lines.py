@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.tracker import SPRAY_DUE
 from leafwatch.agronomy.watch import NEED_NAMES
+from leafwatch.base.times import DAY
 from leafwatch.records.diary import Spray
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Infection

@@ -9,8 +9,8 @@ from datetime import datetime
 from leafwatch.agronomy.block import Block, Site
 from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.correction import LEARNT_FROM
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.wetness import Estimator
+from leafwatch.base.times import DAY
 from leafwatch.notices.items import YEAR
 from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice
 from leafwatch.records.alert import Alert

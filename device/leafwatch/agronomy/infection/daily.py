@@ -15,11 +15,10 @@ from leafwatch.agronomy.infection.machine import (
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import DAY, next_local_hour
 from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
-from leafwatch.base.times import EPOCH
+from leafwatch.base.times import DAY, EPOCH, next_local_hour
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Grade
 

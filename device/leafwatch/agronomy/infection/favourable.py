@@ -15,9 +15,9 @@ from leafwatch.agronomy.infection.machine import (
     Machine,
     Parameters,
 )
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
 

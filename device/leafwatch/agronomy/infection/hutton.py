@@ -8,10 +8,9 @@ from pydantic import Field
 
 from leafwatch.agronomy.infection.daily import DailyMachine, DailyParameters, bridge_gaps, lowest_temp_c
 from leafwatch.agronomy.infection.machine import Event, Explanation, InfectionPeriod, Machine
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
-from leafwatch.base.times import EPOCH
+from leafwatch.base.times import DAY, EPOCH
 from leafwatch.records.alert import Level
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Grade

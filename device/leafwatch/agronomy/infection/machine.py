@@ -13,10 +13,10 @@ from pydantic import JsonValue
 
 from leafwatch.agronomy.copyable import Copyable
 from leafwatch.agronomy.growth import Growth
-from leafwatch.agronomy.local_time import DAY
 from leafwatch.agronomy.place import Place
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
+from leafwatch.base.times import DAY
 from leafwatch.records.alert import Level
 from leafwatch.records.diary import LastYear, Resistance
 from leafwatch.records.hour import Hour
