@@ -102,12 +102,11 @@ def measure(visitor: Visitor, pid: int) -> None:
 def time_new_settings(node: "subprocess.Popen[str]", path: Path) -> None:
     for _ in range(ROUNDS):
         wait_until_idle(node.pid)
-        start, before_ms = time.perf_counter(), cpu_ms(node.pid)
+        start = time.perf_counter()
         path.touch()
         if not any("took effect" in line for line in node.stderr or ()):
             sys.exit("The node has ended.")
-        wall_ms, used_ms = 1000 * (time.perf_counter() - start), cpu_ms(node.pid) - before_ms
-        print(f"New settings are in use after {wall_ms:.0f} ms, and {used_ms:.0f} ms of CPU")
+        print(f"New settings are in use after {1000 * (time.perf_counter() - start):.0f} ms")
     wait_until_idle(node.pid)
     weigh(node.pid, "after the new settings")
 

@@ -18,7 +18,7 @@ from leafwatch.config.web import WebSettings
 from leafwatch.node.inference import Inference
 from leafwatch.node.node import Node, refuse_if_useless
 
-LOOK_AT_FILE_S = 0.4
+LOOK_AT_FILE_S = 0.25
 # A job that is waiting for a device or the network ends by itself afterwards.
 HAND_OVER_WITHIN_S = 0.5
 
@@ -124,8 +124,10 @@ class Daemon:
 
     def _start(self, node: Node) -> None:
         self.node, node.reload_settings = node, self.reload
-        node.start()
-        self._show()
+        try:
+            self._show()  # first, since it is slow beside jobs that work out a season
+        finally:
+            node.start()
 
     def _show(self) -> None:
         if self._page and self.node.config.web:

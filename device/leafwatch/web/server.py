@@ -59,7 +59,7 @@ class PageServer:
         old, self._context = self._context, Context(node, settings)
         self._server.wsgi_app = create_app(self._context)
         if old:
-            old.close()
+            threading.Thread(target=old.close, daemon=True).start()  # it may be drawing charts
             return
         threading.Thread(target=self._server.serve, name="web", daemon=True).start()
         self.url = _url(settings.host, int(self._server.bind_addr[1]))
