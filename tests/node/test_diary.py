@@ -1,6 +1,10 @@
 """The diary through the commands, and through changes of the settings."""
 
 import csv
+import os
+import pty
+import subprocess
+import sys
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
 
@@ -68,6 +72,33 @@ def test_new_settings_do_not_change_a_past_spray(site, say):
     say("answer", "Streptomycin", "--was", "strep")
     assert "spray 2 of streptomycin" in say("spray", "--product", "streptomycin", "--at", "2026-05-09")
     assert asked(site) == {}
+
+
+def test_a_harvest_interval_that_is_listed_later_counts_for_an_earlier_spray(site, say):
+    site.configure(APPLE, product("Captan", "reentry_hours = 48"))
+    say("spray", "--product", "Captan", *AT)
+    site.configure(APPLE, product("Captan", "reentry_hours = 4\nharvest_interval_days = 21"))
+    (spray,) = diaries(site)[None].sprays
+    assert (spray.product.reentry_hours, spray.product.harvest_interval_days) == (48, 21)
+
+
+def test_at_a_terminal_a_new_product_is_asked_about(site):
+    site.configure(APPLE)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"apple scab, fire blight\n")
+    command = [
+        sys.executable,
+        "-m",
+        "leafwatch",
+        "spray",
+        "--product",
+        "Copper",
+        "--config",
+        site.config_path,
+    ]
+    subprocess.run(command, stdin=terminal, check=True, capture_output=True)
+    os.close(keyboard), os.close(terminal)
+    assert sprays(site) == [("Copper", "apple-scab", "fire-blight")]
 
 
 def test_an_unlisted_product_covers_nothing_until_it_is_answered_for_once(site, say):

@@ -115,7 +115,8 @@ def test_without_a_clock_a_spray_has_the_phones_date_and_still_covers(site):
     with visiting(site, sensors(site.bus.port), SCAB, PRODUCTS, is_set=False) as (node, visitor):
         assert visitor.submit("/log", product="Captan").status == 400
         true_time = NOON + timedelta(days=40)
-        visitor.submit("/log", product="Captan", phone_time_s=int(true_time.timestamp()))
+        form = {"token": visitor.token(), "product": "Captan", "phone_time_s": int(true_time.timestamp())}
+        visitor.post("/log", form)
         assert [each.time for each in read_diary(node.store, node.config.sites[0]).sprays] == [true_time]
         site.wait(hours=18)
         assert [each.cover for each in node.status.current.block().assessment.infections] == ["protected"]

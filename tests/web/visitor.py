@@ -17,7 +17,7 @@ from leafwatch.web.server import serving
 
 WEB = "[web]\nport = 0\n"
 TABS = ["/", "/charts", "/charts?span=season", "/alerts", "/photos", "/log", "/node", "/try", "/models"]
-TABS += ["/labels"]
+TABS += ["/record", "/labels"]
 CURRENT, PAST = (f'<section id="{name}">.*?</section>' for name in ("current", "past"))
 HEADLINE, TILES = '<section class="headline.*?</section>', '<dl class="tiles.*?</dl>'
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.crops import crop_stages
+from leafwatch.agronomy.place import last_midwinter
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.product_book import limits_broken
 from leafwatch.agronomy.site import Site
@@ -58,7 +59,7 @@ class BlockDiary(NamedTuple):
 def diaries(config: Config, store: Store) -> dict[str | None, BlockDiary]:
     """By block. One that has left the settings keeps its sprays, for the law asks for three years of them."""
     sites = {site.block: site for site in config.sites}
-    for name in blocks_with_records(store, list(sites)):
+    for name in blocks_with_records(store, list(sites), only_sprays=True):
         sites.setdefault(name, replace(config.sites[0], block=name, diseases=(), crops=()))
     return {name: BlockDiary(site, read_diary(store, site)) for name, site in sites.items()}
 
@@ -82,9 +83,7 @@ def spray_rows(books: Mapping[str | None, BlockDiary], words: Wording, year: int
 
 
 def _spray_row(spray: Spray, book: BlockDiary, words: Wording) -> Row:
-    """What the settings did not yet say on the day is filled in from what they have said since."""
     site, product = book.site, spray.product
-    today = next((each.product for each in site.products if each.product.id == product.id), product)
     watched = (crop for each in site.diseases for crop in each.crops)
     crops = (
         [spray.crop] if spray.crop else list(dict.fromkeys([*watched] or book.diary.traits_at(spray.time)))
@@ -102,12 +101,12 @@ def _spray_row(spray: Spray, book: BlockDiary, words: Wording) -> Row:
         site.block,
         "; ".join(crops),
         "closed space" if spray.in_greenhouse else "surface",
-        product.authorisation or today.authorisation,
-        product.dose or today.dose,
+        product.authorisation,
+        product.dose,
         "; ".join(dict.fromkeys(filter(None, of_crops("parcel")))),
         area_ha and round(area_ha, 6),
         round(area_ha * 10_000) if area_ha and spray.in_greenhouse else None,
-        "; ".join(EPPO_CODES[crop] for crop in crops),
+        "; ".join(EPPO_CODES.get(crop, "") for crop in crops),
         "; ".join(filter(None, of_crops("cultivar"))),
         spray.bbch,
         " + ".join(product.groups),
@@ -119,6 +118,7 @@ def _spray_row(spray: Spray, book: BlockDiary, words: Wording) -> Row:
 
 
 def _trait(traits: Sequence[Traits], crop: str, name: str, time: datetime) -> Any:
+    """As it was at `time`, or else as it was first given after that."""
     own = [each for each in traits if each.crop == crop]
     from_then_on = own[max(sum(each.time <= time for each in own) - 1, 0) :]
     return next(filter(None, (getattr(each, name) for each in from_then_on)), None)
@@ -127,12 +127,13 @@ def _trait(traits: Sequence[Traits], crop: str, name: str, time: datetime) -> An
 def infection_rows(
     books: Mapping[str | None, BlockDiary], store: Store, year: int, now: datetime
 ) -> list[Row]:
-    """Oldest first. The models start a year earlier, since some follow a crop from its last winter."""
+    """Oldest first. The models begin in the autumn before, since buds need a winter's chilling."""
     rows = []
     for site, diary in (book for book in books.values() if book.site.diseases):
         block = Block(site, None, diary)
-        for hour in stored_hours(store, site.block, max(now.year - year + 2, 1) * 366):
-            if year - 1 <= hour.start.year <= year or (hour.start.year, hour.start.month) == (year + 1, 1):
+        first, last = last_midwinter(site, date(year, 1, 1)) - timedelta(days=92), date(year + 1, 1, 31)
+        for hour in stored_hours(store, site.block, max((now.date() - first).days + 1, 1)):
+            if first <= hour.start.date() <= last:
                 block.restore(hour)
         rows += [each for each in block.infections(now) if each.time.astimezone(site.zone).year == year]
     return [each.model_dump(mode="json") for each in sorted(rows, key=lambda each: each.time)]

@@ -21,6 +21,7 @@ Named = Literal["block", "product"]
 _OF_A_BLOCK = "kind IN ('hour', 'imported', 'spray', 'old-spray', 'stage', 'count', 'scouting', 'sighting')"
 _USED = {
     "block": f"SELECT DISTINCT coalesce(block, '') FROM records WHERE {_OF_A_BLOCK} AND id != 'lost'",
+    "sprayed block": "SELECT DISTINCT coalesce(block, '') FROM records WHERE kind = 'spray'",
     "product": "SELECT DISTINCT json_extract(payload, '$.product.id') FROM records WHERE kind = 'spray'",
 }
 
@@ -59,9 +60,12 @@ def renamed_products(store: Store) -> dict[str, str]:
     return {old: name for name in known.present for old in known.names[name] if old not in known.present}
 
 
-def blocks_with_records(store: Store, blocks: Sequence[str | None]) -> list[str | None]:
-    """These, and those that have left the settings without an heir."""
-    left = _used(store, "block").difference(*(names_of(store, block) for block in blocks))
+def blocks_with_records(
+    store: Store, blocks: Sequence[str | None], only_sprays: bool = False
+) -> list[str | None]:
+    """These, and those that have left the settings without an heir. Sprays alone are quick to search."""
+    used = _used(store, "sprayed block" if only_sprays else "block")
+    left = used.difference(*(names_of(store, block) for block in blocks))
     left -= {earlier for name in left for earlier in names_of(store, name) if earlier != name}
     return [*blocks, *(name or None for name in sorted(left))]
 
@@ -140,6 +144,6 @@ def _free_name(store: Store, known: _Identities, name: str, used: set[str]) -> N
         names[:] = [freed if each == name else each for each in names]
 
 
-def _used(store: Store, what: Named) -> set[str]:
+def _used(store: Store, what: str) -> set[str]:
     with store.lock:
         return {name for (name,) in store.file.read(_USED[what])}

@@ -33,6 +33,7 @@ KINDS: dict[type[Entry], RecordKind] = {
     Sighting: "sighting",
     Traits: "traits",
 }
+_LABEL_FACTS = ("groups", "max_uses", "harvest_interval_days", "reentry_hours", "authorisation", "dose")
 _CLASSES: dict[str, type[Entry]] = {kind: of_class for of_class, kind in KINDS.items()}
 
 
@@ -48,10 +49,14 @@ class Filed(Generic[EntryT]):
 
 
 def read_diary(store: Store, site: Site) -> Diary:
-    renamed = renamed_products(store)
+    """What the settings did not yet say on the day of a spray is filled in, if no cover rests on it."""
+    renamed, listed = renamed_products(store), {each.product.id: each.product for each in site.products}
 
     def as_of_today(spray: Spray) -> Spray:
         product = replace(spray.product, id=renamed.get(spray.product.id, spray.product.id))
+        blanks = (name for name in _LABEL_FACTS if getattr(product, name) in (None, ()))
+        today = listed.get(product.id, product)
+        product = replace(product, **{name: getattr(today, name) for name in blanks})
         time = spray.time if site.date_known else spray.time_by_node or spray.time
         return replace(spray, product=product, time=time)
 

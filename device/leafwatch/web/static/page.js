@@ -16,8 +16,8 @@ document.querySelector("[data-most-mb]")?.addEventListener("change", ({ target }
 });
 
 // A node whose clock is not set dates an entry by the phone's.
-document.addEventListener("submit", ({ target }) => {
-  if (target.elements.phone_time_s) target.elements.phone_time_s.value = Math.floor(Date.now() / 1000);
+document.addEventListener("formdata", ({ formData }) => {
+  if (formData.has("entry")) formData.set("phone_time_s", Math.floor(Date.now() / 1000));
 });
 
 for (const button of document.querySelectorAll("[data-print]")) {

@@ -123,8 +123,7 @@ def _log_spray() -> str:
 def _log_stage() -> None:
     node, form = context().node, request.form
     stage, crop, block = form.get("stage", ""), form.get("crop"), form.get("block")
-    # A stage is not used while the clock is wrong, and the page says that its dates may be.
-    book.log_stage(node.config, node.store, _now() or g.now, _typed_time(), stage, crop, block)
+    book.log_stage(node.config, node.store, _now(), _typed_time(), stage, crop, block)
 
 
 def _log_count() -> str:
