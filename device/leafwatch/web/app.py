@@ -67,6 +67,9 @@ def _prepare_templates(app: Flask, context: Context) -> None:
     config, templates = context.node.config, app.jinja_env
     words = context.words
     forecast_by = SERVICES[config.weather_forecast.service].title if config.weather_forecast else None
+    templates.add_extension("jinja2.ext.i18n")
+    templates.install_gettext_translations(words.translations, newstyle=True)  # type: ignore[attr-defined]
+    templates.policies["ext.i18n.trimmed"] = True
     templates.undefined = StrictUndefined
     templates.trim_blocks = templates.lstrip_blocks = True
     templates.globals.update(

@@ -6,7 +6,6 @@ from flask import current_app
 
 from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
-from leafwatch.text.wording import Wording
 from leafwatch.web.access import Access
 from leafwatch.web.chart_cache import ChartCache
 from leafwatch.web.labels import Labels
@@ -19,7 +18,7 @@ class Context:
     def __init__(self, node: Node, settings: WebSettings) -> None:
         self.node = node
         self.settings = settings
-        self.words = Wording(node.config.zone, node.config.node.units)
+        self.words = node.config.words
         self.access = Access(settings, node.config.node.data_dir)
         self.model_calls = ModelCalls()
         self.manifests = Manifests(node, self.model_calls)
