@@ -88,10 +88,10 @@ def test_a_crop_selects_its_diseases_and_says_what_they_lack():
         ("tomato-powdery-mildew", "10-01"),
         ("tomato-leaf-mould", "10-01"),
     ]
-    assert "tomato: the parameters of grey-mould are borrowed from another crop." in notes
-    assert any("no model covers bacterial spot" in note for note in notes)
+    assert "Tomato: the model of grey mould is borrowed from another crop." in map(str, notes)
+    assert any("no model covers bacterial spot" in str(note) for note in notes)
     assert any(
-        "no model covers tomato leaf mould" in note for note in select_diseases([], [crop], "field")[1]
+        "no model covers tomato leaf mould" in str(note) for note in select_diseases([], [crop], "field")[1]
     )
 
 

@@ -205,7 +205,9 @@ def nodes_after(*messages):
 
 def test_the_table_puts_first_what_needs_a_look():
     nodes = nodes_after(
-        *((f"{name}/status", "online") for name in ("calm", "blind", "sick", "gone")),
+        *((f"{name}/status", "online") for name in ("calm", "blind", "sick", "gone", "soon", "later")),
+        ("later/advice/scab", {"action": "cure", "deadline": (NOON + timedelta(hours=50)).isoformat()}),
+        ("soon/advice/b/scab", {"action": "protect", "deadline": (NOON + timedelta(hours=33)).isoformat()}),
         ("calm/risk/scab", risk("none")),
         ("calm/risk/dropped", risk("high")),
         ("calm/risk/dropped", ""),
@@ -220,18 +222,21 @@ def test_the_table_puts_first_what_needs_a_look():
         ("sick/recent", {"alerts": [alert(1, "sick"), alert(2, "sick", block="a")]}),
         ("温室/status", "offline"),
     )
-    lines = table(nodes.states, NOON + timedelta(hours=30), columns=100, most=10)
+    lines = table(nodes.states, NOON + timedelta(hours=30), columns=120, most=10)
     assert list(map(click.unstyle, lines)) == [
-        "NODE   STATUS   REPORTED  RISK           FAULTS   LAST ALERT",
-        "sick   online   -         high: a/scab   -        30 h ago, expired, a: Alert 2.",
-        "blind  online   30 h ago  unknown: rust  weather  -",
-        "温室   offline  -         -              -        -",
-        "calm   online   -         none           -        -",
+        "NODE   STATUS   VERSION  REPORTED  SPRAY      RISK           FAULTS   LAST ALERT",
+        "soon   online   -        -         in 3 h: b  -              -        -",
+        "later  online   -        -         in 20 h    -              -        -",
+        "sick   online   -        -         -          high: a/scab   -        30 h ago, expired, a: "
+        "Alert 2.",
+        "blind  online   -        30 h ago  -          unknown: rust  weather  -",
+        "温室   offline  -        -         -          -              -        -",
+        "calm   online   -        -         -          none           -        -",
     ]
     assert list(map(click.unstyle, table(nodes.states, NOON, columns=10, most=1))) == [
         "NODE  STA…",
-        "sick  onl…",
-        "… and 3 more",
+        "soon  onl…",
+        "… and 5 more",
     ]
 
 

@@ -1,6 +1,5 @@
 """The [[diseases]] and [[crops]] of a configuration, and the diseases that they select."""
 
-import calendar
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,10 +48,6 @@ def _month_and_day(typed: object) -> str:
 DayOfYear = Annotated[str, BeforeValidator(_month_and_day)]
 
 
-def _spoken(day: str) -> str:
-    return f"{int(day[3:])} {calendar.month_name[int(day[:2])]}"
-
-
 class SeasonSettings(InBlocks):
     """The part of each year in which a disease is watched."""
 
@@ -82,14 +77,9 @@ class SeasonSettings(InBlocks):
 
     @property
     def season_dates(self) -> list[date]:
-        """The first and the last day watched, if both are set. Their year means nothing."""
+        """The first day watched and the last, as far as they are set. Their year means nothing."""
         days = (self.season_start, self.season_end)
-        return [date.fromisoformat(f"{_LEAP_YEAR}-{day}") for day in days] if self.season_end else []
-
-    def describe_season(self) -> str:
-        if self.season_start and self.season_end:
-            return f"from {_spoken(self.season_start)} to {_spoken(self.season_end)}"
-        return f"all year, afresh from {_spoken(self.season_start)}" if self.season_start else "all year"
+        return [date.fromisoformat(f"{_LEAP_YEAR}-{day}") for day in days if day]
 
 
 class DiseaseSettings(SeasonSettings):
@@ -245,7 +235,7 @@ def disease_named(name: str, configured: Sequence[DiseaseSettings] = ()) -> Dise
 
 def select_diseases(
     diseases: Sequence[DiseaseSettings], crops: Sequence[CropSettings], setting: Cultivation | None
-) -> tuple[list[DiseaseSettings], list[str]]:
+) -> tuple[list[DiseaseSettings], list[Reason]]:
     """The diseases to watch, and what a grower should know about that choice.
 
     A [[diseases]] entry takes the place of the one that a crop would select under the same name.
@@ -255,11 +245,11 @@ def select_diseases(
         if disease.name in named or disease.name == CONDENSATION:
             raise InputError(f'the name "{disease.name}" is taken; give each of [[diseases]] its own `name`')
         named[disease.name] = disease
-    notes: list[str] = []
+    notes: list[Reason] = []
     hosts: dict[str, list[CropSettings]] = {}
     for crop in crops:
         models = crop_models(crop.name, setting, crop.skip)
-        notes += crop_notes(crop.name, models, setting)
+        notes += _crop_notes(crop.name, models, setting)
         for model in models:
             hosts.setdefault(model, []).append(crop)
     selected = {model: _disease_of(model, its_crops) for model, its_crops in hosts.items()}
@@ -297,28 +287,38 @@ def crop_models(crop: str, setting: Cultivation | None, skip: Sequence[str] = ()
     ]
 
 
-def crop_notes(crop: str, models: Sequence[str], setting: Cultivation | None) -> list[str]:
-    notes = [f"{crop}: watching {', '.join(models) or 'nothing'}."]
-    for model in models:
-        disease = known_diseases()[model]
-        if crop in disease.borrowed_for:
-            origin = " and ".join(each for each in disease.crops if each not in disease.on) or "another crop"
-            notes.append(f"{crop}: the parameters of {model} are borrowed from {origin}.")
+def _crop_notes(crop: str, models: Sequence[str], setting: Cultivation | None) -> list[Reason]:
+    diseases = [known_diseases()[model] for model in models]
+    notes = [
+        Reason(
+            "watching" if diseases else "watching-none", crop=crop, diseases=[each.title for each in diseases]
+        )
+    ]
+    for disease in (each for each in diseases if crop in each.borrowed_for):
+        origins = [each for each in disease.crops if each not in disease.on] or ["another crop"]
+        notes.append(Reason("model-borrowed", crop=crop, disease=disease.title, origins=origins))
     only_under_cover = set(crop_models(crop, "greenhouse")).difference(crop_models(crop, setting))
-    titles = sorted(known_diseases()[model].title.lower() for model in only_under_cover)
+    titles = sorted(known_diseases()[model].title for model in only_under_cover)
     if uncovered := [*titles, *known_crops()[crop].not_covered]:
-        notes.append(f"{crop}: no model covers {', '.join(uncovered)}; keep scouting for them.")
+        notes.append(Reason("not-covered", crop=crop, diseases=uncovered))
     return notes
 
 
-def _disease_notes(disease: DiseaseSettings, setting: Cultivation | None) -> list[str]:
-    notes = []
-    if disease.season_start:
-        notes.append(f"{disease.name} is watched {disease.describe_season()}.")
+def _disease_notes(disease: DiseaseSettings, setting: Cultivation | None) -> list[Reason]:
+    notes, title, dates = [], disease.title, disease.season_dates
+    if dates:
+        notes.append(
+            Reason(
+                "watched-between" if dates[1:] else "watched-afresh",
+                disease=title,
+                first=dates[0],
+                last=dates[-1],
+            )
+        )
     elif disease.rules.accumulates and not disease.crops:
-        notes.append(f"{disease.name} adds up over a season: name its crop, or set season_start.")
+        notes.append(Reason("sum-needs-crop", disease=title))
     elif disease.rules.accumulates and all(known_crops()[crop].habit == "annual" for crop in disease.crops):
-        notes.append(f"{disease.name} adds up over a season: enter the day on which the crop was planted.")
+        notes.append(Reason("sum-needs-planting", disease=title))
     if setting == "greenhouse" and disease.model != OWN_MODEL and known_diseases()[disease.model].field_only:
-        notes.append(f"{disease.name} was made for crops in the open, not under cover.")
+        notes.append(Reason("made-for-the-open", disease=title))
     return notes

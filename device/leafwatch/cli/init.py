@@ -61,7 +61,7 @@ def init(config_path: Path, yes: bool, force: bool, **given: Any) -> None:
     page = ask_page(dialogue, flags)
     config = write_config(config_path, farm, broker, sensors, cameras, urls, forecast, page)
 
-    click.echo("\n".join(["", *config.notes, f"Wrote {config_path}."]))
+    click.echo("\n".join(["", *map(str, config.notes), f"Wrote {config_path}."]))
     if not (sensors or cameras):
         click.echo("It has no sensor or camera yet; `leafwatch sensors scan` prints the lines to add.")
     if config_path == SERVICE_CONFIG:

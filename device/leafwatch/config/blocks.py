@@ -9,6 +9,7 @@ from pydantic import Field
 from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import suggest
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation, InBlocks, ModelName, Name, Settings
 from leafwatch.records.layout import BlockLayout, SensorLayout
 from leafwatch.sources.cameras.settings import CameraSettings
@@ -32,7 +33,7 @@ class BlockConfig:
     sensors: Sequence[Sensor]
     cameras: Sequence[CameraSettings]
     predicted: Sequence[ForecastSettings | SurveySettings]
-    notes: Sequence[str]  # what a grower should know about the choice of diseases
+    notes: Sequence[Reason]  # what a grower should know about the choice of diseases
 
     @property
     def name(self) -> str | None:

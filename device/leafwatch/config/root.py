@@ -15,6 +15,7 @@ from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.quantities import Units
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import ConfigPath, Cultivation, ModelName, Name, Settings, read_settings
 from leafwatch.base.times import named_zone, system_zone
 from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
@@ -168,7 +169,7 @@ class Config(Settings):
         return [*self.forecasts, *self.surveys]
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Reason]:
         """What a grower should know about the choice of diseases."""
         return list(dict.fromkeys(note for block in self.all_blocks for note in block.notes))
 

@@ -8,27 +8,36 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from leafwatch.mqtt.topics import node_topic
 from leafwatch.records.alert import Alert
 from leafwatch.records.messages import RecentAlerts, RiskMessage, Summary
 from leafwatch.records.notice import Notice
+from leafwatch.records.plan import Action
 
 LARGEST_MESSAGE = 1_000_000
 
 # Only alerts and notices are worth a place in the broker's queue for an absent watcher; the rest is retained.
 SUBSCRIPTIONS = [(node_topic("+", "alert"), 1), (node_topic("+", "notice"), 1)] + [
-    (node_topic("+", subtopic), 0) for subtopic in ("status", "risk/#", "summary", "recent")
+    (node_topic("+", subtopic), 0) for subtopic in ("status", "risk/#", "advice/#", "summary", "recent")
 ]
 
 Change = dict[str, Any]
+
+
+class Order(BaseModel):
+    """What a watcher needs of a disease's advice, which agrees with its block's plan."""
+
+    action: Action
+    deadline: AwareDatetime | None = None
 
 
 @dataclass
 class NodeState:
     online: bool | None = None
     risks: dict[str, RiskMessage] = field(default_factory=dict)  # by disease, or by block/disease
+    orders: dict[str, Order] = field(default_factory=dict)  # likewise
     summary: Summary | None = None
     last_alert: Alert | None = None
 
@@ -50,6 +59,9 @@ class Nodes:
                 return self._status(node, payload == b"online")
             case [node, "risk", *names] if len(names) in (1, 2):
                 return self._risk(node, names, RiskMessage.model_validate_json(payload))
+            case [node, "advice", *names] if len(names) in (1, 2):
+                self.states[node].orders["/".join(names)] = Order.model_validate_json(payload)
+                return None
             case [node, "summary"]:
                 return self._summary(node, Summary.model_validate_json(payload))
             case [node, "recent"]:
@@ -114,6 +126,8 @@ class Nodes:
             case ["risk", *names] if node in self.states and "/".join(names) in self.states[node].risks:
                 del self.states[node].risks["/".join(names)]
                 return {"type": "removed", "node": node, **_named(names)}
+            case ["advice", *names] if node in self.states:
+                self.states[node].orders.pop("/".join(names), None)
         return None
 
 

@@ -1,16 +1,17 @@
-"""The nodes as lines of text, those that need a look first."""
+"""The nodes as lines of text, first those that must spray, and then those that need a look."""
 
 import unicodedata
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import accumulate
 
 import click
 
+from leafwatch.base.times import EPOCH
 from leafwatch.fleet.nodes import NodeState, has_expired
 
-_HEADINGS = ("NODE", "STATUS", "REPORTED", "RISK", "FAULTS", "LAST ALERT")
-_WIDEST = (64, 7, 12, 48, 24, 200)
+_HEADINGS = ("NODE", "STATUS", "VERSION", "REPORTED", "SPRAY", "RISK", "FAULTS", "LAST ALERT")
+_WIDEST = (64, 7, 12, 12, 32, 48, 24, 200)
 # An unknown risk is worse news than a low one.
 _WORST_FIRST = ("high", "moderate", "unknown", "low", "none")
 _COLOURS = {"high": "red", "moderate": "yellow"}
@@ -25,7 +26,9 @@ def overview(states: Mapping[str, NodeState]) -> str:
     online = sum(state.online is True for state in states.values())
     high = sum(_worst_level(state) == "high" for state in states.values())
     faulty = sum(bool(_faults(state)) for state in states.values())
-    return f"Nodes: {len(states)}. Online: {online}. At high risk: {high}. With faults: {faulty}."
+    spraying = sum(bool(_sprays(state)) for state in states.values())
+    counts = f"To spray: {spraying}. At high risk: {high}. With faults: {faulty}."
+    return f"Nodes: {len(states)}. Online: {online}. {counts}"
 
 
 def table(states: Mapping[str, NodeState], now: datetime, columns: int, most: int) -> list[str]:
@@ -57,7 +60,9 @@ def _cells(name: str, state: NodeState, now: datetime) -> tuple[str, ...]:
     return (
         name,
         {True: "online", False: "offline", None: "unknown"}[state.online],
+        (summary and summary.version) or "-",
         _age(summary.time, summary.time_trusted, now) if summary else "-",
+        _next_spray(state, now),
         "-" if not worst else level if level == "none" else f"{level}: {', '.join(worst)}",
         ", ".join(_faults(state)) or "-",
         last,
@@ -72,9 +77,32 @@ def _worst_level(state: NodeState) -> str:
     return min((risk.level for risk in state.risks.values()), key=_WORST_FIRST.index, default="none")
 
 
-def _urgency(state: NodeState) -> tuple[bool, bool, int]:
-    level = _worst_level(state)
-    return level != "high", bool(state.online) and not _faults(state), _WORST_FIRST.index(level)
+def _sprays(state: NodeState) -> list[tuple[datetime, str]]:
+    """Deadlines with their blocks, the earliest first. A spray without one is overdue."""
+    due = ((key, each) for key, each in state.orders.items() if each.action in ("cure", "protect"))
+    return sorted((each.deadline or EPOCH, key.rpartition("/")[0]) for key, each in due)
+
+
+def _next_spray(state: NodeState, now: datetime) -> str:
+    if not (sprays := _sprays(state)):
+        return "-"
+    deadline, block = sprays[0]
+    hours = (deadline - now) // timedelta(hours=1)
+    return ("now" if hours < 1 else f"in {hours} h") + f": {block}" * bool(block)
+
+
+def _urgency(state: NodeState) -> tuple[bool, datetime, bool, bool, int]:
+    """A high risk on which the node has advised, as after a spray, is no reason to look."""
+    level, sprays = _worst_level(state), _sprays(state)
+    is_unadvised = any(risk.level == "high" and key not in state.orders for key, risk in state.risks.items())
+    is_sound = bool(state.online) and not _faults(state)
+    return (
+        not sprays,
+        sprays[0][0] if sprays else EPOCH,
+        not is_unadvised,
+        is_sound,
+        _WORST_FIRST.index(level),
+    )
 
 
 def _age(time: datetime, is_trusted: bool, now: datetime) -> str:

@@ -110,7 +110,7 @@ class LiveBlock:
             [] if "leaf_wet_fraction" in measured else ["No sensor measures wetness; it is estimated."]
         )
         watching = f"Watching {', '.join(disease.name for disease in diseases) or 'nothing'}."
-        notes = [note for note in config.notes if ": watching " not in note]
+        notes = [str(note) for note in config.notes if note.code != "watching"]
         return "ok", " ".join([watching, *notes, *estimated])
 
     def _present(self) -> Present:

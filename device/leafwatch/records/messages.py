@@ -77,6 +77,7 @@ class Summary(BlockSummary, Stamped):
     """Where the node stands, for a subscriber that has just arrived. It is wet if any of its blocks is."""
 
     blocks: dict[str, BlockSummary] = Field({}, description="By name, on a node that has blocks.")
+    version: str | None = Field(None, description="The release that the node runs.")
     verdicts: dict[str, str] = Field(description="By camera: the last label, or the status if it was not ok.")
     faults: dict[str, str] = Field(description="By part: what is wrong with it.")
 

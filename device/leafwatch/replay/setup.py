@@ -11,6 +11,7 @@ from leafwatch.agronomy.settings import CropSettings, disease_named, select_dise
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.quantities import Units
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation
 from leafwatch.inference.wetness.model import load_estimator
 from leafwatch.replay.inputs import DiaryTables, read_diaries, read_forecasts
@@ -50,7 +51,7 @@ class Choices:
 class _Block:
     site: Site
     wetness_model: str | None = None
-    notes: Sequence[str] = ()
+    notes: Sequence[Reason | str] = ()
 
 
 def weather_setting(choices: Choices) -> Cultivation | None:
@@ -65,7 +66,7 @@ def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
     """Every block gets the same weather."""
     every = [_overruled(block, record, choices) for block in _configured(choices.config)]
     chosen, sites, order = _named(every, choices.block), [each.site for each in every], choices.date_order
-    notes = [note for block in chosen for note in block.notes]
+    notes = [str(note) for block in chosen for note in block.notes]
     tables = DiaryTables(choices.sprays, choices.stages, choices.scouting)
     diaries = read_diaries(tables, sites, order, notes)
     forecasts = () if choices.forecast is None else read_forecasts(choices.forecast, record.zone, order)

@@ -36,7 +36,7 @@ _DEVICE_CLASSES = {
 _DERIVED = {"dew_point_c": ("Dew point", "°C"), "vpd_kpa": ("VPD", "kPa")}
 _LABELS = {name: (each.label, each.unit) for name, each in QUANTITIES.items()} | _DERIVED
 _ALERT_FIELDS = ("id", "time", "time_trusted", "block", "subject", "level", "message", "valid_until")
-_ADVICE_FIELDS = ("headline", "reason", "deadline", "window_start", "window_end", "protected_until", "time")
+_ADVICE_FIELDS = ("headline", "reason", "deadline", "window_start", "window_end", "time")
 
 
 def _template(expression: str, otherwise: str = "None") -> str:
@@ -81,7 +81,7 @@ class Entities:
         for name, title in block.diseases.items():
             yield ("risk", name), self._risk(topic("risk", name), title)
             yield ("progress", name), self._progress(topic("risk", name), title)
-            yield ("advice", name), self._advice(topic("advice", name), title)
+            yield ("advice", name), self._advice(topic("advice", name), f"{title} advice", "protected_until")
         for name in block.predictions:
             yield ("risk", name), self._risk(topic("risk", name), name)
         for crop in block.crops:
@@ -91,10 +91,15 @@ class Entities:
             yield ("photo", camera), self._photo(camera)
         if block.sensors or block.diseases:
             yield ("wet",), self._wet(block.name)
-        if block.diseases and self._has_outlook:
-            yield ("outlook",), self._outlook(topic("outlook"))
+        yield from self._of_plan(block) if block.diseases else ()
         if block.watches_condensation:
             yield ("condensation",), self._condensation(topic("condensation"))
+
+    def _of_plan(self, block: BlockLayout) -> _Entities:
+        plan, outlook = (block_topic(self._node_id, kind, block.name) for kind in ("plan", "outlook"))
+        yield ("plan",), self._advice(plan, "Spray plan", "enter_from", "pick_from")
+        if self._has_outlook:
+            yield ("outlook",), self._outlook(outlook)
 
     def of_node(self) -> _Entities:
         yield ("notice",), self._notice()
@@ -158,16 +163,16 @@ class Entities:
             **self._while_current,
         )
 
-    def _advice(self, topic: str, title: str) -> Component:
+    def _advice(self, topic: str, name: str, *attributes: str) -> Component:
         return self._reading_from(
             topic,
             "sensor",
-            f"{title} advice",
+            name,
             self._known("action", ["none"]),
             device_class="enum",
             options=[action for action in get_args(Action) if action != "unknown"],
             icon="mdi:clipboard-check",
-            json_attributes_template=_attributes(*_ADVICE_FIELDS),
+            json_attributes_template=_attributes(*_ADVICE_FIELDS, *attributes),
             **self._while_current,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from importlib.metadata import version
 
 from pydantic import BaseModel
 
@@ -23,6 +24,7 @@ from leafwatch.sinks.mqtt.publisher import Publisher
 from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
 from leafwatch.text.messages import assessment_messages, risk_message
 
+_VERSION = version("leafwatch")
 DRAIN_WITHIN_S = 300
 RECENT = 10  # notices, and the node's own faults
 
@@ -157,6 +159,7 @@ def _summary(status: Status, faults: dict[str, str]) -> Summary:
         time_trusted=status.time_trusted,
         **dict(wettest),
         blocks={name: each for name, each in blocks.items() if name},
+        version=_VERSION,
         verdicts={camera: photo.in_a_word for camera, photo in status.photos.items()},
         faults=faults,
     )
