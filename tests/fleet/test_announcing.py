@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.records.alert import Alert
 from leafwatch.records.layout import NodeLayout
@@ -103,7 +104,7 @@ def test_what_a_block_left_on_the_broker_goes_with_it(site, broker):
 def test_recent_lists_notices_and_no_flood_of_alerts_crowds_out_a_fault(site, broker):
     site.configure(mqtt(broker.port))
     with Subscriber(broker.port) as subscriber, site.running() as node:
-        node.faults.report("camera/a", "It is blind.")
+        node.faults.report("camera/a", Reason("quoted", text="It is blind."))
         node.journal.save(alerts=[Alert(**alert(number)) for number in range(30)])
         node.journal.save([Record("n", "notice", "", json.dumps(notice(1)))])
         wait_until(

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.node.logbook import log_stage
 from leafwatch.sim.clock import FastClock
 from tests import needs
@@ -114,7 +115,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
             home.wait_until(lambda: any("test alert" in each for each in home.notifications))
             assert len(home.notifications) == 1 + len(node.store.records("notice"))
 
-            node.faults.report("camera/Fila ñ. 3", "It gives no verdicts.")
+            node.faults.report("camera/Fila ñ. 3", Reason("quoted", text="It gives no verdicts."))
             home.wait_for({"Faults": "on", "Verdict (Fila ñ. 3)": "unknown"})
             assert home.entities["Faults"]["faults"] == {"camera/Fila ñ. 3": "It gives no verdicts."}
         home.wait_for({"Online": "off", "Apple scab (items) risk": "unavailable"})

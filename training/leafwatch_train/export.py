@@ -4,8 +4,8 @@ from pathlib import Path
 
 import onnx
 
-from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.files import write_durably
 from leafwatch.inference.manifest import METADATA_KEY, Manifest, PackedTensor, SelfTest, Tensors
 from leafwatch.inference.runtime import Graph, tensors_agree
 

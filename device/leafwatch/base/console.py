@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from leafwatch.base.errors import LeafwatchError, MissingOptionsError
-from leafwatch.base.garbage import collect_rarely
+from leafwatch.base.memory import collect_rarely
 
 SERVICE_CONFIG = Path("/etc/leafwatch/leafwatch.toml")
 

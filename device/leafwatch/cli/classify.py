@@ -7,7 +7,7 @@ import click
 
 from leafwatch.base.console import json_option, print_json
 from leafwatch.base.errors import InputError
-from leafwatch.base.spreadsheet import as_text
+from leafwatch.base.files import as_text
 
 if TYPE_CHECKING:
     from leafwatch.records.verdict import Finding

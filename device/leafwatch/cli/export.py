@@ -15,7 +15,7 @@ from leafwatch.base.errors import InputError
 @click.option("--photos/--no-photos", default=True, help="Copy the kept and the corrected photos too.")
 def export(config_path: Path, folder: Path, photos: bool) -> None:
     """Write the node's records as CSV files, with its photos, into FOLDER. The node may be running."""
-    from leafwatch.base.durable_files import write_durably
+    from leafwatch.base.files import write_durably
     from leafwatch.config.root import load_config
     from leafwatch.node.logbook import take_up_settings
     from leafwatch.node.season_record import diaries, spray_rows

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from leafwatch.base.errors import LeafwatchError
-from leafwatch.base.garbage import collect_rarely
+from leafwatch.base.memory import collect_rarely
 
 log = logging.getLogger(__name__)
 Send = Callable[[str, object], None]

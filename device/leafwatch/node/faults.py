@@ -8,8 +8,7 @@ from pydantic import TypeAdapter
 
 from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
-from leafwatch.node.journal import Journal
-from leafwatch.node.status import StatusBoard
+from leafwatch.node.journal import Journal, StatusBoard
 from leafwatch.node.timeline import NodeTime
 from leafwatch.records.alert import Alert, Level, record_id
 from leafwatch.records.fault import Fault, fault_key, part_name
@@ -55,7 +54,7 @@ class FaultList:
     def report(
         self,
         part: str,
-        problem: Reason | str | None,
+        problem: Reason | None,
         patience: timedelta | None = timedelta(),
         *,
         block: str | None = None,
@@ -69,8 +68,7 @@ class FaultList:
             key, now = fault_key(part, block), self._now()
             old = self._tracked.get(key)
             if problem:
-                reason = problem if isinstance(problem, Reason) else Reason("quoted", text=problem)
-                new = _Tracked(since=since or now, last_seen=now, reason=reason, block=block)
+                new = _Tracked(since=since or now, last_seen=now, reason=problem, block=block)
                 self._fail(key, new, patience)
             elif old:
                 if not old.alerted or abs(now - old.last_seen) >= steady_for:

@@ -59,9 +59,7 @@ class NodeIntake:
     def set_forecasts(self, runs: Sequence[Forecast]) -> None:
         self._node.status.update(forecasts=tuple(runs))
 
-    def _report(
-        self, part: str, problem: Reason | str | None, patience: timedelta | None = timedelta()
-    ) -> None:
+    def _report(self, part: str, problem: Reason | None, patience: timedelta | None = timedelta()) -> None:
         status = self._node.status
         with self.together():
             self._node.faults.report(part, problem, patience)

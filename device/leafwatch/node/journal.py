@@ -1,22 +1,24 @@
-"""The jobs' one way to keep a record: it is stored with a delivery for each sink, and then sent."""
+"""What the jobs write to: the node's one `Status`, and the records that are stored and then sent."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.mqtt import topics
-from leafwatch.node.status import StatusBoard
 from leafwatch.node.timeline import NodeTime
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.record import Record
+from leafwatch.records.status import BlockStatus, Status
 from leafwatch.sinks.sink import Sink
 from leafwatch.store.history import stored_alerts
 from leafwatch.store.photos import PhotoArchive
-from leafwatch.store.status import store_status
+from leafwatch.store.status import store_status, stored_status
 from leafwatch.store.store import Store
 
 RECENT_ALERTS = 20
@@ -24,8 +26,51 @@ RECENT_ALERTS = 20
 log = logging.getLogger(__name__)
 
 
+class StatusBoard:
+    """Any thread may read `current`. To change a part of it from its old value, hold the store's lock."""
+
+    def __init__(self, config: Config, store: Store, timeline: NodeTime) -> None:
+        self._lock = store.lock
+        self._timeline = timeline
+        self._listeners: list[Callable[[Status], None]] = []
+        # A sensor that reports every 20 minutes is not dead because the node has restarted.
+        last, sensors = stored_status(store), {sensor.name for sensor in config.sensors}
+        is_timed = last is not None and last.time_trusted and timeline.is_trusted
+        readings = last.readings if last and is_timed else {}
+        self.current = Status(
+            timeline.now(),
+            timeline.is_trusted,
+            tuple(BlockStatus(block.name) for block in config.all_blocks),
+            {name: reading for name, reading in readings.items() if name in sensors},
+        )
+
+    def listen(self, listener: Callable[[Status], None]) -> None:
+        with self._lock:
+            self._listeners.append(listener)
+            listener(self.current)
+
+    def update(self, **changes: Any) -> None:
+        with self._lock:
+            timeline = self._timeline
+            self.current = replace(
+                self.current, time=timeline.now(), time_trusted=timeline.is_trusted, **changes
+            )
+            for listener in self._listeners:
+                listener(self.current)
+
+    def update_block(self, name: str | None, **changes: Any) -> None:
+        """`predictions` are added to those that the block has."""
+        with self._lock:
+            old = self.current.block(name)
+            new = replace(
+                old, **{**changes, "predictions": {**old.predictions, **changes.get("predictions", {})}}
+            )
+            if new != old:
+                self.update(blocks=tuple(new if each is old else each for each in self.current.blocks))
+
+
 class Journal:
-    """Safe to share between threads."""
+    """Stores each record with a delivery for each sink that takes it. Any thread may call."""
 
     def __init__(
         self, config: Config, store: Store, photos: PhotoArchive, timeline: NodeTime, status: StatusBoard

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.files import write_durably
 from leafwatch.base.model_paths import shipped_models
 from leafwatch.base.settings import model_spelling
 from leafwatch.config.root import Config

@@ -4,10 +4,9 @@ from leafwatch.base.clock import Clock
 from leafwatch.config.root import Config
 from leafwatch.node.faults import FaultList
 from leafwatch.node.inference import Inference
-from leafwatch.node.journal import Journal
+from leafwatch.node.journal import Journal, StatusBoard
 from leafwatch.node.logbook import log_traits, take_up_settings
 from leafwatch.node.open_hour import OpenHour
-from leafwatch.node.status import StatusBoard
 from leafwatch.node.timeline import NodeTime
 from leafwatch.store.photos import PhotoArchive
 from leafwatch.store.store import Store

@@ -28,7 +28,7 @@ class StorageJob(Job):
             node.status.update()
             node.journal.save()
         problem = store.write_error
-        node.faults.report("storage", problem, since=problem and self._last_stored())
+        node.faults.report("storage", problem, since=self._last_stored() if problem else None)
         if any(key.endswith("/software") for key in node.status.current.faults):
             store.check()  # a garbled record shows as an exception in whoever reads it
         untold = store.file.set_aside[self._repairs_told :]

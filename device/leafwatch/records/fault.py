@@ -29,7 +29,7 @@ class Fault(BaseModel):
 
 
 class Report(Protocol):
-    def __call__(self, part: str, problem: Reason | str | None, patience: timedelta | None = ...) -> None:
+    def __call__(self, part: str, problem: Reason | None, patience: timedelta | None = ...) -> None:
         """Says what is wrong with `part` now, or with None that it works.
 
         A problem shows in the status at once, and raises an alert when it has lasted for `patience`.

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
-from leafwatch.base.settings import beside_file, plain_keys
-from leafwatch.base.toml_files import read_toml
+from leafwatch.base.settings import beside_file, plain_keys, read_toml
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.profile import NetworkProfile
 from leafwatch.sources.sensor import Sensor, is_profile_file

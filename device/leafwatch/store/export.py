@@ -15,8 +15,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from leafwatch.base.durable_files import rename_aside
-from leafwatch.base.spreadsheet import as_text
+from leafwatch.base.files import as_text, rename_aside
 from leafwatch.base.times import parse_time
 from leafwatch.records.record import RecordKind
 from leafwatch.store.hours import dated_hours

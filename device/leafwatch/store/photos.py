@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from leafwatch.base.durable_files import write_durably
+from leafwatch.base.files import write_durably
 
 # Left for the system and the database, whatever the quota allows.
 KEEP_FREE_BYTES = 200_000_000

@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from leafwatch.base.durable_files import rename_aside
+from leafwatch.base.files import rename_aside
 from leafwatch.base.times import parse_time
 from leafwatch.records.hour import unrecorded_hour_json
 from leafwatch.store.database import as_text, is_json

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
-from leafwatch.base.durable_files import write_durably
+from leafwatch.base.files import write_durably
 from leafwatch.config.web import WebSettings
 
 FREE_GUESSES = 5

@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from leafwatch.base.class_names import everyday_name
-from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.files import write_durably
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import Box, overlap
 from leafwatch.store.photos import PhotoArchive

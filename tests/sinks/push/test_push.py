@@ -20,8 +20,8 @@ from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sinks.push import through_apprise
-from leafwatch.sinks.push.service import send_test_push
 from leafwatch.sinks.push.settings import NotifySettings
+from leafwatch.sinks.push.sink import send_test_push
 from leafwatch.sinks.push.through_apprise import PushError
 from leafwatch.sinks.sink import sink_names
 from tests.broker import Subscriber, free_port

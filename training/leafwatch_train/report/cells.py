@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from leafwatch.base.spreadsheet import as_text
+from leafwatch.base.files import as_text
 
 Rows = Sequence[Mapping[str, object]]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from leafwatch.base.console import SERVICE_CONFIG
-from leafwatch.base.durable_files import rename_aside
 from leafwatch.base.errors import InputError
+from leafwatch.base.files import rename_aside
 from leafwatch.cli._setup.farm import Farm
 from leafwatch.config.root import Config, load_config
 from leafwatch.sources.found import FoundDevice, toml_table

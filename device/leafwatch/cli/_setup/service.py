@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafwatch.base.console import SERVICE_CONFIG
-from leafwatch.base.durable_files import write_durably
 from leafwatch.base.errors import InputError
+from leafwatch.base.files import write_durably
 
 _IN_WHEEL = Path(__file__).parents[2] / "systemd"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[4] / "systemd"

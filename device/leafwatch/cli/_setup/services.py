@@ -10,8 +10,8 @@ from leafwatch.cli._setup.dialogue import Dialogue, Flags
 from leafwatch.cli._setup.farm import Farm
 from leafwatch.cli._setup.scanning import broker_table
 from leafwatch.mqtt.settings import MqttSettings
-from leafwatch.sinks.push.service import send_test_push
 from leafwatch.sinks.push.settings import NotifySettings
+from leafwatch.sinks.push.sink import send_test_push
 from leafwatch.sinks.push.through_apprise import PushError
 from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.network.subscription import Subscription

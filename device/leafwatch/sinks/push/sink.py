@@ -6,21 +6,25 @@ from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from functools import partial
 
 from pydantic import TypeAdapter
 
+from leafwatch.base.errors import DeviceError
 from leafwatch.base.job import Check
 from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
+from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.records.alert import Alert
 from leafwatch.records.fault import fault_key, part_name
 from leafwatch.records.notice import Notice, waits_for_notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
-from leafwatch.sinks.push.service import SEND_WITHIN_S, PushService, send_test_push
+from leafwatch.sinks.push import through_apprise
 from leafwatch.sinks.push.settings import NotifySettings
 from leafwatch.sinks.push.through_apprise import Kind, Push, PushError
 from leafwatch.sinks.sink import OUTAGE_PATIENCE, Sink, SinkContext
+from leafwatch.text.wording import Wording
 
 SHORTEST_RETRY_S = 2
 LONGEST_RETRY_S = 120
@@ -33,6 +37,38 @@ LONGEST_TURN_S = 5
 _REACHED = StateKey[dict[str, frozenset[str]]]("reached/{}", TypeAdapter(dict[str, frozenset[str]]), dict)
 
 _sending = threading.Lock()
+SEND_WITHIN_S = 300
+
+
+class PushService:
+    """Runs Apprise in a process that lasts as long as there is something to send. Any thread may `close` it.
+
+    So its memory is given back, a service that hangs can be ended, and its log stays out of ours.
+    """
+
+    def __init__(self, name: str, settings: NotifySettings) -> None:
+        self._name = name
+        self._url = settings.url
+        self._process = IsolatedProcess()
+
+    def send(self, push: Push | None) -> None:
+        """Without `push`, it only checks the URL. Raises PushError."""
+        work = partial(through_apprise.send, self._name, self._url.get_secret_value(), push)
+        try:
+            self._process.call(work, SEND_WITHIN_S, "pushing")
+        except DeviceError:
+            raise PushError(Reason("push-silent", service=self._name), "unanswered") from None
+
+    def close(self) -> None:
+        self._process.close()
+
+
+def send_test_push(settings: NotifySettings, node_id: str, words: Wording | None = None) -> None:
+    """Sends at once, and stores nothing. Raises PushError, which never quotes the URL."""
+    say = (words or Wording()).say
+    push = Push(f"{node_id}: {say(part_name('test'))}", say(Reason("test-message", node=node_id)))
+    with closing(PushService(settings.name or settings.default_name, settings)) as service:
+        service.send(push)
 
 
 class PushSink(Sink):

@@ -10,8 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, PlainValidator, PositiveFloat
 
-from leafwatch.base.settings import Settings
-from leafwatch.base.toml_files import read_toml
+from leafwatch.base.settings import Settings, read_toml
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.sheets import Sheet
 from leafwatch.tables.weather.header import Header, find_weather_header, header_at

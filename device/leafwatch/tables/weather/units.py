@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafwatch.base.toml_files import read_toml
+from leafwatch.base.settings import read_toml
 
 Values = NDArray[np.float64]
 Durations = NDArray[np.int32]

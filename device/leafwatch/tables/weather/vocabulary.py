@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
 
-from leafwatch.base.toml_files import read_toml
+from leafwatch.base.settings import read_toml
 
 VOCABULARY = read_toml(Path(__file__).with_name("vocabulary.toml"))
 WORDS: dict[str, list[str]] = VOCABULARY["words"]

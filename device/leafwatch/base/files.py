@@ -1,4 +1,4 @@
-"""Writing and renaming files so that nothing is lost."""
+"""Writing files, so that nothing is lost and users' text stays text."""
 
 import os
 from itertools import count
@@ -23,3 +23,8 @@ def rename_aside(path: Path, mark: str) -> Path:
     """To the first free name of the form NAME-MARK-N."""
     names = (path.with_stem(f"{path.stem}-{mark}-{number}") for number in count(1))
     return path.rename(next(name for name in names if not name.exists()))
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula; an apostrophe keeps it text."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
