@@ -4,8 +4,6 @@ import shutil
 from datetime import timedelta
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 from leafwatch.base.reason import Reason
 from leafwatch.records.hour import HOUR
@@ -101,37 +99,3 @@ def test_a_jump_of_the_clock_is_no_time_that_a_fault_has_lasted(site):
             site.clock.set_to(time) if time else site.wait(hours=1)
             node.faults.report("pump", Reason("quoted", text="It is dry."), HOUR)
             assert len(records(node, "alert")) == alerts
-
-
-@settings(max_examples=8, phases=[Phase.generate])
-@given(
-    ran_min=st.integers(70, 300),
-    off_h=st.integers(3, 100),
-    behind_h=st.sampled_from([0, 1, 24 * 365 * 50]),
-    unset_min=st.lists(st.integers(0, 70), min_size=1, max_size=2),
-)
-def test_a_boot_is_never_calm_before_the_clock_is_set(tmp_path_factory, ran_min, off_h, behind_h, unset_min):
-    def is_calm():
-        block = node.status.current.block()
-        return (
-            block.risks["apple-scab"].level in ("none", "low")
-            or block.assessment.advice["apple-scab"].action == "none"
-        )
-
-    site = Site(tmp_path_factory.mktemp("boot"))
-    site.weather = lambda _: synthetic_weather(NOON)
-    with site.bus:
-        site.configure(sensors(site.bus.port), SCAB)
-        with site.running() as node:
-            site.wait(minutes=ran_min)
-            assert is_calm()
-        last = site.clock.now()
-        for minutes in unset_min:
-            with site.running(last - behind_h * HOUR, is_set=False) as node:
-                for _ in range(0, minutes + 1, 10):
-                    assert not is_calm()
-                    site.wait(minutes=10)
-        with site.running(last, is_set=False) as node:
-            site.clock.set_to(last + off_h * HOUR)
-            site.wait(minutes=1)
-            assert not is_calm()  # the hours without power are still unknown

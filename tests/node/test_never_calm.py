@@ -1,15 +1,16 @@
-"""A whole node on a real broker: once its only air sensor fails, it never says that all is well."""
+"""A whole node never says that all is well once its only air sensor fails, or while its clock is unset."""
 
 import json
 from functools import partial
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 from paho.mqtt import client as paho
 
+from leafwatch.records.hour import HOUR
 from leafwatch.sim.weather import synthetic_weather
-from tests.site import SCAB, Site, mqtt
+from tests.site import NOON, SCAB, Site, mqtt, sensors
 from tests.sources.network import devices
 from tests.sources.network.rig import reading_after, sensor_table
 
@@ -93,3 +94,30 @@ def test_a_blind_node_is_never_calm(tmp_path_factory, broker, send, case, sound_
             site.wait(minutes=29)
         site.wait(hours=10 if failure == "silent" else 0)
         assert "sensor/air" in node.status.current.faults
+
+
+@settings(max_examples=8, phases=[Phase.generate])
+@given(
+    ran_min=st.integers(70, 300),
+    off_h=st.integers(3, 100),
+    behind_h=st.sampled_from([0, 1, 24 * 365 * 50]),
+    unset_min=st.lists(st.integers(0, 70), min_size=1, max_size=2),
+)
+def test_a_boot_is_never_calm_before_the_clock_is_set(tmp_path_factory, ran_min, off_h, behind_h, unset_min):
+    site = Site(tmp_path_factory.mktemp("boot"))
+    site.weather = lambda _: synthetic_weather(NOON)
+    with site.bus:
+        site.configure(sensors(site.bus.port), SCAB)
+        with site.running() as node:
+            site.wait(minutes=ran_min)
+            assert is_calm(node)
+        last = site.clock.now()
+        for minutes in unset_min:
+            with site.running(last - behind_h * HOUR, is_set=False) as node:
+                for _ in range(0, minutes + 1, 10):
+                    assert not is_calm(node)
+                    site.wait(minutes=10)
+        with site.running(last, is_set=False) as node:
+            site.clock.set_to(last + off_h * HOUR)
+            site.wait(minutes=1)
+            assert not is_calm(node)  # the hours without power are still unknown

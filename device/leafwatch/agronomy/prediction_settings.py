@@ -1,4 +1,4 @@
-"""The [[forecasts]] and [[surveys]] sections, and the scouting records that feed a forecast."""
+"""The sections for severity and survey models, and the scouting records that feed a severity model."""
 
 from dataclasses import dataclass
 
@@ -7,20 +7,22 @@ from pydantic import Field, model_validator
 from leafwatch.base.settings import InBlocks, ModelName, Name
 from leafwatch.records.diary import Entry
 
-# The longest that a forecast looks back, in weather and in scouting records.
+# The longest that a severity model looks back, in weather and in scouting records.
 HISTORY_DAYS = 28
 MODERATE_PROBABILITY, HIGH_PROBABILITY = 0.3, 0.5
 
 
 @dataclass(frozen=True)
 class Scouting(Entry):
-    """The severity that someone saw, on the scale of the model of the forecast called `name`."""
+    """The severity that someone saw, on the scale of the severity model called `name`."""
 
     name: str
     severity: float
 
 
-class ForecastSettings(InBlocks):
+class SeveritySettings(InBlocks):
+    """A [[forecasts]] table. Apart from that key, a forecast is of the weather, and severity is predicted."""
+
     name: Name = Field(description="The disease: the risk topic, the alerts' subject, and what is scouted.")
     model: ModelName = Field(description="A file from `leafwatch-train severity`.")
     high_from: float | None = Field(

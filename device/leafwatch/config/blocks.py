@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import suggest
 from leafwatch.base.reason import Reason
@@ -32,7 +32,7 @@ class BlockConfig:
     wetness_model: str | None
     sensors: Sequence[Sensor]
     cameras: Sequence[CameraSettings]
-    predicted: Sequence[ForecastSettings | SurveySettings]
+    predicted: Sequence[SeveritySettings | SurveySettings]
     notes: Sequence[Reason]  # what a grower should know about the choice of diseases
 
     @property

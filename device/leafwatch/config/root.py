@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.agronomy.site import Site
@@ -96,7 +96,7 @@ class Config(Settings):
     crops: list[CropSettings] = []
     diseases: list[DiseaseSettings] = []
     products: list[ProductSettings] = []
-    forecasts: list[ForecastSettings] = []
+    forecasts: list[SeveritySettings] = []
     surveys: list[SurveySettings] = []
 
     @model_validator(mode="after")
@@ -165,7 +165,7 @@ class Config(Settings):
         return [*self.notify, *self.sinks]
 
     @property
-    def predicted(self) -> list[ForecastSettings | SurveySettings]:
+    def predicted(self) -> list[SeveritySettings | SurveySettings]:
         return [*self.forecasts, *self.surveys]
 
     @property
@@ -179,7 +179,7 @@ class Config(Settings):
         return [
             *(ModelUse(f"camera {each.name}", "leaf", each.model) for each in self.cameras),
             *(ModelUse("the wetness estimate", "wetness", model) for model in wetness if model),
-            *(ModelUse(f"forecast {each.name}", "severity", each.model) for each in self.forecasts),
+            *(ModelUse(f"prediction {each.name}", "severity", each.model) for each in self.forecasts),
             *(ModelUse(f"survey {each.name}", "survey", each.model) for each in self.surveys),
         ]
 

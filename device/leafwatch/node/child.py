@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings, SurveySettings
 from leafwatch.base.errors import ModelError
 from leafwatch.base.model_paths import version_of
 from leafwatch.base.quantities import Units
@@ -110,7 +110,7 @@ def describe(model: str) -> dict[str, Any]:
 
 
 def predict_risk(
-    settings: ForecastSettings | SurveySettings,
+    settings: SeveritySettings | SurveySettings,
     node_id: str,
     zone: tzinfo,
     now: datetime,
@@ -118,12 +118,12 @@ def predict_risk(
     scoutings: Sequence[Scouting],
     units: Units,
 ) -> tuple[Risk, list[Alert]]:
-    from leafwatch.inference.prediction.severity import forecast_risk
+    from leafwatch.inference.prediction.severity import severity_risk
     from leafwatch.inference.prediction.survey import survey_risk
 
     if isinstance(settings, SurveySettings):
         return survey_risk(settings, node_id, zone, now)
-    return forecast_risk(settings, node_id, zone, now, hours, scoutings, units)
+    return severity_risk(settings, node_id, zone, now, hours, scoutings, units)
 
 
 @lru_cache(maxsize=8)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting, SurveySettings
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings, SurveySettings
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
@@ -57,9 +57,9 @@ class Inference:
         work = partial(child.estimate_wetness, model, block.site.setting, hours)
         return self.child.call(work, DEADLINE_S, "estimating wetness")
 
-    def forecast(
+    def predict(
         self,
-        settings: ForecastSettings | SurveySettings,
+        settings: SeveritySettings | SurveySettings,
         now: datetime,
         hours: Sequence[Hour],
         scoutings: Sequence[Scouting],
@@ -76,7 +76,7 @@ class Inference:
             scoutings,
             config.node.units,
         )
-        return self.child.call(work, DEADLINE_S, "making a forecast")
+        return self.child.call(work, DEADLINE_S, "making a prediction")
 
     def describe(self, model: str) -> dict[str, Any]:
         """The manifest of a model of any task."""

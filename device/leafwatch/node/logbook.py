@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from difflib import get_close_matches
 
 from leafwatch.agronomy.crops import find_crop, find_stage, plain_spelling
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings
 from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, product_named, works_against
 from leafwatch.agronomy.sprays import make_spray, make_traits
 from leafwatch.base.errors import InputError, ModelError, suggest
@@ -298,20 +298,20 @@ def log_scouting(
 ) -> None:
     """`check_severity` raises InputError for a number that is not on a model's scale."""
     blocks = _blocks_named(config, typed_blocks)
-    forecasts = [(b, each) for b in blocks for each in b.predicted if isinstance(each, ForecastSettings)]
-    named = [(block, each) for block, each in forecasts if each.name.casefold() == scouting.name.casefold()]
+    models = [(b, each) for b in blocks for each in b.predicted if isinstance(each, SeveritySettings)]
+    named = [(block, each) for block, each in models if each.name.casefold() == scouting.name.casefold()]
     if not named:
-        raise InputError(_not_watched(scouting.name, [each.name for _, each in forecasts]))
+        raise InputError(_not_watched(scouting.name, [each.name for _, each in models]))
     if not typed_blocks:
         _require_one("block", [block.name for block, _ in named])
     elif EVERY not in map(str.lower, typed_blocks) and len(named) < len(blocks):
-        raise InputError(f"{scouting.name} is forecast only in {', '.join(str(b.name) for b, _ in named)}")
+        raise InputError(f"{scouting.name} is predicted only in {', '.join(str(b.name) for b, _ in named)}")
     if not 0 <= scouting.severity < math.inf:
         raise InputError("a severity is a number from 0 up, on the scale that the model was trained on")
-    forecast = named[0][1]
+    settings = named[0][1]
     with suppress(ModelError):  # what was seen is worth keeping until the model is mended
-        check_severity(config.model_in_service(forecast.model), scouting.severity)
-    log_entries(store, [Filed(block.name, replace(scouting, name=forecast.name)) for block, _ in named])
+        check_severity(config.model_in_service(settings.model), scouting.severity)
+    log_entries(store, [Filed(block.name, replace(scouting, name=settings.name)) for block, _ in named])
 
 
 def chosen_blocks(config: Config, typed: str | None) -> Sequence[BlockConfig]:

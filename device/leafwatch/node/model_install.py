@@ -1,4 +1,4 @@
-"""Puts a new model in service. A running node takes it up with its next photo, hour or forecast."""
+"""Puts a new model in service. A running node takes it up with its next photo, hour or prediction."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from leafwatch.agronomy.prediction_settings import HISTORY_DAYS, ForecastSettings, Scouting, SurveySettings
+from leafwatch.agronomy.prediction_settings import HISTORY_DAYS, Scouting, SeveritySettings, SurveySettings
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.job import Check, Health, Job, attempt
 from leafwatch.base.model_paths import version_of
@@ -27,7 +27,7 @@ class PredictionJob(Job):
     longest_step_s = 20.0 * DEADLINE_S
 
     def __init__(
-        self, settings: ForecastSettings | SurveySettings, block: BlockConfig, node: Services
+        self, settings: SeveritySettings | SurveySettings, block: BlockConfig, node: Services
     ) -> None:
         self._part = f"risk/{settings.name}"
         self.name = fault_key(self._part, block.name)
@@ -40,7 +40,7 @@ class PredictionJob(Job):
     def step(self) -> float:
         node, settings, block = self._node, self._settings, self._block
         store, config, now = node.store, node.config, node.timeline.now()
-        needs_clock = node.timeline.is_awaited or isinstance(settings, ForecastSettings)
+        needs_clock = node.timeline.is_awaited or isinstance(settings, SeveritySettings)
         if needs_clock and not node.timeline.is_trusted:
             self._fail(Reason("week-unknown"), CLOCK_PATIENCE)
             return LOOK_AGAIN_S
@@ -54,7 +54,7 @@ class PredictionJob(Job):
                 return LOOK_AGAIN_S
             hours = stored_hours(store, block, HISTORY_DAYS + 1)
             scoutings = block_entries(store, Scouting, block)
-            risk, alerts = node.inference.forecast(settings, now, hours, scoutings)
+            risk, alerts = node.inference.predict(settings, now, hours, scoutings)
         except LeafwatchError as error:
             self._fail(error.reason, timedelta())
             return RETRY_S
@@ -68,7 +68,7 @@ class PredictionJob(Job):
         yield attempt(self.name, self._try_model)
 
     def _try_model(self) -> tuple[Health, str]:
-        self._node.inference.forecast(self._settings, self._node.timeline.now(), [], [])
+        self._node.inference.predict(self._settings, self._node.timeline.now(), [], [])
         return "ok", f"Model {self._settings.model} loads, and the configuration has what it asks for."
 
     def _fail(self, cause: Reason, patience: timedelta) -> None:

@@ -44,7 +44,7 @@ class Manifests:
         return list(dict.fromkeys([*self._installed(), *shipped_models()]))
 
     def table_models(self) -> dict[str, str]:
-        """Those of forecasts and surveys, and the installed ones that may turn out to be such."""
+        """The severity and survey models in use, and the installed ones that may turn out to be such."""
         config = self._node.config
         used = {use.model for use in config.model_uses}
         installed = {name: name for name in self._installed() if name not in used}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.inference.prediction.form import answer_form, check_scouted_severity, read_form
 from leafwatch.inference.prediction.limits import input_limits
@@ -113,7 +113,7 @@ def test_a_form_gets_every_problem_at_once_by_input(tmp_path):
 
 def test_a_form_shows_the_season_and_the_levels_that_its_answer_has(tmp_path):
     model = severity_model(tmp_path / "blast.onnx")
-    settings = ForecastSettings(name="blast", model=model, high_from=80)
+    settings = SeveritySettings(name="blast", model=model, high_from=80)
     typed = {"week": "30", "blast_1w_before": "59"}
     assert [answer_form(model, typed, each).level for each in (None, settings)] == ["high", "moderate"]
     form = read_form(model, settings)

@@ -2,9 +2,9 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings
 from leafwatch.base.errors import ModelError
-from leafwatch.inference.prediction.severity import forecast_risk
+from leafwatch.inference.prediction.severity import severity_risk
 from leafwatch.records.hour import HOUR, Hour
 from tests.table_models import severity_model
 
@@ -16,8 +16,8 @@ def forecast(tmp_path):
     def run(rain_a_week, now=NOW, days=10, scoutings=(), high_from=None, **model):
         path = severity_model(tmp_path / "blast.onnx", **model)
         hours = [Hour(now - back * HOUR, rain_mm=rain_a_week / 168) for back in range(24 * days, 0, -1)]
-        settings = ForecastSettings(name="blast", model=path, high_from=high_from)
-        return forecast_risk(settings, "node", timezone.utc, now, hours, scoutings)
+        settings = SeveritySettings(name="blast", model=path, high_from=high_from)
+        return severity_risk(settings, "node", timezone.utc, now, hours, scoutings)
 
     return run
 

@@ -8,10 +8,10 @@ from datetime import date, datetime, time, timedelta, timezone
 import numpy as np
 import pytest
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings
 from leafwatch.inference.prediction.limits import input_limits
 from leafwatch.inference.prediction.predictor import Predictor
-from leafwatch.inference.prediction.severity import forecast_risk
+from leafwatch.inference.prediction.severity import severity_risk
 from leafwatch.inference.prediction.tensors import interval
 from leafwatch.tables.weather import read_weather
 from leafwatch_train.severity import nesting, scores
@@ -58,12 +58,12 @@ def test_the_node_forecasts_exactly_as_predict_does(joined, leafwatch):
     options = ("--json", "--model", model, "--weather", weather, "--timezone", "UTC")
     lines = leafwatch("predict", *options, joined / "scouting.csv").stdout.splitlines()
     hours = read_weather(weather, timezone.utc).hours()
-    settings = ForecastSettings(name="blight", model=str(model), high_from=1)
+    settings = SeveritySettings(name="blight", model=str(model), high_from=1)
     scoutings = []
     for line, row in zip(lines[:5], (joined / "scouting.csv").read_text().splitlines()[1:], strict=False):
         day, severity = row.split(",")
         now = datetime.combine(date.fromisoformat(day), time(6), timezone.utc)
-        _, [alert] = forecast_risk(
+        _, [alert] = severity_risk(
             settings, "node", timezone.utc, now, [h for h in hours if h.start < now], scoutings
         )
         assert alert.evidence["value"] == json.loads(line)["value"] == pytest.approx(float(severity), abs=4)

@@ -6,12 +6,12 @@ Importing this brings in no NumPy; calling its functions does.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.quantities import Units
 from leafwatch.inference.prediction.result import Prediction
 
-RiskSettings = ForecastSettings | SurveySettings
+RiskSettings = SeveritySettings | SurveySettings
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta, tzinfo
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, Scouting
+from leafwatch.agronomy.prediction_settings import Scouting, SeveritySettings
 from leafwatch.base.errors import ModelError
 from leafwatch.base.quantities import Units
 from leafwatch.base.reason import Reason
@@ -15,8 +15,8 @@ from leafwatch.records.alert import Alert, Risk, record_id
 from leafwatch.records.hour import Hour
 
 
-def forecast_risk(
-    settings: ForecastSettings,
+def severity_risk(
+    settings: SeveritySettings,
     node_id: str,
     zone: tzinfo,
     now: datetime,

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
 
-from leafwatch.agronomy.prediction_settings import ForecastSettings, SurveySettings
+from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction.manifest import Input
@@ -40,7 +40,7 @@ def survey_risk(
     return risk, [alert]
 
 
-def require_values(settings: ForecastSettings | SurveySettings, inputs: Sequence[Input]) -> None:
+def require_values(settings: SeveritySettings | SurveySettings, inputs: Sequence[Input]) -> None:
     """A misspelt key must not pass for a value that was not measured."""
     given = set(map(category_key, settings.values))
     if absent := [f'"{each.name}"' for each in inputs if category_key(each.name) not in given]:
