@@ -7,7 +7,7 @@ from itertools import count
 from PIL import Image, ImageDraw
 
 from leafwatch.base.photo_paths import find_photos
-from leafwatch.node.cases import CASES
+from leafwatch.node.suspicions import SUSPICIONS
 from tests import needs
 from tests.site import NOON, SCAB, folder_camera, records, sensors
 from tests.vision.photos import orchard_frame, saved
@@ -29,7 +29,9 @@ def codes(alert):
 
 
 def asked(node):
-    return [case.kind for case in node.store.get(CASES) if case.question(node.timeline.now())]
+    return [
+        suspicion.kind for suspicion in node.store.get(SUSPICIONS) if suspicion.question(node.timeline.now())
+    ]
 
 
 def test_the_first_days_spot_is_a_question_and_a_new_one_an_alert_with_the_disease_that_is_due(site):

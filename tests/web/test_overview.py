@@ -6,8 +6,10 @@ from threading import current_thread
 
 from leafwatch.records.alert import Alert
 from leafwatch.records.record import Record
+from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
+from leafwatch.vision.memory import Sight
 from leafwatch.web import chart_cache
 from tests.broker import Subscriber
 from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
@@ -78,7 +80,12 @@ def test_symptoms_that_outlast_their_alert_are_still_told(site):
 def test_one_weak_sighting_is_mentioned(site):
     with visiting(site, folder_camera()) as (node, visitor):
         judge, weak = node.inference.judge, Verdict(status="ok", label="rust", symptoms={"rust": 0.8})
-        node.inference.judge = lambda *arguments: judge(*arguments)._replace(verdict=weak, reports=())
+
+        def sees_weak_rust(camera, photo, with_thumbnail, turn):
+            turn.memory.see_photo([Sight("rust", WHOLE_PHOTO, 0.8)])
+            return judge(camera, photo, with_thumbnail)._replace(verdict=weak, memory=turn.memory)
+
+        node.inference.judge = sees_weak_rust
         site.drop_photo("leaf.jpg")
         site.wait(minutes=15)
         assert visitor.get("/").headline == "One photo may show rust"

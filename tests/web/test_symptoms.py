@@ -78,6 +78,8 @@ def test_the_disease_that_is_due_leads_and_one_tap_puts_it_in_the_diary(site):
         assert page.links("/try") == ["/try?model=apple"]
         visitor.submit(page.url, confirm="/apple-scab")
         assert (levels(node), sightings(node)) == (["high", "moderate"], [("apple-scab", "confirmed")])
+        advice = node.status.current.block().assessment.advice["apple-scab"]
+        assert "was-found" in {reason.code for reason in advice.reasons}
         assert visitor.post(page.url, {"confirm": "/other", "token": visitor.token()}).status == 400
 
 

@@ -15,10 +15,10 @@ from leafwatch.base.job import Health
 from leafwatch.base.reason import Reason
 from leafwatch.base.state import StateKey
 from leafwatch.base.times import parse_time
-from leafwatch.node.cases import CASES, as_answered, open_case, suspects_in, teach
 from leafwatch.node.child import Judged, Turn
 from leafwatch.node.inference import DEADLINE_S, LOAD_DEADLINE_S
 from leafwatch.node.services import Services
+from leafwatch.node.suspicions import SUSPICIONS, as_answered, open_suspicion, suspects_in, teach
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.hour import HOUR
 from leafwatch.records.messages import PhotoMessage
@@ -116,7 +116,7 @@ class CameraJudge:
             if judged.memory:
                 node.store.put(MEMORY.of(camera.name), judged.memory)
             if judged.reports:
-                open_case(node, photo, judged.reports)
+                open_suspicion(node, photo, judged.reports)
             record = Record(photo.id, "photo", camera.name, photo.model_dump_json(), photo.block)
             node.journal.save([record], self._alerts(photo, judged))
         self._show(photo, judged.thumbnail)
@@ -216,5 +216,5 @@ class CameraJudge:
         status, name = self._node.status, self._camera.name
         with self._node.store.lock:
             thumbnails = {**status.current.thumbnails, **({name: thumbnail} if thumbnail else {})}
-            shown = as_answered(self._node.store.get(CASES), photo)
+            shown = as_answered(self._node.store.get(SUSPICIONS), photo)
             status.update(photos={**status.current.photos, name: shown}, thumbnails=thumbnails)

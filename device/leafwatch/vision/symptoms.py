@@ -8,9 +8,9 @@ from pydantic import JsonValue
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Alert, Level, record_id
-from leafwatch.records.case import Answer
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import WHOLE_PHOTO, Box
+from leafwatch.records.suspicion import Answer
 from leafwatch.records.verdict import DISEASED
 from leafwatch.vision.memory import Report
 from leafwatch.vision.suspects import Suspect

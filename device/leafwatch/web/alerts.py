@@ -24,16 +24,14 @@ def standing_alerts(status: Status, store: Store, now: datetime) -> list[Alert]:
     latest: dict[object, Alert] = {}
     for record in islice(store.newest_first("alert"), RECENT_ALERTS):
         alert = Alert.model_validate_json(record.payload)
-        latest.setdefault(
-            (alert.kind, alert.subject, alert.block, str(alert.evidence.get("photo_id"))), alert
-        )
+        latest.setdefault(_matter(alert), alert)
     standing = [alert for block in status.blocks for alert in block.assessment.standing_alerts]
     standing += [alert for alert in latest.values() if _stands(alert, status, now)]
     return sorted(standing, key=lambda alert: (URGENCY[alert.level], alert.time), reverse=True)
 
 
 def how_it_ended(alert: Alert, standing: Sequence[Alert], now: datetime) -> Literal["Ended", "Replaced"]:
-    successors = (each for each in standing if (each.subject, each.block) == (alert.subject, alert.block))
+    successors = (each for each in standing if _matter(each) == _matter(alert))
     return "Replaced" if now < alert.valid_until and alert.kind != "fault" and any(successors) else "Ended"
 
 
@@ -51,6 +49,11 @@ def alert_title(alert: Alert, config: Config) -> str:
 def risk_title(name: str, config: Config) -> str:
     titles = (disease.title for disease in config.watched if disease.name == name)
     return capital(next(titles, name.replace("-", " ")))
+
+
+def _matter(alert: Alert) -> tuple[object, ...]:
+    """A later alert on the same matter takes an earlier one's place."""
+    return alert.kind, alert.subject, alert.block, str(alert.evidence.get("photo_id"))
 
 
 def _stands(alert: Alert, status: Status, now: datetime) -> bool:

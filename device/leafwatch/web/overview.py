@@ -15,7 +15,8 @@ from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
 from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
-from leafwatch.node.cases import CASES, case_of
+from leafwatch.node.photos import MEMORY
+from leafwatch.node.suspicions import SUSPICIONS, suspicion_of
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.assessment import CropStage
 from leafwatch.records.fault import part_title
@@ -51,7 +52,6 @@ class Card:
     alert: Alert | None = None
     see: Literal["health"] | None = None
     photo_id: str | None = None  # of symptoms
-    is_open: bool = False  # the grower has not said what they are
 
     @property
     def heading(self) -> str:
@@ -165,35 +165,31 @@ def _not_worked_out(subject: str, block: BlockStatus, was_once: bool) -> Card:
 
 def _seen(config: Config, store: Store, alerts: Sequence[Alert], now: datetime) -> Iterator[Card]:
     """Symptoms may outlast their alert, and those on one photo may raise none."""
-    words, cases, told = config.words, store.get(CASES), set()
+    words, suspicions, told = config.words, store.get(SUSPICIONS), set()
     for alert in (each for each in alerts if each.kind == "symptom"):
         told.add(alert.evidence.get("camera"))
+        message = words.say(each for each in alert.reasons if each.code != "answer-on-page") or alert.message
         title, photo_id = alert_title(alert, config), str(alert.evidence["photo_id"])
-        is_open = not alert.evidence.get("answer")
-        yield Card(
-            alert.level, title, alert.message, alert.block, alert=alert, photo_id=photo_id, is_open=is_open
-        )
-    for case in cases:
-        if question := case.question(now):
-            told.add(case.camera)
-            title, message = words.say(Reason("is-it-a-disease")), words.say(question)
-            yield Card("low", title, message, case.block, photo_id=case.photo_id, is_open=True)
+        yield Card(alert.level, title, message, alert.block, alert=alert, photo_id=photo_id)
+    for asked in suspicions:
+        if question := asked.question(now):
+            told.add(asked.camera)
+            title = words.say(Reason("is-it-a-disease"))
+            yield Card("low", title, words.say(question), asked.block, photo_id=asked.photo_id)
     for record in islice(store.newest_first("photo", only="symptoms"), RECENT_SYMPTOMS):
         photo = PhotoMessage.model_validate_json(record.payload)
-        its_case = case_of(cases, photo)
-        is_current = abs(now - photo.time) < SYMPTOMS_STAND_FOR
-        if photo.camera not in told and is_current and its_case and its_case.answer != "dismissed":
-            label = photo.label or DISEASED
-            of_camera = (each for each in cases if each.camera == photo.camera and each.answer != "dismissed")
-            is_known = any(
-                (each.answer or each.kind == "alert") and each.marks[0].label == label for each in of_camera
-            )
-            name = "disease" if label == DISEASED else everyday_name(label)
+        is_current = photo.camera not in told and abs(now - photo.time) < SYMPTOMS_STAND_FOR
+        told.add(photo.camera)
+        if not is_current or not (suspicion := suspicion_of(suspicions, photo)):
+            continue
+        # A fixed camera has no outbreaks: its spot means nothing until it has stayed for some frames.
+        outbreak = store.get(MEMORY.of(photo.camera)).outbreaks.get(photo.label or DISEASED)
+        is_known = suspicion.kind == "alert" or suspicion.answer or (outbreak and outbreak.is_told)
+        if suspicion.answer != "dismissed" and (is_known or outbreak):
+            name = everyday_name(photo.label) if photo.label and photo.label != DISEASED else "disease"
             title = words.say(Reason("still-on-leaves" if is_known else "photo-may-show", disease=name))
             message = words.say(Reason("symptoms-remain", camera=photo.camera, time=photo.time), now)
-            level: Level = "moderate" if is_known else "low"
-            yield Card(level, title, message, photo.block, photo_id=photo.id, is_open=not its_case.answer)
-        told.add(photo.camera)
+            yield Card("moderate" if is_known else "low", title, message, photo.block, photo_id=photo.id)
 
 
 def _dew(alerts: Sequence[Alert]) -> Iterator[Card]:

@@ -96,7 +96,7 @@ SENTENCES: Sentences = {
     "at-bottom-right": "at the bottom right",
     "symptoms-due": "Symptoms of {disease:term} are due now, from the infection period of {infected:day}.",
     "symptoms-stem-from": "It probably stems from the infection period of {infected:day}.",
-    "answer-on-page": "Then say on the node's page which disease it is, or that it is none.",
+    "answer-on-page": "Then say what it is on the node's page.",
     "ask-first-day": (
         'The camera "{camera}" has seen marks on the leaves since its first day. Are they a disease? '
         "It raises an alert for them only if they grow."

@@ -11,10 +11,10 @@ from flask import Blueprint, Response, abort, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 
 from leafwatch.base.errors import InputError, LeafwatchError
-from leafwatch.node.cases import CASES, answer_case, as_answered, case_of
-from leafwatch.records.case import Case
+from leafwatch.node.suspicions import SUSPICIONS, answer_suspicion, as_answered, suspicion_of
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.record import Record
+from leafwatch.records.suspicion import Suspicion
 from leafwatch.web.context import context
 from leafwatch.web.labels import WHOLE, LabelledSet, class_name, leaf_px
 from leafwatch.web.leaves import Leaf, first_to_label, how_to_take, leaves_of, next_step
@@ -35,7 +35,7 @@ class Shown(NamedTuple):
 
 
 def as_shown(record: Record) -> Shown:
-    photo = as_answered(_cases(), PhotoMessage.model_validate_json(record.payload))
+    photo = as_answered(_suspicions(), PhotoMessage.model_validate_json(record.payload))
     photo = photo.worded(context().words.say)
     labels = {leaf: file.parent.name for leaf, file in _labelled(photo).of(photo).items()}
     return Shown(photo, context().labels.file_of(photo) is not None, labels)
@@ -89,7 +89,7 @@ def photo() -> ResponseReturnValue:
         next_step=next_step(shown.photo, is_tried),
         how_to_take=how_to_take(manifest) if manifest and needs_help else None,
         saved=just_saved(),
-        case=case_of(_cases(), PhotoMessage.model_validate_json(record.payload)),
+        suspicion=suspicion_of(_suspicions(), PhotoMessage.model_validate_json(record.payload)),
         error=error,
     )
     return page, 400 if error else 200
@@ -176,15 +176,15 @@ def _dismiss_if_healthy(record: Record, photo: PhotoMessage, manifest: Manifest 
     suspects = [leaf for leaf in _leaves(record, photo, manifest) if leaf.tone == "high"]
     healthy = manifest["healthy"] if manifest else "healthy"
     if record.kind == "photo" and suspects and all(leaf.label == healthy for leaf in suspects):
-        answer_case(context().node, photo, "dismissed", photo.block, None)
+        answer_suspicion(context().node, photo, "dismissed", photo.block, None)
 
 
-def _cases() -> list[Case]:
+def _suspicions() -> list[Suspicion]:
     """Read once for a request."""
-    if "cases" not in g:
-        g.cases = context().node.store.get(CASES)
-    cases: list[Case] = g.cases
-    return cases
+    if "suspicions" not in g:
+        g.suspicions = context().node.store.get(SUSPICIONS)
+    suspicions: list[Suspicion] = g.suspicions
+    return suspicions
 
 
 def _following(record: Record, photo: PhotoMessage, manifest: Manifest | None, done: Leaf, show: str) -> str:

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
-from leafwatch.node.cases import CASES, answer_case, case_of, suspects_in
-from leafwatch.records.case import Case
+from leafwatch.node.suspicions import SUSPICIONS, answer_suspicion, suspects_in, suspicion_of
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import WHOLE_PHOTO
+from leafwatch.records.suspicion import Suspicion
 from leafwatch.vision.suspects import Suspect
 from leafwatch.web.context import context
 from leafwatch.web.labels import leaf_px
@@ -29,27 +29,28 @@ class Listed(NamedTuple):
 
 @routes.route("/symptoms", methods=["GET", "POST"])
 def symptoms() -> ResponseReturnValue:
-    node, (photo, case) = context().node, _asked_case()
+    node, (photo, suspicion) = context().node, _asked_suspicion()
     listed = _listed(photo)
     if request.method == "POST":
-        _answer(photo, case, listed)
+        _answer(photo, suspicion, listed)
         return redirect(url_for(".symptoms", id=photo.id), 303)
     confirmed = next(
-        (each for each in listed if (each.block, each.suspect.key) == (case.block, case.suspect)), None
+        (each for each in listed if (each.block, each.suspect.key) == (suspicion.block, suspicion.suspect)),
+        None,
     )
     return render_template(
         "symptoms.html",
         photo=photo,
-        case=case,
-        question=case.question(g.now),
-        boxes=[mark.box for mark in case.marks if mark.box != WHOLE_PHOTO],
+        suspicion=suspicion,
+        question=suspicion.question(g.now),
+        boxes=[mark.box for mark in suspicion.marks if mark.box != WHOLE_PHOTO],
         is_kept=context().labels.file_of(photo) is not None,
         is_tried=photo.id.startswith("trial/"),
         listed=listed,
         has_blocks=len({each.block for each in listed}) > 1,
         has_crops=len({each.suspect.crop for each in listed}) > 1,
         confirmed=confirmed,
-        outcome=_outcome(case, confirmed),
+        outcome=_outcome(suspicion, confirmed),
         advice=confirmed
         and node.status.current.block(confirmed.block).assessment.advice.get(confirmed.suspect.disease),
         naming_models=_naming_models(photo, listed),
@@ -58,15 +59,15 @@ def symptoms() -> ResponseReturnValue:
 
 @routes.get("/symptoms/close-up")
 def close_up() -> ResponseReturnValue:
-    photo, case = _asked_case()
+    photo, suspicion = _asked_suspicion()
     path = context().labels.file_of(photo) or abort(404)
-    return jpeg(context().pictures.cut_out(path, case.marks[0].box, leaf_px(photo))[0])
+    return jpeg(context().pictures.cut_out(path, suspicion.marks[0].box, leaf_px(photo))[0])
 
 
-def _asked_case() -> tuple[PhotoMessage, Case]:
+def _asked_suspicion() -> tuple[PhotoMessage, Suspicion]:
     photo = PhotoMessage.model_validate_json(asked_for("photo", "trial").payload)
-    case = case_of(context().node.store.get(CASES), photo)
-    return photo, case or abort(404, "This photo shows no symptoms.")
+    suspicion = suspicion_of(context().node.store.get(SUSPICIONS), photo)
+    return photo, suspicion or abort(404, "This photo shows no symptoms.")
 
 
 def _listed(photo: PhotoMessage) -> list[Listed]:
@@ -86,31 +87,31 @@ def _listed(photo: PhotoMessage) -> list[Listed]:
     )
 
 
-def _answer(photo: PhotoMessage, case: Case, listed: list[Listed]) -> None:
+def _answer(photo: PhotoMessage, suspicion: Suspicion, listed: list[Listed]) -> None:
     node = context().node
-    block = case.block if case.block in (each.block for each in listed) else listed[0].block
+    block = suspicion.block if suspicion.block in (each.block for each in listed) else listed[0].block
     if "dismiss" in request.form:
-        answer_case(node, photo, "dismissed", block, None)
+        answer_suspicion(node, photo, "dismissed", block, None)
     elif "reopen" in request.form:
-        answer_case(node, photo, None, block, None)
+        answer_suspicion(node, photo, None, block, None)
     else:
         choices = {f"{each.block or ''}/{each.suspect.key}": each for each in listed}
         chosen = choices.get(request.form.get("confirm", "")) or abort(
             400, "Choose one of the listed diseases."
         )
-        answer_case(node, photo, "confirmed", chosen.block, chosen.suspect)
+        answer_suspicion(node, photo, "confirmed", chosen.block, chosen.suspect)
     node.recompute()
 
 
-def _outcome(case: Case, confirmed: Listed | None) -> list[Reason]:
+def _outcome(suspicion: Suspicion, confirmed: Listed | None) -> list[Reason]:
     if confirmed:
         suspect = confirmed.suspect
         return [
             Reason("suspect-planned" if suspect.is_watched else "suspect-unplanned", disease=suspect.title)
         ]
-    if case.answer != "dismissed":
+    if suspicion.answer != "dismissed":
         return []
-    is_fixed = any(mark.box != WHOLE_PHOTO for mark in case.marks)
+    is_fixed = any(mark.box != WHOLE_PHOTO for mark in suspicion.marks)
     return [Reason("spots-dismissed"), *[Reason("spots-passed-over")] * is_fixed]
 
 

@@ -17,8 +17,8 @@ class Mark(NamedTuple):
     box: Box
 
 
-class Case(BaseModel):
-    """A case begins with an `alert`, with a question, or when the grower answers a photo `unasked`."""
+class Suspicion(BaseModel):
+    """A suspicion begins with an `alert`, with a question, or when the grower answers a photo `unasked`."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
