@@ -263,7 +263,7 @@ class TestNewNames:
             told = len(records(node, "alert", kind="infection", level="high"))
             say("answer", "north", "--was", "a"), say("answer", "south", "--was", "b")
             site.wait(minutes=2)
-            assert [each.infections[0].cover for each in node.status.current.blocks] == [
+            assert [each.assessment.infections[0].cover for each in node.status.current.blocks] == [
                 "protected",
                 "unprotected",
             ]

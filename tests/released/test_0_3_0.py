@@ -91,7 +91,7 @@ def opened(site, role="node"):
 def test_the_node_goes_on_with_its_cover_its_faults_and_what_was_unsent(database, site, broker):
     with Subscriber(broker.port) as subscriber, site.running(NOON + 16.6 * HOUR) as node:
         wait_until(lambda: len(subscriber.json("hour/south")) == 42 and len(subscriber.json("alert")) >= 11)
-        last = {each.name: each.infections[-1] for each in node.status.current.blocks}
+        last = {each.name: each.assessment.infections[-1] for each in node.status.current.blocks}
         assert {name: (each.cover, each.product) for name, each in last.items()} == {
             "north": ("protected", "Captan"),
             "south": ("unprotected", None),

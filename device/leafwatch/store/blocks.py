@@ -66,8 +66,9 @@ def blocks_with_records(
     """These, and those that have left the settings without an heir. Sprays alone are quick to search."""
     used = _used(store, "sprayed block" if only_sprays else "block")
     left = used.difference(*(names_of(store, block) for block in blocks))
-    left -= {earlier for name in left for earlier in names_of(store, name) if earlier != name}
-    return [*blocks, *(name or None for name in sorted(left))]
+    known = store.get(_IDENTITIES.of("block")).names
+    latest = {old: name for name in sorted(known, key=lambda name: len(known[name])) for old in known[name]}
+    return [*blocks, *(name or None for name in sorted({latest.get(each, each) for each in left}))]
 
 
 def open_questions(store: Store) -> list[Question]:
