@@ -96,9 +96,10 @@ def test_tapping_the_chosen_stage_does_not_move_its_date(site, crop, stage):
         visitor,
     ):
         site.wait(hours=2)
-        visitor.submit("/", stage=stage, at="2026-05-02")
+        tap = {"token": visitor.token(), "entry": "stage", "crop": crop, "stage": stage}
+        visitor.post("/log", tap | {"at": "2026-05-02"})
         before = node.status.current.block().assessment.growth[crop]
-        visitor.submit("/", stage=stage)
+        visitor.post("/log", tap)
         site.wait(hours=24)
         assert before.stage == stage and node.status.current.block().assessment.growth[crop] == before
 
