@@ -38,7 +38,7 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
         site.bus.unplug()
         site.wait(hours=5)
         page = visitor.get("/")
-        assert page.headline.startswith("Check sensor")
+        assert page.headline.endswith("needs a check")
         assert page.text(TILES) == "Leaves Unknown Air Unknown Humidity Unknown"
         assert "not known" in card(page, "Apple scab")
         assert part(visitor, "Sensor air").startswith("Sensor air Fault Sensor air gives no readings")
@@ -113,7 +113,7 @@ def test_a_test_alert_reaches_a_subscriber_and_a_lost_broker_is_told(site, broke
         broker.stop()
         wait_until(lambda: "broker" in node.status.current.faults)
         assert "was lost" in part(visitor, "Broker")
-        assert visitor.get("/").headline == "Check the broker"
+        assert visitor.get("/").headline == "Broker needs a check"
 
 
 def test_a_clock_that_was_never_set_is_told_on_every_page(site):

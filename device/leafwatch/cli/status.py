@@ -54,12 +54,13 @@ def status(config_path: Path, as_json: bool) -> None:
 
 
 def _cards(screen: "Overview") -> list["Card"]:
-    rest = [*screen.others, *(card for block in screen.blocks for card in block.diseases)]
+    rest = [*screen.others, *(card for block in screen.blocks for card in [*block.passes, *block.diseases])]
     return [screen.headline, *(card for card in rest if card is not screen.headline)]
 
 
 def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
-    for card in [screen.headline, *screen.others]:
+    passes = (card for block in screen.blocks for card in block.passes if card is not screen.headline)
+    for card in [screen.headline, *passes, *screen.others]:
         yield from ("", _heading(card, f"{card.block}: " if card.block else ""), _indented(_said(card)))
     for block in (each for each in screen.blocks if each.tiles or each.diseases):
         yield from ("", click.style(block.name, underline=True)) if block.name else ("",)
@@ -69,6 +70,8 @@ def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
             yield ""
         if block.outlook and block.outlook not in screen.headline.message:
             yield textwrap.fill(block.outlook, _WIDTH)
+        if block.waits and block.waits not in screen.headline.message:
+            yield textwrap.fill(block.waits, _WIDTH)
         for card in block.diseases:
             yield _heading(card)
             if card.level != "none" and card is not screen.headline:
@@ -88,7 +91,7 @@ def _heading(card: "Card", place: str = "") -> str:
 def _said(card: "Card") -> str:
     from leafwatch.web.wording import plain
 
-    return plain(card.message)
+    return plain(" ".join([card.message, *card.lines]))
 
 
 def _indented(text: str) -> str:

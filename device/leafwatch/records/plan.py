@@ -49,6 +49,14 @@ class SprayPass(Timed):
     summary: Reason
     reasons: list[Reason] = Field(description="With what to spray, and when it will be dry.")
 
+    @property
+    def causes(self) -> list[Reason]:
+        """For each disease that calls for the pass, why; a cure first."""
+        by_title: dict[str, list[Reason]] = {}
+        for need in sorted(self.needs, key=lambda need: need.action):
+            by_title.setdefault(need.title, []).extend([] if need.joins else need.reasons)
+        return [Reason("of-disease", disease=title, reasons=why) for title, why in by_title.items() if why]
+
 
 class Conclusion(Timed):
     time: AwareDatetime

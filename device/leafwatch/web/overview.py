@@ -3,9 +3,8 @@
 Calm is never claimed while a part is at fault or a risk is unknown.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Literal
@@ -13,15 +12,14 @@ from typing import Literal
 from leafwatch.agronomy.settings import CONDENSATION, DiseaseSettings
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.reason import Reason
-from leafwatch.config.blocks import BlockConfig
 from leafwatch.config.root import Config
 from leafwatch.node.photos import MEMORY
 from leafwatch.node.suspicions import SUSPICIONS, suspicion_of
 from leafwatch.records.alert import Alert, Level
-from leafwatch.records.assessment import CropStage
-from leafwatch.records.fault import part_title
+from leafwatch.records.assessment import Assessment, CropStage
+from leafwatch.records.fault import part_name
 from leafwatch.records.messages import PhotoMessage
-from leafwatch.records.plan import Advice
+from leafwatch.records.plan import Advice, SprayPass
 from leafwatch.records.status import BlockStatus, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
@@ -35,6 +33,14 @@ ADVICE_LASTS = timedelta(hours=2, minutes=15)
 DAILY_RISK_LASTS = timedelta(days=2)
 RECENT_SYMPTOMS = 50  # photos
 PRESSING_WITHIN = timedelta(days=1)
+_LEVELS: dict[Level, str] = {
+    "unknown": "no-prediction-title",
+    "none": "no-risk",
+    "low": "low-risk",
+    "moderate": "moderate-risk",
+    "high": "high-risk",
+}
+_WAITS = ("wait-to-enter", "wait-to-pick")
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,9 @@ class Card:
     message: str
     block: str | None = None
     subject: str | None = None
-    spray_against: str | None = None
+    spray: SprayPass | None = None
+    lines: Sequence[str] = ()  # why each disease is in the pass
+    count_of: str | None = None  # the disease whose finds can be logged
     progress: float | None = None  # of a wet spell or a sum toward infection
     time_left: timedelta = timedelta()  # to protect
     alert: Alert | None = None
@@ -65,6 +73,9 @@ class BlockOverview:
     outlook: str | None
     diseases: Sequence[Card]
     growth: Mapping[str, CropStage]
+    passes: Sequence[Card]
+    waits: str  # until the block may be entered and picked
+    first: Card  # what it most needs
 
 
 @dataclass(frozen=True)
@@ -76,35 +87,50 @@ class Overview:
 
 
 def overview(config: Config, status: Status, store: Store, now: datetime) -> Overview:
-    alerts = standing_alerts(status, store, now)
+    words, alerts = config.words, standing_alerts(status, store, now)
     statuses = {block.name: block for block in status.blocks}
-    blocks, of_diseases, idle = [], list[Card](), list[Card]()
+    others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts, words), *_faults(status, words)])
+    blocks, pressing, calm = [], list(others), list[Reason]()
     for block in config.all_blocks:
-        current = statuses.get(block.name) or BlockStatus(block.name)
-        hourly = [_advice(disease, current, config.words, now) for disease in block.site.diseases]
-        daily = [_prediction(each.name, current, config.words, now) for each in block.predicted]
-        # A forecast is unknown all the time out of season. If its model is at fault, that is told as well.
-        idle += [card for card in daily if card.level == "unknown"]
-        of_diseases += hourly + [card for card in daily if card.level != "unknown"]
-        ahead = current.assessment.outlook
-        outlook = (
-            config.words.say(ahead.reasons, now)
-            if ahead and hourly and abs(now - ahead.time) <= ADVICE_LASTS
-            else None
+        current = _current(statuses.get(block.name) or BlockStatus(block.name), now)
+        plan, outlook = current.assessment.plan, current.assessment.outlook
+        hourly = [_advice(disease, current, words, now) for disease in block.site.diseases]
+        daily = [_prediction(each.name, current, words, now) for each in block.predicted]
+        passes = [_pass(each, block.name, words, now) for each in plan.passes] if plan else []
+        in_a_pass = {words.title(need.title) for card in passes if card.spray for need in card.spray.needs}
+        # A severity model is unknown all the time out of season. If it is at fault, that is told as well.
+        own = passes + [card for card in hourly if card.subject not in in_a_pass]
+        own += [card for card in daily if card.level != "unknown"]
+        pressing += own
+        calm += plan.reasons if plan else ()
+        calm += [Reason("no-prediction-for", name=card.subject) for card in daily if card.level == "unknown"]
+        first = _ranked([*own, *(card for card in others if card.block == block.name)])[:1]
+        blocks.append(
+            BlockOverview(
+                block.name,
+                conditions(block, status, now),
+                words.say(outlook.reasons, now) if outlook and plan else None,
+                _ranked(hourly + daily),
+                current.assessment.growth,
+                passes,
+                words.say([each for each in plan.reasons if each.code in _WAITS], now) if plan else "",
+                first[0] if first and first[0].level != "none" else _calm(words, now, [], bool(own)),
+            )
         )
-        tiles, cards = conditions(block, status, now), _ranked(hourly + daily)
-        blocks.append(BlockOverview(block.name, tiles, outlook, cards, current.assessment.growth))
-    others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts), *_faults(status, config.words)])
-    ranked = _ranked([card for card in others + of_diseases if card.level != "none"])
-    headline = ranked[0] if ranked else _calm(config.all_blocks, blocks, idle, bool(of_diseases))
+    ranked = _ranked([card for card in pressing if card.level != "none"])
+    is_watching = any(card not in others for card in pressing)
+    calm = [each for each in calm if len(blocks) == 1 or each.code not in (*_WAITS, "next-spray-about")]
+    headline = ranked[0] if ranked else _calm(words, now, calm, is_watching)
     also = [card for card in ranked[1:] if card.level in ("high", "moderate")]
     return Overview(headline, also, [card for card in others if card is not headline], blocks)
 
 
-def coverage(config: Config) -> list[str]:
-    """What is and is not watched, with each disease under its title."""
-    titles = {disease.name: in_sentence(disease.title) for disease in config.watched}
-    return [re.sub(r"[\w-]+", lambda word: titles.get(word[0], word[0]), note) for note in config.notes]
+def _current(block: BlockStatus, now: datetime) -> BlockStatus:
+    """The block without an assessment that the node has failed to renew, as when it has stopped."""
+    plan = block.assessment.plan
+    if plan and abs(now - plan.time) > ADVICE_LASTS:
+        return replace(block, assessment=Assessment(growth=block.assessment.growth))
+    return block
 
 
 def _ranked(cards: Sequence[Card]) -> list[Card]:
@@ -113,24 +139,37 @@ def _ranked(cards: Sequence[Card]) -> list[Card]:
         cards,
         key=lambda card: (
             -URGENCY[card.level],
-            card.level == "high" and not card.spray_against,
+            card.level == "high" and not card.spray,
             card.time_left,
         ),
     )
 
 
+def _pass(spray: SprayPass, block: str | None, words: Wording, now: datetime) -> Card:
+    time_left = max(spray.deadline - now, timedelta()) if spray.deadline else timedelta()
+    return Card(
+        "high" if spray.action == "cure" or time_left <= PRESSING_WITHIN else "moderate",
+        words.say(spray.summary, now),
+        words.say(spray.reasons, now),
+        block,
+        spray=spray,
+        lines=[words.say(each, now) for each in spray.causes],
+        time_left=time_left,
+    )
+
+
 def _advice(disease: DiseaseSettings, block: BlockStatus, words: Wording, now: datetime) -> Card:
-    advice, risk = block.assessment.advice.get(disease.name), block.risks.get(disease.name)
-    if advice is None or risk is None or abs(now - advice.time) > ADVICE_LASTS:
-        return _not_worked_out(capital(disease.title), block, was_once=advice is not None)
-    time_left = advice.deadline - now if advice.action == "protect" and advice.deadline else timedelta()
+    advice, title = block.assessment.advice.get(disease.name), words.title(disease.title)
+    if advice is None:
+        return _not_worked_out(title, block, words)
+    risk, time_left = block.risks[disease.name], advice.deadline - now if advice.deadline else timedelta()
     return Card(
         _level(advice, risk.level, time_left),
         words.say(advice.summary, now),
         words.say(advice.reasons, now),
         block.name,
-        capital(disease.title),
-        spray_against=disease.name if advice.action in ("cure", "protect") else None,
+        title,
+        count_of=disease.name if advice.action == "scout" or advice.count_request else None,
         progress=risk.progress if risk.progress and risk.progress < 1 else None,
         time_left=time_left,
     )
@@ -153,14 +192,15 @@ def _level(advice: Advice, risk: Level, time_left: timedelta) -> Level:
 def _prediction(name: str, block: BlockStatus, words: Wording, now: datetime) -> Card:
     risk = block.risks.get(name)
     if risk is None or abs(now - risk.time) > DAILY_RISK_LASTS:
-        return _not_worked_out(capital(name), block, was_once=risk is not None)
-    title = {"unknown": "No forecast", "none": "No risk"}.get(risk.level, f"{risk.level.title()} risk")
-    return Card(risk.level, title, words.say(risk.reasons), block.name, capital(name))
+        return _not_worked_out(capital(name), block, words)
+    return Card(
+        risk.level, words.say(Reason(_LEVELS[risk.level])), words.say(risk.reasons), block.name, capital(name)
+    )
 
 
-def _not_worked_out(subject: str, block: BlockStatus, was_once: bool) -> Card:
-    message = "It has not been worked out " + ("lately; check that the node runs." if was_once else "yet.")
-    return Card("unknown", "The risk is not known", message, block.name, subject)
+def _not_worked_out(subject: str, block: BlockStatus, words: Wording) -> Card:
+    why = Reason("not-worked-out-lately" if block.hour else "not-worked-out-yet")
+    return Card("unknown", words.say(Reason("risk-not-known")), words.say(why), block.name, subject)
 
 
 def _seen(config: Config, store: Store, alerts: Sequence[Alert], now: datetime) -> Iterator[Card]:
@@ -192,36 +232,22 @@ def _seen(config: Config, store: Store, alerts: Sequence[Alert], now: datetime) 
             yield Card("moderate" if is_known else "low", title, message, photo.block, photo_id=photo.id)
 
 
-def _dew(alerts: Sequence[Alert]) -> Iterator[Card]:
+def _dew(alerts: Sequence[Alert], words: Wording) -> Iterator[Card]:
     """Without the alert's temperatures, which may be hours old."""
     for block in dict.fromkeys(alert.block for alert in alerts if alert.subject == CONDENSATION):
-        message = "The leaves are close to the dew point. Vent or heat now to keep them dry."
-        yield Card("moderate", "Dew is near: vent or heat", message, block)
+        yield Card("moderate", words.say(Reason("dew-headline")), words.say(Reason("dew-vent-now")), block)
 
 
 def _faults(status: Status, words: Wording) -> Iterator[Card]:
     for key, fault in sorted(status.faults.items(), key=lambda item: item[1].since):
-        title = part_title(key.removesuffix(f"/{fault.block}"))
-        yield Card(
-            "unknown", f"Check {_the(title)}", sentence(words.say(fault.reason)), fault.block, see="health"
-        )
+        title = Reason("check-part", part=part_name(key.removesuffix(f"/{fault.block}")))
+        yield Card("unknown", words.say(title), sentence(words.say(fault.reason)), fault.block, see="health")
 
 
-def _calm(
-    configs: Sequence[BlockConfig], blocks: Sequence[BlockOverview], idle: Sequence[Card], is_watching: bool
-) -> Card:
-    unknown = [f"There is no forecast for {in_sentence(card.subject or '')}." for card in idle]
-    if not is_watching:
-        if idle:
-            return Card("unknown", "No forecast", " ".join(dict.fromkeys(unknown)))
-        return Card("none", "No alerts", "This node does not watch the weather for infections.")
-    outlooks = [block.outlook for block in blocks if block.outlook]
-    if not outlooks and any(each.site.setting == "field" and each.site.diseases for each in configs):
-        outlooks = ["The node has no weather forecast, so look at yours before rain."]
-    said = ["No disease that this node watches calls for a spray.", *outlooks * (len(set(outlooks)) == 1)]
-    return Card("none", "Nothing to do today", " ".join(dict.fromkeys(said + unknown)))
-
-
-def _the(part: str) -> str:
-    """As "sensor leaf" or "the clock"."""
-    return in_sentence(part) if part.startswith(("Sensor ", "Camera ")) else f"the {in_sentence(part)}"
+def _calm(words: Wording, now: datetime, reasons: Sequence[Reason], is_watching: bool) -> Card:
+    message = words.say(dict.fromkeys(reasons), now)
+    if is_watching:
+        return Card("none", words.say(Reason("nothing-today")), message)
+    if reasons:
+        return Card("unknown", words.say(Reason("no-prediction-title")), message)
+    return Card("none", words.say(Reason("no-alerts")), words.say(Reason("weather-not-watched")))

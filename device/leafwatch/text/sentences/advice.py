@@ -107,7 +107,22 @@ SENTENCES: Sentences = {
     "forecast-ran-out": (
         "No weather forecast has come since {issued:moment}, so nothing is known of the days ahead."
     ),
+    # The first screen.
+    "nothing-today": "Nothing to do today",
+    "no-alerts": "No alerts",
+    "weather-not-watched": "This node does not watch the weather for infections.",
+    "no-prediction-title": "No forecast",
+    "no-prediction-for": "There is no forecast for {name:term}.",
+    "no-risk": "No risk",
+    "low-risk": "Low risk",
+    "moderate-risk": "Moderate risk",
+    "high-risk": "High risk",
+    "dew-headline": "Dew is near: vent or heat",
+    "dew-vent-now": "The leaves are close to the dew point. Vent or heat now to keep them dry.",
+    "check-part": "{part} needs a check",
     # Why a risk is not known.
+    "not-worked-out-yet": "It has not been worked out yet.",
+    "not-worked-out-lately": "It has not been worked out lately; check that the node runs.",
     "first-hour": "The node is recording its first hour.",
     "hour-not-recorded": "The last hour was not recorded.",
     "date-not-known": "The node does not know the date, on which this risk depends.",

@@ -10,7 +10,7 @@ from leafwatch.records.fault import fault_key
 from leafwatch.web.alerts import how_it_ended, standing_alerts
 from leafwatch.web.context import context
 from leafwatch.web.health import health
-from leafwatch.web.overview import coverage, overview
+from leafwatch.web.overview import overview
 from leafwatch.web.views.models import has_forms
 from leafwatch.web.views.photos import as_shown
 
@@ -27,7 +27,7 @@ def now() -> str:
         "now.html",
         overview=overview(node.config, node.status.current, node.store, g.now),
         photos=[as_shown(record) for record in reversed(node.store.records("photo", LATEST_PHOTOS))],
-        notes=coverage(node.config),
+        notes=node.config.notes,
         has_forms=has_forms(),
     )
 
@@ -45,6 +45,7 @@ def alerts() -> str:
         current=None if before else current,
         untold_faults={key: fault for key, fault in status.faults.items() if key not in told},
         past=[(alert, how_it_ended(alert, current, g.now)) for alert in past[:ALERTS_A_PAGE]],
+        grades={each.id: each.grade for block in status.blocks for each in block.assessment.infections},
         has_older=len(past) > ALERTS_A_PAGE,
     )
 
