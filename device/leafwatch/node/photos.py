@@ -137,7 +137,8 @@ class CameraJudge:
             return "warning", f"{model}, but it cannot judge the photo. {say(why_unjudged(last))}"
         name = "symptoms" if last.label == DISEASED else everyday_name(last.label or "")
         seen = name if last.status == "ok" else "no clear symptom"
-        return "ok", f"{model}, and sees {seen}. {say([last.aim and framing(last.aim)])}".strip()
+        aim = f" {say(framing(last.aim))}" if last.aim else ""
+        return "ok", f"{model}, and sees {seen}.{aim}"
 
     def _report_problem(self, is_frozen: bool) -> None:
         camera, node, key = self._camera, self._node, f"camera/{self._camera.name}/photos"
