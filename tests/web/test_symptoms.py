@@ -56,11 +56,14 @@ def test_a_dismissal_leaves_another_alarm_standing_and_can_be_taken_back(site):
         assert "Rust seen on the leaves" in visitor.get("/").text()
 
 
-def test_labelling_the_leaf_healthy_is_the_same_answer(site):
+def test_labelling_the_leaf_healthy_is_the_same_answer_until_that_is_corrected(site):
     site.drop_photo("leaf.jpg")
     with visiting(site, folder_camera()) as (node, visitor):
-        visitor.submit(visitor.get("/photos").links("/photo?")[0], label="healthy")
+        (link,) = visitor.get("/photos").links("/photo?")
+        visitor.submit(link, label="healthy")
         assert levels(node) == ["high", "none"]
+        visitor.submit(link, label="scab")
+        assert levels(node) == ["high", "none", "high"]
 
 
 def test_the_disease_that_is_due_leads_and_one_tap_puts_it_in_the_diary(site):

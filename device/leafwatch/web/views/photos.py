@@ -72,7 +72,7 @@ def photo() -> ResponseReturnValue:
                 here = url_for(".photo", id=record.id, leaf=leaf.number, show=show, done="withdrawn")
                 return redirect(f"{here}#leaf", 303)
             _change(shown.photo, leaves, leaf, class_name(_typed_class(), classes))
-            _dismiss_if_healthy(record, shown.photo, manifest)
+            _answer_by_labels(record, manifest)
             return redirect(_following(record, shown.photo, manifest, leaf, show), 303)
         except LeafwatchError as refusal:
             error = refusal
@@ -171,12 +171,18 @@ def _change(photo: PhotoMessage, leaves: list[Leaf], leaf: Leaf, label: str | No
         context().node.journal.save([record])
 
 
-def _dismiss_if_healthy(record: Record, photo: PhotoMessage, manifest: Manifest | None) -> None:
-    """To label every suspect leaf of a camera's photo healthy is to say that it shows no disease."""
-    suspects = [leaf for leaf in _leaves(record, photo, manifest) if leaf.tone == "high"]
-    healthy = manifest["healthy"] if manifest else "healthy"
-    if record.kind == "photo" and suspects and all(leaf.label == healthy for leaf in suspects):
+def _answer_by_labels(record: Record, manifest: Manifest | None) -> None:
+    """To label every suspect leaf healthy is to dismiss the photo, and to correct that takes it back."""
+    photo, healthy = (
+        PhotoMessage.model_validate_json(record.payload),
+        manifest["healthy"] if manifest else "healthy",
+    )
+    labels = {leaf.label for leaf in _leaves(record, photo, manifest) if leaf.tone == "high"}
+    suspicion = suspicion_of(_suspicions(), photo)
+    if record.kind == "photo" and labels == {healthy}:
         answer_suspicion(context().node, photo, "dismissed", photo.block, None)
+    elif suspicion and suspicion.answer == "dismissed" and labels - {healthy, None}:
+        answer_suspicion(context().node, photo, None, photo.block, None)
 
 
 def _suspicions() -> list[Suspicion]:
