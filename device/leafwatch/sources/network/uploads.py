@@ -11,7 +11,7 @@ import socket
 import threading
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
@@ -22,7 +22,7 @@ from leafwatch.sources.network.messages import Deliver
 from leafwatch.sources.network.settings import parse_listen
 
 LARGEST_UPLOAD_BYTES = 8192
-# A client gets this long for its whole upload. Beyond so many clients, the oldest makes room.
+# A client gets this long for its whole upload. It is hung up on once so many more have come.
 DEADLINE_S, MOST_CLIENTS = 10, 64
 _CAUSES = {errno.EADDRINUSE: "listen-port-taken", errno.EACCES: "listen-port-denied"}
 
@@ -72,17 +72,15 @@ class UploadListener:
 
     async def _answer(self, request: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
         self._clients.append(client)
-        for oldest in self._clients[:-MOST_CLIENTS]:
-            oldest.close()
-        with suppress(OSError, asyncio.TimeoutError, asyncio.CancelledError):
+        if len(self._clients) > MOST_CLIENTS:
+            self._clients.pop(0).close()
+        with closing(client), suppress(OSError, asyncio.TimeoutError, asyncio.CancelledError):
             status = await asyncio.wait_for(self._read(request), DEADLINE_S)
             body = "success\n" if status == HTTPStatus.OK else f"{status.phrase}\n"
             head = (
                 f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\nContent-Length: {len(body)}"
             )
             client.write(f"{head}\r\n\r\n{body}".encode())
-        self._clients.remove(client)
-        client.close()
 
     async def _read(self, request: asyncio.StreamReader) -> HTTPStatus:
         try:
