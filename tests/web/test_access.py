@@ -236,5 +236,5 @@ def test_no_password_reaches_a_page_or_the_log(site, caplog):
     with visiting(site, camera, broker, web=f'{WEB}password = "sesame-page"') as (_, visitor):
         pages = [visitor.submit("/", password=typed) for typed in ("sesame-wrong", "sesame-page")]
         pages += map(visitor.get, TABS)
-    assert any("Camera gate gives no verdicts" in page.html for page in pages)
+    assert any("gives no verdicts" in page.html for page in pages)
     assert "sesame" not in "".join(f"{page.html}{page.headers}" for page in pages) + caplog.text

@@ -41,7 +41,7 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
         assert page.headline.endswith("needs a check")
         assert page.text(TILES) == "Leaves Unknown Air Unknown Humidity Unknown"
         assert "not known" in card(page, "Apple scab")
-        assert part(visitor, "Sensor air").startswith("Sensor air Fault Sensor air gives no readings")
+        assert part(visitor, "Sensor air").startswith('Sensor air Fault The sensor "air" gives no readings')
         assert "°C" not in part(visitor, "Sensor air")
         assert "Sensor air" in visitor.get("/alerts").text(CURRENT)
 

@@ -55,7 +55,7 @@ def health(node: Services, words: Wording, now: datetime) -> list[Part]:
 def _titles(node: Services, key: str, fault: Fault) -> list[str]:
     """A plate that misses wet nights answers every poll, and must not be shown as working."""
     plates = [
-        f"Sensor {sensor.name}"
+        part_title(f"sensor/{sensor.name}")
         for block in node.config.all_blocks
         for sensor in block.sensors
         if key == fault_key(PLATE_FAULT, block.name) and "leaf_wet_fraction" in sensor.quantities
@@ -86,7 +86,7 @@ def _as_seen(node: Services, words: Wording, now: datetime) -> Iterator[Part]:
 
 
 def _sensor(name: str, reading: Reading | None, words: Wording, now: datetime) -> Part:
-    title = f"Sensor {name}"
+    title = part_title(f"sensor/{name}")
     if reading is None:
         return Part(title, "waiting", "It has not been read yet.")
     last = ("Last reading", wording.ago(reading.time, now))
@@ -96,7 +96,7 @@ def _sensor(name: str, reading: Reading | None, words: Wording, now: datetime) -
 
 
 def _camera(node: Services, camera: CameraSettings, now: datetime) -> Part:
-    title, model = f"Camera {camera.name}", ("Model", Path(camera.model).stem)
+    title, model = part_title(f"camera/{camera.name}"), ("Model", Path(camera.model).stem)
     is_awake = camera.is_awake(now.astimezone(node.config.zone)) or not node.timeline.is_trusted
     asleep = "" if is_awake else "It sleeps until its daylight hours."
     photo = node.status.current.photos.get(camera.name)
