@@ -21,7 +21,8 @@ def warm(time):
 
 
 def told(node):
-    return records(node, "notice") + records(node, "alert", kind="infection")
+    sprays = [each for each in records(node, "notice") if {"protect", "cure"} & set(each["actions"])]
+    return sprays + records(node, "alert", kind="infection")
 
 
 def in_summer(site):
@@ -69,7 +70,7 @@ def test_nor_do_rounds_whose_network_is_late(summer):
 
 
 def test_a_clock_that_stays_away_is_a_fault_and_after_two_days_every_disease_is_watched(summer):
-    for hours in (20, 28):
+    for hours in (20, 27):
         with summer.running(is_set=False) as node:
             summer.wait(hours=hours)
             assert len(records(node, "alert", subject="clock")) == 1 and not told(node)

@@ -10,6 +10,7 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.state import StateKey
 from leafwatch.records.record import Record
 from leafwatch.store.photos import PhotoArchive
+from leafwatch.store.schema import VERSION
 from leafwatch.store.store import Store
 
 COUNT = StateKey("count", TypeAdapter(int), int)
@@ -54,7 +55,7 @@ def test_what_waits_is_bounded_and_alerts_are_kept(tmp_path, monkeypatch):
 
 def test_a_newer_database_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / "leafwatch.db")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute(f"PRAGMA user_version = {VERSION + 1}")
     with pytest.raises(InputError, match="newer Leafwatch"):
         Store(tmp_path, role="node")
     assert [path.name for path in tmp_path.iterdir()] == ["leafwatch.db"]

@@ -19,6 +19,7 @@ from leafwatch.records.alert import Alert
 from leafwatch.records.notice import Notice
 from leafwatch.records.record import Record
 from leafwatch.sim.leaves import draw_leaf
+from leafwatch.sim.weather import synthetic_weather
 from leafwatch.sinks.push import through_apprise
 from leafwatch.sinks.push.settings import NotifySettings
 from leafwatch.sinks.push.sink import send_test_push
@@ -30,7 +31,6 @@ from tests.ntfy import Ntfy, notify
 from tests.site import NOON, SCAB, mqtt, records, sensors
 from tests.waiting import wait_until
 
-DAY = timedelta(days=1)
 KICKBACK = '[[products]]\nname = "kickback"\ncurative_hours = 72\ndiseases = ["apple-scab"]\n'
 NODE = 'timezone = "UTC"\nsetting = "field"\nnetwork_wait_s = {}'
 
@@ -255,27 +255,34 @@ def test_services_are_named_by_their_scheme():
     assert names == ["push/ntfy", "push/Ana", "push/ntfy-2"]
 
 
+def one_long_wetting(time):
+    if time < NOON + timedelta(hours=19):
+        return synthetic_weather(NOON + timedelta(hours=12)) | {"air_temp_c": 17 + time.hour / 20}
+    return synthetic_weather(time, wet_every_days=10**7)
+
+
 def test_an_infection_whose_notice_expired_untaken_is_told_afresh(site, ntfy, broker):
-    site.weather = lambda time, nights=site.weather: nights(time if time < NOON + DAY else NOON)
+    site.weather = one_long_wetting
     site.configure(
         sensors(site.bus.port, every_s=3600), SCAB, KICKBACK, mqtt(broker.port), notify(ntfy.url())
     )
     ntfy.stop()
     with site.running() as node:
         site.wait(hours=43, minutes=30)
-        first, second = records(node, "notice")
+        *_, first, second = notices = records(node, "notice")
         assert (first["time"], second["time"]) == ("2026-05-05T07:00:00Z", "2026-05-06T07:00:00Z")
+        assert "cure" in first["actions"] and second["actions"] == first["actions"]
         # The fast clock has outrun the sink, which may still be busy with a try from the day before.
         wait_until(lambda: node.journal.sinks[-1]._tried == {second["id"]})
         ntfy.start()
         wait_until(lambda: is_sent(node))
         site.wait(hours=3)
-        assert len(records(node, "notice")) == 2
+        assert records(node, "notice") == notices
     assert texts(ntfy) == [second["message"]]
 
 
 def test_a_notice_that_one_service_took_has_been_told(site, ntfy):
-    site.weather = lambda time, nights=site.weather: nights(time if time < NOON + DAY else NOON)
+    site.weather = one_long_wetting
     with webhook() as (url, taken):
         site.configure(sensors(site.bus.port, every_s=3600), SCAB, KICKBACK, notify(url), notify(ntfy.url()))
         ntfy.stop()
@@ -283,8 +290,9 @@ def test_a_notice_that_one_service_took_has_been_told(site, ntfy):
             site.wait(hours=20)
             wait_until(lambda: taken and is_sent(node, "push/json"))
             site.wait(hours=24)
-            assert len(records(node, "notice")) == 1
-            assert not node.store.unsent_ids("push/ntfy", "notice")
+            asked = [each for each in records(node, "notice") if "answer" in each["actions"]]
+            assert len(asked) == 1
+            assert asked[0]["id"] not in node.store.unsent_ids("push/ntfy", "notice")
 
 
 def test_a_split_notice_goes_on_where_it_broke_off_even_in_the_next_round(site):
