@@ -1,6 +1,6 @@
 """What the logged sprays protect against, until their days are up or rain has washed them off."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace
@@ -58,12 +58,14 @@ class Cover:
         self._all = [each for each in in_order if each.diseases]
         # In the hours' own zone, since times in two zones are slow to compare.
         self._times = [each.spray.time.astimezone(timezone.utc) for each in self._all]
+        self._changes = sorted([*self._times, *(each.until.astimezone(timezone.utc) for each in self._all)])
         self._longest = max((each.until - each.spray.time for each in self._all), default=timedelta())
 
     def copy(self, now: datetime | None) -> "Cover":
         """One that can be stepped on its own. Given `now`, without the sprays that a diary has after it."""
         twin, count = copy(self), bisect_right(self._times, now) if now else None
         twin._all, twin._times = [replace(each) for each in self._all[:count]], self._times[:count]
+        twin._changes = self._changes.copy()
         return twin
 
     def step(self, hour: Hour) -> None:
@@ -76,21 +78,23 @@ class Cover:
                 each.rain_mm += hour.rain_mm or 0
                 if each.rain_mm >= each.spray.product.washed_off_by_mm:
                     each.until, each.is_washed_off = end, True
+                    insort(self._changes, end)
 
     def against(self, disease: DiseaseSettings) -> list[Protection]:
         return [each for each in self._all if disease.name in each.diseases]
 
+    def may_change_at(self, hour_start: datetime) -> bool:
+        """Whether any cover begins or ends within an hour of this time. Most hours need no closer look."""
+        at = bisect_right(self._changes, hour_start - HOUR)
+        return at < len(self._changes) and self._changes[at] < hour_start + HOUR
+
     def sprayed_in(self, hour_start: datetime) -> set[str]:
         """The diseases that were sprayed against in that hour."""
-        if not self._all:
-            return set()
         made = self._all[bisect_left(self._times, hour_start) : bisect_left(self._times, hour_start + HOUR)]
         return {name for each in made for name in each.diseases}
 
     def lapsed_by(self, hour_start: datetime) -> set[str]:
         """The diseases whose cover ended in the hour before."""
-        if not self._all:
-            return set()
         recent = self._between(hour_start - HOUR - self._longest, hour_start)
         ended = {
             name for each in recent if hour_start - HOUR < each.until <= hour_start for name in each.diseases

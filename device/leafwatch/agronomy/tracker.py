@@ -64,7 +64,7 @@ class RiskTracker:
         if growth is not yesterday:
             self._begin_day(hour.start)
         self.cover.step(hour)
-        bare = self.apply_cover(self.watches, hour.start) if self.diary.sprays else ()
+        bare = self.apply_cover(self.watches, hour.start)
         events: Events = []
         for watch in self.watches:
             event = watch.step(hour, growth) or (self._call_again(watch) if watch in bare else None)
@@ -87,9 +87,11 @@ class RiskTracker:
 
     def apply_cover(self, watches: Iterable[Watch], hour_start: datetime) -> list[Watch]:
         """Tells these watches of that hour's sprays, and returns those whose cover has just ended."""
+        if not self.cover.may_change_at(hour_start):
+            return []
         sprayed, lapsed = self.cover.sprayed_in(hour_start), self.cover.lapsed_by(hour_start)
         bare = []
-        for watch in watches if sprayed or lapsed else ():
+        for watch in watches:
             if watch.disease.name in sprayed:
                 watch.spray()
             if watch.disease.name in lapsed:
