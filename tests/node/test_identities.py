@@ -42,7 +42,7 @@ def told(node):
 
 def listed(node):
     (block,) = node.status.current.blocks
-    return [(each.id, each.cover) for each in block.infections]
+    return [(each.id, each.cover) for each in block.assessment.infections]
 
 
 def load(field, node, start, count, is_wet=True):
@@ -72,7 +72,7 @@ def test_after_a_forgotten_spray_whose_cover_ended_in_the_wetting(field):
         field.spray(NOON + 9 * HOUR - timedelta(days=3))
         assert (told(node), listed(node)) == before
         (block,) = node.status.current.blocks
-        assert block.infections[0].start == NOON + 9 * HOUR
+        assert block.assessment.infections[0].start == NOON + 9 * HOUR
 
 
 def test_a_wetting_that_was_told_as_protected_is_told_again_once_it_meets_bare_leaves(field):
