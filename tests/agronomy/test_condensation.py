@@ -1,20 +1,25 @@
-from datetime import timedelta, timezone
+from datetime import timedelta
 
 import pytest
 
-from leafwatch.agronomy.condensation import CondensationWatch, dew_margin_c
+from leafwatch.agronomy.block import Block
+from leafwatch.agronomy.condensation import dew_margin_c
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.agronomy.site import Site
-from leafwatch.records.hour import Sample
+from leafwatch.records.diary import StageEntry
+from leafwatch.records.hour import HOUR, Hour, Sample
+from tests.blocks import diary, site
 from tests.infection_weather import NOON
 
 CLEAR, BETWEEN, NEAR = 60, 86, 92  # at 18 °C, the dew point is 7.9, 2.4 and 1.3 °C away
 MINUTE = timedelta(minutes=1)
 
 
-def watch(setting="greenhouse", last_alert=None, model="grey-mould", **season):
-    site = Site("n1", "east", timezone.utc, setting, [DiseaseSettings(model=model, **season)])
-    return CondensationWatch(site, last_alert)
+def watch(setting="greenhouse", last_alert=None, model="grey-mould", stages=(), **season):
+    where = site(DiseaseSettings(model=model, **season), name="east", setting=setting)
+    block = Block(where, diary=diary(where, *stages))
+    block.recall_dew(last_alert)
+    block.step(Hour(NOON - HOUR))
+    return block
 
 
 def polls(*spells):
@@ -26,7 +31,7 @@ def polls(*spells):
 
 
 def warnings(watcher, samples):
-    return list(filter(None, map(watcher.see, samples)))
+    return [alert for each in samples if (alert := watcher.see(each) or watcher.dew_alert())]
 
 
 def test_the_first_sample_near_the_dew_point_warns_and_no_later_one():
@@ -41,17 +46,18 @@ def test_the_state_follows_each_event_but_a_night_has_one_warning(lull, events):
     watcher, alerts, states = watch(), [], []
     for sample in polls(*[(NEAR, 5), lull] * 3, (CLEAR, 40)):
         alerts += warnings(watcher, [sample])
-        states.append(watcher.state(sample.time))
-    assert [state.at_risk for state in dict.fromkeys(states)] == [True, False] * events
+        state = watcher.condensation(sample.time)
+        states.append((state.time, state.at_risk))
+    assert [at_risk for _, at_risk in dict.fromkeys(states)] == [True, False] * events
     assert [(alert.level, alert.block) for alert in alerts] == [("moderate", "east"), ("none", "east")]
 
 
 def test_without_fresh_readings_the_state_is_unknown():
     watcher = watch()
-    assert watcher.state(NOON) == watcher.state(NOON + MINUTE)
-    assert watcher.state(NOON).at_risk is None
+    assert watcher.condensation(NOON) == watcher.condensation(NOON + MINUTE)
+    assert watcher.condensation(NOON).at_risk is None
     warnings(watcher, polls((CLEAR, 1)))
-    assert [watcher.state(NOON + minutes * MINUTE).at_risk for minutes in (1, 61)] == [False, None]
+    assert [watcher.condensation(NOON + minutes * MINUTE).at_risk for minutes in (1, 61)] == [False, None]
 
 
 def test_an_unwarned_event_that_lasts_into_the_next_night_is_warned_then():
@@ -62,8 +68,8 @@ def test_an_unwarned_event_that_lasts_into_the_next_night_is_warned_then():
 def test_the_most_humid_sensor_decides():
     watcher, other = watch(), Sample(NOON, "door", {"air_temp_c": 25, "rh_pct": 40})
     warnings(watcher, polls((NEAR, 1)))
-    assert watcher.see(other) is None
-    assert watcher.state(NOON).at_risk
+    assert warnings(watcher, [other]) == []
+    assert watcher.condensation(NOON).at_risk
 
 
 def test_a_warm_leaf_does_not_widen_the_margin():
@@ -74,7 +80,9 @@ def test_a_warm_leaf_does_not_widen_the_margin():
 def test_a_cold_leaf_is_set_against_another_sensors_fresh_dew_point(minutes_later, warns):
     leaf = Sample(NOON + minutes_later * MINUTE, "leaf", {"leaf_temp_c": 11})
     alerts = warnings(watch(), [*polls((CLEAR, 1)), leaf])
-    assert ["the leaves are at 11 °C" in alert.message for alert in alerts] == [True] * warns
+    assert [(each.code, each.values["temp_c"]) for alert in alerts for each in alert.reasons] == [
+        ("dew-near-leaves", 11)
+    ] * warns
 
 
 @pytest.mark.parametrize(
@@ -87,6 +95,19 @@ def test_a_cold_leaf_is_set_against_another_sensors_fresh_dew_point(minutes_late
 )
 def test_no_warning_where_it_would_not_help(quiet):
     assert warnings(watch(**quiet), polls((NEAR, 5))) == []
+
+
+def test_the_state_has_the_deficit_of_the_last_reading():
+    watcher = watch()
+    warnings(watcher, polls((CLEAR, 1), (90, 1)))
+    state = watcher.condensation(NOON + MINUTE)
+    assert (state.deficit_kpa, state.deficit_g_m3) == (0.21, 1.5)
+
+
+def test_an_empty_house_has_no_risk_and_no_warning():
+    watcher = watch(crops=["tomato"], stages=[StageEntry(NOON - 48 * HOUR, "empty")])
+    assert warnings(watcher, polls((NEAR, 5))) == []
+    assert watcher.condensation(NOON).at_risk is False
 
 
 def ids_across_restart(samples, restart):

@@ -6,6 +6,7 @@ import pytest
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.text.wording import Wording
 from tests import needs
 from tests.blocks import Logged, diary, forecast, site
 from tests.infection_weather import NOON, changeable, day, dry, gap, timed, wet
@@ -18,8 +19,14 @@ def trace(hours, sprays=(), forecasts=(), **fields):
     return trace_season(Block(where, None, diary(where, *sprays)), hours, forecasts)
 
 
-def panels(season):
-    return {figure.findtext("figcaption/b"): figure for figure in ElementTree.fromstring(draw_season(season))}
+def drawing(season, units="metric"):
+    return draw_season(season, Wording(season.site.zone, units))
+
+
+def panels(season, units="metric"):
+    return {
+        figure.findtext("figcaption/b"): figure for figure in ElementTree.fromstring(drawing(season, units))
+    }
 
 
 def outline(panel, kind):
@@ -35,7 +42,7 @@ def test_wet_hours_gaps_and_alerts_are_drawn_where_they_were():
     assert {outline(panel, "gap") for panel in drawn.values()} == {"M0,0V0.0h16V-100.0h3V0.0h1V0Z"}
     (marker,) = drawn["Apple scab"].findall(".//circle[@class='lw-unprotected']")
     assert marker.get("cx") == "40.0%"
-    assert draw_season(trace([hour for hour in hours if hour.wet is not None])) == draw_season(trace(hours))
+    assert drawing(trace([hour for hour in hours if hour.wet is not None])) == drawing(trace(hours))
 
 
 @pytest.mark.parametrize("days", [1, 2, 7, 12, 45, 100, 365, 400, 1200])
@@ -43,7 +50,7 @@ def test_any_span_gets_a_few_labels_and_a_small_drawing(days):
     season = trace(timed(changeable(days, 0)))
     labels = [text for text in panels(season)["Apple scab"].iter("text") if not text.get("class")]
     assert 2 <= len(labels) <= 9
-    assert len(draw_season(season)) < 250_000
+    assert len(drawing(season)) < 250_000
 
 
 def test_part_of_a_day_unrecorded_does_not_look_dry():
@@ -54,7 +61,7 @@ def test_part_of_a_day_unrecorded_does_not_look_dry():
 def test_a_week_keeps_the_risk_that_came_before_it():
     week = trace(timed(day(6) * 3)).since(NOON + timedelta(days=2, hours=3))
     assert week.progress["apple-scab"][0] == pytest.approx(4 / 6, abs=0.001)
-    assert "1 unprotected" in draw_season(week)
+    assert "1 unprotected" in drawing(week)
 
 
 def test_users_text_stays_text():
@@ -65,13 +72,13 @@ def test_users_text_stays_text():
 
 
 def test_little_or_nothing_to_draw():
-    assert "No hours" in draw_season(trace([]))
+    assert "No hours" in drawing(trace([]))
     assert list(panels(trace(timed(gap(1))))) == ["Wet leaves", "Apple scab"]
 
 
 def test_every_class_has_a_style():
     drawn = ElementTree.fromstring(
-        draw_season(
+        drawing(
             trace(
                 timed(changeable(30, 0)), [Logged(NOON)], [forecast(wet(60, rain_mm=1), NOON + timedelta(30))]
             )
@@ -101,7 +108,7 @@ def test_a_spray_in_the_open_hour_is_drawn():
 
 
 def test_us_units():
-    drawn = panels(trace(timed(wet(12, 20, rain_mm=5)), units="us"))
+    drawn = panels(trace(timed(wet(12, 20, rain_mm=5))), "us")
     captions = ["".join(drawn[name].find("figcaption").itertext()) for name in ("Air temperature", "Rain")]
     assert captions == ["Air temperature °F", "Rain in per hour"]
     assert [text.text for text in drawn["Air temperature"].iter("text")][:4] == ["65", "70", "75", "12 pm"]
@@ -113,7 +120,7 @@ def test_a_tap_beside_a_marker_shows_its_text_without_a_script():
             has_touch=True, viewport={"width": 360, "height": 780}, java_script_enabled=False
         )
         page = phone.new_page()
-        page.set_content(f"<style>{STYLE}</style>{draw_season(trace(timed(dry(20) + day(6))))}")
+        page.set_content(f"<style>{STYLE}</style>{drawing(trace(timed(dry(20) + day(6))))}")
         text, marker = page.locator(".lw-mark p"), page.locator("circle.lw-unprotected").bounding_box()
         assert not text.is_visible()
         page.touchscreen.tap(marker["x"] - 6, marker["y"] + 10)

@@ -154,7 +154,7 @@ def test_the_long_charts_are_drawn_before_anyone_asks(site, monkeypatch):
     drawn_by = []
     monkeypatch.setattr(chart_cache, "LOOK_EVERY_S", 0.01)
     monkeypatch.setattr(
-        chart_cache, "draw_season", lambda _: drawn_by.append(current_thread().name) or "Drawn"
+        chart_cache, "draw_season", lambda *_: drawn_by.append(current_thread().name) or "Drawn"
     )
     with visiting(site, SCAB) as (_, visitor):
         wait_until(lambda: drawn_by)

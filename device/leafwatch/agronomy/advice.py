@@ -55,6 +55,7 @@ def advise(
             last_spray=case.last.spray.time if case.last else None,
             missed=missed,
             scouting=scouting,
+            how_to_scout=case.disease.how_to_scout,
             count_request=[*concern.reasons, *concern.count_request] if concern.count_request else [],
             **timing,
         )
@@ -73,7 +74,11 @@ def advise(
     if why_unknown:
         return advice("unknown", Reason("risk-not-known"), [])
     if showing := _showing(case):
-        return advice("scout", _look_for(showing, now), [describe_infection(showing), *ahead])
+        return advice(
+            "scout",
+            _look_for(showing, now),
+            [describe_infection(showing), *case.disease.how_to_scout, *ahead],
+        )
     if concern.count_request:
         return advice("scout", Reason("take-a-count"), ahead)
     if not case.watch.in_season:
@@ -122,7 +127,7 @@ def _showing(case: Case) -> Infection | None:
 
 
 def _look_for(infection: Infection, now: datetime) -> Reason:
-    if infection.symptoms_from <= now:
+    if infection.symptoms_from <= now or infection.kind == FAVOURABLE:
         return Reason("look-for-symptoms")
     return Reason("look-for-symptoms-from", time=infection.symptoms_from)
 

@@ -5,18 +5,20 @@ The live node, a restart, a replay and the charts all step a `Block`, so they ca
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from leafwatch.agronomy.assessment import Assessor, Present
 from leafwatch.agronomy.block_faults import BlockFaults
+from leafwatch.agronomy.climate import ClimateRecord, dew_tonight
+from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.growth import Growth
 from leafwatch.agronomy.hidden import DryPlate, Gaps
 from leafwatch.agronomy.identities import BARE, Sent
 from leafwatch.agronomy.infection.machine import Event
-from leafwatch.agronomy.outlook import look_ahead
+from leafwatch.agronomy.outlook import STALE_AFTER, look_ahead
 from leafwatch.agronomy.sensor_checks import Doubt, GaugeCheck
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.agronomy.site import Site
@@ -27,10 +29,11 @@ from leafwatch.base.reason import Reason
 from leafwatch.base.times import EPOCH
 from leafwatch.records.alert import Alert, Risk
 from leafwatch.records.assessment import Assessment
+from leafwatch.records.condensation import Condensation
 from leafwatch.records.diary import EMPTY_DIARY, Diary
 from leafwatch.records.fault import Fault
 from leafwatch.records.forecast import Forecast
-from leafwatch.records.hour import HOUR, Hour
+from leafwatch.records.hour import HOUR, Hour, Sample
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import GAP_FAULT, GAUGE_FAULT, PLATE_FAULT
 from leafwatch.records.outlook import Outlook
@@ -64,6 +67,9 @@ class Block:
         self._faults = BlockFaults(site)
         self._recent: deque[Hour] = deque(maxlen=LEARNT_FROM // HOUR)
         self._last_alerts: dict[tuple[str, bool], Alert] = {}  # by disease, and whether it was high
+        # In the open, dew falls most nights and nothing can be done about it.
+        self.is_under_cover = site.setting == "greenhouse"
+        self._dew, self._climate = CondensationWatch(site), ClimateRecord(site)
 
     @property
     def diary(self) -> Diary:
@@ -76,6 +82,27 @@ class Block:
     def recall(self, sent: Iterable[Sent]) -> None:
         """Gives the infections so far, and those to come, the ids under which they were told."""
         self._tracker.ids.recall(sent, self._tracker.periods)
+
+    def recall_dew(self, last: Alert | None) -> None:
+        """After a restart, `last` is the last alert on condensation."""
+        self._dew = CondensationWatch(self.site, last)
+
+    def take_samples_of(self, previous: "Block") -> None:
+        """Samples are not kept beyond their hour, so a recomputed block goes on from the one before."""
+        self._dew = previous._dew
+
+    def see(self, sample: Sample) -> None:
+        """Condensation cannot wait for the hour's end. Another thread may call this and the next two."""
+        if self.is_under_cover:
+            self._dew.see(sample)
+
+    def condensation(self, now: datetime) -> Condensation | None:
+        return self._dew.state(now, self._is_empty) if self.is_under_cover else None
+
+    def dew_alert(self) -> Alert | None:
+        """Each is given once. Until an hour has been stepped, it is not known whether a crop stands."""
+        watched = (each.disease for each in self._tracker.watches if each.in_season and self._tracker.end)
+        return self._dew.due_alert([each.name for each in watched if each.rules.favoured_by_dew])
 
     def untold(self, alerts: Iterable[Alert]) -> list[Alert]:
         """Of the block's alerts, those that say more than the recalled ones."""
@@ -104,7 +131,11 @@ class Block:
         """The risks, the plan and the advice at `now`. A live node adds what it knows of the `present`."""
         assessor = self._assessor(now, present)
         standing = (self._standing_alert(watch, now) for watch in self._tracker.watches)
-        return assessor.assess(outlook, [self._tracker.ids.renamed(each) for each in standing if each])
+        assessment = assessor.assess(outlook, [self._tracker.ids.renamed(each) for each in standing if each])
+        if not self.is_under_cover or self._is_empty:
+            return assessment
+        dew_expected = outlook.condensation_from if outlook else None
+        return replace(assessment, climate=self._climate.report(now, dew_expected))
 
     def risks(self, now: datetime | None = None) -> dict[str, Risk]:
         """That part of the assessment alone, by default as of the last hour's end."""
@@ -131,6 +162,10 @@ class Block:
     def is_in_season(self) -> bool:
         return any(watch.in_season for watch in self._tracker.watches)
 
+    @property
+    def _is_empty(self) -> bool:
+        return bool(self.site.diseases) and not self.is_in_season
+
     def protections(self, disease: DiseaseSettings) -> list[Protection]:
         return self._tracker.cover.against(disease)
 
@@ -140,7 +175,14 @@ class Block:
 
     def outlook(self, forecasts: Iterable[Forecast], now: datetime) -> Outlook:
         """By the newest run that was issued by `now`. The earlier runs show how far it is to be corrected."""
-        return look_ahead(self._tracker, self._recent, forecasts, now)
+        runs = sorted((run for run in forecasts if run.issued <= now), key=lambda run: run.issued)
+        outlook = look_ahead(self._tracker, self._recent, runs, now)
+        is_fresh = runs and now - runs[-1].issued <= STALE_AFTER and self.site.date_known
+        if not self.is_under_cover or not is_fresh or self._is_empty or self._climate.is_heated():
+            return outlook
+        time = dew_tonight(self.site, self._recent, runs, now)
+        dew = {"condensation_from": time, "reasons": [Reason("dew-tonight", time=time)]}
+        return outlook.model_copy(update=dew) if time else outlook
 
     def _step(self, hour: Hour, doubt: Doubt | None) -> Step:
         alerts: list[Alert] = []
@@ -168,6 +210,10 @@ class Block:
             hidden.after(hour, tracker)
         alerts += self._faults.follow(GAP_FAULT, self._gaps.doubt, end)
         self._recent.append(hour)
+        if self.is_under_cover and self._is_empty:
+            self._climate.clear()
+        elif self.is_under_cover:
+            self._climate.see(hour)
 
     def _assessor(self, now: datetime, present: Present | None) -> Assessor:
         # A spray logged in the open hour shows at once; the next step begins by applying it anyway.

@@ -5,6 +5,7 @@ of it for a while. The state follows every such event, but a night, noon to noon
 The warning takes the night's id, so a watch that restarts arrives at the same one.
 """
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from pydantic import JsonValue
 
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.site import Site
-from leafwatch.base.psychrometrics import dew_point_c
+from leafwatch.base.psychrometrics import dew_point_c, humidity_deficit_g_m3, vpd_kpa
+from leafwatch.base.reason import Reason
 from leafwatch.base.times import DAY, next_local_hour
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.condensation import Condensation
@@ -45,9 +47,7 @@ class CondensationWatch:
 
     def __init__(self, site: Site, last_alert: Alert | None = None) -> None:
         self._site = site
-        # In the open, dew falls most nights and nothing can be done about it.
-        self.is_watched = site.setting == "greenhouse"
-        self._diseases = [each for each in site.diseases if each.rules.favoured_by_dew]
+        self._air: _Air | None = None
         self._latest: dict[str, dict[str, tuple[datetime, float]]] = {
             quantity: {} for quantity in ("air_temp_c", "rh_pct", "leaf_temp_c")
         }
@@ -56,29 +56,37 @@ class CondensationWatch:
         self._at_risk = self._event_is_warned = last_alert is not None and last_alert.level != "none"
         self._clear_since: datetime | None = None
 
-    def state(self, now: datetime) -> Condensation:
-        """Equal from one call to the next until the risk begins, ends or becomes unknown."""
-        block, last = self._site.block, self._last_judged
+    def state(self, now: datetime, is_empty: bool) -> Condensation:
+        """An empty house has no leaves at risk."""
+        block, last, air = self._site.block, self._last_judged, self._air
         if last is None or self._changed is None or abs(now - last) > UNKNOWN_AFTER:
             self._changed = self._changed or now
             return Condensation(time=last or self._changed, block=block, at_risk=None)
-        return Condensation(time=self._changed, block=block, at_risk=self._at_risk)
+        return Condensation(
+            time=self._changed,
+            block=block,
+            at_risk=self._at_risk and not is_empty,
+            deficit_kpa=round(vpd_kpa(air.air_c, air.rh_pct), 2) if air else None,
+            deficit_g_m3=round(humidity_deficit_g_m3(air.air_c, air.rh_pct), 1) if air else None,
+        )
 
-    def see(self, sample: Sample) -> Alert | None:
-        """The night's warning (level `moderate`), or the all-clear that ends it (level `none`)."""
+    def see(self, sample: Sample) -> None:
         time, seen_until = sample.time, self._restarted_after
-        if not self.is_watched or (seen_until and seen_until - HOUR <= time <= seen_until):
+        is_seen = seen_until and seen_until - HOUR <= time <= seen_until
+        if not is_seen and (air := self._nearest_to_dew(sample)):
+            self._air = air
+            self._follow(time, air.margin_c)
+
+    def due_alert(self, diseases: Sequence[str]) -> Alert | None:
+        """The night's warning, or the all-clear that ends it. `diseases` are those that dew would favour."""
+        time, air = self._last_judged, self._air
+        if time is None or air is None:
             return None
-        air = self._nearest_to_dew(sample)
-        if air is None:
-            return None
-        self._follow(time, air.margin_c)
-        if self._at_risk:
-            return None if self._event_is_warned else self._warn(time, air)
-        if self._event_is_warned and self._warned_night:
+        if self._at_risk and diseases:
+            return None if self._event_is_warned else self._warn(time, air, diseases)
+        if self._event_is_warned and self._warned_night and not self._at_risk:
             self._event_is_warned = False
-            message = "The risk of condensation has passed."
-            return self._alert(time, self._warned_night, "none", message, air)
+            return self._alert(time, self._warned_night, "none", Reason("dew-has-passed"), air)
         return None
 
     def _nearest_to_dew(self, sample: Sample) -> _Air | None:
@@ -108,25 +116,21 @@ class CondensationWatch:
         if at_risk != self._at_risk:
             self._at_risk, self._changed = at_risk, time
 
-    def _warn(self, time: datetime, air: _Air) -> Alert | None:
-        site, night = self._site, self._night_of(time)
-        today = time.astimezone(site.zone).date()
-        names: list[JsonValue] = [
-            each.name for each in self._diseases if not site.date_known or each.season_year(today) is not None
-        ]
-        if not names or night == self._warned_night:
+    def _warn(self, time: datetime, air: _Air, diseases: Sequence[str]) -> Alert | None:
+        night = self._night_of(time)
+        if night == self._warned_night:
             return None
         self._warned_night, self._event_is_warned = night, True
         dew_c = dew_point_c(air.air_c, air.rh_pct)
-        coldest = "leaves are" if air.leaf_c is not None and air.leaf_c < air.air_c else "air is"
-        message = (
-            f"Condensation is near: the {coldest} at {site.words.temp(dew_c + air.margin_c)} and the dew "
-            f"point is {site.words.temp(dew_c)}. Vent or heat now to keep the leaves dry."
+        reason = Reason(
+            "dew-near-leaves" if air.leaf_c is not None and air.leaf_c < air.air_c else "dew-near-air",
+            temp_c=round(dew_c + air.margin_c, 2),
+            dew_c=round(dew_c, 2),
         )
-        return self._alert(time, night, "moderate", message, air, diseases=names)
+        return self._alert(time, night, "moderate", reason, air, diseases=list(diseases))
 
     def _alert(
-        self, time: datetime, night: datetime, level: Level, message: str, air: _Air, **more: JsonValue
+        self, time: datetime, night: datetime, level: Level, reason: Reason, air: _Air, **more: JsonValue
     ) -> Alert:
         site = self._site
         return Alert(
@@ -137,7 +141,7 @@ class CondensationWatch:
             kind="forecast",
             subject=CONDENSATION,
             level=level,
-            message=message,
+            reasons=[reason],
             evidence={
                 "air_temp_c": air.air_c,
                 "rh_pct": air.rh_pct,

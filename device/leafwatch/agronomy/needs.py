@@ -353,8 +353,10 @@ class Case:
         return limits_broken(self._site, self._diary, product, may_enter_from(self._diary, time) or time)
 
     def _only_suggests(self) -> bool:
-        latest = next(iter(self.recent), None)
-        is_guessed = latest is not None and latest.wetness_source == "estimated"
+        # A sum that fell due long ago may still call for its spray.
+        last = self._tracker.periods[self.disease.name][-1:]
+        sources = {each.wetness_source for each in self.may_show} or {each.wetness_source for each in last}
+        is_guessed = "estimated" in sources and "measured" not in sources
         return self.disease.may_order == "scout" or (self.is_under_cover and is_guessed)
 
     def _missed_in_spring(self) -> Infection | None:
@@ -372,6 +374,8 @@ def describe_infection(infection: Infection) -> Reason:
     time, name = infection.time, infection.name
     if infection.kind == SPRAY_DUE:
         return Reason("spray-fell-due", time=time)
+    if infection.kind == FAVOURABLE:
+        return Reason("weather-favours", time=time)
     if infection.sprayed is None:
         return Reason("infection-unprotected", infection=name, time=time)
     spray = spray_name(infection.sprayed, infection.product)

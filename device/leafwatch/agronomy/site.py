@@ -1,19 +1,25 @@
 """What does not change about a block from hour to hour."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import lru_cache
 
+from pydantic import Field
+
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
-from leafwatch.base.quantities import Units
-from leafwatch.base.settings import Cultivation
+from leafwatch.base.settings import Cultivation, Settings
 from leafwatch.records.alert import record_id
-from leafwatch.text.wording import Wording
 
 # Advice names the same few infections and sprays hour after hour.
 _record_id = lru_cache(1024)(record_id)
+
+
+class ClimateLimits(Settings):
+    max_rh_pct: float = Field(85, ge=50, le=100, description="Under cover, an hour is humid from this on,")
+    min_deficit_kpa: float = Field(0.2, ge=0, le=1, description="or below this vapour pressure deficit.")
+    humid_hours: int = Field(6, ge=1, le=24, description="This many, from noon to noon, make a humid night.")
 
 
 @dataclass(frozen=True)
@@ -29,12 +35,9 @@ class Site:
     latitude: float | None = None
     longitude: float | None = None
     date_known: bool = True
-    units: Units = "metric"
     products: Sequence[ProductSettings] = ()
-
-    @property
-    def words(self) -> Wording:
-        return Wording(self.zone, self.units)
+    climate: ClimateLimits = field(default_factory=ClimateLimits)
+    heated: bool | None = None  # None leaves it to the record
 
     def record_id(self, subject: str, start: datetime, *details: str) -> str:
         owner = f"{self.node_id}/{self.block}" if self.block else self.node_id

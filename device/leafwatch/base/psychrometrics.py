@@ -4,6 +4,7 @@ from math import exp, log
 
 _A, _B_C, _ZERO_C_KPA = 17.625, 243.04, 0.61094
 _LATENT_HEAT_J_KG = 2.45e6
+_VAPOUR_J_KG_K = 461.5
 
 
 def saturation_kpa(temp_c: float) -> float:
@@ -18,6 +19,10 @@ def dew_point_c(temp_c: float, rh_pct: float) -> float:
 def vpd_kpa(temp_c: float, rh_pct: float) -> float:
     """Vapour pressure deficit: how much more water the air could hold."""
     return saturation_kpa(temp_c) * (1 - rh_pct / 100)
+
+
+def humidity_deficit_g_m3(temp_c: float, rh_pct: float) -> float:
+    return 1e6 * vpd_kpa(temp_c, rh_pct) / (_VAPOUR_J_KG_K * (temp_c + 273.15))
 
 
 def transpiration_mm_h(solar_wm2: float, deficit_kpa: float, leaf_area_index: float = 2) -> float:

@@ -15,6 +15,7 @@ from leafwatch.charts.axis import TimeAxis
 from leafwatch.charts.season import Season
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Infection
+from leafwatch.text.wording import Wording
 
 STYLE = Path(__file__).with_name("charts.css").read_text(encoding="utf-8")
 
@@ -27,11 +28,11 @@ _TOUCH_RADIUS = 14
 Heights = Sequence[float | None]  # of each column, from 0 to 100
 
 
-def draw_season(season: Season) -> str:
+def draw_season(season: Season, words: Wording) -> str:
     """HTML that is safe to put into a page which includes `STYLE`."""
     if not season.hours:
         return '<p class="lw-charts">No hours have been recorded yet.</p>'
-    axis = TimeAxis(season.hours, season.site.words, season.forecast_from)
+    axis = TimeAxis(season.hours, words, season.forecast_from)
     panels = [
         _weather(season, axis, "air_temp_c"),
         _weather(season, axis, "rh_pct"),
@@ -44,7 +45,7 @@ def draw_season(season: Season) -> str:
 
 def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     about = QUANTITIES[quantity]
-    columns = axis.gather(_in_units(season, quantity))
+    columns = axis.gather(_in_units(season, axis.words, quantity))
     if not any(columns):
         return ""
     bottom = 5 * math.floor(min(map(min, filter(None, columns))) / 5)
@@ -65,14 +66,16 @@ def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     return _panel(axis, about.label, note, 90, scale, _gaps(means) + shapes)
 
 
-def _in_units(season: Season, quantity: str) -> list[float | None]:
-    words, unit = season.site.words, QUANTITIES[quantity].unit
+def _in_units(season: Season, words: Wording, quantity: str) -> list[float | None]:
+    unit = QUANTITIES[quantity].unit
     values = (getattr(hour, quantity) for hour in season.hours)
     return [None if value is None else words.convert(value, unit) for value in values]
 
 
 def _rain(season: Season, axis: TimeAxis) -> str:
-    sums = [sum(column) if column else None for column in axis.gather(_in_units(season, "rain_mm"))]
+    sums = [
+        sum(column) if column else None for column in axis.gather(_in_units(season, axis.words, "rain_mm"))
+    ]
     if not any(sums):
         return ""
     unit, most = axis.words.unit("mm"), max(filter(None, sums))

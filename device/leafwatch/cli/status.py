@@ -54,7 +54,15 @@ def status(config_path: Path, as_json: bool) -> None:
 
 
 def _cards(screen: "Overview") -> list["Card"]:
-    rest = [*screen.others, *(card for block in screen.blocks for card in [*block.passes, *block.diseases])]
+    rest = [
+        *screen.others,
+        *(
+            card
+            for block in screen.blocks
+            for card in [*block.passes, block.climate, *block.diseases]
+            if card
+        ),
+    ]
     return [screen.headline, *(card for card in rest if card is not screen.headline)]
 
 
@@ -72,6 +80,8 @@ def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
             yield textwrap.fill(block.outlook, _WIDTH)
         if block.waits and block.waits not in screen.headline.message:
             yield textwrap.fill(block.waits, _WIDTH)
+        if block.climate and block.climate is not screen.headline:
+            yield from (_heading(block.climate), *filter(None, [_indented(_said(block.climate))]))
         for card in block.diseases:
             yield _heading(card)
             if card.level != "none" and card is not screen.headline:

@@ -21,6 +21,7 @@ Section = TypeVar("Section", bound=InBlocks)
 class BlockSettings(Settings):
     name: Name = Field(description="Names the field or compartment in topics, alerts and on the page.")
     setting: Cultivation | None = Field(None, description="By default, the node's.")
+    heated: bool | None = Field(None, description="By default, the node's.")
     wetness_model: ModelName | None = Field(None, description="By default, the node's.")
 
 

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
-from leafwatch.agronomy.site import Site
+from leafwatch.agronomy.site import ClimateLimits, Site
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.quantities import Units
@@ -21,6 +21,7 @@ from leafwatch.base.times import named_zone, system_zone
 from leafwatch.config.blocks import BlockConfig, BlockSettings, check_blocks_named, in_block
 from leafwatch.config.web import WebSettings
 from leafwatch.mqtt.settings import MqttSettings
+from leafwatch.notices.settings import NoticeSettings
 from leafwatch.sinks.push.settings import NotifySettings
 from leafwatch.sinks.sink import AnySink, SinkSettings, sink_names
 from leafwatch.sources.cameras.settings import CameraSettings
@@ -43,6 +44,9 @@ class NodeSettings(Settings):
         description="Sets days, daylight hours and the times shown; by default, the system's zone.",
     )
     setting: Cultivation | None = Field(None, description="Required once a crop or disease is configured.")
+    heated: bool | None = Field(
+        None, description="Whether a greenhouse is; by default, the node tells from how its nights cool."
+    )
     latitude: float | None = Field(
         None,
         ge=-90,
@@ -86,10 +90,12 @@ class Config(Settings):
     node: NodeSettings
     mqtt: MqttSettings | None = None
     notify: list[NotifySettings] = []
+    notices: NoticeSettings = NoticeSettings()
     sinks: list[AnySink] = []
     web: WebSettings | None = None
     weather_forecast: WeatherForecastSettings | None = None
     inference: InferenceSettings = InferenceSettings()
+    climate: ClimateLimits = ClimateLimits()
     blocks: list[BlockSettings] = []
     sensors: list[AnySensor] = []
     cameras: list[CameraSettings] = []
@@ -206,8 +212,9 @@ class Config(Settings):
             crops,
             node.latitude,
             node.longitude,
-            units=node.units,
             products=self.products,
+            climate=self.climate,
+            heated=block.heated if block and block.heated is not None else node.heated,
         )
         wetness_model = (block.wetness_model if block else None) or node.wetness_model
         sections = in_block(self.sensors, name), in_block(self.cameras, name), in_block(self.predicted, name)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from leafwatch.agronomy.assessment import Present, lacking
-from leafwatch.agronomy.condensation import CondensationWatch
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.base.errors import LeafwatchError
@@ -39,7 +39,8 @@ class LiveBlock:
         self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model", "new-name")]
         self._config = config
         self._node = node
-        self._condensation = CondensationWatch(config.site, *last_alerts(node.store, CONDENSATION, name, 1))
+        self._block = Block(config.site)
+        self._block.recall_dew(next(iter(last_alerts(node.store, CONDENSATION, name, 1)), None))
         self._hour: Hour | None = None
         self._assessment = Assessment()
         self._assessed_with: Present | None = None
@@ -52,7 +53,9 @@ class LiveBlock:
         node = self._node
         site = replace(self._config.site, date_known=node.timeline.knows_date)
         now = node.timeline.now()
-        self._block, self._hour, untold = recompute(node.store, site, self._estimate, open_hour, now)
+        block, self._hour, untold = recompute(node.store, site, self._estimate, open_hour, now)
+        block.take_samples_of(self._block)
+        self._block = block
         self._is_first_hour = self._hour is None
         self._save_current(untold)
 
@@ -81,8 +84,7 @@ class LiveBlock:
         return self._assessed_with is not None and self._present() != self._assessed_with
 
     def see(self, sample: Sample) -> None:
-        if alert := self._condensation.see(sample):
-            self._node.journal.save(alerts=[alert])
+        self._block.see(sample)
         self._show_condensation()
 
     def show(self) -> None:
@@ -125,10 +127,12 @@ class LiveBlock:
         return Present(measured, self._is_first_hour, why_blind)
 
     def _show_condensation(self) -> None:
-        if self._condensation.is_watched:
-            with self._node.store.lock:
-                state = self._condensation.state(self._node.timeline.now())
-                self._node.status.update_block(self.name, condensation=state)
+        node = self._node
+        with node.store.lock:
+            if state := self._block.condensation(node.timeline.now()):
+                node.status.update_block(self.name, condensation=state)
+                if not node.timeline.is_awaited and (alert := self._block.dew_alert()):
+                    node.journal.save(alerts=[alert])
 
     def _save_current(self, alerts: Iterable[Alert]) -> None:
         now = self._node.timeline.now()

@@ -11,7 +11,8 @@ from leafwatch.base.state import StateKey
 from leafwatch.base.times import DAY, EPOCH, next_local_hour
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.services import Services
-from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice
+from leafwatch.node.suspicions import SUSPICIONS
+from leafwatch.notices.schedule import due_notice
 from leafwatch.records.alert import Alert
 from leafwatch.records.hour import HOUR, hour_start
 from leafwatch.records.notice import Notice
@@ -26,6 +27,24 @@ LOOK_AGAIN_S = 5
 # When the morning's notice last had its chance, by a clock that was set.
 _LAST_CHANCE = StateKey[datetime | None]("notice-chance", TypeAdapter(datetime | None), lambda: None)
 _UNTOLD = StateKey[list[str]]("notices-untold", TypeAdapter(list[str]), list)
+
+
+def is_quiet(node: Services) -> bool:
+    """Whether it is surely the quiet hours. A camera alone on a timer may have no other round in the day."""
+    config = node.config
+    if not node.timeline.is_trusted or (node.on_timer and not config.sensors):
+        return False
+    return node.timeline.now().astimezone(config.zone).hour not in config.notices.waking_hours
+
+
+def may_disturb(node: Services, message: Notice | Alert | None) -> bool:
+    """Whether a person may be sent this now. None stands for a sink's own news."""
+    settings = node.config.notices
+    if isinstance(message, Notice):
+        is_wanted = settings.wake_for_condensation and message.urgent and "climate" in message.actions
+    else:
+        is_wanted = settings.wake_for_faults or (message is not None and message.subject == "test")
+    return is_wanted or not is_quiet(node)
 
 
 class NoticeJob(Job):
@@ -50,7 +69,9 @@ class NoticeJob(Job):
                 return LOOK_AGAIN_S
         self._withdraw_outlived()
         notice = self._due(status, now, is_trusted)
-        if is_trusted and (node.on_timer or now.astimezone(node.config.zone).hour in MORNING):
+        if is_trusted and (
+            node.on_timer or now.astimezone(node.config.zone).hour in node.config.notices.morning
+        ):
             node.store.put(_LAST_CHANCE, now)
         if notice and notice.valid_until > now:
             notice_id = notice.id
@@ -74,7 +95,18 @@ class NoticeJob(Job):
         config, assessments = self._node.config, [block.assessment for block in status.blocks]
         alerts, told = list(self._alerts())[::-1], list(self._told(is_trusted))
         missed_morning = self._missed_morning(now, is_trusted)
-        return due_notice(config.node.id, config.words, now, assessments, alerts, told, missed_morning)
+        suspicions = self._node.store.get(SUSPICIONS)
+        return due_notice(
+            config.node.id,
+            config.words,
+            now,
+            assessments,
+            alerts,
+            told,
+            config.notices,
+            missed_morning,
+            suspicions,
+        )
 
     def _alerts(self) -> Iterator[Alert]:
         """The newest first. One that was raised before the clock was set does not age by that jump."""
@@ -118,9 +150,8 @@ class NoticeJob(Job):
         node = self._node
         if not is_trusted:
             return node.on_timer  # its clock stands still between rounds, and might never reach a morning
-        morning = next_local_hour(now, MORNING.start, node.config.zone) - DAY
-        may_tell = node.on_timer or now.astimezone(node.config.zone).hour in WAKING_HOURS
-        return may_tell and (node.store.get(_LAST_CHANCE) or EPOCH) < morning
+        morning = next_local_hour(now, node.config.notices.morning.start, node.config.zone) - DAY
+        return not is_quiet(node) and (node.store.get(_LAST_CHANCE) or EPOCH) < morning
 
     def _wake_on_change(self, status: Status) -> None:
         seen = [status.recent_alerts, status.time_trusted, *((b.hour, b.assessment) for b in status.blocks)]

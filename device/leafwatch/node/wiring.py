@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from leafwatch.base.job import Job
 from leafwatch.node.hourly import HourJob
 from leafwatch.node.intake import NodeIntake
 from leafwatch.node.live_block import LiveBlock
-from leafwatch.node.notices import NoticeJob
+from leafwatch.node.notices import NoticeJob, may_disturb
 from leafwatch.node.photos import CameraJudge
 from leafwatch.node.predictions import PredictionJob
 from leafwatch.node.services import Services
@@ -78,6 +79,7 @@ def _sinks(node: Services) -> Iterator[Sink]:
         lambda: time.monotonic() < network_due,
         config.words,
         lambda notice: not (node.timeline.is_awaited or node.timeline.has_outlived(notice)),
+        partial(may_disturb, node),
     )
     if config.mqtt:
         from leafwatch.sinks.mqtt.sink import MqttSink

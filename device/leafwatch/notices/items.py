@@ -15,6 +15,7 @@ from leafwatch.records.fault import part_name
 from leafwatch.records.infection import Infection
 from leafwatch.records.notice import PLATE_FAULT, Request, waits_for_notice
 from leafwatch.records.plan import Advice, Plan, SprayPass
+from leafwatch.records.suspicion import Suspicion
 from leafwatch.records.verdict import DISEASED
 
 WEEK, YEAR = 7 * DAY, 300 * DAY
@@ -36,12 +37,15 @@ class Item:
 
     block: str | None
     topics: Sequence[Topic]
-    title: Reason
+    title: Reason | None  # None for an addition to another item
     lines: Sequence[Sequence[Reason]]
     requests: Sequence[Request] = ()
     deadline: datetime | None = None
     act_by: datetime | None = None  # if the next morning is later than this, it cannot wait
     at_any_hour: bool = False
+    is_for_tonight: bool = False  # it is told in the afternoon, or not at all
+    fault: str | None = None
+    per_week: int | None = None  # it calls for no notice beyond so many of its kind
 
     @property
     def is_spray(self) -> bool:
@@ -58,29 +62,36 @@ def from_assessment(assessment: Assessment, zone: tzinfo, told: Mapping[str, str
     yield from (_pass(plan, each, assessment.advice, zone) for each in due)
     in_a_pass = {need.disease for each in due for need in each.needs}
     others = [each for each in assessment.advice.values() if each.disease not in in_a_pass]
-    if item := _called_off(plan, others, zone, told):
+    if item := _called_off(plan, others, zone, told, assessment.climate is not None):
         yield item
     for advice in assessment.advice.values():
-        yield from _scouting(plan, advice)
+        if not (assessment.climate and _is_only_favoured(advice)):
+            yield from _scouting(plan, advice)
     for crop, stage in assessment.growth.items():
         if asked := stage.question:
-            topic = Topic(_subject(plan.block, crop, asked.code, asked.values.get("stage")), "", YEAR)
-            lines = [[asked, Reason("how-to-answer")]]
+            topic = Topic(subject_of(plan.block, crop, asked.code, asked.values.get("stage")), "", YEAR)
+            lines = [[asked, Reason("how-to-answer-stage")]]
             yield Item(plan.block, [topic], Reason("title-question"), lines, ["answer"])
+
+
+def _is_only_favoured(advice: Advice) -> bool:
+    """Under cover, infections that no sensor saw are told weekly, with the climate."""
+    is_guessed = bool(advice.missed) and all(each.wetness_source != "measured" for each in advice.missed)
+    return is_guessed and Reason("no-product-left") not in advice.scouting
 
 
 def _day_of(spray: SprayPass, plan: Plan, zone: tzinfo) -> date:
     return (spray.window_start or spray.deadline or plan.time).astimezone(zone).date()
 
 
-def _subject(*parts: object) -> str:
+def subject_of(*parts: object) -> str:
     return "/".join(str(each or "") for each in parts)
 
 
 def _since_spray(facts: Plan | Advice, subject: str) -> str:
     """A spray makes the subject new again."""
     disease = facts.disease if isinstance(facts, Advice) else ""
-    return _subject(facts.block, disease, facts.last_spray and id_time(facts.last_spray), subject)
+    return subject_of(facts.block, disease, facts.last_spray and id_time(facts.last_spray), subject)
 
 
 def _pass(plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzinfo) -> Item:
@@ -91,10 +102,6 @@ def _pass(plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzin
             topics += _infection_topics(plan, advice[need.disease], need.infection, "cure")
         else:
             topics.append(Topic(_since_spray(advice[need.disease], "protect"), day, is_minor=need.joins))
-    by_disease: dict[str, list[Reason]] = {}
-    for need in sorted(spray.needs, key=lambda need: need.action):
-        by_disease.setdefault(need.title, []).extend([] if need.joins else need.reasons)
-    why = [[Reason("of-disease", disease=title, reasons=each)] for title, each in by_disease.items() if each]
     # A cure is a race, and is better made this afternoon than in tomorrow's last hours.
     margin = timedelta(hours=12 if spray.action == "cure" else 3)
     last_chance = spray.window_end or spray.deadline
@@ -102,7 +109,7 @@ def _pass(plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzin
         plan.block,
         topics,
         spray.summary,
-        [[Reason("full-stop", text=spray.summary), *spray.reasons], *why],
+        [[Reason("full-stop", text=spray.summary), *spray.reasons], *([each] for each in spray.causes)],
         list(dict.fromkeys(need.action for need in spray.needs)),
         spray.deadline,
         last_chance - margin if last_chance else None,
@@ -119,7 +126,9 @@ def _infection_topics(plan: Plan, advice: Advice, infection: Infection, action: 
         yield Topic(_since_spray(plan, "infected"))
 
 
-def _called_off(plan: Plan, advice: Sequence[Advice], zone: tzinfo, told: Mapping[str, str]) -> Item | None:
+def _called_off(
+    plan: Plan, advice: Sequence[Advice], zone: tzinfo, told: Mapping[str, str], is_under_cover: bool
+) -> Item | None:
     """A spray that was announced for a day still to come, and is no longer due."""
     today = str(plan.time.astimezone(zone).date())
     subjects = {_since_spray(each, "protect"): each for each in advice if each.action != "unknown"}
@@ -131,6 +140,7 @@ def _called_off(plan: Plan, advice: Sequence[Advice], zone: tzinfo, told: Mappin
     if not off:
         return None
     line = [Reason("spray-called-off", diseases=[each.title for each in off.values()])]
+    line += [Reason("keep-leaves-dry")] * is_under_cover
     return Item(
         plan.block, [Topic(subject, CALLED_OFF) for subject in off], Reason("title-called-off"), [line]
     )
@@ -146,7 +156,7 @@ def _scouting(plan: Plan, advice: Advice) -> Iterator[Item]:
         topics = topics or [Topic(_since_spray(advice, "no-product"))]
         yield item(topics, Reason("title-look-for", disease=advice.title), advice.scouting)
     if advice.count_request:
-        topic = Topic(_subject(plan.block, advice.disease, "count"), advice.count_request[0].code, 3 * WEEK)
+        topic = Topic(subject_of(plan.block, advice.disease, "count"), advice.count_request[0].code, 3 * WEEK)
         yield item([topic], Reason("title-count", disease=advice.title), advice.count_request)
 
 
@@ -169,7 +179,16 @@ def from_alerts(alerts: Iterable[Alert], now: datetime, told: Mapping[str, str])
                 ["climate"] if is_dew else [] if alert.kind == "fault" else ["scout"],
                 alert.valid_until if is_dew else None,
                 at_any_hour=is_dew,
+                fault=alert.subject if alert.kind == "fault" else None,
             )
+
+
+def from_suspicions(suspicions: Iterable[Suspicion], now: datetime) -> Iterator[Item]:
+    """A camera's question is asked once."""
+    for each in suspicions:
+        if question := each.question(now):
+            topic, lines = Topic(each.photo_id, repeats_after=YEAR), [[question, Reason("how-to-answer")]]
+            yield Item(each.block, [topic], Reason("is-it-a-disease"), lines, ["answer"])
 
 
 def _alert_topics(alert: Alert) -> list[Topic]:
@@ -177,7 +196,7 @@ def _alert_topics(alert: Alert) -> list[Topic]:
     is_slight = alert.level == "low"
     if alert.subject != PLATE_FAULT:
         return [Topic(alert.id, repeats_after=YEAR, is_minor=is_slight)]
-    kind = _subject(alert.block, alert.subject, alert.evidence.get("fault"), alert.level)
+    kind = subject_of(alert.block, alert.subject, alert.evidence.get("fault"), alert.level)
     return [Topic(alert.id, is_minor=True), Topic(kind, is_minor=is_slight)]
 
 

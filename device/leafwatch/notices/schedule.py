@@ -4,32 +4,38 @@ Only what cannot wait for the next morning interrupts. The notices that were tol
 restart repeats nothing and forgets nothing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from hashlib import sha256
 
+from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.base.reason import Reason
 from leafwatch.base.times import DAY, next_local_hour
-from leafwatch.notices.items import Item, Topic, from_alerts, from_assessment
+from leafwatch.notices.greenhouse import climate_first, in_greenhouse
+from leafwatch.notices.items import WEEK, Item, Topic, from_alerts, from_assessment, from_suspicions
+from leafwatch.notices.settings import DEFAULTS, NoticeSettings
 from leafwatch.records.alert import Alert, record_id
 from leafwatch.records.assessment import Assessment
 from leafwatch.records.notice import Notice
+from leafwatch.records.suspicion import Suspicion
 from leafwatch.text.wording import Wording
 
-MORNING = range(7, 12)
-# Nobody is woken to spray in the dark.
-WAKING_HOURS = range(7, 21)
+AFTERNOON = range(15, 19)
+# The topic that counts a notice toward the weekly limit of a node's greenhouses.
+RATIONED = "greenhouse="
 
 
 def due_notice(
     node_id: str,
     words: Wording,
     now: datetime,
-    assessments: Iterable[Assessment],
+    assessments: Sequence[Assessment],
     alerts: Iterable[Alert],
     told: Sequence[Notice],
+    settings: NoticeSettings = DEFAULTS,
     missed_morning: bool = False,
+    suspicions: Iterable[Suspicion] = (),
 ) -> Notice | None:
     """`alerts` are those of all blocks, and `told` is oldest first. Add the result to it for the next call.
 
@@ -45,23 +51,49 @@ def due_notice(
         value, time = last.get(topic.subject, (None, now))
         return value != topic.value or local.date() - time.astimezone(zone).date() >= topic.repeats_after
 
-    items = [item for each in assessments for item in from_assessment(each, zone, values)]
-    items += from_alerts(alerts, now, values)
-    calling = [item for item in items if any(is_news(each) and not each.is_minor for each in item.topics)]
+    rationed = [local.date() - each.time.astimezone(zone).date() for each in told if RATIONED in each.topics]
+    this_week = [age for age in rationed if age < WEEK]
+
+    def calls(item: Item) -> bool:
+        """A morning's notices are spread over the week, so that bad news never waits long for its turn."""
+        if (limit := item.per_week) is not None:
+            is_early = not item.is_for_tonight and any(age * limit < WEEK for age in this_week)
+            if len(this_week) >= limit or is_early:
+                return False
+        return any(is_news(each) and not each.is_minor for each in item.topics)
+
+    alerts = (each for each in alerts if each.subject != CONDENSATION or settings.wake_for_condensation)
+    seen = [*from_alerts(alerts, now, values), *from_suspicions(suspicions, now)]
+    items = [
+        item
+        for item in _items(assessments, seen, zone, values)
+        if local.hour in AFTERNOON or not item.is_for_tonight
+    ]
+    calling = list(filter(calls, items))
     if not calling:
         return None
-    next_morning = next_local_hour(now, MORNING.start, zone)
+    next_morning = next_local_hour(now, settings.morning.start, zone)
     notice_id = record_id(node_id, "notice", next_morning - DAY)
     is_first = not any(each.time.astimezone(zone).date() == local.date() for each in told if not each.urgent)
-    is_morning = (missed_morning or local.hour in MORNING) and is_first
+    is_morning = (missed_morning or local.hour in settings.morning) and is_first
     if is_morning and not all(item.at_any_hour for item in calling):
         # A pass that was told before stays in every notice, so that the last one is the whole plan.
         chosen, urgent = [item for item in items if item.is_spray or any(map(is_news, item.topics))], False
     else:
-        chosen, urgent = [item for item in calling if _cannot_wait(item, local, next_morning)], True
+        is_awake = local.hour in settings.waking_hours
+        pressing = (item for item in calling if is_awake and _cannot_wait(item, next_morning))
+        chosen, urgent = [*(item for item in calling if item.at_any_hour), *pressing], True
+        if any(item.is_for_tonight for item in chosen):  # it may be the week's last notice
+            chosen += [
+                item
+                for item in items
+                if item.per_week and item not in chosen and any(map(is_news, item.topics))
+            ]
     if not chosen:
         return None
     topics = [*dict.fromkeys(f"{each.subject}={each.value}" for item in chosen for each in item.topics)]
+    topics += [RATIONED] * any(item.per_week is not None for item in chosen)
+    chosen += climate_first(chosen, [each.plan.block for each in assessments if each.plan and each.climate])
     if urgent:
         notice_id += f"/{sha256(' '.join(topics).encode()).hexdigest()[:8]}"
     title, message = _word(chosen, words, now)
@@ -78,9 +110,22 @@ def due_notice(
     )
 
 
-def _cannot_wait(item: Item, local: datetime, next_morning: datetime) -> bool:
-    is_close = item.act_by is not None and item.act_by < next_morning
-    return item.at_any_hour or (is_close and local.hour in WAKING_HOURS)
+def _items(
+    assessments: Iterable[Assessment], seen: Sequence[Item], zone: tzinfo, told: Mapping[str, str]
+) -> Iterator[Item]:
+    """`seen` are the items of alerts and cameras."""
+    for each in assessments:
+        plan, climate, own = each.plan, each.climate, from_assessment(each, zone, told)
+        if plan and climate:
+            of_block = [item for item in seen if item.block == plan.block]
+            seen = [item for item in seen if item.block != plan.block]
+            own = in_greenhouse([*own, *of_block], each, plan, climate, told)
+        yield from own
+    yield from seen
+
+
+def _cannot_wait(item: Item, next_morning: datetime) -> bool:
+    return item.is_for_tonight or (item.act_by is not None and item.act_by < next_morning)
 
 
 def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, str]:
@@ -89,7 +134,9 @@ def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, st
         items,
         key=lambda item: (
             not item.is_spray,
-            not item.requests or "answer" in item.requests,
+            not item.is_for_tonight,
+            "answer" in item.requests or bool(item.fault),
+            item.title is None,
             item.deadline or now,
         ),
     )
@@ -107,8 +154,8 @@ def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, st
     paragraphs = (
         placed("\n".join(words.say(line, now) for line in item.lines), blocks) for item, blocks in alike
     )
-    (first, blocks), *rest = alike
-    title = placed(words.say(first.title, now), blocks)
+    (first, blocks), *rest = [(item.title, blocks) for item, blocks in alike if item.title]
+    title = placed(words.say(first, now), blocks)
     if rest:
         title = words.say(Reason("title-and-more", title=title, count=len(rest)))
     return title, "\n\n".join(paragraphs)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from leafwatch.base.reason import Reason
 from leafwatch.records.alert import Alert, Risk
+from leafwatch.records.climate import Climate
 from leafwatch.records.infection import Infection
 from leafwatch.records.outlook import Outlook
 from leafwatch.records.plan import Advice, Plan
@@ -32,3 +33,4 @@ class Assessment:
     growth: Mapping[str, CropStage] = field(default_factory=dict)  # by crop
     infections: tuple[Infection, ...] = ()  # whose symptoms may still be due, oldest first
     standing_alerts: tuple[Alert, ...] = ()  # of infections that no spray has met, and warnings of them
+    climate: Climate | None = None  # under cover, while a crop stands

@@ -11,3 +11,5 @@ class Condensation(BaseModel):
     time: AwareDatetime = Field(description="When `at_risk` last changed.")
     block: str | None = Field(None, description="The field or compartment, on a node that has blocks.")
     at_risk: bool | None = Field(description="Null without fresh readings of temperature and humidity.")
+    deficit_kpa: float | None = Field(None, description="The air's vapour pressure deficit, as last read.")
+    deficit_g_m3: float | None = Field(None, description="The same as a humidity deficit.")

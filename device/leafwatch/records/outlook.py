@@ -23,6 +23,7 @@ class Outlook(BaseModel):
     until: AwareDatetime | None = Field(None, description="Nothing is known about the time after this.")
     reasons: list[Reason] = Field([], description="The summary, as codes with values.")
     infections: list[Infection] = []
+    condensation_from: AwareDatetime | None = Field(None, description="Tonight, in an unheated greenhouse.")
     # For advice and charts, and not published: the corrected hours, and each disease's progress in them.
     hours: SkipJsonSchema[SkipValidation[Sequence[Hour]]] = Field((), exclude=True)
     progress: SkipJsonSchema[SkipValidation[Mapping[str, Sequence[float | None]]]] = Field({}, exclude=True)

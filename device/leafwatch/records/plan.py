@@ -87,4 +87,5 @@ class Advice(Conclusion):
     protected_until: AwareDatetime | None = Field(None, description="Unless more rain ends the cover sooner.")
     missed: list[Infection] = Field([], description="Recent ones that matter, and that no spray will stop.")
     scouting: list[Reason] = Field([], description="Why and how to look for the disease, after `missed`.")
+    how_to_scout: list[Reason] = Field([], description="Where to look, for some diseases.")
     count_request: list[Reason] = Field([], description="Asks for a count that could save sprays.")

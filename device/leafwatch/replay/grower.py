@@ -9,7 +9,7 @@ from leafwatch.agronomy.products import product_named, works_against
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import make_spray
 from leafwatch.base.times import DAY, next_local_hour
-from leafwatch.notices.schedule import WAKING_HOURS
+from leafwatch.notices.settings import DEFAULTS
 from leafwatch.records.diary import Diary, Product, Spray
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.infection import Infection
@@ -31,8 +31,8 @@ def is_time_for(spray: SprayPass, plan: Plan, site: Site, last_hour: Hour) -> bo
         return spray.window_start <= now
     if spray.action == "cure" or spray.deadline is None:
         return spray.action == "cure" or not last_hour.wet
-    is_last_hour = now.astimezone(site.zone).hour == WAKING_HOURS[-1]
-    next_chance = HOUR + (next_local_hour(now, WAKING_HOURS[0], site.zone) if is_last_hour else now)
+    is_last_hour = now.astimezone(site.zone).hour == DEFAULTS.waking_hours[-1]
+    next_chance = HOUR + (next_local_hour(now, DEFAULTS.waking_hours[0], site.zone) if is_last_hour else now)
     is_rain_expected = any(need.infection for need in spray.needs)
     return spray.deadline < next_chance or (is_rain_expected and spray.deadline < now + 24 * HOUR)
 
@@ -58,7 +58,11 @@ def by_the_calendar(site: Site, hours: Sequence[Hour], diary: Diary) -> tuple[in
     for hour in hours:
         block.restore(hour)
         now = hour.start + HOUR
-        if now >= due - HOUR and now.astimezone(site.zone).hour == WAKING_HOURS[0] and block.is_in_season:
+        if (
+            now >= due - HOUR
+            and now.astimezone(site.zone).hour == DEFAULTS.waking_hours[0]
+            and block.is_in_season
+        ):
             block.enter(block.diary.plus(*(make_spray(each, site, now) for each in tank)))
             passes, due = passes + 1, now + 7 * DAY
     return passes, block.infections()

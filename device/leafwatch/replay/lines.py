@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from leafwatch.agronomy.needs import FAVOURABLE
 from leafwatch.agronomy.tracker import SPRAY_DUE
 from leafwatch.agronomy.watch import NEED_NAMES
 from leafwatch.base.times import DAY
@@ -88,6 +89,9 @@ def text_lines(replay: Replay, as_notices: bool) -> Iterator[str]:
         yield ""
         yield describe_hours(each)
         infections, assessment, say = each.block.infections(), each.assessment, replay.words.say
+        if climate := assessment.climate:
+            last_week = say([*climate.findings, climate.trend, climate.remedy])
+            yield f"climate: {say(climate.summary)}. {last_week}".strip()
         for disease in each.site.diseases:
             count, severe, unprotected = count_infections(infections, disease.name)
             last = assessment.advice[disease.name]
@@ -143,8 +147,8 @@ def describe_costs(replay: BlockReplay) -> Iterator[str]:
 
 
 def count_infections(infections: list[Infection], disease: str) -> tuple[int, int, int]:
-    """All of them, the severe ones, and those that no spray met."""
-    own = [each for each in infections if each.disease == disease]
+    """All of them, the severe ones, and those that no spray met. A week to scout in is none."""
+    own = [each for each in infections if each.disease == disease and each.kind != FAVOURABLE]
     return (
         len(own),
         sum(each.grade == "severe" for each in own),

@@ -44,7 +44,7 @@ def _section(replay: BlockReplay, whole: Replay) -> dict[str, Any]:
             )
             for each in site.diseases
         ],
-        "charts": draw_season(season),
+        "charts": draw_season(season, whole.words),
         "infections": infections,
         "costs": list(describe_costs(replay)) if whole.is_followed else [],
         "faults": [

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from leafwatch.agronomy.block import Block, Site
-from leafwatch.agronomy.condensation import CondensationWatch
 from leafwatch.agronomy.correction import LEARNT_FROM
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.base.times import DAY
 from leafwatch.notices.items import YEAR
-from leafwatch.notices.schedule import MORNING, WAKING_HOURS, due_notice
+from leafwatch.notices.schedule import AFTERNOON, due_notice
+from leafwatch.notices.settings import DEFAULTS, NoticeSettings
 from leafwatch.records.alert import Alert
 from leafwatch.records.assessment import Assessment
 from leafwatch.records.diary import Diary, Spray
@@ -54,8 +54,8 @@ class BlockReplay:
         )
         self._assessed: object = None
         self._rainy_hours = 0  # while there is cover to wash off
-        watch = CondensationWatch(site)
-        self._dew_alerts = deque(filter(None, map(watch.see, samples)) if watch.is_watched else ())
+        self._samples = iter(samples if self.block.is_under_cover else ())
+        self._sample = next(self._samples, None)
 
     @property
     def now(self) -> datetime:
@@ -66,8 +66,10 @@ class BlockReplay:
         self.hours.append(step.hour)
         now, alerts = self.now, step.alerts
         self._rainy_hours += bool(step.hour.rain_mm) and self._has_cover()
-        while self._dew_alerts and self._dew_alerts[0].time < now:
-            alerts.append(self._dew_alerts.popleft())
+        while self._sample and self._sample.time < now:
+            self.block.see(self._sample)
+            alerts += filter(None, [self.block.dew_alert()])
+            self._sample = next(self._samples, None)
         alerts.sort(key=lambda alert: alert.time)
         self.alerts += alerts
         self.take_forecasts(now + HOUR)
@@ -133,8 +135,14 @@ class Replay:
     notes: list[str] = field(default_factory=list)  # sentences for the user
 
 
-def replay_blocks(blocks: list[BlockReplay], hour_count: int, words: Wording, follow: bool = False) -> Replay:
-    phone = _Phone(blocks, words, follow)
+def replay_blocks(
+    blocks: list[BlockReplay],
+    hour_count: int,
+    words: Wording,
+    follow: bool = False,
+    settings: NoticeSettings = DEFAULTS,
+) -> Replay:
+    phone = _Phone(blocks, words, follow, settings)
     for _ in range(hour_count):
         phone.step([alert for each in blocks for alert in each.step()])
     for each in blocks:
@@ -146,7 +154,10 @@ def replay_blocks(blocks: list[BlockReplay], hour_count: int, words: Wording, fo
 class _Phone:
     """Gathers the notices. A node asks for one all the time; this skips the hours that can bring none."""
 
-    def __init__(self, blocks: list[BlockReplay], words: Wording, follow: bool) -> None:
+    def __init__(
+        self, blocks: list[BlockReplay], words: Wording, follow: bool, settings: NoticeSettings
+    ) -> None:
+        self._settings = settings
         self.notices: list[Notice] = []
         self._blocks, self._site, self._words, self._follow = blocks, blocks[0].site, words, follow
         self._told: deque[Notice] = deque()
@@ -160,13 +171,20 @@ class _Phone:
         for alert in (each for each in alerts if each.kind != "infection"):
             self._alerts = [*(each for each in self._alerts if now < each.valid_until), alert]
             self._has_new_alert = True
-            if alert.time < now:  # condensation, which is told within the hour
+            if alert.time < now and self._settings.wake_for_condensation:  # it is told within the hour
                 self._ask(alert.time, [], [each for each in alerts if each.time == alert.time])
         local_hour = now.astimezone(self._site.zone).hour
-        if local_hour not in (WAKING_HOURS if self._may_be_urgent else MORNING):
+        morning = self._settings.morning
+        if local_hour not in (self._settings.waking_hours if self._may_be_urgent else morning):
             return
         self._let_grower_spray()  # what was planned before this hour needs no reminder
-        changed = [each for each in self._blocks if local_hour == MORNING.start or each.has_news()]
+        changed = [
+            each
+            for each in self._blocks
+            if local_hour == morning.start
+            or (local_hour == AFTERNOON.start and each.block.is_under_cover)
+            or each.has_news()
+        ]
         for each in changed:
             each.assess()
         if changed or self._has_new_alert:
@@ -179,7 +197,9 @@ class _Phone:
             each.follow_plan()
 
     def _ask(self, now: datetime, assessments: list[Assessment], alerts: list[Alert]) -> None:
-        if notice := due_notice(self._site.node_id, self._words, now, assessments, alerts, self._told):
+        if notice := due_notice(
+            self._site.node_id, self._words, now, assessments, alerts, self._told, self._settings
+        ):
             self.notices.append(notice)
             self._told.append(notice)
             while now - self._told[0].time > YEAR:

@@ -14,12 +14,14 @@ from leafwatch.base.quantities import Units
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation
 from leafwatch.inference.wetness.model import load_estimator
+from leafwatch.notices.settings import NoticeSettings
 from leafwatch.replay.inputs import DiaryTables, read_diaries, read_forecasts
 from leafwatch.replay.lines import blind_spots
 from leafwatch.replay.run import BlockReplay, Replay, replay_blocks
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import WeatherRecord
+from leafwatch.text.wording import Wording
 
 if TYPE_CHECKING:
     from leafwatch.config.root import Config
@@ -84,7 +86,10 @@ def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
         )
         for each in chosen
     ]
-    replay = replay_blocks(blocks, len(hours), chosen[0].site.words, choices.follow)
+    config = choices.config
+    words = Wording(record.zone, choices.units or (config.node.units if config else "metric"))
+    settings = config.notices if config else NoticeSettings()
+    replay = replay_blocks(blocks, len(hours), words, choices.follow, settings)
     return replace(replay, notes=list(dict.fromkeys([*notes, *blind_spots(replay)])))
 
 
@@ -98,9 +103,7 @@ def _configured(config: "Config | None") -> list[_Block]:
 
 
 def _overruled(block: _Block, record: WeatherRecord, choices: Choices) -> _Block:
-    given: dict[str, Any] = {
-        name: getattr(choices, name) for name in ("setting", "latitude", "longitude", "units")
-    }
+    given: dict[str, Any] = {name: getattr(choices, name) for name in ("setting", "latitude", "longitude")}
     site = replace(
         block.site, zone=record.zone, **{name: each for name, each in given.items() if each is not None}
     )

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 from leafwatch.base.job import Job
 from leafwatch.base.plugins import Registry
 from leafwatch.base.settings import Name, Settings, plain_keys
+from leafwatch.records.alert import Alert
 from leafwatch.records.fault import Report
 from leafwatch.records.layout import NodeLayout
 from leafwatch.records.notice import Notice
@@ -36,6 +37,7 @@ class SinkContext:
     awaits_network: Callable[[], bool]  # in a round on a timer: it may yet come up
     words: Wording
     is_current: Callable[[Notice], bool]  # whether a person should be sent this notice now
+    may_disturb: Callable[[Notice | Alert | None], bool]  # False while the quiet hours hold it back
 
 
 class Sink(Job):

@@ -64,4 +64,7 @@ class ChartCache:
         if hours and hours[-1].start < end - HOUR:
             hours.append(Hour(end - HOUR))  # or a record that stopped days ago would seem to reach today
         season = trace_season(Block(site, diary=diary), hours, self._node.status.current.forecasts or (), now)
-        return {span: draw_season(season.since(end - timedelta(days))) for span, days in SPAN_DAYS.items()}
+        words = self._node.config.words
+        return {
+            span: draw_season(season.since(end - timedelta(days)), words) for span, days in SPAN_DAYS.items()
+        }

@@ -10,6 +10,7 @@ from leafwatch.records.fault import fault_key
 from leafwatch.records.hour import Sample, gather_hour
 from leafwatch.records.notice import PLATE_FAULT
 from leafwatch.records.status import Status
+from leafwatch.text.wording import Wording
 
 
 class Tile(NamedTuple):
@@ -18,13 +19,13 @@ class Tile(NamedTuple):
     note: str = ""
 
 
-def conditions(block: BlockConfig, status: Status, now: datetime) -> list[Tile]:
+def conditions(block: BlockConfig, status: Status, now: datetime, words: Wording) -> list[Tile]:
     """The sensors are weighed against each other as they are for the block's hours."""
     if not block.sensors:
         return []
     readings = ((sensor.name, status.readings.get(sensor.name)) for sensor in block.sensors)
     samples = [Sample(now, name, each.values) for name, each in readings if each and each.is_fresh(now)]
-    weather, words = gather_hour(now, samples), block.site.words
+    weather = gather_hour(now, samples)
     air_c, rh_pct = weather.air_temp_c, weather.rh_pct
     leaf_c = min(
         (each.values["leaf_temp_c"] for each in samples if "leaf_temp_c" in each.values), default=None

@@ -17,6 +17,7 @@ from leafwatch.node.photos import MEMORY
 from leafwatch.node.suspicions import SUSPICIONS, suspicion_of
 from leafwatch.records.alert import Alert, Level
 from leafwatch.records.assessment import Assessment, CropStage
+from leafwatch.records.climate import Climate
 from leafwatch.records.fault import part_name
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.plan import Advice, SprayPass
@@ -40,6 +41,13 @@ _LEVELS: dict[Level, str] = {
     "moderate": "moderate-risk",
     "high": "high-risk",
 }
+_CLIMATE_LEVELS: dict[str, Level] = {
+    "unknown": "unknown",
+    "dry": "none",
+    "near": "low",
+    "humid": "moderate",
+    "dew": "moderate",
+}
 _WAITS = ("wait-to-enter", "wait-to-pick")
 
 
@@ -58,7 +66,7 @@ class Card:
     progress: float | None = None  # of a wet spell or a sum toward infection
     time_left: timedelta = timedelta()  # to protect
     alert: Alert | None = None
-    see: Literal["health"] | None = None
+    see: Literal["health", "climate"] | None = None
     photo_id: str | None = None  # of symptoms
 
     @property
@@ -76,6 +84,7 @@ class BlockOverview:
     passes: Sequence[Card]
     waits: str  # until the block may be entered and picked
     first: Card  # what it most needs
+    climate: Card | None
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
     others = _ranked([*_seen(config, store, alerts, now), *_dew(alerts, words), *_faults(status, words)])
     blocks, pressing, calm = [], list(others), list[Reason]()
     for block in config.all_blocks:
-        current = _current(statuses.get(block.name) or BlockStatus(block.name), now)
+        current = up_to_date(statuses.get(block.name) or BlockStatus(block.name), now)
         plan, outlook = current.assessment.plan, current.assessment.outlook
         hourly = [_advice(disease, current, words, now) for disease in block.site.diseases]
         daily = [_prediction(each.name, current, words, now) for each in block.predicted]
@@ -101,6 +110,10 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
         # A severity model is unknown all the time out of season. If it is at fault, that is told as well.
         own = passes + [card for card in hourly if card.subject not in in_a_pass]
         own += [card for card in daily if card.level != "unknown"]
+        report = current.assessment.climate
+        climate = climate_card(report, block.name, words) if report else None
+        # Under cover, the climate comes before a look for what it may have brought.
+        own = [climate, *own] if climate and climate.level in ("low", "moderate") else own
         pressing += own
         calm += plan.reasons if plan else ()
         calm += [Reason("no-prediction-for", name=card.subject) for card in daily if card.level == "unknown"]
@@ -108,13 +121,14 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
         blocks.append(
             BlockOverview(
                 block.name,
-                conditions(block, status, now),
+                conditions(block, status, now, words),
                 words.say(outlook.reasons, now) if outlook and plan else None,
                 _ranked(hourly + daily),
                 current.assessment.growth,
                 passes,
                 words.say([each for each in plan.reasons if each.code in _WAITS], now) if plan else "",
                 first[0] if first and first[0].level != "none" else _calm(words, now, [], bool(own)),
+                climate,
             )
         )
     ranked = _ranked([card for card in pressing if card.level != "none"])
@@ -125,7 +139,17 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
     return Overview(headline, also, [card for card in others if card is not headline], blocks)
 
 
-def _current(block: BlockStatus, now: datetime) -> BlockStatus:
+def climate_card(climate: Climate, block: str | None, words: Wording) -> Card:
+    night = climate.last_night
+    message = [climate.remedy or climate.trend]
+    if night:
+        hours = {"humid_h": night.humid_h, "dew_h": night.dew_h}
+        message.insert(0, Reason("last-night", **hours, deficit_kpa=night.least_deficit_kpa))
+    level = "low" if climate.is_mending else _CLIMATE_LEVELS[climate.pattern]
+    return Card(level, words.say(climate.summary), words.say(message), block, see="climate")
+
+
+def up_to_date(block: BlockStatus, now: datetime) -> BlockStatus:
     """The block without an assessment that the node has failed to renew, as when it has stopped."""
     plan = block.assessment.plan
     if plan and abs(now - plan.time) > ADVICE_LASTS:

@@ -107,6 +107,19 @@ def test_a_phone_gets_notices_faults_and_tests_but_no_other_alert(site, ntfy):
     assert not any("icon" in each for each in ntfy.messages())
 
 
+@pytest.mark.parametrize(("settings", "at_night"), [("", 1), ("[notices]\nwake_for_faults = true", 2)])
+def test_a_fault_waits_for_the_morning_unless_the_grower_asks_to_be_woken(site, settings, at_night):
+    with webhook() as (url, taken):
+        site.configure(notify(url), settings)
+        with site.running(NOON + timedelta(hours=14)) as node:
+            node.faults.report("camera/row-3", Reason("quoted", text="It gives no photos."))
+            node.journal.send_test_alert()
+            wait_until(lambda: any(each["title"] == "house-1: Test" for each in taken))
+            assert len(taken) == at_night
+            site.wait(hours=5, minutes=30)
+            wait_until(lambda: len(taken) == 2)
+
+
 def test_the_photo_goes_where_it_is_taken_and_the_text_everywhere(site, ntfy, tmp_path):
     jpeg = draw_leaf("scab", 1)
     symptom = Alert(**alert(1, kind="symptom", evidence={"jpeg_base64": b64encode(jpeg).decode()}))

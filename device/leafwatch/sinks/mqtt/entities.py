@@ -94,6 +94,7 @@ class Entities:
         yield from self._of_plan(block) if block.diseases else ()
         if block.watches_condensation:
             yield ("condensation",), self._condensation(topic("condensation"))
+            yield ("humidity-deficit",), self._deficit(topic("condensation"))
 
     def _of_plan(self, block: BlockLayout) -> _Entities:
         plan, outlook = (block_topic(self._node_id, kind, block.name) for kind in ("plan", "outlook"))
@@ -213,6 +214,15 @@ class Entities:
             template,
             device_class="problem",
             **self._while_current,
+        )
+
+    def _deficit(self, topic: str) -> Component:
+        template, options = (
+            _template("value_json.get('deficit_g_m3')"),
+            _number_options("deficit_g_m3", "g/m³"),
+        )
+        return self._reading_from(
+            topic, "sensor", "Humidity deficit", template, **options, **self._while_current
         )
 
     def _verdict(self, camera: str) -> Component:

@@ -17,6 +17,7 @@ from leafwatch.base.state import StateKey
 from leafwatch.isolation.process import IsolatedProcess
 from leafwatch.records.alert import Alert
 from leafwatch.records.fault import fault_key, part_name
+from leafwatch.records.hour import hour_start
 from leafwatch.records.notice import Notice, waits_for_notice
 from leafwatch.records.record import Record
 from leafwatch.records.status import Status
@@ -96,8 +97,8 @@ class PushSink(Sink):
         old, self._status = self._status, status
         if old is None:
             self._has_failed = self.name in status.faults
-        elif status.time_trusted != old.time_trusted:
-            self.wake()  # a notice may have waited for the clock
+        elif status.time_trusted != old.time_trusted or hour_start(status.time) != hour_start(old.time):
+            self.wake()  # a message may have waited for the clock, or for the quiet hours to end
 
     def step(self) -> float:
         waiting = self._waiting()
@@ -141,7 +142,10 @@ class PushSink(Sink):
         passed_over: list[str] = []
         while records := store.unsent(self.outbox, BATCH - len(pushes), [*pushes, *passed_over]):
             for record in records:
-                if push := self._as_push(record):
+                message = (Notice if record.kind == "notice" else Alert).model_validate_json(record.payload)
+                if not self.context.may_disturb(message):
+                    passed_over.append(record.id)
+                elif push := self._as_push(message):
                     pushes[record.id] = push
                 elif record.kind == "notice":
                     passed_over.append(record.id)
@@ -151,7 +155,7 @@ class PushSink(Sink):
 
     def _deliver(self, waiting: dict[str, Push], is_stopping: Callable[[], bool]) -> None:
         pushes: dict[str, Push | None] = dict(waiting)
-        if not waiting and self._has_failed:
+        if not waiting and self._has_failed and self.context.may_disturb(None):
             pushes[""] = self._back_again()
         elif not waiting and not self._is_url_checked:
             pushes[""] = None
@@ -177,7 +181,8 @@ class PushSink(Sink):
         if reached != before:
             store.put(_REACHED.of(self.name), reached)
             store.commit()
-        self._error, self._has_failed = error, error is not None
+        if pushes:  # otherwise nothing was learnt, as in the quiet hours
+            self._error, self._has_failed = error, error is not None
 
     def _mark_sent(self, record_id: str) -> None:
         if record_id:
@@ -195,21 +200,18 @@ class PushSink(Sink):
         title = f"{self.context.layout.node_id}: {say(Reason('push-back-title'))}"
         return Push(title, say(Reason("push-back")), "success")
 
-    def _as_push(self, record: Record) -> Push | None:
-        """None if the record is not to be sent now."""
+    def _as_push(self, message: Notice | Alert) -> Push | None:
+        """None if the message is not to be sent now."""
         assert self._status
         context, now, is_trusted = self.context, self.context.now(), self._status.time_trusted
-        message: Notice | Alert
         remarks = []
-        if record.kind == "notice":
-            message = Notice.model_validate_json(record.payload)
+        if isinstance(message, Notice):
             if not context.is_current(message):
                 return None
             kind: Kind = "warning" if message.urgent else "info"
             title, jpeg = message.title, self._photo(message)
             remarks += [] if message.time_trusted else [Reason("written-without-date")]
         else:
-            message = Alert.model_validate_json(record.payload)
             kind, jpeg = "success" if message.level == "none" else "warning", None
             title = context.words.say(part_name(fault_key(message.subject, message.block), message.block))
         # A clock that has been set since then has jumped by an unknown time.

@@ -100,7 +100,7 @@ SENTENCES: Sentences = {
     "infections-expected": "Infection weather is expected: {infections}.",
     "disease-at": "{disease:term} {time:moment}",
     "forecast-is-old": "The forecast is old: none has come since {issued:moment}.",
-    "forecast-under-cover": "A weather forecast does not tell the climate under cover.",
+    "forecast-under-cover": "A weather forecast does not foretell infections under cover.",
     "forecast-needs-date": "A weather forecast is of no use until the node knows the date.",
     "forecast-never-came": "No weather forecast has come, so nothing is known of the days ahead.",
     "forecast-lacks-hours": "The weather forecast lacks values, so nothing is known of the days ahead.",

@@ -11,6 +11,7 @@ _FOLDER = Path(__file__).parents[1] / "static"
 _ASSETS = {
     "page.css": ("text/css", (_FOLDER / "page.css").read_bytes() + STYLE.encode()),
     "record.css": ("text/css", (_FOLDER / "record.css").read_bytes()),
+    "climate.css": ("text/css", (_FOLDER / "climate.css").read_bytes()),
     "page.js": ("text/javascript", (_FOLDER / "page.js").read_bytes()),
     "icon.svg": ("image/svg+xml", (_FOLDER / "icon.svg").read_bytes()),
 }
