@@ -6,7 +6,9 @@ from datetime import timedelta
 from leafwatch.records.diary import Sighting
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.store.entries import block_entries
-from tests.site import NOON, blocks, folder_camera, records, sensors
+from tests.broker import Subscriber
+from tests.site import NOON, blocks, folder_camera, mqtt, records, sensors
+from tests.waiting import wait_until
 from tests.web.visitor import visiting
 
 APPLE = '[[crops]]\nname = "apple"\n'
@@ -40,6 +42,22 @@ def test_one_tap_ends_the_alarm_everywhere_and_hides_no_later_disease(site):
         site.drop_photo("second.jpg", seed=2)
         site.wait(minutes=15)
         assert levels(node) == ["high", "none", "high"]
+
+
+def test_a_dismissal_reaches_subscribers_and_the_verdict_that_home_assistant_shows(site, broker):
+    def last_verdict():
+        return [each["verdicts"].get("row-3") for each in subscriber.json("summary")][-1:]
+
+    site.drop_photo("leaf.jpg")
+    with (
+        Subscriber(broker.port) as subscriber,
+        visiting(site, mqtt(broker.port), folder_camera()) as (_, visitor),
+    ):
+        wait_until(lambda: last_verdict() == ["scab"])
+        visitor.submit(visitor.get("/").links("/symptoms")[0], dismiss="")
+        wait_until(lambda: last_verdict() == ["uncertain"] and len(subscriber.json("alert")) == 2)
+        alarm, ending = subscriber.json("alert")
+    assert (ending["level"], ending["evidence"]["alert_id"]) == ("none", alarm["id"])
 
 
 def test_a_dismissal_leaves_another_alarm_standing_and_can_be_taken_back(site):
