@@ -33,7 +33,7 @@ automation:
               condition: template
               value_template: >-
                 {{ 'title' in item or 'block' not in item
-                   or (item.kind == 'fault' and item.subject not in ['leaf-wetness', 'gap']) }}
+                   or (item.kind == 'fault' and item.subject not in ['leaf-wetness', 'rain-gauge', 'gap']) }}
             - alias: Not a repeat
               condition: template
               value_template: "{{ key not in (state_attr('sensor.leafwatch_notified', 'keys') or []) }}"

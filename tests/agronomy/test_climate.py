@@ -73,6 +73,16 @@ def test_too_few_recorded_nights_are_no_all_clear(days):
     assert climate(days).pattern == "unknown"
 
 
+def test_a_cleared_house_asks_for_no_look_at_what_its_last_crop_may_have_caught():
+    where = house()
+    block = Block(where, diary=diary(where, *PLANTED, StageEntry(NOON + 96 * HOUR, "empty")))
+    record = hours(night(97) * 4)
+    block.step_all(record[:72])
+    assert block.assess(NOON + 72 * HOUR).plan.action == "scout"
+    block.step_all(record[72:])
+    assert block.assess(NOON + 96 * HOUR).plan.action == "none"
+
+
 def test_an_empty_house_has_no_report_and_its_hours_do_not_count_after_planting():
     empty = StageEntry(NOON - 48 * HOUR, "empty")
     assert climate(night(96) * 4, [empty]) is None

@@ -181,6 +181,7 @@ def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, 
             assert home.devices == {"house-1": None, inside[:-2]: "house-1", outside[:-2]: "house-1"}
             assert f"{outside}Condensation risk" not in home.states
             change("on", rh_pct=98.0)
+            home.wait_until(lambda: 0 < float(home.states[f"{inside}Humidity deficit"]) < 0.5)
             home.wait_until(lambda: home.moves == ["open_cover"])
             change("off", rh_pct=50.0)
             home.wait_until(lambda: home.moves == ["open_cover", "close_cover"])

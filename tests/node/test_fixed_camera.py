@@ -41,9 +41,7 @@ def test_the_first_days_spot_is_a_question_and_a_new_one_an_alert_with_the_disea
         site.wait(hours=20)
         assert (asked(node), records(node, "alert", kind="symptom")) == (["first_day"], [])
         site.wait(hours=24)
-        assert ["/photo/row/" in " ".join(each["topics"]) for each in records(node, "notice")].count(
-            True
-        ) == 1
+        assert sum("/photo/row/" in " ".join(each["topics"]) for each in records(node, "notice")) == 1
     show(site, orchard_frame(rusty=[0]))
     with site.running(start=NOON + timedelta(days=12)) as node:
         site.wait(hours=4)

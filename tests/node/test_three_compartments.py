@@ -1,11 +1,12 @@
 """From three kinds of sensor to the phone, on a real Mosquitto and a real ntfy. The weather is synthetic."""
 
 from contextlib import ExitStack
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 
 import httpx
 
+from leafwatch.node.logbook import log_stage
 from tests.broker import Subscriber, free_port
 from tests.ntfy import Ntfy, notify
 from tests.site import blocks, mqtt, records
@@ -56,6 +57,7 @@ def test_only_the_humid_compartment_is_warned_once_across_a_restart_and_an_outag
         )
         ntfy.stop()
         with site.running(site.clock.now() + timedelta(hours=6)) as node:
+            log_stage(node.config, node.store, node.timeline.now(), date(2026, 4, 1), "planted", None, "all")
             for _ in range(14):
                 pass_an_hour(node)
                 if records(node, "notice"):

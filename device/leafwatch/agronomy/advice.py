@@ -70,14 +70,22 @@ def advise(
     if scouting:
         worst = _worst(missed)
         summary = _look_for(worst, now) if worst else Reason("scout-without-product")
-        return advice("scout", summary, [*scouting, *(describe_weather(worst) if worst else ()), *ahead])
+        return advice(
+            "scout",
+            summary,
+            [*scouting, *(describe_weather(worst) if worst and not concern.awaits_find else ()), *ahead],
+        )
     if why_unknown:
         return advice("unknown", Reason("risk-not-known"), [])
     if showing := _showing(case):
+        is_guess = concern.awaits_find
+        cause = (
+            Reason("weather-favours", time=case.may_show[0].time) if is_guess else describe_infection(showing)
+        )
         return advice(
             "scout",
             _look_for(showing, now),
-            [describe_infection(showing), *case.disease.how_to_scout, *ahead],
+            [cause, *case.disease.how_to_scout, *ahead],
         )
     if concern.count_request:
         return advice("scout", Reason("take-a-count"), ahead)

@@ -62,6 +62,8 @@ class Case:
         self.cover = tracker.cover.protecting(disease, now)
         # Both are newest first.
         self.may_show = list(self._infections_since(now - disease.incubation_days[1] * DAY - SCOUT_FOR))
+        if not watch.in_season and watch.growth and watch.growth.stage == "empty":
+            self.may_show = []  # they went out with the crop
         self.recent = [each for each in self.may_show if now - each.end < LONGEST_CURE_H * HOUR]
         self.growth = watch.growth
         self._spores = watch.spores_waiting()

@@ -36,9 +36,9 @@ def _climate(plan: Plan, climate: Climate, told: Mapping[str, str]) -> Iterator[
     subject = subject_of(plan.block, "climate")
     if climate.pattern in ("humid", "dew"):
         topics = [Topic(subject, TOO_HUMID, is_minor=climate.is_mending)]
-        topics += [Topic(subject_of(subject, "dew"), is_minor=climate.is_mending)] * (
-            climate.pattern == "dew"
-        )
+        topics.append(Topic(subject_of(subject, "with-other-news"), "", 3 * DAY, is_minor=True))
+        if climate.pattern == "dew":
+            topics.append(Topic(subject_of(subject, "dew"), is_minor=climate.is_mending))
     elif climate.pattern == "near" or (climate.pattern == "dry" and told.get(subject) == TOO_HUMID):
         topics = [Topic(subject, climate.pattern, YEAR)]
     else:
@@ -70,18 +70,16 @@ def _scouting(
     subjects = {subject_of(plan.block, each.disease, "favoured"): each for each in favoured}
     topics = [Topic(subject, "", 2 * WEEK, is_minor) for subject in subjects]
     titles = [each.title for each in favoured]
-    lines = [[Reason("week-favoured", diseases=titles, count=len(titles))]]
-    if likely := [
-        each for each in favoured if any(i.disease == each.disease and i.grade != "light" for i in week)
-    ]:
+    line = [Reason("week-favoured", diseases=titles, count=len(titles))]
+    serious = {each.disease for each in week if each.grade != "light"}
+    if likely := [each for each in favoured if each.disease in serious]:
         topics += [Topic(subject_of(plan.block, each.disease, "likely"), "", 2 * WEEK) for each in likely]
-        lines[0].append(Reason("week-may-have-infected", diseases=[each.title for each in likely]))
-    lines += [
-        [Reason("of-disease", disease=each.title, reasons=each.how_to_scout)]
-        for subject, each in subjects.items()
-        if each.how_to_scout and subject not in told
-    ]
-    yield Item(plan.block, topics, Reason("title-look-for-any", diseases=titles), lines, ["scout"])
+        line.append(Reason("week-may-have-infected", diseases=[each.title for each in likely]))
+    yield Item(plan.block, topics, Reason("title-look-for-any", diseases=titles), [line], ["scout"])
+    for subject, advice in subjects.items():
+        if advice.how_to_scout and subject not in told:
+            how = [Reason("of-disease", disease=advice.title, reasons=advice.how_to_scout)]
+            yield Item(plan.block, [Topic(subject, is_minor=True)], None, [how], ["scout"])
 
 
 def climate_first(items: Sequence[Item], blocks: Iterable[str | None]) -> list[Item]:

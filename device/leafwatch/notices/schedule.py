@@ -142,7 +142,7 @@ def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, st
     )
     alike: list[tuple[Item, list[str]]] = []
     for item in in_order:
-        bare = replace(item, block=None, topics=())
+        bare = replace(item, block=None, topics=(), per_week=None)
         blocks = next((blocks for other, blocks in alike if other == bare), None)
         if blocks is None:
             alike.append((bare, blocks := []))

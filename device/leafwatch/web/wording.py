@@ -43,7 +43,7 @@ def prose(message: str, title: str = "") -> str:
     if title and message.casefold().startswith(f"{title.casefold()}: "):
         message = capital(message[len(title) + 2 :])
     message = re.sub(r"`([^`]+)`", r"“\1”", plain(message))
-    return re.sub(r"(?<=\d) (?=%|°[CF]|(h|mm|am|pm)\b)", "\u00a0", message)
+    return re.sub(r"(?<=\d) (?=%|°[CF]|(h|mm|kPa|am|pm)\b)", "\u00a0", message)
 
 
 def plain(message: str) -> str:
