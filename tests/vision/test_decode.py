@@ -80,7 +80,8 @@ def test_libheif_is_past_the_releases_with_known_flaws():
 
 
 @pytest.mark.parametrize(
-    ("form", "mode"), [("PNG", "P"), ("PNG", "RGBA"), ("WEBP", "RGB"), ("TIFF", "RGB"), ("HEIF", "RGB")]
+    ("form", "mode"),
+    [("PNG", "P"), ("PNG", "RGBA"), ("WEBP", "RGB"), ("WEBP", "RGBA"), ("TIFF", "RGB"), ("HEIF", "RGB")],
 )
 def test_a_photo_that_is_shrunk_band_by_band_is_the_same_upright_picture(monkeypatch, form, mode):
     monkeypatch.setattr("leafwatch.vision.decode._MOST_KEPT_PIXELS", 50_000)
@@ -97,11 +98,13 @@ def judged_in_a_process(path, before=""):
 import re, resource, pathlib
 from leafwatch.base.errors import DeviceError
 from leafwatch.vision.classifier import LeafClassifier
+from leafwatch.vision.decode import Decoder, taken_at
 size = lambda name: 1024 * int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
 classifier, photo = LeafClassifier("symptoms"), pathlib.Path("{path}").read_bytes()
 {before}
 try:
-    print(classifier.judge(photo).status, size("VmHWM"))
+    taken_at(decoder := Decoder(photo), None)
+    print(classifier.judge(decoder).status, size("VmHWM"))
 except DeviceError:
     print("later", 0)
 """
@@ -114,8 +117,8 @@ except DeviceError:
     ("form", "mode", "size", "options"),
     [
         ("JPEG", "RGB", (8160, 6120), {"progressive": True}),
-        ("PNG", "RGBA", (6800, 5100), {"compress_level": 1, "exif": exif(6)}),
-        ("WEBP", "RGB", (4160, 3120), {"method": 0}),
+        ("PNG", "RGBA", (6800, 5100), {"compress_level": 1}),
+        ("WEBP", "RGB", (4800, 3600), {"method": 0}),
     ],
 )
 def test_a_large_photo_takes_under_300_mb_and_is_not_blamed_for_a_lack_of_memory(

@@ -4,7 +4,7 @@ import io
 import math
 import stat
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,8 @@ class Decoder:
         """For its metadata."""
         self.size, self._is_jpeg = self.image.size, self.image.format in _JPEGS
         self._least_scale = math.ceil(math.sqrt(math.prod(self.size) / _MOST_KEPT_PIXELS))
+        if self.image.format == "PNG" and self._least_scale > 1:
+            self.image.info.setdefault("exif", b"")  # or else Pillow would decode it whole, in search of EXIF
         self._by_scale: dict[int, Image.Image] = {}
         self._arrays: dict[tuple[int, int], Pixels] = {}
 
@@ -101,9 +103,7 @@ class Decoder:
                 image.draft("RGB", (max(1, image.width // scale), max(1, image.height // scale)))
                 _refuse_lost_rows(image)
             elif scale > 1:
-                whole, image = image, _shrunk(image, self._photo, scale)
-                if whole.format == "PNG":  # or else Pillow would decode it again, in search of its EXIF
-                    self.image.info["exif"] = whole.info.get("exif", b"")
+                image = _shrunk(image, self._photo, scale)
             ImageOps.exif_transpose(image, in_place=True)
             return _as_rgb(image)
         except UnreadableError:
@@ -178,7 +178,7 @@ def _open(photo: bytes) -> Image.Image:
         raise UnreadableError(cause) from None
     except Exception as error:
         raise _failure(error) from None
-    copies = 2 if image.format in ("WEBP", "HEIF") else 1
+    copies = {"WEBP": 3, "HEIF": 2}.get(image.format, 1)
     most = int(min(MAX_PIXELS, (_MOST_MEMORY - copies * len(photo)) / each_pixel))
     if image.width * image.height > most:
         raise UnreadableError(Reason("photo-too-many-pixels", most=most // 10**6))
@@ -193,12 +193,13 @@ def _bytes_per_pixel(image: Any, has_several_scans: bool) -> float:
         is_buffered = image.info.get("progressive") or (has_several_scans and len(samples) > 1)
         return 0.4 + (2 * sum(samples) / max(samples) if is_buffered else 0)
     if image.format == "HEIF":
-        return 6 if (image.mode, image.info["bit_depth"], image.info.get("chroma")) == ("RGB", 8, 420) else 14
+        is_usual = (image.mode, image.info.get("chroma")) == ("RGB", 420)
+        return 17 if not is_usual else 6 if image.info["bit_depth"] == 8 else 9
     if image.format == "TIFF":
         tags, tag = image.tag_v2, ExifTags.Base
         is_in_strips = image.info["compression"] == "raw" or len(tags.get(tag.StripOffsets, ())) > 16
         return 4.5 if is_in_strips and tags.get(tag.Orientation, 1) == 1 else 12
-    return 4.5 if image.format in ("PNG", "BMP") else 13
+    return {"PNG": 4.5, "BMP": 4.5, "WEBP": 9}.get(image.format, 13)
 
 
 def _refuse_large_file(size: int) -> None:
@@ -219,22 +220,33 @@ def _failure(error: Exception) -> Exception:
 
 def _shrunk(image: Image.Image, photo: bytes, scale: int) -> Image.Image:
     """Converts and shrinks the image band by band, so that no second copy has the full size."""
-    cut: Callable[[tuple[int, int, int, int]], Image.Image] = image.crop
-    if image.format == "HEIF":
-        import pillow_heif
-
-        # Pillow would copy these pixels, which libheif has turned upright already.
-        whole = np.asarray(pillow_heif.open_heif(_SharedBytes(photo)))
-        cut = lambda box: Image.fromarray(whole[box[1] : box[3]])  # noqa: E731
-    else:
-        image.load()
+    whole = _without_pillow(image, photo)
     width, height = image.size
     small = Image.new("RGB", (math.ceil(width / scale), math.ceil(height / scale)))
     rows = scale * math.ceil(_BAND_PIXELS / width / scale)
     for top in range(0, height, rows):
-        small.paste(_as_rgb(cut((0, top, width, min(top + rows, height)))).reduce(scale), (0, top // scale))
+        bottom = min(top + rows, height)
+        band = image.crop((0, top, width, bottom)) if whole is None else Image.fromarray(whole[top:bottom])
+        small.paste(_as_rgb(band).reduce(scale), (0, top // scale))
     small.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
     return small
+
+
+def _without_pillow(image: Image.Image, photo: bytes) -> NDArray[Any] | None:
+    """The pixels of a HEIC or WebP photo, of which Pillow would hold several copies at once."""
+    if image.format == "HEIF":
+        import pillow_heif
+
+        return np.asarray(pillow_heif.open_heif(_SharedBytes(photo)))
+    if image.format == "WEBP":
+        import cv2
+
+        whole = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_UNCHANGED)
+        if whole is None:
+            raise ValueError("its picture cannot be decoded")
+        return cv2.cvtColor(whole, cv2.COLOR_BGRA2RGBA if whole.shape[2] == 4 else cv2.COLOR_BGR2RGB, whole)
+    image.load()
+    return None
 
 
 def _refuse_lost_rows(jpeg: Image.Image) -> None:
