@@ -178,7 +178,7 @@ def _open(photo: bytes) -> Image.Image:
         raise UnreadableError(cause) from None
     except Exception as error:
         raise _failure(error) from None
-    copies = {"WEBP": 3, "HEIF": 2}.get(image.format, 1)
+    copies = {"WEBP": 3, "HEIF": 2}.get(image.format or "", 1)
     most = int(min(MAX_PIXELS, (_MOST_MEMORY - copies * len(photo)) / each_pixel))
     if image.width * image.height > most:
         raise UnreadableError(Reason("photo-too-many-pixels", most=most // 10**6))
