@@ -60,11 +60,15 @@ def severity_model(path, beats=(True, True), quantity="rain_mm", season=range(20
     return _write(path, "severity", inputs, heads, graph.finish(example, outputs), example, scope)
 
 
-def survey_model(path, beats=True, thresholds=(0, 10)):
-    """Above 0: calcium / 10. Above 10: half of that."""
+def survey_model(path, beats=True, thresholds=(0, 10), ranges=None):
+    """Above 0: calcium / 10. Above 10: half of that. `ranges` adds inputs that make no difference."""
     inputs = [
         Input(name="Ca", label="Ca", column="Ca", low=1, high=9),
         Input(name="cultivar", label="cultivar", column="cultivar", categories=["Kalamon", "Manaki"]),
+        *(
+            Input(name=key, label=key, column=key, low=low, high=high)
+            for key, (low, high) in (ranges or {}).items()
+        ),
     ]
     graph = GraphBuilder()
     calcium = graph.pick("numbers", 0)
@@ -81,7 +85,10 @@ def survey_model(path, beats=True, thresholds=(0, 10)):
         )
         for name, above in zip(outputs, thresholds, strict=True)
     ]
-    example = {"numbers": np.ones((1, 1), np.float32), "categories": np.array([["manaki"]], object)}
+    example = {
+        "numbers": np.ones((1, len(inputs) - 1), np.float32),
+        "categories": np.array([["manaki"]], object),
+    }
     return _write(path, "survey", inputs, heads, graph.finish(example, outputs), example)
 
 

@@ -2,18 +2,26 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from leafwatch.config.root import load_config
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.sim.modbus import ModbusBus
+from leafwatch.store.entries import read_diary
+from leafwatch.store.store import Store
 from tests.broker import free_port
 from tests.ntfy import Ntfy
 from tests.sources.network import devices
 from tests.sources.network.rig import publish
 
 APPLES = ["--id", "farm", "--setting", "field", "--crop", "Apple"]
+
+
+def stages(config, site):
+    with closing(Store(config.node.data_dir, "reader")) as store:
+        return [(each.crop, each.stage) for each in read_diary(store, site).stages]
 
 
 @pytest.fixture
@@ -44,7 +52,7 @@ def test_flags_lead_to_a_test_push_and_a_node_that_runs(init, path, tmp_path, le
         assert result.exit_code == 0, result.stderr
         assert (
             "air temperature 18 °C, relative humidity 60 %" in result.stdout
-            and "Model apple" in result.stdout
+            and "Model symptoms" in result.stdout
         )
         assert ["test message" in each["message"] for each in ntfy.messages()] == [True]
         assert leafwatch("run", "--once", "--config", path).exit_code == 0
@@ -96,7 +104,8 @@ def test_a_sensor_that_is_named_after_a_block_goes_there(init, path, two_on_brok
 def test_at_a_terminal_it_asks_and_asks_again_after_a_slip(path, two_on_broker):
     answers = [
         *["Hof Müller", "europe/zurch", "europe/zurich", "46,4 6,2", "46.40 N, 6.23 W", "US", "a, b"],
-        *["greenhouse", "tomatto", "tomato", "field", "apple, pear"],
+        *["greenhouse", "tomatto", "tomato", "", "field", "apple, pear", "blom", "bloom", ""],
+        *["Score", "a week", "7,5", "96", "apple scab", ""],  # the products
         *["grower@example.org", "y", "n", ""],  # the forecast, the broker's sensors, Ecowitt, cameras
         *["y", "house", "c", "a", "", "n"],  # the sensor, the push, the page
     ]
@@ -112,6 +121,9 @@ def test_at_a_terminal_it_asks_and_asks_again_after_a_slip(path, two_on_broker):
     config = load_config(path)
     assert (config.node.id, config.node.longitude, config.node.units) == ("Hof Müller", -6.23, "us")
     assert [(each.name, each.block) for each in config.sensors] == [("house", ("a",))]
+    (score,) = config.products
+    assert (score.protects_days, score.curative_hours, score.diseases) == (7.5, 96, ["apple-scab"])
+    assert [stages(config, site) for site in config.sites] == [[], [("apple", "bloom")]]
     assert config.weather_forecast.contact == "grower@example.org" and config.web is None
 
 
@@ -121,6 +133,8 @@ def test_at_a_terminal_it_asks_and_asks_again_after_a_slip(path, two_on_broker):
         (["--crop", "apple"], "--setting: choose from field, greenhouse"),
         (["--setting", "field"], "--crop: name at least one"),
         ([*APPLES, "--crop", "west=pear"], "add --block west"),
+        ([*APPLES, "--stage", "planted"], "--stage: no growth stage"),
+        ([*APPLES, "--product", "Score:700"], "--product: Input should be less than or equal to 90"),
         ([*APPLES, "--latitude", "46"], "together"),
         ([*APPLES, "--forecast", "a@example.org"], "needs --latitude"),
         ([*APPLES, "--use", "air"], "the scan found nothing"),
@@ -137,6 +151,18 @@ def test_a_mistake_names_its_flag_and_writes_nothing(init, path, flags, cure):
 def test_a_push_that_fails_is_an_error_but_loses_no_answer(init, path):
     result = init(*APPLES, "--notify", f"ntfy://127.0.0.1:{free_port()}/phone")
     assert result.exit_code == 1 and "test push failed" in result.stderr and load_config(path).notify
+
+
+def test_a_camera_that_fails_loses_no_answer(init, path):
+    cameras = ["--camera", f"http://me:hunter2@127.0.0.1:{free_port()}/", "--camera", "no-folder"]
+    result = init(
+        *APPLES, *cameras, "--stage", "apple=petal fall", "--product", "Captan", "--product", "Score::96"
+    )
+    assert result.exit_code == 1 and result.stderr.count("--camera") == 2 and "hunter2" not in result.output
+    config = load_config(path)
+    assert [each.type for each in config.cameras] == ["http"]
+    assert [(each.name, each.curative_hours) for each in config.products] == [("Captan", 0), ("Score", 96)]
+    assert stages(config, config.sites[0]) == [("apple", "fruit-set")]
 
 
 def test_a_configuration_is_not_overwritten(init, path):

@@ -20,8 +20,8 @@ from tests.waiting import wait_until
 
 
 @contextmanager
-def daemon(config, **environment):
-    command = [sys.executable, "-m", "leafwatch", "run", "--verbose", "--config", config]
+def daemon(config, *options, **environment):
+    command = [sys.executable, "-m", "leafwatch", "run", "--verbose", "--config", config, *options]
     with subprocess.Popen(
         command, env={**os.environ, **environment}, stderr=subprocess.PIPE, text=True
     ) as node:

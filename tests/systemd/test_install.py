@@ -74,6 +74,16 @@ def test_it_can_be_repeated_and_keeps_a_rule_that_was_edited(install, root):
     assert enabled(root) == ["leafwatch-once.timer"]
 
 
-def test_nothing_is_enabled_without_a_configuration(install, root):
+def test_without_settings_the_daemon_waits_for_a_phone_and_the_timer_stays_off(install, root):
     (root / "etc/leafwatch/leafwatch.toml").unlink()
-    assert "leafwatch init" in install() and enabled(root) == []
+    assert "leafwatch init" in install("--timer") and enabled(root) == []
+    assert "the code for your phone" in install() and enabled(root) == ["leafwatch.service"]
+    folder = (root / "etc/leafwatch").stat()
+    assert (folder.st_gid, folder.st_mode & 0o777) == ((root / "var/lib/leafwatch").stat().st_gid, 0o770)
+
+
+def test_a_database_that_root_made_becomes_the_services(install, root):
+    (database := root / "var/lib/leafwatch/leafwatch.db").parent.mkdir(parents=True)
+    database.touch()
+    install()
+    assert database.stat().st_uid == database.parent.stat().st_uid != 0

@@ -51,7 +51,16 @@ def test_the_daemon_is_watched_and_restarted():
 def test_both_services_are_confined_alike():
     daemon, once = map(service, SERVICES)
     differing = {key for key, _ in daemon.items() ^ once.items()}
-    assert differing == {"Type", "ExecStart", "ExecReload", "WatchdogSec", "Restart", "RestartSec"}
+    assert differing == {
+        "Type",
+        "ExecStart",
+        "ExecReload",
+        "ReadWritePaths",
+        "NotifyAccess",
+        "WatchdogSec",
+        "Restart",
+        "RestartSec",
+    }
 
 
 def test_systemd_rates_the_service_as_hardened():

@@ -91,7 +91,7 @@ def test_nothing_is_shown_or_changed_before_signing_in(site):
         assert visitor.submit("/", password=PASSWORD[:-1]).status == 401
         assert records(node, "spray") == []
 
-        assert visitor.submit("/", password=PASSWORD).headline == "Scab seen on the leaves"
+        assert "Scab seen on the leaves" in visitor.submit("/", password=PASSWORD).text()
         assert visitor.get("/", Host="greenhouse.example:8080").status == 200
         assert visitor.post("/sign-out", {"token": visitor.token()}).status == 401
 

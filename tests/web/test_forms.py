@@ -29,7 +29,7 @@ def test_a_spray_is_logged_once_and_the_risk_takes_it_up_at_once(site):
         assert "Logged: Spray of Captan" in page.text()
         assert "Spray of Captan Today at 08:00, against pear scab" in page.text()
         assert len(records(node, "spray")) == 1
-        assert "(Captan) should protect until 11 May" in card(visitor.get("/"), "Pear scab")
+        assert "(Captan) should last until 11 May" in card(visitor.get("/"), "Pear scab")
         assert "Captan" not in card(visitor.get("/"), "Apple scab")
 
         visitor.submit("/log", disease=["apple-scab", "all"])
@@ -72,7 +72,9 @@ def test_a_severity_form_comes_from_the_manifest(site):
         (link,) = visitor.get(visitor.get("/").links("/models")[0]).links("/models/")
         form = visitor.get(link)
         assert "predicts in weeks 10 to 40" in form.text() and "high from 30" in form.text()
-        assert "Needed. The model learned from 0 to 150" in at_field(form, "Rain")
+        assert "Needed unless you give a scouted severity. The model learned from 0 to 150" in at_field(
+            form, "Rain"
+        )
         assert 'name="input.week" value="18"' in form.html
 
         def answer(rain, week="18", blast=""):
@@ -91,6 +93,8 @@ def test_a_severity_form_comes_from_the_manifest(site):
         assert "season" in at_field(refused, "Week") and "impossible" in at_field(refused, "Severity")
         assert refused.html.count("aria-invalid") == 3 and refused.html.count("autofocus") == 1
         assert answer("").html.count("aria-invalid") == 1 and "1w_before" not in answer("").text()
+        assert "severity of 9" in answer("", blast="4").text(ANSWER)
+        assert "Predicts incidence from 3 values" in visitor.get("/models").text()
         assert records(node, "alert") == []
 
 

@@ -34,10 +34,12 @@ class Forms(HTMLParser):
         given = dict(attributes)
         if tag == "form":
             self.found.append((given.get("action", ""), {}))
+        elif tag == "option" and "selected" in given:
+            self._values.append(given.get("value", ""))
         elif tag in ("input", "select", "button") and "name" in given:
             is_off = given.get("type") in ("checkbox", "radio", "file") and "checked" not in given
             fields = self.found[-1][1]
-            fields.setdefault(given["name"], [])
+            self._values = fields.setdefault(given["name"], [])
             if tag == "input" and not is_off:
                 fields[given["name"]].append(given.get("value", ""))
 
@@ -93,8 +95,11 @@ class Visitor:
         boundary, body = encode_multipart(fields | values | {"photo": FileStorage(io.BytesIO(content), name)})
         return self.get(action or path, body, Content_Type=f"multipart/form-data; boundary={boundary}")
 
+    def fields(self, path):
+        return Forms(self.get(path).html).found[0][1]
+
     def token(self, path="/log"):
-        return Forms(self.get(path).html).found[0][1]["token"][0]
+        return self.fields(path)["token"][0]
 
 
 def part(visitor, title):

@@ -18,9 +18,8 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     from leafwatch.base.files import write_durably
     from leafwatch.config.root import load_config
     from leafwatch.node.logbook import take_up_settings
-    from leafwatch.node.season_record import diaries, spray_rows
-    from leafwatch.store.blocks import blocks_with_records
-    from leafwatch.store.export import export_photos, tables, write_csv
+    from leafwatch.node.season_record import record_tables
+    from leafwatch.store.export import export_photos, write_csv
     from leafwatch.store.file import FILE_NAME
     from leafwatch.store.photos import PhotoArchive
     from leafwatch.store.store import Store
@@ -33,8 +32,7 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
         raise InputError(f"{folder} is the node's own folder; export to another")
     with closing(Store(data_dir, "reader")) as store:
         take_up_settings(config, store)
-        files = tables(store, blocks_with_records(store, [block.name for block in config.all_blocks]))
-        files["sprays.csv"] = lambda: spray_rows(diaries(config, store), config.words)
+        files = record_tables(config, store)
         # One stick may go round several nodes.
         owner = folder / "node.txt"
         if owner.exists() and (other := owner.read_text(encoding="utf-8").strip()) != config.node.id:

@@ -22,6 +22,14 @@ from leafwatch.base.errors import InputError
 @click.option("--block", "blocks", multiple=True, metavar="NAME", help="A field or compartment, of several.")
 @click.option("--setting", "settings", multiple=True, metavar="[BLOCK=]field|greenhouse")
 @click.option("--crop", "crops", multiple=True, metavar="[BLOCK=]CROP", help="See `leafwatch diseases`.")
+@click.option("--stage", "stages", multiple=True, metavar="[CROP=]STAGE", help="The growth stage now.")
+@click.option(
+    "--product",
+    "products",
+    multiple=True,
+    metavar="NAME[:DAYS[:HOURS[:DISEASES]]]",
+    help="One that you spray: the days that it protects, the hours that it reaches back, and against what.",
+)
 @click.option(
     "--port", "ports", multiple=True, type=click.Path(path_type=Path), help="A serial port to scan."
 )
@@ -48,18 +56,19 @@ def init(config_path: Path, yes: bool, force: bool, **given: Any) -> None:
     from leafwatch.cli._setup.config_file import require_writable, write_config
     from leafwatch.cli._setup.devices import find_devices
     from leafwatch.cli._setup.dialogue import Dialogue, Flags
-    from leafwatch.cli._setup.farm import ask_farm
+    from leafwatch.cli._setup.farm import ask_farm, ask_products
     from leafwatch.cli._setup.services import ask_broker, ask_forecast, ask_page, ask_push
 
     require_writable(config_path, force)
     flags, dialogue = Flags(**given), Dialogue(sys.stdin.isatty() and not yes)
     farm = ask_farm(dialogue, flags)
+    products = ask_products(dialogue, flags)
     forecast = ask_forecast(dialogue, flags, farm)
     broker = ask_broker(dialogue, flags)
     sensors, cameras = find_devices(dialogue, flags, farm, broker)
-    urls, has_failed = ask_push(dialogue, flags, farm)
+    urls = ask_push(dialogue, flags, farm)
     page = ask_page(dialogue, flags)
-    config = write_config(config_path, farm, broker, sensors, cameras, urls, forecast, page)
+    config = write_config(config_path, farm, products, broker, sensors, cameras, urls, forecast, page)
 
     click.echo("\n".join(["", *map(str, config.notes), f"Wrote {config_path}."]))
     if not (sensors or cameras):
@@ -68,5 +77,6 @@ def init(config_path: Path, yes: bool, force: bool, **given: Any) -> None:
         click.echo("To start the node, now and at every boot: sudo leafwatch install")
     else:
         click.echo(f"To start the node: leafwatch run --config {config_path}")
-    if has_failed:
-        raise InputError(f"a test push failed; mend its `url` in {config_path}, then try `leafwatch doctor`")
+    if dialogue.failures:
+        cure = f"The rest is written. Mend that on the page or in {config_path}, then try `leafwatch doctor`."
+        raise InputError("\n".join([*dialogue.failures, cure]))

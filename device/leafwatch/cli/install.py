@@ -35,7 +35,9 @@ def install(dry_run: bool, timer: bool, root: Path) -> None:
         click.echo("\nNothing was changed.")
     elif is_configured(root):
         click.echo("\nInstalled. `sudo -u leafwatch leafwatch status` shows how the node is doing.")
-    else:
+    elif timer:
         click.echo(
             f"\nInstalled, but {SERVICE_CONFIG} is missing. Run `sudo leafwatch init`, then this again."
         )
+    else:
+        click.echo("\nInstalled. `systemctl status leafwatch` shows the address and the code for your phone.")

@@ -245,10 +245,10 @@ def simulate(also: tuple[str, ...], wet: bool, link: Path | None, **keys: Any) -
 
 
 def _scan_bus(port: Path, options: Mapping[str, Any], words: Wording, as_json: bool) -> list["FoundDevice"]:
-    from leafwatch.cli._setup.scanning import scan_port
-    from leafwatch.sources.serial.scan import as_sensor
+    from leafwatch.cli._setup.scanning import progress_bar
+    from leafwatch.sources.serial.scan import as_sensor, scan_port
 
-    devices = scan_port(port, **options)
+    devices = scan_port(port, progress_bar(port), **options)
     if not devices:
         raise DeviceError(
             f"{port}: no device answers; check the power and the wiring (on RS-485, try swapping A and B), "

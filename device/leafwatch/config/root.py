@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -56,6 +56,9 @@ class NodeSettings(Settings):
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
     units: Units = Field(
         "metric", description='With "us", people read °F and inches. Fields on MQTT stay in SI units.'
+    )
+    language: Literal["en", "es", "fr", "de", "it"] = Field(
+        "en", description="The language of the page and of notices."
     )
     wetness_model: ModelName | None = Field(
         None, description="Estimates wetness when no sensor can tell; by default, the humidity rule."
@@ -149,7 +152,7 @@ class Config(Settings):
 
     @cached_property
     def words(self) -> Wording:
-        return Wording(self.zone, self.node.units)
+        return Wording(self.zone, self.node.units, self.node.language)
 
     @cached_property
     def all_blocks(self) -> list[BlockConfig]:

@@ -28,6 +28,13 @@ class WebSettings(Settings):
         None, description="At least 8 characters. Required unless `host` is a loopback address."
     )
     max_upload_mb: float = Field(20, ge=0.1, le=200, description="The largest photo that may be tried.")
+    wait_for_phone_s: float = Field(
+        0,
+        ge=0,
+        le=300,
+        description="How long `run --once` serves the page after its round or the last visit, "
+        "if it has a network.",
+    )
 
     @field_validator("host")
     @classmethod

@@ -3,10 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
@@ -23,6 +24,9 @@ from leafwatch.node.worker import Worker, safely
 from leafwatch.store.folder import sole_use_of
 from leafwatch.store.store import Store
 
+if TYPE_CHECKING:
+    from leafwatch.node.daemon import Daemon
+
 STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
 TRY_PARTS_WITHIN_S = 10
 FINISH_HOUR_WITHIN_S = 60
@@ -37,6 +41,7 @@ class Node(Services):
     """
 
     reload_settings: Callable[[], None] | None = None  # in a daemon; see `Daemon.reload`
+    daemon: "Daemon | None" = None
 
     def __init__(
         self,
@@ -99,6 +104,15 @@ class Node(Services):
                     started + (FINISH_HOUR_WITHIN_S if is_vital else within_s) - time.monotonic()
                 )
             self.journal.save()  # a dead link can hold up the goodbye to the broker until we are killed
+
+    @contextmanager
+    def pausing(self, parts: Collection[str]) -> Iterator[None]:
+        """The jobs of these parts close their ports meanwhile, and open them again at their next step."""
+        with ExitStack() as turns:
+            for worker in (each for each in self._workers if set(each.job.faults) & set(parts)):
+                turns.enter_context(worker.turn)
+                worker.job.close()
+            yield
 
     def stalled_jobs(self) -> list[str]:
         return [worker.name for worker in self._workers if not worker.makes_progress()]

@@ -16,6 +16,7 @@ from leafwatch.config.root import Config
 from leafwatch.records.diary import Count, Diary, Spray, StageEntry, Traits
 from leafwatch.store.blocks import blocks_with_records
 from leafwatch.store.entries import Filed, read_diary
+from leafwatch.store.export import Rows, tables
 from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
 from leafwatch.text.wording import Wording
@@ -169,3 +170,9 @@ def describe(entries: Sequence[Filed[Any]], config: Config) -> tuple[str, str]:
             return f"{words.title(term(disease))}: {found}", details
     assert isinstance(first, Scouting)
     return f"{words.title(first.name)}: severity {first.severity:g}", details
+
+
+def record_tables(config: Config, store: Store) -> dict[str, Rows]:
+    """All that an export holds, by file name."""
+    files = tables(store, blocks_with_records(store, [block.name for block in config.all_blocks]))
+    return files | {"sprays.csv": lambda: spray_rows(diaries(config, store), config.words)}

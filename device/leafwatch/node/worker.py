@@ -25,6 +25,7 @@ class Worker(threading.Thread):
     def __init__(self, job: Job, timer: Timer, faults: FaultList) -> None:
         super().__init__(name=job.name, daemon=True)
         self.job = job
+        self.turn = threading.Lock()  # whoever holds it keeps the job from its next step
         self._timer = job.timer = timer
         self._faults = faults
         self._stopping = self._is_left_behind = False
@@ -33,9 +34,10 @@ class Worker(threading.Thread):
 
     def run(self) -> None:
         while not self._stopping:
-            self._busy_since = time.monotonic()
-            awaiting = [self._awaiting_step.get() for _ in range(self._awaiting_step.qsize())]
-            wait_s = safely(self.job, self.job.step, self._faults)
+            with self.turn:
+                self._busy_since = time.monotonic()
+                awaiting = [self._awaiting_step.get() for _ in range(self._awaiting_step.qsize())]
+                wait_s = None if self._stopping else safely(self.job, self.job.step, self._faults)
             for done in awaiting:
                 done.set()
             self._busy_since = None

@@ -9,6 +9,8 @@ from typing import Any
 
 from leafwatch.base.reason import Reason
 
+USUAL_LISTEN = "0.0.0.0:8199"  # for an Ecowitt gateway's uploads
+
 
 @dataclass(frozen=True)
 class FoundDevice:

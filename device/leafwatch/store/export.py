@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from functools import partial
@@ -67,8 +68,20 @@ def write_csv(path: Path, rows: Rows, zone: tzinfo) -> int:
 
 
 def as_csv(rows: Sequence[Row], columns: Sequence[str], zone: tzinfo) -> bytes:
-    csv.writer(text := io.StringIO()).writerows([columns, *(_cells(row, columns, zone) for row in rows)])
-    return text.getvalue().encode("utf-8-sig")
+    return b"".join(csv_lines(rows, columns, zone))
+
+
+def columns_of(rows: Iterable[Row]) -> list[str]:
+    """Empty without any rows."""
+    columns = dict.fromkeys(chain.from_iterable(rows))
+    return list({"time": None} | columns) if columns else []
+
+
+def csv_lines(rows: Iterable[Row], columns: Sequence[str], zone: tzinfo) -> Iterator[bytes]:
+    yield BOM_UTF8
+    for cells in chain([columns], (_cells(row, columns, zone) for row in rows)):
+        csv.writer(line := io.StringIO()).writerow(cells)
+        yield line.getvalue().encode()
 
 
 def _write_rows(path: Path, rows: Iterable[Row], columns: dict[str, None], zone: tzinfo) -> int | None:
@@ -90,13 +103,18 @@ def _write_rows(path: Path, rows: Iterable[Row], columns: dict[str, None], zone:
     return count
 
 
-def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
-    """Corrected photos go into the class folders that the trainer reads. Returns the number of photos."""
-    corrected = folder / "corrected"
-    copies = {folder / "photos" / path.name: path for path in archive.all()}
-    copies |= {
-        corrected / path.relative_to(archive.corrected): path for path in _files_under(archive.corrected)
+def photo_files(archive: PhotoArchive) -> dict[str, Path]:
+    """By their names in an export. Corrected photos go into the class folders that the trainer reads."""
+    corrected = {
+        f"corrected/{path.relative_to(archive.corrected)}": path for path in _files_under(archive.corrected)
     }
+    return {f"photos/{path.name}": path for path in archive.all()} | corrected
+
+
+def export_photos(store: Store, archive: PhotoArchive, folder: Path) -> int:
+    """Returns the number of photos."""
+    corrected = folder / "corrected"
+    copies = {folder / name: path for name, path in photo_files(archive).items()}
     for target, source in copies.items():
         try:
             if not (target.exists() and target.stat().st_size == source.stat().st_size):

@@ -10,7 +10,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -120,6 +120,17 @@ class Store:
             if self._reserve:
                 self._reserve.clear()
             return True
+
+    def copy_to(self, folder: Path) -> None:
+        """Writes the database there, with the changes that still wait. Raises sqlite3.Error."""
+        with self.lock:
+            path = self.file.path
+            with closing(sqlite3.connect(path)) as file, closing(sqlite3.connect(folder / path.name)) as copy:
+                file.backup(copy)
+            with closing(Store(folder)) as store:
+                store._waiting = self._waiting
+                store._write()
+                store._waiting = _Waiting()
 
     def close(self) -> None:
         with self.lock:

@@ -7,6 +7,7 @@ from werkzeug.exceptions import HTTPException
 from leafwatch.agronomy.crops import crop_stages
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import LeafwatchError
+from leafwatch.config.root import Config
 from leafwatch.records.fault import part_title
 from leafwatch.sources.forecast.services import SERVICES
 from leafwatch.text.wording import listed
@@ -26,13 +27,16 @@ from leafwatch.web.views import (
     overview,
     photos,
     record,
+    settings,
     symptoms,
+    transfer,
     trials,
 )
 
 
 def create_app(context: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
+    app.request_class = guards.UploadRequest
     app.extensions["leafwatch"] = context
     use_sessions(app, context.access)
     for view in (
@@ -49,11 +53,16 @@ def create_app(context: Context) -> Flask:
         logbook,
         record,
         models,
+        settings,
+        transfer,
     ):
         app.register_blueprint(view.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(LeafwatchError, _failed)
-    _prepare_templates(app, context)
+    prepare_templates(app, context.node.config)
+    app.jinja_env.globals.update(settings=context.settings, has_daemon=bool(context.node.daemon))
+    for name in app.jinja_env.list_templates():
+        app.jinja_env.get_template(name)  # compiled now, so that the first visit is as quick as the rest
     return app
 
 
@@ -65,9 +74,8 @@ def _failed(error: LeafwatchError) -> tuple[str, int]:
     return render_template("error.html", title="That did not work", message=wording.sentence(error)), 503
 
 
-def _prepare_templates(app: Flask, context: Context) -> None:
-    config, templates = context.node.config, app.jinja_env
-    words = context.words
+def prepare_templates(app: Flask, config: Config) -> None:
+    templates, words = app.jinja_env, config.words
     forecast_by = SERVICES[config.weather_forecast.service].title if config.weather_forecast else None
     templates.add_extension("jinja2.ext.i18n")
     templates.install_gettext_translations(words.translations, newstyle=True)  # type: ignore[attr-defined]
@@ -76,7 +84,6 @@ def _prepare_templates(app: Flask, context: Context) -> None:
     templates.trim_blocks = templates.lstrip_blocks = True
     templates.globals.update(
         config=config,
-        settings=context.settings,
         words=words,
         forecast_by=forecast_by,
         crop_stages=crop_stages,
@@ -97,9 +104,8 @@ def _prepare_templates(app: Flask, context: Context) -> None:
         },
         class_name=everyday_name,
         listed=listed,
+        term=words.term,
         moment=lambda time: words.moment(time, g.now),
         part_title=part_title,
         alert_title=lambda alert: alert_title(alert, config),
     )
-    for name in templates.list_templates():
-        templates.get_template(name)  # compiled now, so that the first visit is as quick as the rest

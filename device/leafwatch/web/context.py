@@ -12,12 +12,14 @@ from leafwatch.web.labels import Labels
 from leafwatch.web.manifests import Manifests
 from leafwatch.web.model_calls import ModelCalls
 from leafwatch.web.pictures import Pictures
+from leafwatch.web.scans import Scan
 
 
 class Context:
-    def __init__(self, node: Node, settings: WebSettings) -> None:
+    def __init__(self, node: Node, settings: WebSettings, scan: Scan | None = None) -> None:
         self.node = node
         self.settings = settings
+        self.scan = scan
         self.words = node.config.words
         self.access = Access(settings, node.config.node.data_dir)
         self.model_calls = ModelCalls()

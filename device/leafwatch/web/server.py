@@ -4,17 +4,22 @@ Cheroot hands a request over once its head has come, so that a large upload is r
 """
 
 import errno
+import fcntl
 import logging
 import socket
+import struct
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 from cheroot.wsgi import Server
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.memory import share_one_heap
-from leafwatch.config.web import WebSettings
+from leafwatch.config.web import WebSettings, is_loopback
+from leafwatch.node.daemon import notify_systemd
 from leafwatch.node.node import Node
 from leafwatch.web.app import create_app
 from leafwatch.web.context import Context
@@ -22,10 +27,14 @@ from leafwatch.web.model_calls import MOST_WAITING
 
 # Beside those that wait for the child: browsers open connections ahead, and each holds a thread a while.
 THREADS = MOST_WAITING + 18
+LONGEST_VISIT_S = 3600  # no round runs meanwhile
+_GET_ADDRESS = 0x8915  # Linux's SIOCGIFADDR
 _CURES = {
     errno.EADDRINUSE: "another program has that port; stop it, or choose another `port`",
     errno.EACCES: "choose a `port` from 1024 up",
 }
+
+Application = Callable[[dict[str, Any], Any], Any]  # as WSGI has it
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +44,7 @@ class PageServer:
 
     def __init__(self) -> None:
         self.url: str | None = None  # once it serves
+        self.visited_s = time.monotonic()
         self._address: tuple[str, int] | None = None
         self._server: Server | None = None
         self._context: Context | None = None
@@ -54,16 +64,52 @@ class PageServer:
             self._server, self._address = _listening(settings), address
 
     def show(self, node: Node) -> None:
-        assert self._server
-        settings = node.config.web or WebSettings()
-        old, self._context = self._context, Context(node, settings)
-        self._server.wsgi_app = create_app(self._context)
+        old = self._context
+        self._context = Context(node, node.config.web or WebSettings(), old.scan if old else None)
+        self.serve(create_app(self._context))
         if old:
             threading.Thread(target=old.close, daemon=True).start()  # it may be drawing charts
-            return
-        threading.Thread(target=self._server.serve, name="web", daemon=True).start()
-        self.url = _url(settings.host, int(self._server.bind_addr[1]))
-        log.info("The page is at %s", self.url)
+
+    def serve(self, app: Application) -> None:
+        def noting_visits(environ: dict[str, Any], respond: Any) -> Iterator[bytes]:
+            with closing(app(environ, respond)) as chunks:
+                for chunk in chunks:
+                    self.visited_s = time.monotonic()
+                    yield chunk
+
+        assert self._server and self._address
+        self._server.wsgi_app = noting_visits
+        if self.url is None:
+            threading.Thread(target=self._server.serve, name="web", daemon=True).start()
+            self.url = _url(self._address[0], int(self._server.bind_addr[1]))
+            log.info("The page is at %s", self.url)
+
+
+def wait_for_phone(node: Node, settings: WebSettings, stop: threading.Event) -> None:
+    """After a round on a timer. A camera in the field has a network only while a phone's hotspot is near."""
+    if not (own_addresses() or is_loopback(settings.host)):
+        return
+    page, until_s = PageServer(), time.monotonic() + LONGEST_VISIT_S
+    page.listen(settings)
+    try:
+        page.show(node)
+        while time.monotonic() < min(page.visited_s + settings.wait_for_phone_s, until_s) and not stop.wait(
+            0.5
+        ):
+            notify_systemd("EXTEND_TIMEOUT_USEC=60000000")
+    finally:
+        page.listen(None)
+
+
+def own_addresses() -> list[str]:
+    """This computer's IPv4 addresses on its networks."""
+    addresses = []
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as asker:
+        for _, name in socket.if_nameindex():
+            with suppress(OSError):  # it has none yet
+                answer = fcntl.ioctl(asker, _GET_ADDRESS, struct.pack("256s", name.encode()))
+                addresses.append(socket.inet_ntoa(answer[20:24]))
+    return [each for each in addresses if not each.startswith("127.")]
 
 
 @contextmanager

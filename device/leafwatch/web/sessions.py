@@ -1,12 +1,14 @@
 """Flask's sessions and Flask-WTF's form tokens, set to ignore the date: the clock may be years out."""
 
+from collections.abc import Mapping
 from datetime import datetime, timezone
 from hashlib import sha256
 
 from flask import Flask
-from flask.sessions import SecureCookieSessionInterface, SessionMixin
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from flask_wtf import CSRFProtect
 from itsdangerous import TimestampSigner, URLSafeTimedSerializer
+from werkzeug import Response
 
 from leafwatch.web.access import Access
 
@@ -39,3 +41,11 @@ def use_sessions(app: Flask, access: Access) -> None:
         WTF_CSRF_CHECK_DEFAULT=False,  # the guards check it, once they know who asks
     )
     csrf.init_app(app)
+
+
+def keep_signed_in(response: Response, access: Access, values: Mapping[str, object]) -> Response:
+    """Gives the browser a cookie that holds under the new password of `access`."""
+    use_sessions(app := Flask(__name__), access)
+    (cookie := SecureCookieSession()).update(values)
+    app.session_interface.save_session(app, cookie, response)  # type: ignore[arg-type]
+    return response

@@ -103,7 +103,7 @@ def test_a_form_gets_every_problem_at_once_by_input(tmp_path):
     model = severity_model(tmp_path / "blast.onnx")
     answer = answer_form(model, {"week": "2", "rain_1w_before": "-30", "blast_1w_before": "140"})
     assert (answer.value, answer.level) == (None, "unknown")
-    assert answer.problems == {
+    assert {name: str(each) for name, each in answer.problems.items()} == {
         "week": "Week 2 is outside the season that the model learned, weeks 20 to 40 (14 May to 7 Oct).",
         "rain_1w_before": "-30 mm is impossible; give a number from 0 to 5500.",
         "blast_1w_before": "140 is impossible; give a number from 0 to 100.",
@@ -117,9 +117,32 @@ def test_a_form_shows_the_season_and_the_levels_that_its_answer_has(tmp_path):
     typed = {"week": "30", "blast_1w_before": "59"}
     assert [answer_form(model, typed, each).level for each in (None, settings)] == ["high", "moderate"]
     form = read_form(model, settings)
-    assert "14 May to 7 Oct" in form.season
-    assert form.levels == "Risk is moderate from a severity of 40, and high from 80."
+    assert "14 May to 7 Oct" in str(form.season)
+    assert str(form.levels) == "Risk is moderate from a severity of 40, and high from 80."
     assert [each.label for each in form.fields] == ["Week", "Rain", "Severity scouted last week"]
+
+
+def test_a_field_is_marked_as_needed_only_if_no_answer_comes_without_it(severity):
+    full = {"week": "30", "rain_1w_before": "10", "blast_1w_before": "5"}
+    for field in severity.form().fields:
+        assert field.is_needed == (severity.answer(full | {field.name: ""}).value is None)
+        unscouted = severity.answer(full | {"blast_1w_before": "", field.name: ""})
+        assert field.is_needed_unscouted == (field.name in unscouted.problems)
+    assert "blank" not in str(severity.answer(full | {"week": "soon"}).problems["week"])
+
+
+def test_a_form_refuses_likely_slips(tmp_path):
+    ranges = {"altitude": (900, 2300), "temp_min": (5, 20), "temp_max": (15, 35)}
+    survey = Predictor.load(survey_model(tmp_path / "rust.onnx", ranges=ranges))
+    good = {"altitude": "1900", "Ca": "2.345", "temp_min": "18", "temp_max": "18"}
+
+    def problems(**typed):
+        return {name: each.code for name, each in survey.answer(good | typed).problems.items()}
+
+    assert problems() == problems(temp_max="") == {}
+    assert problems(altitude="1.900") == problems(altitude="1,900") == {"altitude": "field-either-way"}
+    assert problems(temp_min="19") == {"temp_min": "above-highest"}
+    assert survey.answer(good | {"temp_min": "19"}).probability is None
 
 
 def test_the_daemon_can_ask_for_a_form_without_numpy():

@@ -1,22 +1,23 @@
 """Writes the answers as a commented configuration."""
 
 import os
-import shutil
+import pwd
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
 
 from leafwatch.base.console import SERVICE_CONFIG
 from leafwatch.base.errors import InputError
 from leafwatch.base.files import rename_aside
 from leafwatch.cli._setup.farm import Farm
 from leafwatch.config.root import Config, load_config
+from leafwatch.node.logbook import log_stage, take_up_settings
+from leafwatch.node.settings_file import Table, usual_data_dir
 from leafwatch.sources.found import FoundDevice, toml_table
-
-_SERVICE_DATA = "/var/lib/leafwatch"
-Table = dict[str, Any]
+from leafwatch.store.file import FILE_NAME
+from leafwatch.store.store import Store
 
 
 def require_writable(path: Path, may_replace: bool) -> None:
@@ -31,6 +32,7 @@ def require_writable(path: Path, may_replace: bool) -> None:
 def write_config(
     path: Path,
     farm: Farm,
+    products: Sequence[Table],
     broker: Table | None,
     sensors: Sequence[FoundDevice],
     cameras: Sequence[FoundDevice],
@@ -38,10 +40,10 @@ def write_config(
     forecast: Table | None,
     page: Table | None,
 ) -> Config:
-    is_service = path == SERVICE_CONFIG
     sections = [
         f"# After a change, try it with: leafwatch doctor --config {' '.join(str(path).split())}\n",
-        *_farm_sections(farm, _SERVICE_DATA if is_service else "data"),
+        *_farm_sections(farm, usual_data_dir(path)),
+        *(toml_table("[[products]]", each) for each in products),
         *(toml_table("[[sensors]]", each.table, map(farm.words.say, each.comments)) for each in sensors),
         *(
             toml_table("[[cameras]]", each.table, ["A photo every 15 minutes, 07:00 to 19:00."])
@@ -68,14 +70,29 @@ def write_config(
         raise InputError(
             f"{error}\nYour answers are in that file; mend it, and rename it to {path}"
         ) from None
+    _log_stages(config, farm)
+    if path == SERVICE_CONFIG:
+        with suppress(LookupError):  # `leafwatch install` has yet to make the user, and then does this
+            user = pwd.getpwnam("leafwatch")
+            for written in (name, *config.node.data_dir.glob(f"{FILE_NAME}*")):
+                os.lchown(written, user.pw_uid, user.pw_gid)
     if path.exists():
         rename_aside(path, "old")
     Path(name).replace(path)
-    if is_service:
-        with suppress(LookupError):  # `leafwatch install` has yet to make the group, and then does this
-            shutil.chown(path, group="leafwatch")
-            path.chmod(0o640)
     return config
+
+
+def _log_stages(config: Config, farm: Farm) -> None:
+    stages = [
+        (stage, crop, block.name) for block in farm.blocks for crop, stage in block.crops.items() if stage
+    ]
+    if not stages:
+        return
+    with closing(Store(config.node.data_dir)) as store:
+        take_up_settings(config, store)
+        for stage, crop, block in stages:
+            with suppress(InputError):  # none of its diseases is watched there
+                log_stage(config, store, datetime.now(timezone.utc), None, stage, crop, block)
 
 
 _PUSH = "Where your notices go: any Apprise URL. Whoever knows it can read them."

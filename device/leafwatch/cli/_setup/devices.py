@@ -11,12 +11,10 @@ from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.cli._setup.cameras import find_cameras
 from leafwatch.cli._setup.dialogue import Dialogue, Flags, read_choice, read_list, read_name
 from leafwatch.cli._setup.farm import Farm
-from leafwatch.cli._setup.scanning import scan_network, scan_port
-from leafwatch.sources.found import FoundDevice, with_distinct_names
+from leafwatch.cli._setup.scanning import progress_bar, scan_network
+from leafwatch.sources.found import USUAL_LISTEN, FoundDevice, with_distinct_names
 from leafwatch.sources.serial.adapters import explain_portless_adapter, socket_name, usb_adapters
-from leafwatch.sources.serial.scan import as_sensor, scan_davis
-
-_USUAL_LISTEN = "0.0.0.0:8199"
+from leafwatch.sources.serial.scan import find_sensors
 
 
 def find_devices(
@@ -103,16 +101,10 @@ def _serial_sensors(dialogue: Dialogue, flags: Flags) -> Iterator[FoundDevice]:
 
 
 def _on_port(port: Path, flags: Flags) -> list[FoundDevice]:
-    devices = scan_port(port, "modbus", flags.addresses) or scan_port(port, "sdi-12", "0-9")
-    sensors = []
-    for device in devices:
-        if sensor := as_sensor(device, port):
-            sensors.append(sensor)
-        elif device.is_garbled:
-            click.echo(f"  Two devices share address {device.address}; see `leafwatch sensors set-address`.")
-        else:
-            click.echo(f"  No shipped profile reads the device at address {device.address}.")
-    return sensors if devices else list(scan_davis(port))
+    sensors, problems = find_sensors(port, progress_bar(port), flags.addresses)
+    for problem in problems:
+        click.echo(f"  {problem}")
+    return sensors
 
 
 def _network_sensors(dialogue: Dialogue, flags: Flags, broker: dict[str, Any] | None) -> list[FoundDevice]:
@@ -122,7 +114,7 @@ def _network_sensors(dialogue: Dialogue, flags: Flags, broker: dict[str, Any] | 
         if not (found := scan_network(broker, flags.topic or "#", None, flags.wait_s)):
             click.echo("No sensor of a known make has reported.")
     if flags.listen or dialogue.confirm("Do you have an Ecowitt gateway that should upload here?", False):
-        if not (uploading := scan_network(None, "", flags.listen or _USUAL_LISTEN, flags.wait_s)):
+        if not (uploading := scan_network(None, "", flags.listen or USUAL_LISTEN, flags.wait_s)):
             click.echo("No upload has come.")
         found += uploading
     return found

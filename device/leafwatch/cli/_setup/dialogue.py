@@ -1,7 +1,7 @@
 """Takes each answer from its flag, or else asks for it where there is a terminal."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +24,8 @@ class Flags:
     blocks: Sequence[str]
     settings: Sequence[str]
     crops: Sequence[str]
+    stages: Sequence[str]
+    products: Sequence[str]
     ports: Sequence[Path]
     addresses: str | None
     profiles: Sequence[str]
@@ -41,6 +43,11 @@ class Flags:
 @dataclass(frozen=True)
 class Dialogue:
     is_interactive: bool
+    failures: list[str] = field(default_factory=list)
+
+    def fail(self, problem: str) -> None:
+        """It is told at the end, since a device that is away is no reason to lose the other answers."""
+        self.failures.append(problem)
 
     def ask(
         self, flag: str, given: str | None, question: str, read: Callable[[str], T], default: str = ""
@@ -52,13 +59,17 @@ class Dialogue:
             try:
                 return read((default if answer is None else answer).strip())
             except (ValueError, DeviceError) as error:
-                problem = problem_of(error.errors()[0]) if isinstance(error, ValidationError) else str(error)
+                problem = problem_in(error)
                 if not is_asked:
                     raise InputError(f"{flag}: {problem}") from None
                 click.echo(f"  {problem[0].upper()}{problem[1:]}")
 
     def confirm(self, question: str, default: bool, unasked: bool = False) -> bool:
         return click.confirm(question, default) if self.is_interactive else unasked
+
+
+def problem_in(error: Exception) -> str:
+    return problem_of(error.errors()[0]) if isinstance(error, ValidationError) else str(error)
 
 
 def read_name(text: str) -> str:

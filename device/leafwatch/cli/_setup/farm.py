@@ -4,15 +4,25 @@ import re
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
-from leafwatch.agronomy.crops import find_crop, known_crops
+from leafwatch.agronomy.catalog import find_model
+from leafwatch.agronomy.crops import crop_stages, find_crop, find_stage, known_crops
+from leafwatch.agronomy.products import ProductSettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.times import named_zone, system_zone
 from leafwatch.cli._setup.dialogue import Dialogue, Flags, read_choice, read_list, read_name
+from leafwatch.records.stage import Stage
 from leafwatch.sources.found import plain_name
 from leafwatch.text.wording import Wording
 
+_PRODUCT_QUESTIONS = {
+    "protects_days": "The days that it protects in dry weather (Enter for 7)",
+    "curative_hours": "The hours that it reaches back after an infection (Enter for a protectant)",
+    "diseases": "The diseases that it works against, with commas (Enter for all but fire blight)",
+}
 _DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?)\s*°?\s*"
 _PLACE = re.compile(rf"{_DEGREES}([NS]?)(?:\s*[,;]\s*|\s+){_DEGREES}([EW]?)")
 
@@ -21,7 +31,7 @@ _PLACE = re.compile(rf"{_DEGREES}([NS]?)(?:\s*[,;]\s*|\s+){_DEGREES}([EW]?)")
 class PlantedBlock:
     name: str | None  # None on a node that is one block
     setting: str
-    crops: list[str]
+    crops: dict[str, Stage | None]  # each with its growth stage, if that is known
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,40 @@ def _ask_block(dialogue: Dialogue, flags: Flags, name: str | None, names: Sequen
     )
     crops = ",".join(_for_block("--crop", flags.crops, name, names)) or None
     question = f"Crops{where}, with commas ({', '.join(known_crops())})"
-    return PlantedBlock(name, setting, dialogue.ask("--crop", crops, question, _read_crops))
+    planted = dialogue.ask("--crop", crops, question, _read_crops)
+    return PlantedBlock(name, setting, {crop: _ask_stage(dialogue, flags, crop, where) for crop in planted})
+
+
+def _ask_stage(dialogue: Dialogue, flags: Flags, crop: str, where: str) -> Stage | None:
+    if not (stages := crop_stages(crop)):
+        return None
+    pairs = sorted(each.rpartition("=")[::2] for each in flags.stages)
+    given = [stage for of_crop, stage in pairs if not of_crop or find_crop(of_crop) == crop]
+    return dialogue.ask(
+        "--stage",
+        given[-1] if given else None,
+        f"The growth stage of {crop}{where} now: {', '.join(stages.values())} (Enter if you do not know)",
+        lambda text: find_stage(text, crop) if text else None,
+    )
+
+
+def ask_products(dialogue: Dialogue, flags: Flags) -> list[dict[str, Any]]:
+    products = [_ask_product(dialogue, *[*each.split(":", 3), "", "", ""][:4]) for each in flags.products]
+    question = "A product that you spray, by its name (Enter for no more)"
+    while not flags.products and (name := dialogue.ask("--product", None, question, str)):
+        products.append(_ask_product(dialogue, name))
+    return products
+
+
+def _ask_product(dialogue: Dialogue, name: str, *given: str) -> dict[str, Any]:
+    def read(key: str, text: str) -> Any:
+        value = read_list(text, find_model) if key == "diseases" else text.replace(",", ".")
+        return getattr(ProductSettings.model_validate({"name": name, key: value}), key) if text else None
+
+    return {"name": name.strip()} | {
+        key: dialogue.ask("--product", text, question, partial(read, key))
+        for (key, question), text in zip_longest(_PRODUCT_QUESTIONS.items(), given)
+    }
 
 
 def _for_block(flag: str, values: Sequence[str], name: str | None, names: Sequence[str]) -> list[str]:

@@ -1,8 +1,6 @@
 """What `sensors scan` and `init` share."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -14,30 +12,11 @@ from leafwatch.sources.cameras.address import parse_address
 from leafwatch.sources.found import FoundDevice
 from leafwatch.sources.network.discovery import scan_broker, scan_uploads
 from leafwatch.sources.network.settings import parse_listen
-from leafwatch.sources.serial.port import Port
-from leafwatch.sources.serial.profile import Parity, Protocol
-from leafwatch.sources.serial.scan import DEFAULTS, Found, parse_addresses, scan_modbus, scan_sdi12
+from leafwatch.sources.serial.scan import Progress
 
 
-def scan_port(
-    port: Path,
-    protocol: Protocol,
-    addresses: str | None = None,
-    bauds: Sequence[int] = (),
-    timeout_s: float | None = None,
-    parity: Parity | None = None,
-    crlf: bool = False,
-) -> list[Found]:
-    usual_bauds, usual_addresses, wait_s = DEFAULTS[protocol]
-    chosen = parse_addresses(protocol, addresses or usual_addresses)
-    places = [(baud, address) for baud in bauds or usual_bauds for address in chosen]
-    with (
-        closing(Port(port)) as line,
-        click.progressbar(places, label=f"Scanning {port}", file=sys.stderr) as progress,
-    ):
-        if protocol == "modbus":
-            return list(scan_modbus(line, progress, parity or "none", timeout_s or wait_s))
-        return list(scan_sdi12(line, progress, crlf, timeout_s or wait_s))
+def progress_bar(port: Path) -> Progress:
+    return lambda places: click.progressbar(places, label=f"Scanning {port}", file=sys.stderr)
 
 
 def scan_network(

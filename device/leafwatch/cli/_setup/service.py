@@ -110,7 +110,8 @@ def steps(root: Path, on_timer: bool) -> list[Write | Link | Run]:
             ["udevadm", "trigger"],
             ["systemctl", "daemon-reload"],
         ]
-    if is_configured(root):
+    # Without settings, the daemon waits for a phone to set it up.
+    if is_configured(root) or not on_timer:
         commands += [["systemctl", *within, "disable", other], ["systemctl", *within, "enable", wanted]]
         if is_running_system:
             commands += [["systemctl", "stop", other], ["systemctl", "restart", wanted]]

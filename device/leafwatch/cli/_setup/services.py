@@ -55,22 +55,19 @@ def _ask_login() -> dict[str, str]:
     return {"username": username, "password": click.prompt("Its password", hide_input=True)}
 
 
-def ask_push(dialogue: Dialogue, flags: Flags, farm: Farm) -> tuple[list[str], bool]:
-    """The URLs, and whether a test push to one of them has failed."""
-
-    def read(url: str) -> tuple[str, bool]:
+def ask_push(dialogue: Dialogue, flags: Flags, farm: Farm) -> list[str]:
+    def read(url: str) -> str:
         if not url:
-            return url, False
+            return url
         try:
             send_test_push(NotifySettings.model_validate({"url": url}), farm.node["id"])
         except PushError as error:
-            # A server that is away just now is no reason to lose the other answers.
             if error.failure == "invalid" or not flags.notify_urls:
                 raise ValueError(str(error)) from None
-            click.echo(str(error))
-            return url, True
-        click.echo("A test push is sent. See that it has arrived.")
-        return url, False
+            dialogue.fail(f"--notify: the test push failed. {error}")
+        else:
+            click.echo("A test push is sent. See that it has arrived.")
+        return url
 
     if dialogue.is_interactive and not flags.notify_urls:
         topic = f"leafwatch-{secrets.token_hex(8)}"
@@ -80,7 +77,7 @@ def ask_push(dialogue: Dialogue, flags: Flags, farm: Farm) -> tuple[list[str], b
         )
     given: list[str | None] = [*flags.notify_urls] or [None]
     results = [dialogue.ask("--notify", url, "Push URL (Enter for none)", read) for url in given]
-    return [url for url, _ in results if url], any(has_failed for _, has_failed in results)
+    return list(filter(None, results))
 
 
 def ask_page(dialogue: Dialogue, flags: Flags) -> dict[str, Any] | None:

@@ -19,8 +19,8 @@ class Findings:
 
     flags: list[str] = field(default_factory=list)
     remarks: list[Reason] = field(default_factory=list)
-    problems: dict[str, str] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, Reason] = field(default_factory=dict)
+    doubts: dict[str, Reason] = field(default_factory=dict)
     warnings: list[Reason] = field(default_factory=list)
 
     def say(self, flag: Reason | str, remark: Reason) -> None:
@@ -49,7 +49,7 @@ class RowChecks:
             else:
                 continue
             findings.say(problem, problem)
-            findings.problems[name] = str(problem)
+            findings.problems[name] = problem
 
     def name_missing(self, row: Row, head: Head, findings: Findings) -> None:
         missing = [name for name in head.inputs if is_missing(row[name])]
@@ -59,7 +59,7 @@ class RowChecks:
             labels = "; ".join(str(self.labels[name]) for name in named)
             flag = Reason("inputs-missing", inputs=", ".join(named))
             findings.say(flag, Reason("inputs-missing", inputs=labels))
-        cure = "The model needs this value." if required else "Too many are empty; fill in this or others."
+        cure = Reason("value-needed" if required else "values-too-few")
         findings.problems |= dict.fromkeys(named, cure)
 
     def doubt_values(self, row: Row, heads: Sequence[Head], findings: Findings) -> None:
@@ -71,7 +71,7 @@ class RowChecks:
                 label = self.labels[name]
                 subject = f"{label}," if "," in str(label) else label
                 findings.say(flag, Reason(flag.code, **{**flag.values, "input": subject}))
-                findings.doubts[name] = str(self._doubt(each, row[name], "This"))
+                findings.doubts[name] = Reason(flag.code, **{**flag.values, "input": Reason("this-input")})
 
     def _doubt(self, wanted: Input, value: Any, called: str) -> Reason | None:
         if is_missing(value):

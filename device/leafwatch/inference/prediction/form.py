@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySettings
 from leafwatch.base.errors import InputError
 from leafwatch.base.quantities import Units
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction.result import Prediction
 
 RiskSettings = SeveritySettings | SurveySettings
@@ -20,9 +21,10 @@ class FormField:
     label: str
     unit: str
     role: str  # week, site, scouting or weather
-    required: bool
+    is_needed: bool  # no answer comes without it
+    is_needed_unscouted: bool  # nor does one that has no scouted severity to go by
     categories: list[str] | None  # None for a number
-    hint: str  # the range that the model learned from, rounded; for the week, the season
+    hint: Reason | None  # the range that the model learned from, rounded
     may_be_negative: bool
 
 
@@ -30,8 +32,8 @@ class FormField:
 class Form:
     task: str
     fields: list[FormField]
-    season: str  # "" for a model that answers all year
-    levels: str  # where moderate and high risk start
+    season: Reason | None  # None for a model that answers all year
+    levels: Reason  # where moderate and high risk start
     beats_baseline: bool
     credit: str
 

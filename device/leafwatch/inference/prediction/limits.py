@@ -1,11 +1,13 @@
 """What an input can be at all. Outside the training range a value is doubted; outside these, refused."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 
 import numpy as np
 
+from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction.manifest import Input, TableManifest
 from leafwatch.inference.prediction.tensors import Floats, Mask
 from leafwatch.inference.prediction.weeks import WEEKLY
@@ -24,10 +26,14 @@ class Limits:
     def broken_by(self, values: Floats) -> Mask:
         return np.asarray((values < self.lowest) | (values > self.highest))
 
-    def __str__(self) -> str:
+    @property
+    def reason(self) -> Reason:
         if self.highest == inf:
-            return "a number" if self.lowest == -inf else f"a number from {self.lowest:g} up"
-        return f"a number from {self.lowest:g} to {self.highest:g}"
+            return Reason("any-number") if self.lowest == -inf else Reason("number-from", low=self.lowest)
+        return Reason("number-between", low=self.lowest, high=self.highest)
+
+    def __str__(self) -> str:
+        return str(self.reason)
 
 
 # For a column whose meaning shows only in its heading and unit. The first that the training rows obey holds.
@@ -78,3 +84,13 @@ def input_limits(manifest: TableManifest, wanted: Input) -> Limits:
         if re.search(words, heading) and limits.allow(wanted.low) and limits.allow(wanted.high)
     )
     return Limits() if _UNBOUNDED.search(heading) else next(fitting, Limits())
+
+
+def highest_beside(lowest: Input, inputs: Sequence[Input]) -> Input | None:
+    """The input that is the maximum of whatever this one is the minimum of."""
+
+    def key(each: Input) -> str:
+        return f"{each.quantity or each.column} {each.unit} {each.weeks_before}".lower()
+
+    wanted = key(lowest).replace("min", "max", 1).replace("lowest", "highest", 1)
+    return next((each for each in inputs if key(each) == wanted != key(lowest)), None)

@@ -14,7 +14,7 @@ from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import tensors, wording
 from leafwatch.inference.prediction.doubts import Findings, Row, RowChecks
 from leafwatch.inference.prediction.form import Form, FormField, RiskSettings
-from leafwatch.inference.prediction.limits import input_limits
+from leafwatch.inference.prediction.limits import highest_beside, input_limits
 from leafwatch.inference.prediction.manifest import NEAR_ZERO, Head, Input, SeverityScope, TableManifest
 from leafwatch.inference.prediction.result import Prediction
 from leafwatch.inference.prediction.tensors import Columns, category_key
@@ -73,21 +73,19 @@ class Predictor:
         self._bases |= {head.name: basis for head in self.heads if name in head.inputs}
 
     def form(self) -> Form:
-        season = str(wording.season(self._season) or "")
-        fields = [self._field(each, season) for each in self.manifest.inputs]
+        season = wording.season(self._season)
         (high, _), (moderate, _) = self._levels[:2]
         if self.manifest.scope:
             moderate_from, high_from = (
-                wording.with_unit(f"{each:.3g}", self.manifest.unit) for each in (moderate, high)
+                (float(f"{each:.3g}"), self.manifest.unit) for each in (moderate, high)
             )
-            levels = f"Risk is moderate from a severity of {moderate_from}, and high from {high_from}."
+            levels = Reason("severity-levels", moderate=moderate_from, high=high_from)
         else:
-            moderate_from, high_from = f"{100 * moderate:g} %", f"{100 * high:g} %"
-            levels = f"Risk is moderate from a probability of {moderate_from}, and high from {high_from}."
+            levels = Reason("survey-levels", moderate_pct=100 * moderate, high_pct=100 * high)
         return Form(
             task=self.manifest.task,
-            fields=fields,
-            season=season and f"The model predicts in {season}.",
+            fields=[self._field(each) for each in self.manifest.inputs],
+            season=season and Reason("predicts-in", season=season),
             levels=levels,
             beats_baseline=any(head.beats_baseline for head in self.heads),
             credit=self.manifest.credit,
@@ -104,8 +102,9 @@ class Predictor:
         return next(self.predict_columns(columns))
 
     def answer(self, values: Typed) -> Prediction:
-        """As `predict`, but mistakes are among the answer's `problems`, with whatever else is wrong."""
+        """As `predict`, for a form: mistakes are among the answer's `problems`, with likely slips."""
         columns, mistakes = self._read(values)
+        mistakes |= self._slips(values, {name: columns[name][0] for name in columns if name not in mistakes})
         prediction = next(self.predict_columns(columns))
         if not mistakes:
             return prediction
@@ -133,26 +132,48 @@ class Predictor:
                 answers = {name: float(outputs[name][index]) for name in able if able[name][index]}
                 yield self._severity(row, answers, scope) if scope else self._score(row, answers)
 
-    def _field(self, wanted: Input, season: str) -> FormField:
-        unit = self._units[wanted.name]
-        if wanted.role == "week":
-            hint = season and f"The model knows {season}."
-        elif ends := wording.learned_range(unit.shown):
-            hint = f"The model learned from {ends[0]} to {wording.with_unit(ends[1], unit.shown.unit)}."
-        else:
-            hint = ""
+    def _slips(self, typed: Typed, read: Row) -> dict[str, Reason]:
+        slips = {}
+        for name in (name for name in read if self._inputs[name].categories is None):
+            text, largest = str(typed.get(name)).strip(), self._units[name].shown.high
+            # "1.900" is a small number only where the model has seen nothing near the large one.
+            if numbers.reads_either_way(text) and 100 * abs(float(text.replace(",", "."))) <= (
+                largest or np.inf
+            ):
+                slips[name] = Reason("field-either-way", text=text, whole=text.replace(".", ""))
+            elif (other := highest_beside(self._inputs[name], self.manifest.inputs)) and read[
+                name
+            ] > read.get(other.name, np.inf):
+                slips[name] = Reason("above-highest", highest=wording.label_of(other))
+        return slips
+
+    def _is_needed(self, wanted: Input, heads: Sequence[Head]) -> bool:
+        """Training may have left an input that it was offered out of a head."""
+        return wanted.role == "week" or (
+            wanted.required and all(wanted.name in each.inputs for each in heads)
+        )
+
+    def _field(self, wanted: Input) -> FormField:
+        unit, hint = self._units[wanted.name], None
+        if wanted.role != "week" and (ends := wording.learned_range(unit.shown)):
+            hint = Reason(
+                "learned-from", low=float(ends[0]), high=float(ends[1]), unit=f" {unit.shown.unit}".rstrip()
+            )
+        scouted = {name for name, each in self._inputs.items() if each.role == "scouting"}
+        unscouted = [each for each in self.heads if scouted.isdisjoint(each.inputs)]
         return FormField(
             name=wanted.name,
             label=wording.label_of(wanted),
             unit=unit.shown.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
             role=wanted.role,
-            required=wanted.required,
+            is_needed=self._is_needed(wanted, self.heads),
+            is_needed_unscouted=bool(unscouted) and self._is_needed(wanted, unscouted),
             categories=wanted.categories,
             hint=hint,
             may_be_negative=unit.show(input_limits(self.manifest, wanted).lowest) < 0,
         )
 
-    def _read(self, values: Typed) -> tuple[Columns, dict[str, str]]:
+    def _read(self, values: Typed) -> tuple[Columns, dict[str, Reason]]:
         given = {category_key(name): value for name, value in values.items()}
         columns, mistakes = {}, {}
         for name, each in self._inputs.items():
@@ -160,7 +181,7 @@ class Predictor:
                 columns[name] = self._column(each, values.get(name, given.get(category_key(name))))
             except InputError as mistake:
                 # A stand-in, so that what else is missing is found and this one is not counted among it.
-                columns[name], mistakes[name] = np.array([each.low or 0], float), str(mistake)
+                columns[name], mistakes[name] = np.array([each.low or 0], float), mistake.reason
         return columns, mistakes
 
     def _column(self, wanted: Input, value: str | float | None) -> NDArray[Any]:
@@ -174,7 +195,11 @@ class Predictor:
         limits = unit.show_limits(input_limits(self.manifest, wanted))
         if not limits.allow(shown):
             raise InputError(
-                f"{wording.with_unit(f'{shown:g}', unit.shown.unit)} is impossible; give {limits}."
+                Reason(
+                    "input-impossible",
+                    value=wording.with_unit(f"{shown:g}", unit.shown.unit),
+                    allowed=limits.reason,
+                )
             )
         return np.array([unit.to_metric(shown) if isinstance(value, str) else value], float)
 
@@ -279,8 +304,8 @@ def _number(text: str) -> float | None:
     if numbers.lacks_number(text):
         return None
     if "," in text and numbers.reads_either_way(text):
-        raise InputError(f'"{text}" could have a decimal or a thousands comma; type 1.234 or 1234.')
+        raise InputError(Reason("field-either-way", text=text, whole=text.replace(",", "")))
     number = numbers.parse_number(text, numbers.decimal_mark([text]) or ".")
     if number is None:
-        raise InputError(f'"{text}" is not a number; type one, or leave it blank.')
+        raise InputError(Reason("field-no-number", text=text))
     return number

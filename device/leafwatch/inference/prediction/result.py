@@ -28,8 +28,8 @@ class Prediction(BaseModel):
     probability: float | None = Field(None, description="For the chosen threshold, or else the first.")
     probabilities: dict[str, float | None] | None = Field(None, description="By the title of each head.")
     remarks: list[Reason] = Field([], description="The flags, with inputs by their labels.")
-    problems: dict[str, str] = Field({}, description="By input: what must be mended to get an answer.")
-    doubts: dict[str, str] = Field({}, description="By input: why the answer deserves doubt.")
+    problems: dict[str, Reason] = Field({}, description="By input: what must be mended to get an answer.")
+    doubts: dict[str, Reason] = Field({}, description="By input: why the answer deserves doubt.")
     warnings: list[Reason] = Field([], description="The flags that concern no one input.")
 
     @property

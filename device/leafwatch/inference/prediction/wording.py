@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 from math import ceil, floor, log10
+from typing import TYPE_CHECKING
 
 from leafwatch.base.reason import Reason
 from leafwatch.inference.prediction import weeks
-from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
 from leafwatch.text.wording import in_sentence
+
+if TYPE_CHECKING:  # the page uses this module, and the manifest would bring NumPy into the daemon
+    from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
 
 _SPELLED_OUT = {
     "inc": "incidence",
@@ -34,7 +37,7 @@ def plain_words(heading: str) -> str:
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
-def label_of(wanted: Input) -> str:
+def label_of(wanted: "Input") -> str:
     when = "last week" if wanted.weeks_before == 1 else f"{wanted.weeks_before} weeks ago"
     if wanted.role == "scouting":
         return f"Severity scouted {when}"
@@ -47,7 +50,7 @@ def with_unit(number: str, unit: str) -> str:
     return f"{number} {unit}".rstrip()
 
 
-def learned_range(wanted: Input) -> tuple[str, str] | None:
+def learned_range(wanted: "Input") -> tuple[str, str] | None:
     """The ends, rounded outward to two digits of the width, so that a value called outside looks so too."""
     if wanted.low is None or wanted.high is None:
         return None
@@ -72,7 +75,7 @@ def season(season_weeks: Sequence[int]) -> Reason | None:
     return Reason("season-weeks", weeks=weeks.describe_weeks(season_weeks), spans=spans)
 
 
-def outcome(manifest: TableManifest, head: Head) -> Reason:
+def outcome(manifest: "TableManifest", head: "Head") -> Reason:
     """What a survey's probability is of: "incidence is above 30 %"."""
     if head.above is None:
         return Reason("disease-present")

@@ -96,6 +96,7 @@ class AdapterFinder:
         self._in_use.add(self)
 
     def find(self) -> str:
+        self._in_use.add(self)  # again, after a pause
         device = os.path.realpath(self._port)
         if not self._can_change_hands:
             return device

@@ -1,13 +1,14 @@
 """Finds the devices on a bus, and the shipped profiles that could be theirs."""
 
 import string
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+from leafwatch.base.reason import Reason
 from leafwatch.sources.checks import History, Numbers, check
 from leafwatch.sources.found import FoundDevice
 from leafwatch.sources.serial.bus import Bus
@@ -25,6 +26,9 @@ _ADDRESSES = {
 DEFAULTS = {"modbus": ((9600, 4800, 19200), "1-50", 0.1), "sdi-12": ((9600,), "0-z", 0.5)}
 # Cheap devices ignore, rather than refuse, a read that they do not know; each shipped one knows one of these.
 _PROBES = [(READ_HOLDING, 0, 2), (READ_INPUT, 1, 2)]
+
+# It is given each baud rate and address to try, and may show how far the scan has come.
+Progress = Callable[[list[tuple[int, str]]], AbstractContextManager[Iterable[tuple[int, str]]]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,41 @@ def parse_addresses(protocol: Protocol, text: str) -> list[str]:
         start, stop = sorted(every.index(checked_address(protocol, end)) for end in (first, last or first))
         chosen += every[start : stop + 1]
     return list(dict.fromkeys(chosen))
+
+
+def find_sensors(
+    port: Path, progress: Progress, addresses: str | None = None
+) -> tuple[list[FoundDevice], list[Reason]]:
+    """The sensors of any protocol, and why other devices that answer cannot be used. Raises DeviceError."""
+    devices = scan_port(port, progress, "modbus", addresses) or scan_port(port, progress, "sdi-12", "0-9")
+    sensors, problems = [], []
+    for device in devices:
+        if sensor := as_sensor(device, port):
+            sensors.append(sensor)
+        else:
+            problems.append(
+                Reason("scan-shared" if device.is_garbled else "scan-unknown", address=device.address)
+            )
+    return (sensors if devices else list(scan_davis(port))), problems
+
+
+def scan_port(
+    port: Path,
+    progress: Progress,
+    protocol: Protocol,
+    addresses: str | None = None,
+    bauds: Sequence[int] = (),
+    timeout_s: float | None = None,
+    parity: Parity | None = None,
+    crlf: bool = False,
+) -> list[Found]:
+    usual_bauds, usual_addresses, wait_s = DEFAULTS[protocol]
+    chosen = parse_addresses(protocol, addresses or usual_addresses)
+    places = [(baud, address) for baud in bauds or usual_bauds for address in chosen]
+    with closing(Port(port)) as line, progress(places) as tried:
+        if protocol == "modbus":
+            return list(scan_modbus(line, tried, parity or "none", timeout_s or wait_s))
+        return list(scan_sdi12(line, tried, crlf, timeout_s or wait_s))
 
 
 def is_modbus_device(modbus: Modbus, address: int, wait_s: float) -> bool:

@@ -33,4 +33,17 @@ SENTENCES: Sentences = {
     "input-outside": "{input} is {value}, outside the training range of {low} to {high}.",
     "no-prediction": "There is no prediction of {name}. {cause}",
     "week-unknown": "The node's clock is not set, so the week is not known.",
+    # Their forms
+    "predicts-in": "The model predicts in {season}.",
+    "severity-levels": "Risk is moderate from a severity of {moderate:amount}, and high from {high:amount}.",
+    "survey-levels": "Risk is moderate from a probability of {moderate_pct}, and high from {high_pct}.",
+    "learned-from": "The model learned from {low} to {high}{unit}.",
+    "this-input": "This",
+    "value-needed": "The model needs this value.",
+    "values-too-few": "Too many are empty; fill in this or others.",
+    "input-impossible": "{value} is impossible; give {allowed}.",
+    "any-number": "a number",
+    "number-from": "a number from {low} up",
+    "number-between": "a number from {low} to {high}",
+    "above-highest": 'This is above "{highest}". Were the two swapped?',
 }

@@ -24,3 +24,7 @@ for (const button of document.querySelectorAll("[data-print]")) {
   button.hidden = false;
   button.addEventListener("click", () => print());
 }
+
+// A new node takes its time zone from the phone that sets it up.
+const zone = document.querySelector("input[name=timezone]");
+if (zone) zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

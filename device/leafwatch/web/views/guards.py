@@ -2,23 +2,28 @@
 
 import math
 import re
+import shutil
+import tempfile
 import time
 from contextlib import suppress
 from functools import partial
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
-from flask import Blueprint, Response, abort, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, Request, Response, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from leafwatch.base.reason import Reason
 from leafwatch.config.web import is_loopback
+from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.web.context import context
 from leafwatch.web.sessions import csrf
 
 FORM_BYTES = 16_384  # room for a password, or for what a form adds to its photo
 DISCARD_FOR_S = 60
+_RESTORE = "transfer.restore"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -30,6 +35,14 @@ _HEADERS = {
 }
 
 routes = Blueprint("guards", __name__)
+
+
+class UploadRequest(Request):
+    def _get_file_stream(self, *details: Any, **named: Any) -> IO[bytes]:
+        """A backup waits on the card, since the service's folder for passing files is in memory."""
+        if self.endpoint == _RESTORE:
+            return tempfile.TemporaryFile(dir=context().node.config.node.data_dir)
+        return super()._get_file_stream(*details, **named)
 
 
 @routes.before_app_request
@@ -92,11 +105,13 @@ def refuse_form(_: CSRFError) -> ResponseReturnValue:
 
 @routes.app_errorhandler(RequestEntityTooLarge)
 def refuse_upload(_: RequestEntityTooLarge) -> Response:
-    if g.is_inside:
+    if g.is_inside and request.endpoint == _RESTORE:
+        page = render_template("restore.html", error=context().words.say(Reason("backup-too-large")))
+    elif g.is_inside:
         message = f"A photo may have at most {context().settings.max_upload_mb:g} MB."
         page = _error_page("That photo is too large", message, "Send a smaller one", _form_page())
     else:
-        message = "You are not signed in, so the node did not take the photo."
+        message = "You are not signed in, so the node did not take the file."
         page = _error_page("Sign in first", message, "Sign in", _sign_in_again())
     response = Response(page, 413)
     response.call_on_close(partial(_discard, request.environ["wsgi.input"]))
@@ -106,8 +121,10 @@ def refuse_upload(_: RequestEntityTooLarge) -> Response:
 def _limit_size() -> None:
     if "Transfer-Encoding" in request.headers:
         abort(411, "The node takes only requests that declare their length.")
-    photo_bytes = context().settings.max_upload_mb * 1e6 if g.is_inside else 0
-    if (request.content_length or 0) > photo_bytes + FORM_BYTES:
+    file_bytes = context().settings.max_upload_mb * 1e6 if g.is_inside else 0
+    if g.is_inside and request.endpoint == _RESTORE:
+        file_bytes = (shutil.disk_usage(context().node.config.node.data_dir).free - KEEP_FREE_BYTES) / 2
+    if (request.content_length or 0) > max(0, file_bytes) + FORM_BYTES:
         abort(413)
 
 

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.inference.prediction.form import Form, RiskSettings, answer_form, read_form
 from leafwatch.inference.prediction.weeks import week_of_year
+from leafwatch.inference.prediction.wording import plain_words
 from leafwatch.web.context import context
 from leafwatch.web.manifests import Manifest
 from leafwatch.web.model_calls import FORM_WAIT_S, Result
@@ -25,7 +26,8 @@ def has_forms() -> bool:
 @routes.get("/models")
 def index() -> str:
     forms, problems = _forms(wait_s=2)
-    return render_template("models.html", forms=forms, problems=problems)
+    targets = {name: plain_words(manifest["target"]) for name, manifest in forms.items()}
+    return render_template("models.html", forms=forms, targets=targets, problems=problems)
 
 
 @routes.route("/models/<name>", methods=["GET", "POST"])
