@@ -1,7 +1,9 @@
 import io
 import sqlite3
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from urllib.error import URLError
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from hypothesis import given
@@ -23,7 +25,9 @@ from leafwatch.web.server import PageServer
 from leafwatch.web.settings_forms import SECTIONS
 from tests.broker import free_port
 from tests.node.test_daemon import daemon as process_of
-from tests.site import SCAB, folder_camera, records, sensors
+from tests.site import SCAB, blocks, folder_camera, mqtt, records, sensors
+from tests.sources.network import devices
+from tests.sources.network.rig import publish
 from tests.waiting import wait_until
 from tests.web.visitor import Visitor, visiting
 
@@ -258,11 +262,66 @@ def test_a_bus_that_is_in_use_can_be_searched_for_another_sensor(site, monkeypat
     leaf = "[[sensors]]" + sensors(site.bus.port).split("[[sensors]]")[1]
     with signed_in(site, APPLE, leaf) as (daemon, visitor):
         visitor.submit("/settings/sensors", place=str(site.bus.port))
-        wait_until(lambda: "searching" not in visitor.get("/settings/sensors").text())
-        assert visitor.get("/settings/sensors").text().count("Found:") == 1
+        assert len(found_links(visitor)) == 1
         before = daemon.node.status.current.readings["leaf"]
         site.wait(minutes=11)
         assert daemon.node.status.current.readings["leaf"] != before
+
+
+def has_uploaded(listen):
+    with suppress(URLError):
+        return Visitor(f"http://{listen}/").get("/", devices.ecowitt(time.time(), 14, 92)[0][1].encode())
+
+
+def found_links(visitor):
+    wait_until(lambda: "searching" not in visitor.get("/settings/sensors").text())
+    return [link for link in visitor.get("/settings/sensors").links("/settings/sensors/") if "start=" in link]
+
+
+def test_wireless_sensors_are_found_and_a_passkey_stays_on_the_node(site, broker, monkeypatch):
+    monkeypatch.setattr("leafwatch.web.scans.USUAL_LISTEN", listen := f"127.0.0.1:{free_port()}")
+    publish(broker, devices.zigbee2mqtt(0, 14, 92), retain=True)
+    with signed_in(site, APPLE, blocks("a", "b"), mqtt(broker.port)) as (daemon, visitor):
+        visitor.submit("/settings/sensors", place="ecowitt")
+        wait_until(lambda: has_uploaded(listen))
+        (link,) = found_links(visitor)
+        assert devices.PASSKEY not in visitor.get(link).html + visitor.get("/settings/sensors").html
+        assert "is needed" in visitor.submit(link).text()
+        visitor.submit(link, block="a")
+        monkeypatch.setattr("leafwatch.web.scans.LISTEN_S", 1.5)
+        visitor.submit("/settings/sensors", place="broker")
+        (link,) = found_links(visitor)
+        visitor.submit(link, block=["a", "b"])
+        gateway, tunnel = daemon.node.config.sensors
+        assert gateway.passkey.get_secret_value() == devices.PASSKEY and tunnel.block == ("a", "b")
+        assert found_links(visitor) == []
+
+
+def test_a_camera_is_added_with_one_of_the_leaf_models(site):
+    with signed_in(site) as (daemon, visitor):
+        link, url = "/settings/cameras/0?start=http", f"http://127.0.0.1:{free_port()}/"
+        wait_until(lambda: 'value="olive"' in visitor.get(link).html)
+        assert 'value="wetness"' not in visitor.get(link).html
+        assert "start the address with" in visitor.submit(link, url="my camera").text().lower()
+        assert "Take a photo" in visitor.submit(link, url=url, model="olive").text()
+        assert [(each.type, each.model) for each in daemon.node.config.cameras] == [("http", "olive")]
+
+
+def test_a_backup_has_the_records_that_wait_on_a_full_card(site, monkeypatch):
+    with signed_in(site, APPLE, sensors(site.bus.port)) as (daemon, visitor):
+        site.wait(hours=1)
+
+        def refuse(_):
+            raise sqlite3.OperationalError("database or disk is full")
+
+        monkeypatch.setattr(daemon.node.store.file, "write", refuse)
+        site.wait(hours=2)
+        (copy := site.inbox / "copy").write_bytes(
+            members(visitor.submit("/downloads", password=PASSWORD))["leafwatch.db"]
+        )
+        with closing(sqlite3.connect(copy)) as database:
+            (hours,) = database.execute("SELECT count(*) FROM records WHERE kind = 'hour'").fetchone()
+        assert daemon.node.store.write_error and hours == len(records(daemon.node, "hour")) >= 2
 
 
 def test_a_new_password_needs_the_old_one_and_signs_other_phones_out(site):

@@ -65,7 +65,7 @@ class SettingsFile:
         return [plain_keys(table.unwrap()) for _, table in self._find(section)]
 
     def put(self, section: str, index: int, changes: Mapping[str, Any]) -> None:
-        """An index past the last table adds one. None takes a key out."""
+        """The index after the last table adds one. None takes a key out."""
         if index >= len(self._find(section)):
             header = f"[[{section}]]" if is_list(section) else f"[{section}]"
             self._pieces.append(tomlkit.parse("\n" * bool(self._pieces) + f"{header}\n"))

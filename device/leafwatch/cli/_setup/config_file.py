@@ -74,7 +74,7 @@ def write_config(
     if path == SERVICE_CONFIG:
         with suppress(LookupError):  # `leafwatch install` has yet to make the user, and then does this
             user = pwd.getpwnam("leafwatch")
-            for written in (name, *config.node.data_dir.glob(f"{FILE_NAME}*")):
+            for written in (Path(name), *config.node.data_dir.glob(f"{FILE_NAME}*")):
                 os.lchown(written, user.pw_uid, user.pw_gid)
     if path.exists():
         rename_aside(path, "old")
