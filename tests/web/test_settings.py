@@ -299,6 +299,7 @@ def test_wireless_sensors_are_found_and_a_passkey_stays_on_the_node(site, broker
 
 def test_a_camera_is_added_with_one_of_the_leaf_models(site):
     with signed_in(site) as (daemon, visitor):
+        assert visitor.get("/").links("/settings") == ["/settings"]
         link, url = "/settings/cameras/0?start=http", f"http://127.0.0.1:{free_port()}/"
         wait_until(lambda: 'value="olive"' in visitor.get(link).html)
         assert 'value="wetness"' not in visitor.get(link).html
