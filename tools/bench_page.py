@@ -32,7 +32,8 @@ from tools.processes import cpu_ms, wait_until_idle, watching_peak, weigh
 ROUNDS = 5
 PAGES = [
     *("", "charts?span=season", "charts?span=week", "alerts", "photos", "photos?show=symptoms"),
-    *("photos?show=unclear", "photo/next", "labels", "try", "log", "node", "models", f"aim/{FIRST}"),
+    *("photos?show=unclear", "photo/next", "labels", "try", "log", "record", "node", "models"),
+    f"aim/{FIRST}",
 ]
 
 
@@ -83,7 +84,7 @@ def measure(visitor: Visitor, pid: int) -> None:
     photos = visitor.links("photos", r"photo\?")[1 : ROUNDS + 1]
     report("Labelling a photo", [cost(visitor.form(page, label="healthy")) for page in photos])
     report("Downloading the labelled set", map(cost, visitor.links("labels", "labels/")))
-    report("Logging a spray", [cost(visitor.form("log", disease="*", block=FIRST))])
+    report("Logging a spray", [cost(visitor.form("log", disease="late-blight", block=FIRST))])
     report("The week's charts just after it", [cost("charts")])
     report("The season's", [cost("charts?span=season")])
     wait_until_idle(pid)

@@ -8,6 +8,7 @@ import pytest
 
 from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.catalog import known_diseases
+from leafwatch.agronomy.hidden import LEAST_HUMID_HOURS
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.reason import Reason
 from leafwatch.records.hour import HOUR, Hour
@@ -97,6 +98,13 @@ def test_a_plate_that_stays_dry_through_a_humid_night_is_said_each_morning():
     assert (alerts[-1].level, block.faults()) == ("none", {})
 
 
+@pytest.mark.parametrize(("humid_h", "diseases"), [(2, []), (3, [["apple-scab"]])])
+def test_an_infection_in_the_first_humid_hours_is_suspected_once_a_third_follows(humid_h, diseases):
+    block, warnings, _ = run(measured((1, 60, 0), (5, 96, 1), (humid_h, 96, 0), (12, 60, 0)))
+    assert not block.infections()
+    assert [each.evidence["diseases"] for each in warnings] == diseases
+
+
 def test_dew_that_comes_late_is_no_fault():
     assert run(measured((8, 96, 0), (3, 96, 1), (1, 96, 0), (12, 60, 0)))[1] == []
 
@@ -160,8 +168,9 @@ def spoil(hours, dice):
     return hours[:first] + middle + hours[last:]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 5, 6])
+@pytest.mark.parametrize("seed", range(10))
 def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
+    """Dew lags the humidity, so a dry plate is believed for its first two humid hours, and no longer."""
     dice, every, checked = (
         random.Random(seed),
         site(*(DiseaseSettings(model=name, name=name) for name in known_diseases())),
@@ -171,13 +180,19 @@ def test_no_spoilt_record_of_weather_that_infects_is_called_safe(seed):
     for _ in range(10):
         hours = any_weather(dice)
         sound, spoilt, warned_until = Block(every), Block(every), {}
+        owed, denied_h = [], 0
         for truth, step in zip(sound.steps(hours), spoilt.steps(spoil(hours, dice)), strict=True):
             now = step.hour.start + HOUR
             if "rain-gauge" in sound.faults():
                 break  # its models now assume rain that did not fall
             for alert in step.alerts:
                 warned_until[alert.subject] = max(alert.valid_until, warned_until.get(alert.subject, now))
-            for name in (alert.subject for alert in truth.alerts if alert.level == "high"):
+            owed += [alert for alert in truth.alerts if alert.level == "high"]
+            denied_h += bool(truth.hour.wet) and step.hour.wet is False
+            if 0 < denied_h < LEAST_HUMID_HOURS:
+                continue
+            due, owed = owed, []
+            for name in (alert.subject for alert in due if alert.valid_until > now):
                 checked += 1
                 faults = spoilt.faults()
                 named = faults.pop("gap").reason.values["diseases"] if "gap" in faults else []

@@ -13,6 +13,7 @@ from leafwatch.agronomy.crops import GROWING, known_crops, plain_spelling, read_
 from leafwatch.agronomy.infection.machine import Parameters
 from leafwatch.base.errors import InputError
 from leafwatch.base.plugins import Registry
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
 from leafwatch.records.stage import Stage
 
@@ -88,10 +89,20 @@ class Disease(Settings):
         return self.model_copy(update=dict(variant))
 
 
-@cache
 def known_diseases() -> Mapping[str, Disease]:
+    return _catalog()[0]
+
+
+def broken_models() -> Reason | None:
+    """The fault of those models of other packages that cannot be loaded."""
+    return Reason("models-not-loaded", models=broken) if (broken := _catalog()[1]) else None
+
+
+@cache
+def _catalog() -> tuple[Mapping[str, Disease], list[str]]:
     """Another package can neither replace a disease nor, if it is broken, stop the others."""
     known = {name: Disease.model_validate(table) for name, table in read_table("diseases.toml").items()}
+    broken = []
     for method in (name for name in MODELS.names if name not in _BUILT_IN):
         try:
             for name, table in MODELS.load(method).diseases.items():
@@ -100,7 +111,8 @@ def known_diseases() -> Mapping[str, Disease]:
                 known.setdefault(plain_spelling(name), disease)
         except (ValueError, AttributeError) as error:
             log.error('The diseases of the model "%s" are not watched: %s', method, error)
-    return known
+            broken.append(method)
+    return known, broken
 
 
 def model_name(name: str) -> str | None:

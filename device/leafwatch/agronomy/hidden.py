@@ -6,6 +6,7 @@ are seen dry and the real models have not completed it too, the suspicion become
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -48,7 +49,7 @@ class HiddenInfections(ABC):
         self._is_told = False  # whether those hours have raised a fault
         self._warned: set[str] = set()
         self._warned_until = EPOCH
-        self.suspected: dict[str, InfectionPeriod] = {}
+        self._completed: dict[str, InfectionPeriod] = {}  # by the copies alone
         self.doubt: Doubt | None = None
 
     @abstractmethod
@@ -63,6 +64,11 @@ class HiddenInfections(ABC):
     @abstractmethod
     def _raise(self, titles: list[str], hour: Hour) -> None:
         """Sets `doubt`."""
+
+    @property
+    def suspected(self) -> Mapping[str, InfectionPeriod]:
+        """An infection that the very first doubtful hours complete counts once enough have followed."""
+        return self._completed if self._hours >= self._least_hours else {}
 
     def may_hide(self, name: str, now: datetime) -> bool:
         """Whether the standing fault is about a recent infection by this disease."""
@@ -89,22 +95,22 @@ class HiddenInfections(ABC):
         tracker.apply_cover(self._copies.values(), hour.start)
         for name, watch in self._copies.items():
             event = watch.step(self._worst(hour, name) if self._doubted else hour, tracker.stages.growth)
-            if event and event.infection and event.level == "high" and self._hours >= self._least_hours:
-                self.suspected.setdefault(name, event.infection)
-        for name, suspected in list(self.suspected.items()):
+            if event and event.infection and event.level == "high":
+                self._completed.setdefault(name, event.infection)
+        for name, suspected in list(self._completed.items()):
             if tracker.periods[name] and tracker.periods[name][-1].time > max(suspected.start, self._last):
-                del self.suspected[name]
+                del self._completed[name]
         if self.suspected and self._is_over(hour):
             self._warned = self.suspected.keys() | {
                 name for name in self._warned if self.may_hide(name, hour.start)
             }
             self._warned_until = hour.start + HOUR + HIGH_VALID_FOR
             self._raise([each.title for each in self._site.diseases if each.name in self._warned], hour)
-            self.suspected, self._is_told = {}, True
+            self._completed, self._is_told = {}, True
         elif not self.suspected and hour.start - self._last > FOLLOWED_FOR:
             real = {watch.disease.name: watch.progress() for watch in tracker.watches}
             ahead = {name: each for name, each in self._copies.items() if each.progress() > real[name]}
-            self._copies = ahead if self._hours > SHORT_GAP_H else {}
+            self._copies, self._completed = ahead if self._hours > SHORT_GAP_H else {}, {}
 
 
 class Gaps(HiddenInfections):
@@ -164,7 +170,7 @@ class DryPlate(HiddenInfections):
 
     def _fields_in_doubt(self, hour: Hour) -> set[str]:
         if self._hours_since_wet and hour.sensor_wet:
-            self._copies, self.suspected = {}, {}
+            self._copies, self._completed = {}, {}
             self.doubt, self._warned, self._hours_since_wet = None, set(), 0
         is_dewy = hour.estimated_wet and hour.wet is False and (hour.rh_pct or 0) >= HUMID_RH_PCT
         if not (is_dewy and (hour.air_temp_c is None or hour.air_temp_c >= THAWED_C)):

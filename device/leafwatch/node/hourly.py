@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from leafwatch.agronomy.catalog import broken_models
 from leafwatch.base.job import Check, Job, attempt
 from leafwatch.node.live_block import LiveBlock
 from leafwatch.node.logbook import questions
@@ -24,7 +25,7 @@ class HourJob(Job):
     longest_step_s = 900.0
 
     def __init__(self, node: Services, open_hour: OpenHour, blocks: Sequence[LiveBlock]) -> None:
-        self.faults = ["clock", "product-name", *(key for block in blocks for key in block.faults)]
+        self.faults = ["clock", "model", "product-name", *(key for block in blocks for key in block.faults)]
         self._node = node
         self._open_hour = open_hour
         self._blocks = blocks
@@ -62,6 +63,7 @@ class HourJob(Job):
             self._recompute(self._blocks)
         self._report_clock()
         self._report_questions()
+        node.faults.report("model", broken_models(), steady_for=timedelta())
         old_forecasts, self._forecasts = self._forecasts, node.status.current.forecasts
         for block in self._blocks:
             if is_changed or has_closed or self._forecasts is not old_forecasts or block.has_new_present():
@@ -85,7 +87,9 @@ class HourJob(Job):
         return shown == self._shown_by_clock and self._open_hour.remaining_s() > 0
 
     def check(self) -> Iterator[Check]:
-        return (attempt(fault_key("diseases", block.name), block.check) for block in self._blocks)
+        if problem := broken_models():
+            yield Check("model", "fault", problem)
+        yield from (attempt(fault_key("diseases", block.name), block.check) for block in self._blocks)
 
     def _clock_state(self) -> object:
         timeline = self._node.timeline

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.outside_package import install_package
+from tests.site import SCAB, Site
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "python.md").read_text("utf-8")
 ENTRY_POINTS = "[leafwatch.models]\nmuggy = muggy:Muggy\nbroken = no_such_module:Model\n"
@@ -34,3 +35,16 @@ def test_a_package_adds_a_model_with_its_disease_and_sentences(tmp_path):
         "sooty-mould" in line["evidence"]["diseases"] for line in lines if line.get("subject") == "gap"
     )
     assert '"broken"' in result.stderr
+
+
+def test_a_model_that_cannot_be_loaded_is_a_fault_of_the_node(tmp_path):
+    packages = install_package(tmp_path, "muggy", "", "[leafwatch.models]\nbroken = no_such_module:Model\n")
+    config = Site(tmp_path).configure(SCAB)
+    for command in (["run", "--once"], ["status"]):
+        result = subprocess.run(
+            [sys.executable, "-m", "leafwatch", *command, "--config", config],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join([str(packages), *sys.path])},
+            capture_output=True,
+            text=True,
+        )
+    assert "an added model cannot be loaded: broken." in result.stdout

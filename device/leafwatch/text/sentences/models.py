@@ -131,6 +131,10 @@ SENTENCES: Sentences = {
     ),
     "gap-past": "The gap in the weather record is now two days past.",
     "gap-closed": "The gap in the weather record no longer hides an infection.",
+    "models-not-loaded": (
+        "Some diseases are not watched, because an added model cannot be loaded: {models}. "
+        "Install its package again, or remove it, and restart the node."
+    ),
     "dry-plate-suspected": (
         "The leaf wetness sensor reads dry, but the air has been humid enough for an infection."
     ),
