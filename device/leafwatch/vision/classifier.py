@@ -1,10 +1,12 @@
 """A photo in, a verdict out."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from leafwatch.base.reason import Reason
 from leafwatch.inference.manifest import Tensors
@@ -17,26 +19,38 @@ from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
 from leafwatch.vision.features import leaf_features
 from leafwatch.vision.findings import GREY, best_class, check_limits, combine
 from leafwatch.vision.frame_verdict import TOO_FAR, frame_verdict
-from leafwatch.vision.frames import SHORTEST_LEAF, first_pixels, scan_region, summarise
+from leafwatch.vision.frames import SHORTEST_LEAF, Check, Scan, first_pixels, scan_region, summarise
 from leafwatch.vision.lesions import visible_lesion_pct
 from leafwatch.vision.locate import find_sheet, thumbnail
 from leafwatch.vision.manifest import LeafManifest
 from leafwatch.vision.preprocess import Patch, find_patches
 from leafwatch.vision.quality import has_plain_rim, is_background, is_grey, picture_problem
+from leafwatch.vision.second_look import LARGE_NETWORK, LargeNetwork, check_suspects
 
 _WHOLE_PHOTO = ScanSettings()
-_MIRROR_BELOW = 0.9
+_ON_A_SHEET = 0.5  # of the sharpness needed: a leaf's contrast with paper makes its detail seem faint
+_HUGE_PIXELS = 13_000_000  # to decode more, the memory of the large network is needed
+
+
+class Examination(NamedTuple):
+    verdict: Verdict
+    patches: list[Patch]
+    """The leaves or tiles, unless the photo was scanned."""
+    scans: Sequence[Scan] = ()
 
 
 class LeafClassifier:
     """Several threads may judge with one classifier at once."""
 
-    def __init__(self, model: str | Path, threads: int = 1, providers: Sequence[str] = CPU) -> None:
+    def __init__(
+        self, model: str | Path, threads: int = 1, providers: Sequence[str] = CPU, large: Path = LARGE_NETWORK
+    ) -> None:
         cv2.setNumThreads(1)  # the pictures are too small to gain from more
         loaded = load_model(model, LeafManifest, threads, providers)
         self.manifest, self._graph = loaded.manifest, loaded.graph
         glance = self.manifest.glance
         self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
+        self.large = LargeNetwork(large, threads, providers)
         self.provider = loaded.graph.providers[0]
 
     def judge(self, photo: bytes | Decoder, scan: ScanSettings = _WHOLE_PHOTO) -> Verdict:
@@ -47,51 +61,67 @@ class LeafClassifier:
         self, photo: bytes | Decoder, scan: ScanSettings = _WHOLE_PHOTO
     ) -> tuple[Verdict, list[Patch]]:
         """The verdict, and what it was based on."""
-        try:
-            examine = self._examine_frame if self.manifest.input == "frame" else self._examine_patches
-            verdict, patches = examine(Decoder.of(photo), scan)
-        except UnreadableError as error:
-            return Verdict(status="unreadable", cause=error.reason), []
-        step = next_step(self.manifest, verdict, is_on_sheet=any(patch.sheet for patch in patches))
-        return verdict.model_copy(update={"next_step": step}) if step else verdict, patches
+        return self.inspect(photo, scan)[:2]
 
-    def _examine_frame(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
-        """Picked leaves are judged one by one. Anything else is scanned, and has no patches."""
+    def inspect(
+        self, photo: bytes | Decoder, scan: ScanSettings, is_thorough: bool = False, is_scene: bool = False
+    ) -> Examination:
+        """If it `is_thorough`, every symptom gets a second look. A scene is never taken for picked leaves."""
+        try:
+            decoder = Decoder.of(photo)
+            if math.prod(decoder.size) > _HUGE_PIXELS:
+                self.large.free()
+            if self.manifest.input == "frame":
+                seen = self._examine_frame(decoder, scan, is_thorough, is_scene)
+            else:
+                seen = self._examine_patches(decoder, scan, is_thorough)
+        except UnreadableError as error:
+            return Examination(Verdict(status="unreadable", cause=error.reason), [])
+        step = next_step(self.manifest, seen.verdict, is_on_sheet=any(patch.sheet for patch in seen.patches))
+        return seen._replace(verdict=seen.verdict.model_copy(update={"next_step": step})) if step else seen
+
+    def _check(self, is_thorough: bool) -> Check:
+        return partial(check_suspects, self.large, self.manifest, is_thorough)
+
+    def _examine_frame(
+        self, decoder: Decoder, scan: ScanSettings, is_thorough: bool, is_scene: bool
+    ) -> Examination:
+        """Picked leaves are judged one by one. Anything else is scanned."""
         manifest, regions = self.manifest, scan.regions or (WHOLE_PHOTO,)
 
-        def scanned() -> Verdict:
-            return frame_verdict(
-                manifest, [scan_region(self._graph, manifest, decoder, each) for each in regions]
-            )
+        def scanned() -> Examination:
+            check = self._check(is_thorough)
+            scans = [scan_region(self._graph, manifest, decoder, each, check) for each in regions]
+            return Examination(frame_verdict(manifest, scans), [], scans)
 
-        if not all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
-            return scanned(), []
+        if is_scene or not all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
+            return scanned()
         patches = find_patches(decoder, manifest.framing, scan.model_copy(update={"tiles": 1}))
-        findings = [self._judge_patch(manifest, patch, scan) for patch in patches]
+        findings = [self._judge_patch(manifest, patch, scan, is_thorough) for patch in patches]
         if not findings[0].label or any(each.cause == TOO_FAR for each in findings):
-            return scanned(), []
+            return scanned()
         verdict = combine(manifest, findings, are_tiles=False)
         # Blurred foliage can pass for a sheet. On a real one, a scan must not clear the refused leaves.
         if not verdict.symptoms and 2 * sum(each.label is None for each in findings) > len(findings):
             whole = scanned()
-            if (whole.status, whole.label) != ("ok", manifest.healthy):
-                return whole, []
-        return verdict, patches
+            if (whole.verdict.status, whole.verdict.label) != ("ok", manifest.healthy):
+                return whole
+        return Examination(verdict, patches)
 
-    def _examine_patches(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]]:
-        if glanced := self._glance(decoder, scan):
+    def _examine_patches(self, decoder: Decoder, scan: ScanSettings, is_thorough: bool) -> Examination:
+        if not is_thorough and (glanced := self._glance(decoder, scan)):
             return glanced
         patches = find_patches(decoder, self.manifest.framing, scan)
-        findings = [self._judge_patch(self.manifest, patch, scan) for patch in patches]
+        findings = [self._judge_patch(self.manifest, patch, scan, is_thorough) for patch in patches]
         if scan.tiles == 1:
-            return combine(self.manifest, findings, are_tiles=False), patches
+            return Examination(combine(self.manifest, findings, are_tiles=False), patches)
         background = sum(
             finding.status != "ok" and is_background(thumbnail(patch.pixels))
             for finding, patch in zip(findings, patches, strict=True)
         )
-        return combine(self.manifest, findings, are_tiles=True, background=background), patches
+        return Examination(combine(self.manifest, findings, are_tiles=True, background=background), patches)
 
-    def _glance(self, decoder: Decoder, scan: ScanSettings) -> tuple[Verdict, list[Patch]] | None:
+    def _glance(self, decoder: Decoder, scan: ScanSettings) -> Examination | None:
         """Only a clear `ok` for a single leaf. Everything else is judged at full size."""
         manifest = self._glancing
         if manifest is None or scan.tiles > 1 or scan.lesion_area:
@@ -99,21 +129,27 @@ class LeafClassifier:
         patches = find_patches(decoder, manifest.framing, scan)
         if len(patches) > 1 or (finding := self._judge_patch(manifest, patches[0], scan)).status != "ok":
             return None
-        return combine(manifest, [finding], are_tiles=False), patches
+        return Examination(combine(manifest, [finding], are_tiles=False), patches)
 
-    def _judge_patch(self, manifest: LeafManifest, patch: Patch, scan: ScanSettings) -> Finding:
+    def _judge_patch(
+        self, manifest: LeafManifest, patch: Patch, scan: ScanSettings, is_thorough: bool = False
+    ) -> Finding:
         if patch.problem:
             return Finding(status="poor_image", cause=patch.problem, box=patch.box())
         if patch.view is None:
             return Finding(status="unfamiliar", cause=Reason("no-leaf-on-sheet"), box=patch.box())
         picture = patch.picture()
         if manifest.input == "frame":
-            seen = frame_verdict(manifest, [summarise([(Cells.of(self._graph, picture), SHORTEST_LEAF)])])
+            cells = Cells.of(self._graph, picture)
+            seen = frame_verdict(manifest, [summarise([(cells, SHORTEST_LEAF)], self._check(is_thorough))])
             status, label, confidence, cause = seen.status, seen.label, seen.confidence, seen.cause
         else:
-            label, confidence, novelty = self._answer(manifest, picture, is_tile=scan.tiles > 1)
+            label, confidence, novelty = self._answer(manifest, picture, is_thorough)
             status, cause = check_limits(manifest, label, confidence, novelty)
-        if problem := picture_problem(picture, manifest.trust.min_sharpness):
+        is_on_paper = manifest.input == "frame" and patch.sheet is not None
+        if problem := picture_problem(
+            picture, manifest.trust.min_sharpness * (_ON_A_SHEET if is_on_paper else 1)
+        ):
             status, cause = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, cause = "unfamiliar", GREY
@@ -141,24 +177,24 @@ class LeafClassifier:
             return None
         if _may_be_two_leaves(patch):
             return Reason("leaves-touch")
-        labels = (self._answer(manifest, end, is_tile=True)[0] for end in patch.ends())
+        labels = (self._answer(manifest, end, False)[0] for end in patch.ends())
         return Reason("symptoms-at-one-end") if any(label != manifest.healthy for label in labels) else None
 
     def _answer(
-        self, manifest: LeafManifest, picture: Pixels, is_tile: bool
+        self, manifest: LeafManifest, picture: Pixels, is_thorough: bool
     ) -> tuple[str, float, list[float]]:
-        """The best class, its confidence, and the novelty. A doubtful picture is also seen in its mirrors."""
+        """The best class, its confidence, and the novelty."""
         answer = self._graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
-        # One view can clear a high bar by luck, so it must clear it by a margin.
-        enough = max(_MIRROR_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label]))
-        if confidence >= enough or manifest.input != "pixels" or manifest is self._glancing:
+        limits = manifest.second_look
+        if limits is None or limits.head is None or manifest is self._glancing:
             return label, confidence, novelty
-        if check_limits(manifest, label, confidence, novelty)[0] != "unfamiliar":
-            mirrors = _mirrors(picture, is_tile)
-            others = [self._graph.run({"pixels": each[None]})["scores"][0] for each in mirrors]
-            label, confidence = best_class(manifest, np.mean([scores, *others], axis=0).tolist())
+        is_doubted = confidence < limits.most or (is_thorough and label != manifest.healthy)
+        is_familiar = check_limits(manifest, label, confidence, novelty)[0] != "unfamiliar"
+        if is_doubted and is_familiar and self.large.fits(limits.head):
+            second = manifest.trust.temperature * limits.head.logits(self.large.embedding(picture))
+            label, confidence = best_class(manifest, (scores + limits.share * (second - scores)).tolist())
         return label, confidence, novelty
 
 
@@ -172,14 +208,6 @@ def _may_name(manifest: LeafManifest, patch: Patch) -> bool:
     trust = manifest.trust
     needs_sheet = trust.healthy_needs_sheet if trust.names_need_sheet is None else trust.names_need_sheet
     return not needs_sheet or patch.sheet is not None or has_plain_rim(thumbnail(patch.pixels))
-
-
-def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
-    """Three; and for a square, the four that lie on their side. A scan has too many tiles to afford those."""
-    mirrors: list[Pixels] = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
-    if picture.shape[0] == picture.shape[1] and not is_tile:
-        mirrors += [np.asarray(cv2.transpose(each)) for each in (picture, *mirrors)]
-    return mirrors
 
 
 def model_input(kind: str, picture: Pixels) -> Tensors:

@@ -5,6 +5,7 @@ that the model learned, as far as the photo holds that much detail.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -14,13 +15,14 @@ from leafwatch.base.reason import Reason
 from leafwatch.inference.runtime import Graph
 from leafwatch.records.scan import WHOLE_PHOTO, Box
 from leafwatch.records.verdict import Aim
-from leafwatch.vision.cells import CELL, LEAF_CELLS, Cells
+from leafwatch.vision.cells import CELL, LEAF_SQUARE, Cells, Suspect
 from leafwatch.vision.decode import Decoder, Pixels
 from leafwatch.vision.locate import thumbnail
 from leafwatch.vision.manifest import LeafManifest
 from leafwatch.vision.preprocess import FINEST_SHORTEST_SIDE, crop
 from leafwatch.vision.quality import (
     clipping_problem,
+    colour_problem,
     exposure_gain,
     exposure_problem,
     is_grey,
@@ -35,12 +37,15 @@ _WORTH_DECODING_AGAIN = 1.3
 _MOST_PIXELS = 3_200_000
 _FEWEST_CELLS = 5
 
+Check = Callable[[list[Suspect], Pixels, float], list[Suspect]]
+"""Takes a second look at the suspects in a picture of so many leaves."""
+
 
 @dataclass(frozen=True)
 class Scan:
     """What was seen in one region. Boxes are in fractions of the photo."""
 
-    spots: list[tuple[float, Box]] = field(default_factory=list)
+    spots: list[Suspect] = field(default_factory=list)
     leaves: float = 0
     """About how many were judged."""
     aim: Aim | None = None
@@ -52,7 +57,7 @@ def first_pixels(decoder: Decoder, region: Box) -> Pixels:
     return _pixels(decoder, region, _FIRST_SHORTEST_SIDE / min(region[2:]))[0]
 
 
-def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: Box) -> Scan:
+def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: Box, check: Check) -> Scan:
     """InputError if the photo is unreadable."""
     pixels, shrunk_by = _pixels(decoder, region, _FIRST_SHORTEST_SIDE / min(region[2:]))
     if min(pixels.shape[:2]) < SHORTEST_LEAF:
@@ -61,7 +66,7 @@ def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: 
     scale = min(manifest.framing.width / side, 2)
     picture = _resized(pixels, scale)
     small = thumbnail(picture)
-    if problem := exposure_problem(small) or clipping_problem(small, None):
+    if problem := exposure_problem(small) or clipping_problem(small, None) or colour_problem(small):
         return Scan(problem=problem)
     gain = exposure_gain(small)
     overview = cells = Cells.of(graph, picture := _brightened(picture, gain))
@@ -83,32 +88,41 @@ def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: 
             picture = _resized(pixels, scale)
         cells = Cells.of(graph, picture := _brightened(picture, gain))
         passes = [(overview, _LONG_ENOUGH), (cells, SHORTEST_LEAF)]
-    scan = summarise(passes, region, shrunk_by / scale, shrunk_by / max(most_detail, 1))
-    return replace(
-        scan, problem=picture_problem(picture, manifest.trust.min_sharpness), is_grey=is_grey(small)
-    )
+    if problem := picture_problem(picture, manifest.trust.min_sharpness):
+        check = lambda suspects, *_: suspects  # noqa: E731 - it will be refused in any case
+    scan = summarise(passes, check, region, shrunk_by / scale, shrunk_by / max(most_detail, 1))
+    return replace(scan, problem=problem, is_grey=is_grey(small))
 
 
 def summarise(
-    passes: list[tuple[Cells, int]], region: Box = WHOLE_PHOTO, photo_px: float = 1, least_photo_px: float = 1
+    passes: list[tuple[Cells, int]],
+    check: Check,
+    region: Box = WHOLE_PHOTO,
+    photo_px: float = 1,
+    least_photo_px: float = 1,
 ) -> Scan:
     """Each pass has the shortest leaf to judge in it. `photo_px` make one pixel of the last pass."""
     cells = passes[-1][0]
     near, any_size = (np.count_nonzero(cells.leaves(each)) for each in (SHORTEST_LEAF, 0))
-    is_judged = near >= _FEWEST_CELLS
+    is_judged = near >= max(_FEWEST_CELLS, any_size / 4)
     aim = Aim(
         leaf_px=round(cells.nearer_length() * photo_px) if any_size >= _FEWEST_CELLS else 0,
         needed_px=round(SHORTEST_LEAF * least_photo_px),
         judged_pct=math.ceil(100 * near / cells.leaf.size) if is_judged else 0,
-        too_far=any_size >= _FEWEST_CELLS and (not is_judged or near < any_size / 4),
+        too_far=any_size >= _FEWEST_CELLS and not is_judged,
     )
-    left, top, across, down = region
-    spots = [
-        (score, (left + x * across, top + y * down, width * across, height * down))
-        for each, shortest in (passes if is_judged else ())
-        for score, (x, y, width, height) in each.spots(shortest)
-    ]
-    return Scan(spots, near / LEAF_CELLS**2 * is_judged, aim)
+    if not is_judged:
+        return Scan(aim=aim)
+    leaves = near * (CELL / LEAF_SQUARE) ** 2
+    suspects = sorted((spot for each, shortest in passes for spot in each.spots(shortest)), reverse=True)
+    checked = check(suspects, cells.picture, leaves)
+    return Scan([each._replace(box=within(region, each.box)) for each in checked], leaves, aim)
+
+
+def within(region: Box, box: Box) -> Box:
+    """From fractions of a region to fractions of the whole."""
+    (left, top, across, down), (x, y, width, height) = region, box
+    return left + x * across, top + y * down, width * across, height * down
 
 
 def _pixels(decoder: Decoder, region: Box, shortest_side: float) -> tuple[Pixels, int]:

@@ -6,11 +6,13 @@ A `frame` model takes `pixels` of any size, and gives `cells`: three planes with
 32 pixels. They hold the log-odds of a lesion and of a leaf, and log2 of that leaf's length in pixels.
 """
 
-from typing import Literal
+import math
+from typing import Any, Literal
 
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from leafwatch.inference.manifest import Manifest, Part
+from leafwatch.inference.manifest import Manifest, PackedTensor, Part
 from leafwatch.records.verdict import DISEASED
 
 
@@ -54,6 +56,28 @@ class FrameCalibration(Part):
     area_penalty: float = Field(description="Also taken from it, times the logarithm of the count of leaves.")
 
 
+class Head(Part):
+    """Names diseases from the large network's embedding."""
+
+    network: str = Field(description="The name of the large network that it was fitted to.")
+    classes: list[str]
+    weights: PackedTensor = Field(description="A row for each class, which ends with its bias.")
+
+    def logits(self, embedding: NDArray[Any]) -> NDArray[Any]:
+        weights = self.weights.unpack()
+        logits: NDArray[Any] = embedding @ weights[:, :-1].T + weights[:, -1]
+        return logits
+
+
+class SecondLook(Part):
+    """When the large network looks again: at a `frame` model's score, or else at a confidence, in between."""
+
+    least: float
+    most: float = Field(description="From here up, it looks only before an alert.")
+    share: float = Field(0.5, description="How much its answer counts.")
+    head: Head | None = None
+
+
 class LeafManifest(Manifest):
     task: Literal["leaf"] = "leaf"
     classes: list[str] = Field(min_length=2)
@@ -63,6 +87,13 @@ class LeafManifest(Manifest):
     trust: Trust
     glance: Glance | None = None
     frame: FrameCalibration | None = None
+    second_look: SecondLook | None = None
+
+    def symptom_bar(self) -> float:
+        """The score from which a `frame` model's spot is a symptom."""
+        assert self.frame is not None
+        bar = self.trust.min_confidence[DISEASED]
+        return self.frame.offset + self.trust.temperature * math.log(bar / max(1 - bar, 1e-9))
 
     @model_validator(mode="after")
     def _classes_agree(self) -> "LeafManifest":

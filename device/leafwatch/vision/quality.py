@@ -19,6 +19,7 @@ _BLANK_SPREAD = 2.5
 _STILL_ROW = 0.35
 _GREY_SPREAD = 1.0
 _PLAIN_RIM = 0.55
+_FAINTEST_CAST, _CAST_OVER_GREEN = 0.04, 4
 
 
 def exposure_problem(small: Pixels) -> Reason | None:
@@ -55,6 +56,14 @@ def clipping_problem(small: Pixels, outline: Floats | None) -> Reason | None:
     share = cv2.mean(clipped, cv2.erode(leaf, np.ones((3, 3), np.uint8)))[0] / 255
     most = _MOST_CLIPPED_IN_SCENE if outline is None else _MOST_CLIPPED
     return Reason("leaf-blown-out") if share > most else None
+
+
+def colour_problem(small: Pixels) -> Reason | None:
+    """Grow lights, or a camera with no infrared filter, turn leaves pink or purple, and so hide lesions."""
+    red, green, blue = cv2.split(small.astype(np.float32) + 16)
+    tint = (red + blue) / (2 * green) - 1
+    pink, leafy = np.mean(tint.clip(0, 0.3) * (blue > 0.9 * green)), np.mean((-tint).clip(0, 0.3))
+    return Reason("photo-colour-cast") if pink > max(_FAINTEST_CAST, _CAST_OVER_GREEN * leafy) else None
 
 
 def is_background(small: Pixels) -> bool:

@@ -6,10 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from leafwatch.records.scan import WHOLE_PHOTO, ScanSettings
-from leafwatch.records.verdict import DISEASED, Verdict
+from leafwatch.base.reason import Reason
+from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
+from leafwatch.records.verdict import Finding, Verdict
 from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
+from leafwatch.vision.frame_verdict import judge_spots
+from leafwatch.vision.frames import first_pixels
 from leafwatch.vision.memory import Memory, Report, Sight
 
 _VIEW = (64, 48)
@@ -38,28 +41,42 @@ def watch(
     """Changes `memory`, and never raises. Unless the camera `is_fixed`, the picture tells whether it is."""
     memory.advance(time, has_clock)
     try:
-        decoder = Decoder.of(photo)
-        verdict = classifier.examine(decoder, scan)[0]
-        pixels = decoder.pixels(4 * _VIEW[1])[0]
-    except UnreadableError:
-        return Seen(classifier.examine(photo, scan)[0], [])
-    if verdict.label is None:
-        return Seen(verdict, [])
+        photo = Decoder.of(photo)
+        pixels = first_pixels(photo, WHOLE_PHOTO)
+    except UnreadableError as error:
+        return Seen(Verdict(status="unreadable", cause=error.reason), [])
     view = cv2.cvtColor(cv2.resize(pixels, _VIEW, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)
     before = np.frombuffer(memory.view, np.uint8).reshape(view.shape) if memory.view else 255 - view
+    is_same_view = _shapes(view) @ _shapes(before) >= _SAME_VIEW
+    # A plant before a plain wall can pass for picked leaves.
+    is_scene = is_same_view and memory.watched_since is not None
+    verdict, _, scans = classifier.inspect(photo, scan, is_thorough=True, is_scene=is_scene)
+    if verdict.label is None:
+        return Seen(verdict, [])
     if np.mean(cv2.absdiff(view, before) <= 1) < _STILL_SHARE:
         memory.view, memory.view_since = view.tobytes(), memory.hours
     is_frozen = memory.hours - memory.view_since >= _FROZEN_AFTER_H
-    if verdict.aim is None:
+    if not scans:
         named = [Sight(label, WHOLE_PHOTO, confidence) for label, confidence in verdict.symptoms.items()]
         return Seen(verdict, memory.see_photo(named), is_frozen)
-    sights = [
-        Sight(DISEASED, each.box, each.confidence or 0, 0 if each.status == "ok" else -1)
-        for each in verdict.leaves
-        if each.box
-    ]
-    is_frame = is_fixed or _shapes(view) @ _shapes(before) >= _SAME_VIEW
-    return Seen(verdict, memory.see_frame(sights) if is_frame else memory.see_photo(sights), is_frozen)
+    healthy = classifier.manifest.healthy
+    sights = [sight for _, sight in judge_spots(classifier.manifest, scans) if sight and sight.label != healthy]
+    passed_over = [sight.box for sight in sights if memory.passes_over(sight)]
+    if is_fixed or is_same_view:
+        reports = memory.see_frame(sights)
+    else:
+        reports = memory.see_photo([each for each in sights if each.box not in passed_over])
+    return Seen(_without(verdict, passed_over, healthy), reports, is_frozen)
+
+
+def _without(verdict: Verdict, boxes: list[Box], healthy: str) -> Verdict:
+    """A lesion could hide under what is passed over, so the photo is never surely healthy."""
+    if verdict.box not in boxes and not any(each.box in boxes for each in verdict.leaves):
+        return verdict
+    rest = [each for each in verdict.leaves if each.box not in boxes]
+    symptoms = {each.label: each.confidence for each in reversed(rest) if each.status == "ok"}
+    worst = rest[0] if rest else Finding(status="uncertain", label=healthy, cause=Reason("spot-passed-over"))
+    return Verdict(**dict(worst), symptoms=symptoms, leaves=rest, aim=verdict.aim)
 
 
 def _shapes(view: Pixels) -> Pixels:

@@ -49,7 +49,7 @@ class Large(nn.Module):
         places = resample_abs_pos_embed(source.pos_embed.detach(), [_GRID, _GRID], num_prefix_tokens=0)
         self.places = nn.Parameter(places.transpose(1, 2).reshape(1, -1, _GRID, _GRID).clone())
         self.norm = nn.LayerNorm(self.width)
-        self.cells = nn.Sequential(nn.Conv2d(self.width, 128, 1), nn.ReLU(), _cell_head(128))
+        self.cells = nn.Sequential(nn.Conv2d(self.width, 64, 1), nn.ReLU(), nn.Conv2d(64, 64, 3, padding=1), nn.ReLU(), _cell_head(64))
         with torch.no_grad():  # it then takes the same input as the small networks
             spread = torch.tensor(_IMAGENET_SPREAD).view(1, 3, 1, 1)
             shift = (PIXEL_CENTRE - torch.tensor(_IMAGENET_MEAN).view(1, 3, 1, 1)) / spread
@@ -65,10 +65,12 @@ class Large(nn.Module):
         return maps
 
     def read(self, maps: Tensor) -> tuple[Tensor, Tensor]:
-        """The cells, and an embedding: half of it of the whole picture, and half of its worst spot."""
-        cells, tokens = self.cells(maps).float(), maps.float().flatten(2)
-        weights = cells[:, :1].detach().flatten(2).softmax(dim=2)
-        return cells, torch.cat([tokens.mean(dim=2), (tokens * weights).sum(dim=2)], dim=1)
+        """The cells, and the embedding that the node makes of them."""
+        cells, features = self.cells(maps).float(), maps.float().flatten(2)
+        lesion, leaf, _ = cells.detach().flatten(2).split(1, dim=1)
+        weights = (lesion.softmax(dim=2), functional.logsigmoid(leaf).softmax(dim=2))
+        return cells, torch.cat([(features * each).sum(dim=2) for each in reversed(weights)], dim=1)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.read(self.maps(inputs))
+        maps = self.maps(inputs)
+        return self.cells(maps), maps
