@@ -3,6 +3,7 @@
 python tools/evaluate_symptoms.py DATA/leaves [--part validation]
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +12,7 @@ import click
 
 from leafwatch.base.photo_paths import find_photos
 from leafwatch.vision.classifier import LeafClassifier
+from leafwatch.vision.manifest import SecondLook
 from leafwatch_train.symptoms.frames import frames
 from leafwatch_train.symptoms.open_sets import Part, photos_of
 
@@ -44,11 +46,19 @@ def both_rows(name: str, classifier: LeafClassifier, photos: list[Path]) -> None
         row(f"{name}, {title}", classifier, map(Path.read_bytes, chosen))
 
 
+def _large_alone(model: str, large: Path) -> LeafClassifier:
+    """The small network has seen every open crop, so here it only says where to look."""
+    classifier = LeafClassifier(model, large=large)
+    always = SecondLook(least=-math.inf, most=math.inf, share=1)
+    classifier.manifest = classifier.manifest.model_copy(update={"second_look": always})
+    return classifier
+
+
 @click.command(help=__doc__)
 @click.argument("leaves", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--model", default="symptoms")
 @click.option("--part", default="test", type=click.Choice(["test", "validation"]))
-@click.option("--without-black-gram", type=Path, help="The model that rebuild_symptoms.py leaves in build/.")
+@click.option("--without-black-gram", type=Path, help="A large network that was trained --without blackgram.")
 def main(leaves: Path, model: str, part: Part, without_black_gram: Path | None) -> None:
     classifier = LeafClassifier(model)
     click.echo(f"| Photos | Count | {' | '.join(OUTCOMES)} |\n{'|---' * 6}|")
@@ -71,8 +81,8 @@ def main(leaves: Path, model: str, part: Part, without_black_gram: Path | None) 
         row(name, classifier, map(Path.read_bytes, photos_of(leaves, name, part)))
     if without_black_gram:
         both_rows(
-            "black gram, left out",
-            LeafClassifier(without_black_gram),
+            "black gram, by the large network that left it out",
+            _large_alone(model, without_black_gram),
             find_photos(leaves / "blackgram-field"),
         )
 

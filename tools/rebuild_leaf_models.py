@@ -1,10 +1,11 @@
 """Rebuilds the shipped models that name diseases.
 
-    python tools/rebuild_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean]
+    python tools/rebuild_leaf_models.py DATA/leaves [olive] [apple] [tomato] [bean] [start]
 
 Each is trained as by `leafwatch-train leaf` under build/, where its report stays, and copied to exports/.
 Afterwards, tools/evaluate_leaf_models.py gives the figures for the cards. Those with a teacher take minutes
-on a GPU, and hours on a CPU. tools/rebuild_symptoms.py rebuilds the start of the others.
+on a GPU, and hours on a CPU. `start` is the first stage of the network that the others start from;
+`leafwatch-train symptoms --small` is its second.
 """
 
 import math
@@ -15,9 +16,11 @@ from pathlib import Path
 import click
 from paint_apple_scenes import paint_scenes
 
-from leafwatch_train.leaf.job import Job, run_job
+from leafwatch_train.leaf import networks, student
+from leafwatch_train.leaf.job import Job, load_dataset, run_job
 from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.photos import read_photo_set
+from leafwatch_train.leaf.schedule import Schedule
 from leafwatch_train.symptoms.open_sets import credit, photos_of
 
 ROOT = Path(__file__).parents[1]
@@ -68,6 +71,11 @@ MODELS = {
         Recipe(size=(256, 256), epochs=17),
     ),
 }
+START = Shipped(
+    {"apple-lab": 1, "apple-web": 3, "tomato-lab": 1, "tomato-web": 2, "olive": 1 / 4, "coffee-masks": 1},
+    ("no-leaf/scene",),
+    Recipe(teacher="dinov2-convnext", start="imagenet", size=(256, 256), epochs=19, quantization_aware=False),
+)
 
 
 def link(photos: list[Path], folder: Path, source: str, copies: int = 1) -> list[Path]:
@@ -123,12 +131,27 @@ def rebuild_model(leaves: Path, name: str, folder: Path) -> Path:
     return out
 
 
+def rebuild_start(leaves: Path, folder: Path) -> None:
+    """One network learns every class of four crops."""
+    lay_out(leaves, START, folder)
+    (together := folder / "together").mkdir()
+    for label in folder.glob("*/train/*"):
+        label.rename(together / f"{label.parts[-3]} {label.name}")
+    job = Job(
+        together, read_photo_set(together, "apple healthy", None), folder, START.recipe, [folder / "others"]
+    )
+    networks.save_as_start(student.fit(Schedule.plan(load_dataset(job)[0], job.recipe))[0])
+
+
 @click.command(help=__doc__)
 @click.argument("leaves", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("names", nargs=-1, type=click.Choice(list(MODELS)))
+@click.argument("names", nargs=-1, type=click.Choice([*MODELS, "start"]))
 def main(leaves: Path, names: tuple[str, ...]) -> None:
     for name in names or MODELS:
-        shutil.copy(rebuild_model(leaves, name, ROOT / "build" / name), ROOT / "exports")
+        if name == "start":
+            rebuild_start(leaves, ROOT / "build" / name)
+        else:
+            shutil.copy(rebuild_model(leaves, name, ROOT / "build" / name), ROOT / "exports")
 
 
 if __name__ == "__main__":

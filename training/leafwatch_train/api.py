@@ -197,6 +197,7 @@ def train_leaf(
     healthy: str | None = None,
     other: str | Path | Sequence[str | Path] = (),
     compare: str | Sequence[str] = (),
+    frames: bool = False,
     folds: int | None = None,
     size: int | tuple[int, int] | None = None,
     min_confidence: float | Mapping[str, float] = 0,
@@ -207,6 +208,7 @@ def train_leaf(
     """Trains a leaf model on a folder of photos, or a ZIP of it. `choices` are as in `Recipe`."""
     from leafwatch_train.leaf.job import Job, run_job
     from leafwatch_train.leaf.photos import read_photo_set
+    from leafwatch_train.leaf.site_frames import teach_symptoms
     from leafwatch_train.leaf.unpacking import unpacked
 
     bars = min_confidence if isinstance(min_confidence, Mapping) else {"": min_confidence}
@@ -216,13 +218,16 @@ def train_leaf(
     others, path = [Path(each) for each in _several(other)], model_path(out)
     recipe.require_effect([recipe.method, *compared], bool(others))
     require_within("folds", folds, 2, 20)
+    if frames and (others or compared or folds or recipe != Recipe(seed=seed, min_confidence=(("", 0),))):
+        raise InputError("--frames trains no network of its own; leave out the options that choose one")
     with unpacked(Path(folder)) as photos:
         photo_set = read_photo_set(photos, healthy, labels)
         for label in bars.keys() - {"", *photo_set.classes}:
             raise InputError(
                 f'--min-confidence: there is no class "{label}"; {suggest(label, photo_set.classes)}'
             )
-        run_job(Job(photos, photo_set, path, recipe, others, compared, folds, credit))
+        job = Job(photos, photo_set, path, recipe, others, compared, folds, credit)
+        (teach_symptoms if frames else run_job)(job)
     return Training.beside(path)
 
 

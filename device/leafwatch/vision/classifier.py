@@ -47,7 +47,7 @@ class LeafClassifier:
     ) -> None:
         cv2.setNumThreads(1)  # the pictures are too small to gain from more
         loaded = load_model(model, LeafManifest, threads, providers)
-        self.manifest, self._graph = loaded.manifest, loaded.graph
+        self.manifest, self.graph = loaded.manifest, loaded.graph
         glance = self.manifest.glance
         self._glancing = self.manifest.model_copy(update=dict(glance)) if glance else None
         self.large = LargeNetwork(large, threads, providers)
@@ -91,7 +91,7 @@ class LeafClassifier:
 
         def scanned() -> Examination:
             check = self._check(is_thorough)
-            scans = [scan_region(self._graph, manifest, decoder, each, check) for each in regions]
+            scans = [scan_region(self.graph, manifest, decoder, each, check) for each in regions]
             return Examination(frame_verdict(manifest, scans), [], scans)
 
         if is_scene or not all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
@@ -140,7 +140,7 @@ class LeafClassifier:
             return Finding(status="unfamiliar", cause=Reason("no-leaf-on-sheet"), box=patch.box())
         picture = patch.picture()
         if manifest.input == "frame":
-            cells = Cells.of(self._graph, picture)
+            cells = Cells.of(self.graph, picture)
             seen = frame_verdict(manifest, [summarise([(cells, SHORTEST_LEAF)], self._check(is_thorough))])
             status, label, confidence, cause = seen.status, seen.label, seen.confidence, seen.cause
         else:
@@ -184,7 +184,7 @@ class LeafClassifier:
         self, manifest: LeafManifest, picture: Pixels, is_thorough: bool
     ) -> tuple[str, float, list[float]]:
         """The best class, its confidence, and the novelty."""
-        answer = self._graph.run(model_input(manifest.input, picture))
+        answer = self.graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
         limits = manifest.second_look

@@ -41,10 +41,13 @@ class Sight(NamedTuple):
     """How the large network sees it, at any light: a direction, with 128 for 0."""
 
 
+Kind = Literal["new", "growing", "first_day", "doubt"]
+
+
 class Report(NamedTuple):
     """An alert is for a `new` or `growing` spot; the other kinds are questions."""
 
-    kind: Literal["new", "growing", "first_day", "doubt"]
+    kind: Kind
     label: str
     box: Box
     confidence: float
@@ -137,7 +140,7 @@ class Memory(_Stored):
         self._forget()
         for spot in self.spots:
             spot.levels = [*spot.levels, _UNSEEN][-_RECENT_FRAMES:]
-        seen = {}
+        seen: dict[int, tuple[Spot, Sight]] = {}
         for sight in sights:
             spot = self._follow(sight)
             seen.setdefault(id(spot), (spot, sight))
@@ -167,7 +170,7 @@ class Memory(_Stored):
         if not is_disease:
             self.outbreaks.pop(label, None)
 
-    def _news(self, spot: Spot) -> str | None:
+    def _news(self, spot: Spot) -> Kind | None:
         age = self.hours - spot.first_seen
         if spot.state == "told" or age < _LIGHT_CHANGES:
             return None
@@ -192,8 +195,8 @@ class Memory(_Stored):
             if each.told_at is not None
         )
 
-    def _show(self, spot: Spot, sight: Sight, kind: str) -> Report:
-        report = Report(kind, sight.label, sight.box, sight.confidence)  # type: ignore[arg-type]
+    def _show(self, spot: Spot, sight: Sight, kind: Kind) -> Report:
+        report = Report(kind, sight.label, sight.box, sight.confidence)
         spot.shown_box, spot.look, spot.state = sight.box, sight.look, "told" if report.is_alert else "asked"
         if report.is_alert:
             spot.told_at = self.hours

@@ -47,6 +47,7 @@ def watch(
         return Seen(Verdict(status="unreadable", cause=error.reason), [])
     view = cv2.cvtColor(cv2.resize(pixels, _VIEW, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)
     before = np.frombuffer(memory.view, np.uint8).reshape(view.shape) if memory.view else 255 - view
+    is_first = not memory.view
     is_same_view = _shapes(view) @ _shapes(before) >= _SAME_VIEW
     # A plant before a plain wall can pass for picked leaves.
     is_scene = is_same_view and memory.watched_since is not None
@@ -60,9 +61,12 @@ def watch(
         named = [Sight(label, WHOLE_PHOTO, confidence) for label, confidence in verdict.symptoms.items()]
         return Seen(verdict, memory.see_photo(named), is_frozen)
     healthy = classifier.manifest.healthy
-    sights = [sight for _, sight in judge_spots(classifier.manifest, scans) if sight and sight.label != healthy]
+    sights = [
+        sight for _, sight in judge_spots(classifier.manifest, scans) if sight and sight.label != healthy
+    ]
     passed_over = [sight.box for sight in sights if memory.passes_over(sight)]
-    if is_fixed or is_same_view:
+    # A first photo of many leaves is likely a fixed camera's, and one of a single leaf a phone's.
+    if is_fixed or is_same_view or (is_first and verdict.aim and verdict.aim.leaf_px < min(photo.size) / 3):
         reports = memory.see_frame(sights)
     else:
         reports = memory.see_photo([each for each in sights if each.box not in passed_over])

@@ -41,6 +41,10 @@ def _bars(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) ->
 @click.option(
     "--field", is_flag=True, help="Paste the leaves into foliage, so that it also answers on the plant."
 )
+@click.option("--frames", is_flag=True, help="Teach symptoms these labels; it goes on reading whole frames.")
+@click.option(
+    "--second-look/--one-look", default=True, help="Let the node's large network settle doubtful photos."
+)
 @click.option(
     "--glance", is_flag=True, help="Let the node settle clear cases at half size, which is quicker."
 )
@@ -75,7 +79,7 @@ def _bars(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) ->
 def leaf(folder: Path, out: Path, **options: Any) -> None:
     """Train a leaf model on FOLDER or a ZIP of it: a folder per class, or train/ and test/ of those."""
     for name in (options["method"], *options["compare"]):
-        require_extra(METHODS[name].extra)
+        require_extra("train" if options["frames"] else METHODS[name].extra)
     from leafwatch_train.api import train_leaf
     from leafwatch_train.leaf.report import percent
 

@@ -13,6 +13,7 @@ from leafwatch.vision.manifest import Glance, LeafManifest
 from leafwatch_train.export import write_model
 from leafwatch_train.leaf.dataset import Dataset, Trained
 from leafwatch_train.leaf.examples import Examples, halved
+from leafwatch_train.leaf.heads import fit_second_look
 from leafwatch_train.leaf.limits import Validation, set_limits, tighten
 from leafwatch_train.leaf.methods import METHODS, Recipe
 from leafwatch_train.leaf.novelty import Novelty
@@ -35,10 +36,14 @@ class Built:
         write_leaf_model(path, self.network, self.manifest)
 
 
+def made_up_picture(width: int, height: int) -> Pixels:
+    rows, columns = np.indices((height, width)) // 16
+    planes = [60 + 9 * (rows % 5), 110 + 7 * (columns % 7), 40 + 30 * ((rows + columns) % 2)]
+    return np.dstack(planes).astype(np.uint8)
+
+
 def write_leaf_model(path: Path, network: onnx.ModelProto, manifest: LeafManifest) -> None:
-    rows, columns = np.indices((manifest.framing.height, manifest.framing.width)) // 16
-    made_up = np.dstack([60 + 9 * (rows % 5), 110 + 7 * (columns % 7), 40 + 30 * ((rows + columns) % 2)])
-    example = model_input(manifest.input, made_up.astype(np.uint8))
+    example = model_input(manifest.input, made_up_picture(manifest.framing.width, manifest.framing.height))
     write_model(path, network, manifest, example, _SELF_TEST_TOLERANCE)
 
 
@@ -78,11 +83,12 @@ def finish(
     novelty = Novelty.fit(answers[1], known_targets)
     classes = len(training.classes)
 
-    def tried(unseen: list[Pixels], targets: Indices) -> Validation:
-        answers = trained.answer(unseen)
-        return Validation(unseen, answers[0][:, :classes], novelty.measure(answers), targets)
+    def tried(shown: list[Pixels], targets: Indices) -> Validation:
+        answers = trained.answer(shown)
+        return Validation(shown, answers[0][:, :classes], novelty.measure(answers), targets)
 
-    trust = set_limits(training, tried(*pictures(validation, 0)), recipe, len(validation.samples))
+    unseen = tried(*pictures(validation, 0))
+    trust = set_limits(training, unseen, recipe, len(validation.samples))
     glance = None
     if glances:
         small = _at_a_glance(validation)
@@ -90,6 +96,11 @@ def finish(
         is_wrong = tried([in_full[each.path] for each in small.samples], small.targets()).is_wrong()
         stricter = tighten(trust, tried(small.pictures(), small.targets()), is_wrong)
         glance = Glance(framing=small.framing, trust=stricter)
+    second_look = None
+    if recipe.second_look and is_student:
+        second_look = fit_second_look(
+            training, validation, unseen.scores[: len(validation.samples)] / trust.temperature
+        )
     manifest = LeafManifest(
         name=name,
         method=recipe.method,
@@ -100,6 +111,7 @@ def finish(
         framing=training.framing,
         trust=trust,
         glance=glance,
+        second_look=second_look,
     )
     knows_others = answers[0].shape[1] > classes
     unquantized = trained.unquantized and novelty.attach(trained.unquantized, knows_others)

@@ -1,6 +1,5 @@
 """The whole job: read, split, learn, set the limits, export, score the file, report."""
 
-import statistics
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from leafwatch_train.leaf.methods import Recipe
 from leafwatch_train.leaf.photos import Photo, PhotoSet, require_enough
 from leafwatch_train.leaf.report import write_report
 from leafwatch_train.leaf.samples import choose_framing, load_samples
-from leafwatch_train.leaf.scores import Figures, Outcome, judge_photos, score
+from leafwatch_train.leaf.scores import Figures, Outcome, judge_photos, method_row, score
 from leafwatch_train.leaf.splits import group_samples, make_folds
 
 _IN_MANIFEST = ("photos", "accuracy", "macro_f1", "ok", "accuracy_when_ok", "sure_and_wrong", "false_healthy")
@@ -132,16 +131,7 @@ def _measure(built: Built, photos: list[Photo], method: str) -> tuple[list[Outco
         built.write(path)
         outcomes, size = judge_photos(path, photos), path.stat().st_size
     scores = score(outcomes, built.manifest.classes, built.manifest.healthy)
-    return outcomes, {
-        "method": method,
-        "accuracy": scores["accuracy"],
-        "macro_f1": scores["macro_f1"],
-        "healthy_against_diseased": scores["healthy_against_diseased"]["accuracy"],
-        "ok": scores["ok"],
-        "megabytes": round(size / 1e6, 3),
-        "ms": round(statistics.median(each.ms for each in outcomes), 3),
-        "details": built.trained.details,
-    }
+    return outcomes, method_row(method, outcomes, scores, size, built.trained.details)
 
 
 def _cross_validate(dataset: Dataset, recipe: Recipe, folds: int) -> list[float]:

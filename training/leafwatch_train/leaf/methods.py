@@ -66,6 +66,7 @@ class Recipe:
     size: tuple[int, int] | None = None
     field: bool = False
     glance: bool = False
+    second_look: bool = True
     start: str = STARTS[0]
     teacher: str | None = None
     quantization_aware: bool = True

@@ -66,14 +66,14 @@ def create(recipe: Recipe, answers: int) -> Student:
     return network
 
 
-def save_as_start(network: Student) -> None:
+def save_as_start(network: Student, path: Path = LEAF_WEIGHTS) -> None:
     """Makes this the network that `--start leaves` begins with. Variances are too small for 16 bits."""
     weights = {
         name: (tensor if "running" in name else tensor.half()).cpu().contiguous()
         for name, tensor in network.state_dict().items()
         if not name.startswith("head.") and tensor.is_floating_point()
     }
-    save_file(weights, LEAF_WEIGHTS)
+    save_file(weights, path)
 
 
 def _mobilenet(answers: int, dropout: float, from_imagenet: bool) -> Student:

@@ -81,6 +81,22 @@ def score(outcomes: Sequence[Outcome], classes: list[str], healthy: str) -> Figu
     }
 
 
+def method_row(
+    method: str, outcomes: Sequence[Outcome], scores: Figures, size: int, details: Figures
+) -> Figures:
+    """For the report's comparison. `size` is the file's, in bytes."""
+    return {
+        "method": method,
+        "accuracy": scores["accuracy"],
+        "macro_f1": scores["macro_f1"],
+        "healthy_against_diseased": scores["healthy_against_diseased"]["accuracy"],
+        "ok": scores["ok"],
+        "megabytes": round(size / 1e6, 3),
+        "ms": round(statistics.median(each.ms for each in outcomes), 3),
+        "details": details,
+    }
+
+
 def _share(name: str, hits: int, total: int) -> Figures:
     interval = [round(end, 4) for end in wilson_interval(hits, total)] if total else None
     return {name: round(hits / total, 4) if total else None, f"{name}_interval": interval}

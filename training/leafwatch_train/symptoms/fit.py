@@ -1,100 +1,104 @@
-"""The large network learns from the labels. The small one learns from the labels and from the large one."""
+"""What the two networks are taught. Both can learn on a CPU, in about half an hour each."""
 
 import math
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from leafwatch_train.leaf.hardware import DEVICE, fast_precision
+from leafwatch_train.leaf.hardware import DEVICE
 from leafwatch_train.leaf.progress import progress
-from leafwatch_train.leaf.quantize import end_simulation, normalise, simulate_quantization
-from leafwatch_train.leaf.schedule import label_loss, optimizer_step
+from leafwatch_train.leaf.quantize import normalise
+from leafwatch_train.leaf.schedule import optimizer_step
 from leafwatch_train.symptoms.networks import Large, Small
-from leafwatch_train.symptoms.pictures import SIDE, UNKNOWN
+from leafwatch_train.symptoms.pictures import SIDE, UNKNOWN, Pictures
 
-Batches = Iterator[list[Tensor]]
-"""The fields of an `Example`, or of a naming model's `Batch`."""
-
-_MOST_LABELS = 64
-_LAYER_DECAY = 0.85
-_ROUNDED_FROM = 0.8
+BATCH = 32
+_BLOCK_RATE, _HEAD_RATE, _SMALL_RATE = 3e-4, 3e-3, 7e-4
 
 
-def fit_large(
-    network: Large,
-    batches: Batches,
-    naming: Mapping[str, Batches],
-    steps: int,
-    rate: float = 6e-5,
-    anchor: float = 1.0,
-) -> Large:
-    """Naming the diseases of each crop in `naming` is a side task, which its embedding must serve later.
+class Lessons(NamedTuple):
+    """Pictures as the large network's trunk sees them. It does not learn, so it need see each only once."""
 
-    `anchor` holds its maps near those that it began with, which know far more plants than these photos show.
-    """
-    network.to(DEVICE).train()
-    start = deepcopy(network).eval()
-    heads = nn.ModuleDict({name: nn.Linear(2 * network.width, _MOST_LABELS) for name in ("any", *naming)})
-    recall = nn.Conv2d(network.width, network.width, 1)
-    nn.init.dirac_(recall.weight)
-    new = nn.ModuleList([heads, recall, network.cells, network.norm]).to(DEVICE)
-    groups: list[dict[str, Any]] = [{"params": list(new.parameters()), "peak": 1e-3}]
-    for depth, block in enumerate(reversed(network.blocks)):
-        groups.append({"params": list(block.parameters()), "peak": rate * _LAYER_DECAY**depth, "max_norm": 1})
+    maps: Tensor
+    known: Tensor
+    diseased: Tensor
+
+    @classmethod
+    def draw(cls, network: Large, pictures: Pictures, count: int) -> "Lessons":
+        parts = []
+        for _ in progress(range(math.ceil(count / BATCH)), "Looking at pictures"):
+            batch = pictures.batch(BATCH)
+            with torch.no_grad():
+                maps = network.to(DEVICE).trunk(normalise(torch.from_numpy(batch.picture).to(DEVICE)))
+            parts.append(
+                (maps.half(), *(torch.as_tensor(each).to(DEVICE) for each in (batch.known, batch.diseased)))
+            )
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def fit_block(network: Large, lessons: Lessons, epochs: float = 1.5) -> None:
+    """Fine-tunes the last block, together with the head."""
+    some = lessons.maps[:300].float()
+    network.mean, network.spread = some.mean(dim=(0, 2, 3)), some.std(dim=(0, 2, 3))
+    rates = {network.block: _BLOCK_RATE, network.head: _HEAD_RATE}
+    _fit(lambda maps: network.head(network.features(maps)), rates, lessons, epochs)
+
+
+def fit_head(network: Large, lessons: Lessons, epochs: float = 2) -> None:
+    """Trains the head alone, which is quick. `lessons` hold the last block's features."""
+    _fit(network.head, {network.head: _HEAD_RATE / 2}, lessons, epochs)
+
+
+def through_block(network: Large, lessons: Lessons) -> Lessons:
+    with torch.no_grad():
+        features = [network.features(maps.float()).half() for maps in lessons.maps.split(BATCH)]
+    return lessons._replace(maps=torch.cat(features))
+
+
+def _fit(cells: Callable[[Tensor], Tensor], rates: dict[Any, float], lessons: Lessons, epochs: float) -> None:
+    groups = [{"params": list(part.parameters()), "peak": rate} for part, rate in rates.items()]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    count = len(lessons.maps)
+    order = torch.cat([torch.randperm(count) for _ in range(math.ceil(epochs))])
+    batches = order[: int(epochs * count)].split(BATCH)
+    for step, chosen in enumerate(progress(batches, "Training the large network"), 1):
+        loss = _cell_loss(
+            cells(lessons.maps[chosen].float()), lessons.known[chosen], lessons.diseased[chosen]
+        )
+        optimizer_step(optimizer, loss, step / len(batches))
+
+
+def fit_small(network: Small, pictures: Pictures, steps: int) -> None:
+    """Naming crops and diseases is a side task, which makes its body a good start for models that do so."""
+    body = network.body
+    with torch.no_grad():
+        width = body.eval()(torch.zeros(1, 3, 64, 64))[1].shape[1]
+    crops = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, len(pictures.crops))).to(DEVICE)
+    network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    body.stem.requires_grad_(False).eval()
+    heads = nn.ModuleList([network.cells, crops, body.head])
+    rates = {body.stages: _SMALL_RATE, heads: 2 * _SMALL_RATE}
+    groups = [{"params": list(part.parameters()), "peak": rate} for part, rate in rates.items()]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
-    for step in progress(range(1, steps + 1), "Training the large network"):
-        pictures, known, diseased, label, _ = next(batches)
-        inputs = normalise(pictures)
-        with fast_precision():
-            maps = network.maps(inputs)
-            with torch.no_grad():
-                before = start.maps(inputs)
-        cells, embedding = network.read(maps.float())
-        loss = _cell_loss(cells, known, diseased) + 0.1 * _named(heads["any"](embedding), label)
-        loss = loss + anchor * functional.mse_loss(recall(maps.float()), before.float())
-        if naming:
-            crop = list(naming)[step % len(naming)]
-            pictures, allowed = next(naming[crop])
-            with fast_precision():
-                maps = network.maps(normalise(pictures))
-            logits = heads[crop](network.read(maps.float())[1])[:, : allowed.shape[1]]
-            loss = loss + 0.5 * label_loss(logits, allowed)
-        optimizer_step(optimizer, loss, step / steps)
-    return network.eval()
-
-
-def fit_small(network: Small, teacher: Large, batches: Batches, steps: int, rate: float = 3e-3) -> Small:
-    projection = nn.Conv2d(network.cells.in_channels, teacher.width, 1)
-    both = nn.ModuleList([network, projection])
-    both.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    teacher.to(DEVICE).eval()
-    optimizer = torch.optim.AdamW(
-        [{"params": list(both.parameters()), "peak": rate}], weight_decay=0.02, fused=True
-    )
+    # A running average of the weights is steadier on new photos than the last step.
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     for step in progress(range(1, steps + 1), "Training the small network"):
-        if step == int(_ROUNDED_FROM * steps) + 1:
-            simulate_quantization(network.body)
-        pictures, known, diseased, *_ = next(batches)
-        inputs = normalise(pictures)
-        with fast_precision():
-            # Every other batch is joined edge to edge, as leaves have neighbours in a whole frame.
-            maps = network.body.maps(_joined(inputs) if step % 2 else inputs)[-1]
-            maps = _parted(maps) if step % 2 else maps
-            projected = projection(maps)
-            with torch.no_grad():
-                seen = teacher.maps(inputs)
-                taught = teacher.read(seen)[0]
-        cells = network.cells(maps.float())
-        wanted = functional.adaptive_avg_pool2d(seen.float(), cells.shape[2:])
-        wanted = functional.batch_norm(wanted, None, None, training=True)
-        loss = 0.5 * _cell_loss(cells, known, diseased) + _imitation_loss(cells, taught)
-        optimizer_step(optimizer, loss + 2 * functional.mse_loss(projected.float(), wanted), step / steps)
-    end_simulation(network)
-    return network.eval()
+        batch, known, diseased, label, crop = (
+            torch.as_tensor(each).to(DEVICE) for each in pictures.batch(BATCH)
+        )
+        inputs = normalise(batch)
+        # Every other batch is joined edge to edge, as leaves have neighbours in a whole frame.
+        *earlier, last = map(_parted, body.maps(_joined(inputs))) if step % 2 else body.maps(inputs)
+        embedding = torch.cat([maps.mean(dim=(2, 3)) for maps in earlier], dim=1)
+        loss = _cell_loss(network.cells(functional.dropout2d(last, 0.1)), known, diseased)
+        loss = loss + 0.15 * _named(body.classify(last), label) + 0.1 * _named(crops(embedding), crop)
+        optimizer_step(optimizer, loss, step / steps)
+        average.update_parameters(network)
+    network.load_state_dict(average.module.state_dict())
 
 
 def _whole(lesion_odds: Tensor) -> Tensor:
@@ -118,20 +122,6 @@ def _cell_loss(cells: Tensor, known: Tensor, diseased: Tensor) -> Tensor:
         + 0.5 * _binary(lesion_odds, lesion, smoothing=0.002)
         + 0.4 * _binary(leaf_odds, leaf)
         + 0.3 * _mean(errors, (leaf == 1) & (length > 8))
-    )
-
-
-def _imitation_loss(cells: Tensor, taught: Tensor) -> Tensor:
-    def pooled(plane: Tensor) -> Tensor:
-        return functional.adaptive_avg_pool2d(plane, cells.shape[2:])
-
-    lesion, leaf = pooled(taught[:, 0].exp()).log(), pooled(taught[:, 1].sigmoid())
-    length = pooled(taught[:, 2] * taught[:, 1].sigmoid()) / leaf
-    return (
-        0.3 * functional.smooth_l1_loss(_whole(cells[:, 0]), _whole(taught[:, 0]))
-        + functional.binary_cross_entropy_with_logits(cells[:, 0], lesion.sigmoid())
-        + 0.3 * functional.binary_cross_entropy_with_logits(cells[:, 1], (1.3 * leaf).clamp_max(0.98))
-        + 0.15 * _mean(functional.smooth_l1_loss(cells[:, 2], length, reduction="none"), leaf > 0.4)
     )
 
 

@@ -18,11 +18,9 @@ def small_graph(network: Small, calibration: Pixels) -> onnx.ModelProto:
     return taking_pixels(quantize(_traced(network, calibration[:1], ["cells"]), list(calibration)))
 
 
-def large_graph(network: Large, example: Pixels, is_quantized: bool = True) -> onnx.ModelProto:
+def large_graph(network: Large, example: Pixels) -> onnx.ModelProto:
     """A transformer's activations vary too much for fixed steps, so the runtime measures them as it goes."""
     graph = _traced(network, example[:1], ["cells", "features"])
-    if not is_quantized:
-        return taking_pixels(graph)
     logging.disable(logging.WARNING)  # it recommends a preprocessing that the export has done
     try:
         with tempfile.TemporaryDirectory() as folder:

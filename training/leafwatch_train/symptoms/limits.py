@@ -6,28 +6,31 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from leafwatch.inference.runtime import load_model
-from leafwatch.records.scan import WHOLE_PHOTO
+from leafwatch.records.scan import ScanSettings
 from leafwatch.records.verdict import DISEASED
-from leafwatch.vision.decode import Decoder
+from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.frame_verdict import corrected_score
-from leafwatch.vision.frames import scan_region
 from leafwatch.vision.manifest import FrameCalibration, LeafManifest
+from leafwatch_train.leaf.progress import progress
 from leafwatch_train.symptoms.frames import frames
 from leafwatch_train.symptoms.open_sets import photos_of
 
 # Each is a little under its goal, since new photos will not be just like these.
-_HEALTHY_FLAGGED, _DISEASED_CLEARED, _HEALTHY_FRAMES_FLAGGED = 0.045, 0.04, 0.06
-_FRAMES = 150
+_HEALTHY_FLAGGED, _DISEASED_CLEARED, _HEALTHY_FRAMES_FLAGGED = 0.045, 0.025, 0.04
+_FRAMES = 100
 
 
-def with_limits(model: Path, leaves: Path) -> LeafManifest:
-    loaded = load_model(model, LeafManifest)
-    manifest = loaded.manifest
+def with_limits(model: Path, large: Path, leaves: Path) -> LeafManifest:
+    """`model` has rough limits already, which say when it takes a second look."""
+    classifier = LeafClassifier(model, large=large)
+    manifest = classifier.manifest
 
     def worst(photos: list[bytes]) -> list[tuple[float, float]]:
-        scans = (scan_region(loaded.graph, manifest, Decoder(photo), WHOLE_PHOTO) for photo in photos)
-        return [(max(scan.spots)[0], scan.leaves) for scan in scans if scan.spots]
+        seen = (
+            classifier.inspect(photo, ScanSettings(), is_scene=True)
+            for photo in progress(photos, "Setting limits")
+        )
+        return [(max(scan.spots).score, scan.leaves) for each in seen for scan in each.scans if scan.spots]
 
     def scores(seen: list[tuple[float, float]], penalty: float) -> np.ndarray:
         return np.array([corrected_score(score, count, penalty) for score, count in seen])

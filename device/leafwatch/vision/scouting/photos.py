@@ -13,6 +13,7 @@ from leafwatch.records.verdict import Verdict
 from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.decode import Decoder, UnreadableError, camera_time, read_photo
 from leafwatch.vision.memory import Memory, Report
+from leafwatch.vision.preprocess import Patch
 from leafwatch.vision.watch import watch
 
 Files = tuple[Path, Path | None]
@@ -49,7 +50,9 @@ def judge_photo(
         decoder = Decoder(read_photo(path))
     except UnreadableError as error:
         return JudgedPhoto(path, Verdict(status="unreadable", cause=error.reason).worded(str))
-    taken, reports, patches = camera_time(decoder.image), [], []
+    taken = camera_time(decoder.image)
+    reports: list[Report] = []
+    patches: list[Patch] = []
     if memory is None:
         verdict, patches = classifier.examine(decoder, scan)
     else:
