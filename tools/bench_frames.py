@@ -5,6 +5,7 @@
 The frames are synthetic: twelve of the folder's photos each, enlarged, with grain. A stock pipeline decodes
 with OpenCV, cuts 40 tiles, and runs fp32 MobileNetV3-small on each; its weights are random, which costs the
 same. OpenVINO and NCNN run it too where they are installed (pip install openvino ncnn pnnx).
+The photos themselves are then timed beside the large network alone.
 """
 
 import subprocess
@@ -30,6 +31,7 @@ from leafwatch.vision.classifier import LeafClassifier
 from leafwatch_train.export import runnable
 from leafwatch_train.leaf.quantize import trace
 from leafwatch_train.symptoms.frames import frames
+from leafwatch_train.symptoms.networks import Large
 
 COLUMNS, ROWS = 8, 5
 Network = Callable[[NDArray[Any]], object]
@@ -102,6 +104,13 @@ def main(folder: Path, rounds: int) -> None:
             paths.append(Path(scratch, f"{len(paths)}.jpg"))
             paths[-1].write_bytes(frame)
         show(f"{len(paths)} frames", timed(pipelines, paths, rounds, turn=1))
+
+    large = runnable(trace(Large(), torch.zeros(1, 3, 224, 224), "input", outputs=["cells", "features"]))
+    alone = {
+        "The large network in fp32": lambda path: large.run({"input": stock_input(cv2.imread(str(path)))})
+    }
+    some = photos[:: 1 + len(photos) // 100]
+    show(f"{len(some)} photos", timed({"Leafwatch": pipelines["Leafwatch"]} | alone, some, 1))
 
 
 if __name__ == "__main__":

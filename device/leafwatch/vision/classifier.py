@@ -28,7 +28,6 @@ from leafwatch.vision.quality import has_plain_rim, is_background, is_grey, pict
 from leafwatch.vision.second_look import LARGE_NETWORK, LargeNetwork, check_suspects
 
 _WHOLE_PHOTO = ScanSettings()
-_ON_A_SHEET = 0.5  # of the sharpness needed: a leaf's contrast with paper makes its detail seem faint
 _HUGE_PIXELS = 13_000_000  # to decode more, the memory of the large network is needed
 
 
@@ -91,7 +90,7 @@ class LeafClassifier:
 
         def scanned() -> Examination:
             check = self._check(is_thorough)
-            scans = [scan_region(self.graph, manifest, decoder, each, check) for each in regions]
+            scans = [scan_region(self.graph, manifest, decoder, each, check, is_scene) for each in regions]
             return Examination(frame_verdict(manifest, scans), [], scans)
 
         if is_scene or not all(find_sheet(thumbnail(first_pixels(decoder, region))) for region in regions):
@@ -146,10 +145,7 @@ class LeafClassifier:
         else:
             label, confidence, novelty = self._answer(manifest, picture, is_thorough)
             status, cause = check_limits(manifest, label, confidence, novelty)
-        is_on_paper = manifest.input == "frame" and patch.sheet is not None
-        if problem := picture_problem(
-            picture, manifest.trust.min_sharpness * (_ON_A_SHEET if is_on_paper else 1)
-        ):
+        if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, cause = "poor_image", problem
         elif manifest.trust.needs_colour and is_grey(picture):
             status, cause = "unfamiliar", GREY

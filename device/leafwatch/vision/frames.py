@@ -32,7 +32,7 @@ from leafwatch.vision.quality import (
 # Lengths of a leaf in the model's picture, in pixels. An overview overrates small leaves, so it aims high.
 SHORTEST_LEAF, _LONG_ENOUGH, _BEST_LENGTH = 64, 125, 195
 _FIRST_SHORTEST_SIDE = 540  # decoding this much at once spares most frames a second decoding
-_WORTH_ZOOMING = 1.3
+_WORTH_ZOOMING, _SCENE_ZOOM = 1.3, 4
 _WORTH_DECODING_AGAIN = 1.3
 _MOST_PIXELS = 3_200_000
 _FEWEST_CELLS = 5
@@ -57,7 +57,9 @@ def first_pixels(decoder: Decoder, region: Box) -> Pixels:
     return _pixels(decoder, region, _FIRST_SHORTEST_SIDE / min(region[2:]))[0]
 
 
-def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: Box, check: Check) -> Scan:
+def scan_region(
+    graph: Graph, manifest: LeafManifest, decoder: Decoder, region: Box, check: Check, is_scene: bool = False
+) -> Scan:
     """InputError if the photo is unreadable."""
     pixels, shrunk_by = _pixels(decoder, region, _FIRST_SHORTEST_SIDE / min(region[2:]))
     if min(pixels.shape[:2]) < SHORTEST_LEAF:
@@ -78,7 +80,10 @@ def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: 
     length = overview.nearer_length()
     # An overview that shows no leaf may only have shrunk them away.
     closer = min(scale * _BEST_LENGTH / length if length else 1, max(most_detail, 1))
-    if length < _LONG_ENOUGH and closer > _WORTH_ZOOMING * scale:
+    is_small = length < _LONG_ENOUGH
+    if is_scene:  # from afar, a clump of small leaves can pass for one large leaf
+        closer, is_small = max(closer, min(_SCENE_ZOOM * scale, max(most_detail, 1))), True
+    if is_small and closer > _WORTH_ZOOMING * scale:
         if closer > _WORTH_DECODING_AGAIN:
             finer = _pixels(decoder, region, 0.85 * closer * min(decoder.size) / shrunk_by)[0]
             scale = min(closer, len(finer) / len(pixels))
@@ -88,6 +93,8 @@ def scan_region(graph: Graph, manifest: LeafManifest, decoder: Decoder, region: 
             picture = _resized(pixels, scale)
         cells = Cells.of(graph, picture := _brightened(picture, gain))
         passes = [(overview, _LONG_ENOUGH), (cells, SHORTEST_LEAF)]
+        if is_scene and cells.nearer_length() < _BEST_LENGTH:
+            del passes[0]
     if problem := picture_problem(picture, manifest.trust.min_sharpness):
         check = lambda suspects, *_: suspects  # noqa: E731 - it will be refused in any case
     scan = summarise(passes, check, region, shrunk_by / scale, shrunk_by / max(most_detail, 1))

@@ -23,8 +23,8 @@ _PAUSE, _PAUSE_NEARBY = 12, 96  # after an alert, before the next
 _LEAST_STEP, _STEP_WITHOUT_CLOCK = 0.25, 1
 _RECENT_FRAMES, _CONFIRMING_FRAMES = 5, 3
 # Levels are log-odds above the model's bar for a symptom.
-_UNSEEN, _GROWTH = -9.0, 1.5
-_SWAY, _NEARBY = 0.02, 0.25  # of the photo: how far wind moves a leaf, and how far one outbreak reaches
+_UNSEEN, _GROWTH = -9.0, 1.2
+_SWAY, _NEARBY = 0.02, 0.3  # of the photo: how far wind moves a leaf, and how far one outbreak reaches
 _ALIKE, _THE_SAME = 0.5, 0.85  # the likeness of two looks in one place, and nearby
 _MOST_SPOTS = 100
 
@@ -76,10 +76,10 @@ class Spot(_Stored):
 
     def likeness(self, sight: Sight) -> float:
         """Above 0 if that may be this spot. Leaves move, so a close likeness counts nearby too."""
-        alike = _likeness(self.look, sight.look) if self.look and sight.look else _ALIKE
+        alike = _likeness(self.look, sight.look)
         if _is_near(self.box, sight.box, _SWAY):
             return alike * (alike >= _ALIKE)
-        return alike * (alike >= _THE_SAME and _is_near(self.box, sight.box, _NEARBY / 2))
+        return alike * (alike >= _THE_SAME and _is_near(self.box, sight.box, _NEARBY / 3))
 
     def stays_above(self, level: float) -> bool:
         return self.levels[-1] >= level and sum(each >= level for each in self.levels) >= _CONFIRMING_FRAMES
@@ -151,7 +151,8 @@ class Memory(_Stored):
                 spot.usual = _typical(spot.levels)
             if kind := self._news(spot):
                 due.append((spot, sight, kind))
-        return [self._show(*each) for each in due]
+        alerts = [each for each in due if each[2] in ("new", "growing")]
+        return [self._show(*each) for each in alerts or due]
 
     def passes_over(self, sight: Sight) -> bool:
         """Whether the grower has said that this very thing is no disease, and it is no worse now."""
@@ -176,23 +177,22 @@ class Memory(_Stored):
             return None
         if spot.stays_above(_grown(spot)):
             return None if self._must_wait(spot) else "new" if spot.usual is None else "growing"
-        if spot.state != "watched":
+        shown = (each for each in self.spots if each.state in ("asked", "told"))
+        if spot.state != "watched" or any(_is_near(each.box, spot.box, _NEARBY / 3) for each in shown):
             return None
-        if spot.usual is not None and spot.stays_above(0):
+        if spot.usual is not None and spot.stays_above(0) and (spot.usual >= 0 or age <= 2 * _FIRST_DAY):
             return "first_day"
-        is_lasting = age >= _DOUBT_LASTS and _UNSEEN not in spot.levels
-        is_asked_nearby = any(
-            each.state == "asked" and _is_near(each.box, spot.box, _NEARBY) for each in self.spots
-        )
-        return "doubt" if is_lasting and not is_asked_nearby and not self._must_wait(spot) else None
+        return "doubt" if age >= _DOUBT_LASTS and _UNSEEN not in spot.levels else None
 
     def _must_wait(self, spot: Spot) -> bool:
-        """A disease that spreads is told again only now and then. One elsewhere hardly waits."""
+        """A disease that spreads is told again only now and then. Anything else hardly waits."""
+
+        def pause(told: Spot) -> float:
+            is_spread = _is_near(told.box, spot.box, _NEARBY) and _likeness(told.look, spot.look) >= _ALIKE
+            return _PAUSE_NEARBY if is_spread else _PAUSE
+
         return any(
-            self.hours - each.told_at
-            < (_PAUSE_NEARBY if _is_near(each.box, spot.box, _NEARBY / 2) else _PAUSE)
-            for each in self.spots
-            if each.told_at is not None
+            each.told_at is not None and self.hours < each.told_at + pause(each) for each in self.spots
         )
 
     def _show(self, spot: Spot, sight: Sight, kind: Kind) -> Report:
@@ -239,6 +239,8 @@ def _typical(levels: list[float]) -> float:
 
 
 def _likeness(one: bytes, other: bytes) -> float:
+    if not one or not other:  # from a model that takes no second look
+        return _ALIKE
     first, second = ([each - 128 for each in look] for look in (one, other))
     product = sum(a * b for a, b in zip(first, second, strict=False))
     return product / (math.hypot(*first) * math.hypot(*second) or 1)

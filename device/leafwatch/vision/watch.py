@@ -13,6 +13,7 @@ from leafwatch.vision.classifier import LeafClassifier
 from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
 from leafwatch.vision.frame_verdict import judge_spots
 from leafwatch.vision.frames import first_pixels
+from leafwatch.vision.locate import find_sheet, thumbnail
 from leafwatch.vision.memory import Memory, Report, Sight
 
 _VIEW = (64, 48)
@@ -49,8 +50,9 @@ def watch(
     before = np.frombuffer(memory.view, np.uint8).reshape(view.shape) if memory.view else 255 - view
     is_first = not memory.view
     is_same_view = _shapes(view) @ _shapes(before) >= _SAME_VIEW
-    # A plant before a plain wall can pass for picked leaves.
-    is_scene = is_same_view and memory.watched_since is not None
+    is_scene = (is_same_view and memory.watched_since is not None) or (
+        is_fixed and not find_sheet(thumbnail(pixels))
+    )
     verdict, _, scans = classifier.inspect(photo, scan, is_thorough=True, is_scene=is_scene)
     if verdict.label is None:
         return Seen(verdict, [])

@@ -24,6 +24,7 @@ from leafwatch_train.symptoms.networks import DINOV2, Large, Small
 from leafwatch_train.symptoms.open_sets import credit
 from leafwatch_train.symptoms.pictures import SIDE, Pictures
 from leafwatch_train.symptoms.scenes import CAMERAS, load_scenes
+from leafwatch_train.symptoms.small_head import body_of, last_maps, with_new_head
 from leafwatch_train.symptoms.sources import load_sources
 
 _NEVER_IN_THE_BLOCK = (*CAMERAS, "blackgram")  # so that leaving one out takes only a new head
@@ -38,15 +39,15 @@ ROUGH = LeafManifest(
     healthy="healthy",
     input="frame",
     framing=Framing(kind="square", width=SIDE, height=SIDE),
-    frame=FrameCalibration(offset=-1.5, area_penalty=0.5),
+    frame=FrameCalibration(offset=-1.3, area_penalty=0.95),
     trust=Trust(
         temperature=1,
         min_confidence=dict.fromkeys(_CLASSES, 0.75),
         max_novelty={label: [] for label in _CLASSES},
-        min_sharpness=0.17,
+        min_sharpness=0.085,  # low, since paper and walls have no detail; a blurred leaf also seems short
         needs_colour=True,
     ),
-    second_look=SecondLook(least=-2.5, most=1, share=0.6),
+    second_look=SecondLook(least=-2.2, most=1, share=0.55),
 )
 
 
@@ -73,7 +74,9 @@ def build(data: Path, out: Path, count: int, without: Collection[str] = (), with
         networks.save_as_start(small.body, out / networks.LEAF_WEIGHTS.name)
         graph = small_graph(small, pictures.batch(200).picture)
     else:
-        graph = onnx.load(SHIPPED / small_path.name)
+        body, batch = body_of(onnx.load(SHIPPED / small_path.name)), pictures.batch(count // 4 * 4)
+        known, diseased = torch.from_numpy(batch.known), torch.from_numpy(batch.diseased)
+        graph = with_new_head(body, fit.Lessons(last_maps(body, batch.picture), known, diseased))
     write_leaf_model(small_path, graph, ROUGH)
     write_leaf_model(small_path, graph, with_limits(small_path, large_path, data / "leaves"))
 

@@ -21,7 +21,7 @@ _BLOCK_RATE, _HEAD_RATE, _SMALL_RATE = 3e-4, 3e-3, 7e-4
 
 
 class Lessons(NamedTuple):
-    """Pictures as the large network's trunk sees them. It does not learn, so it need see each only once."""
+    """Pictures as a network's frozen part sees them. It does not learn, so it need see each only once."""
 
     maps: Tensor
     known: Tensor
@@ -45,12 +45,12 @@ def fit_block(network: Large, lessons: Lessons, epochs: float = 1.5) -> None:
     some = lessons.maps[:300].float()
     network.mean, network.spread = some.mean(dim=(0, 2, 3)), some.std(dim=(0, 2, 3))
     rates = {network.block: _BLOCK_RATE, network.head: _HEAD_RATE}
-    _fit(lambda maps: network.head(network.features(maps)), rates, lessons, epochs)
+    fit_parts(lambda maps: network.head(network.features(maps)), rates, lessons, epochs)
 
 
 def fit_head(network: Large, lessons: Lessons, epochs: float = 2) -> None:
     """Trains the head alone, which is quick. `lessons` hold the last block's features."""
-    _fit(network.head, {network.head: _HEAD_RATE / 2}, lessons, epochs)
+    fit_parts(network.head, {network.head: _HEAD_RATE / 2}, lessons, epochs)
 
 
 def through_block(network: Large, lessons: Lessons) -> Lessons:
@@ -59,13 +59,15 @@ def through_block(network: Large, lessons: Lessons) -> Lessons:
     return lessons._replace(maps=torch.cat(features))
 
 
-def _fit(cells: Callable[[Tensor], Tensor], rates: dict[Any, float], lessons: Lessons, epochs: float) -> None:
+def fit_parts(
+    cells: Callable[[Tensor], Tensor], rates: dict[Any, float], lessons: Lessons, epochs: float
+) -> None:
     groups = [{"params": list(part.parameters()), "peak": rate} for part, rate in rates.items()]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     count = len(lessons.maps)
     order = torch.cat([torch.randperm(count) for _ in range(math.ceil(epochs))])
     batches = order[: int(epochs * count)].split(BATCH)
-    for step, chosen in enumerate(progress(batches, "Training the large network"), 1):
+    for step, chosen in enumerate(progress(batches, "Training"), 1):
         loss = _cell_loss(
             cells(lessons.maps[chosen].float()), lessons.known[chosen], lessons.diseased[chosen]
         )
@@ -92,7 +94,7 @@ def fit_small(network: Small, pictures: Pictures, steps: int) -> None:
         )
         inputs = normalise(batch)
         # Every other batch is joined edge to edge, as leaves have neighbours in a whole frame.
-        *earlier, last = map(_parted, body.maps(_joined(inputs))) if step % 2 else body.maps(inputs)
+        *earlier, last = map(parted, body.maps(_joined(inputs))) if step % 2 else body.maps(inputs)
         embedding = torch.cat([maps.mean(dim=(2, 3)) for maps in earlier], dim=1)
         loss = _cell_loss(network.cells(functional.dropout2d(last, 0.1)), known, diseased)
         loss = loss + 0.15 * _named(body.classify(last), label) + 0.1 * _named(crops(embedding), crop)
@@ -146,5 +148,5 @@ def _joined(inputs: Tensor) -> Tensor:
     return torch.cat(rows, dim=2).contiguous(memory_format=torch.channels_last)
 
 
-def _parted(maps: Tensor) -> Tensor:
+def parted(maps: Tensor) -> Tensor:
     return torch.cat([part for row in maps.chunk(2, dim=2) for part in row.chunk(2, dim=3)])

@@ -26,10 +26,7 @@ def with_limits(model: Path, large: Path, leaves: Path) -> LeafManifest:
     manifest = classifier.manifest
 
     def worst(photos: list[bytes]) -> list[tuple[float, float]]:
-        seen = (
-            classifier.inspect(photo, ScanSettings(), is_scene=True)
-            for photo in progress(photos, "Setting limits")
-        )
+        seen = (classifier.inspect(photo, ScanSettings()) for photo in progress(photos, "Setting limits"))
         return [(max(scan.spots).score, scan.leaves) for each in seen for scan in each.scans if scan.spots]
 
     def scores(seen: list[tuple[float, float]], penalty: float) -> np.ndarray:

@@ -15,7 +15,7 @@ from leafwatch_train.leaf.networks import PIXEL_CENTRE, PIXEL_SPREAD, Student, d
 DINOV2 = "vit_small_patch14_reg4_dinov2.lvd142m"
 _GRID = 16  # patches along a picture of 224 pixels
 _FROZEN_BLOCKS, _HEAD_WIDTH = 8, 96
-_USUAL_CELL = (-1, 0, math.log2(128))
+USUAL_CELL = (-1, 0, math.log2(128))
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 
@@ -26,7 +26,7 @@ class Small(nn.Module):
         super().__init__()
         self.body, self.cells = body, nn.Conv2d(body.head.in_features, 3, 1)
         nn.init.zeros_(self.cells.weight)
-        self.cells.bias = nn.Parameter(torch.tensor(_USUAL_CELL))
+        self.cells.bias = nn.Parameter(torch.tensor(USUAL_CELL))
 
     def forward(self, inputs: Tensor) -> Tensor:
         cells: Tensor = self.cells(self.body.maps(inputs)[-1])
@@ -87,7 +87,7 @@ class CellHead(nn.Module):
         self.neighbours = nn.Conv2d(_HEAD_WIDTH, _HEAD_WIDTH, 3, padding=1, groups=_HEAD_WIDTH)
         self.mix, self.cells = nn.Linear(_HEAD_WIDTH, _HEAD_WIDTH), nn.Linear(_HEAD_WIDTH, 3)
         nn.init.zeros_(self.cells.weight)
-        self.cells.bias = nn.Parameter(torch.tensor(_USUAL_CELL))
+        self.cells.bias = nn.Parameter(torch.tensor(USUAL_CELL))
 
     def forward(self, features: Tensor) -> Tensor:
         own = _as_maps(self.narrow(_as_tokens(features)).relu(), features)

@@ -28,16 +28,23 @@ class Camera:
     faint_from: str = "9"
     """The first day with symptoms in `sick`, as the frames' names begin."""
     plain_from: str = "9"
+    withered: Box | None = None
+    """Where the foliage is plainly dead by then, if that is not all of `sick`."""
     green_things: tuple[Box, ...] = ()
     """Where something green is no leaf."""
 
 
 CAMERAS = {
     "basil-coriander": Camera(
-        76, (0.48, 0, 0.52, 0.9), "20210610", green_things=((0.8, 0.55, 0.2, 0.45), (0, 0.65, 0.25, 0.35))
+        76,
+        (0.48, 0, 0.52, 0.9),
+        "20210610",
+        "20210615",
+        (0.56, 0.06, 0.26, 0.42),
+        green_things=((0.8, 0.55, 0.2, 0.45), (0, 0.65, 0.25, 0.35)),
     ),
     "bean-seedlings": Camera(0),
-    "cat-grass": Camera(150, (0.1, 0, 0.9, 0.6), "20220520", green_things=((0.72, 0, 0.28, 0.75),)),
+    "cat-grass": Camera(150, (0.1, 0, 0.9, 0.6), "20220522", green_things=((0.72, 0, 0.28, 0.75),)),
     "cucumber-pot": Camera(100, (0.27, 0.5, 0.14, 0.25), "20240516", "20240519"),
 }
 SCENES = (*CAMERAS, "greenhouse-rows")
@@ -67,7 +74,14 @@ def _scene(name: str, camera: Camera, path: Path) -> Source:
         sick = crop(known, camera.sick)
         sick[..., 1] *= camera.plain_from > path.name  # a dead leaf is not green
         sick[..., 3] = np.where(sick[..., 1], 0, 255)
-        if camera.plain_from <= path.name:
+        if camera.plain_from <= path.name and camera.withered:
+            crop(known, camera.withered)[crop(pixels, camera.withered)[..., 1] > 70] = (
+                255,
+                0,
+                camera.leaf_px // 2,
+                SURE_LESION,
+            )
+        elif camera.plain_from <= path.name:
             sick[..., 3][sick[..., 0] > 0] = SURE_LESION
     return Source(name, name, "", pixels, known)
 
