@@ -67,6 +67,7 @@ def test_a_folder_of_frames_learns_what_is_no_disease_and_still_tells_another_sp
         visitor.submit(visitor.get("/").links("/symptoms")[0], dismiss="")
         assert not node.status.current.photos["row-3"].symptoms
         assert drop(2, [0])[1:] == [("none", "symptoms-dismissed")]
+        assert not node.status.current.photos["row-3"].symptoms
         assert drop(4, [0, 7])[2:] == [("high", "symptoms-new")]
 
 

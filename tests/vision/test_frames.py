@@ -28,7 +28,7 @@ def test_one_diseased_leaf_among_twelve_is_found_and_marked(symptoms, size):
     verdict = symptoms.judge(saved(orchard_frame(rusty=[7], size=size)))
     assert verdict.symptoms.keys() == {"diseased"}
     assert overlap(verdict.leaves[0].box, SECOND_ROW_RIGHT)
-    assert 0.4 < verdict.aim.leaf_px / (size[0] * size[1] / 12) ** 0.5 < 1
+    assert 0.4 < verdict.aim.leaf_px / (size[0] * size[1] / 12) ** 0.5 < 1.2
     assert not symptoms.judge(saved(orchard_frame(size=size))).symptoms
 
 

@@ -7,7 +7,7 @@ from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.vision.memory import Memory, Sight
 from tests.site import NOON
 
-PLACES = {"a": (0.05, 0.1, 0.05, 0.05), "b": (0.16, 0.1, 0.05, 0.05), "c": (0.8, 0.8, 0.05, 0.05)}
+PLACES = {"a": (0.05, 0.1, 0.05, 0.05), "b": (0.25, 0.1, 0.05, 0.05), "c": (0.8, 0.8, 0.05, 0.05)}
 PLACES |= {"x": PLACES["a"]}  # something else in the same place
 LOOKS = {name: np.random.default_rng(ord(name)).bytes(384) for name in PLACES}
 LOOKS["b"] = LOOKS["a"][:256] + LOOKS["b"][256:]  # alike, as two lesions of one disease are

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from leafwatch.base.reason import Reason
 from leafwatch.inference.manifest import Tensors
@@ -28,7 +29,9 @@ from leafwatch.vision.quality import has_plain_rim, is_background, is_grey, pict
 from leafwatch.vision.second_look import LARGE_NETWORK, LargeNetwork, check_suspects
 
 _WHOLE_PHOTO = ScanSettings()
-_HUGE_PIXELS = 13_000_000  # to decode more, the memory of the large network is needed
+_MIRROR_BELOW = 0.9
+# To decode more pixels than these, the memory of the large network is needed.
+_HUGE_JPEG, _HUGE_OTHER = 13_000_000, 8_400_000
 
 
 class Examination(NamedTuple):
@@ -68,7 +71,7 @@ class LeafClassifier:
         """If it `is_thorough`, every symptom gets a second look. A scene is never taken for picked leaves."""
         try:
             decoder = Decoder.of(photo)
-            if math.prod(decoder.size) > _HUGE_PIXELS:
+            if math.prod(decoder.size) > (_HUGE_JPEG if decoder.image.format == "JPEG" else _HUGE_OTHER):
                 self.large.free()
             if self.manifest.input == "frame":
                 seen = self._examine_frame(decoder, scan, is_thorough, is_scene)
@@ -143,7 +146,7 @@ class LeafClassifier:
             seen = frame_verdict(manifest, [summarise([(cells, SHORTEST_LEAF)], self._check(is_thorough))])
             status, label, confidence, cause = seen.status, seen.label, seen.confidence, seen.cause
         else:
-            label, confidence, novelty = self._answer(manifest, picture, is_thorough)
+            label, confidence, novelty = self._answer(manifest, picture, scan.tiles > 1, is_thorough)
             status, cause = check_limits(manifest, label, confidence, novelty)
         if problem := picture_problem(picture, manifest.trust.min_sharpness):
             status, cause = "poor_image", problem
@@ -173,22 +176,32 @@ class LeafClassifier:
             return None
         if _may_be_two_leaves(patch):
             return Reason("leaves-touch")
-        labels = (self._answer(manifest, end, False)[0] for end in patch.ends())
+        labels = (self._answer(manifest, end, is_tile=True)[0] for end in patch.ends())
         return Reason("symptoms-at-one-end") if any(label != manifest.healthy for label in labels) else None
 
     def _answer(
-        self, manifest: LeafManifest, picture: Pixels, is_thorough: bool
+        self, manifest: LeafManifest, picture: Pixels, is_tile: bool, is_thorough: bool = False
     ) -> tuple[str, float, list[float]]:
-        """The best class, its confidence, and the novelty."""
+        """The best class, its confidence, and the novelty.
+
+        A doubtful picture is also seen in its mirrors, and then by the large network.
+        """
         answer = self.graph.run(model_input(manifest.input, picture))
         scores, novelty = answer["scores"][0], answer["novelty"][0].tolist()
         label, confidence = best_class(manifest, scores.tolist())
-        limits = manifest.second_look
-        if limits is None or limits.head is None or manifest is self._glancing:
+        is_unfamiliar = check_limits(manifest, label, confidence, novelty)[0] == "unfamiliar"
+        if is_unfamiliar or manifest.input != "pixels" or manifest is self._glancing:
             return label, confidence, novelty
-        is_doubted = confidence < limits.most or (is_thorough and label != manifest.healthy)
-        is_familiar = check_limits(manifest, label, confidence, novelty)[0] != "unfamiliar"
-        if is_doubted and is_familiar and self.large.fits(limits.head):
+        # One view can clear a high bar by luck, so it must clear it by a margin.
+        if confidence < max(_MIRROR_BELOW, 1 - 0.4 * (1 - manifest.trust.min_confidence[label])):
+            others = [
+                self.graph.run({"pixels": each[None]})["scores"][0] for each in _mirrors(picture, is_tile)
+            ]
+            scores = np.mean([scores, *others], axis=0)
+            label, confidence = best_class(manifest, scores.tolist())
+        limits = manifest.second_look
+        is_needed = limits and (confidence < limits.most or (is_thorough and label != manifest.healthy))
+        if is_needed and limits and limits.head and self.large.fits(limits.head):
             second = manifest.trust.temperature * limits.head.logits(self.large.embedding(picture))
             label, confidence = best_class(manifest, (scores + limits.share * (second - scores)).tolist())
         return label, confidence, novelty
@@ -204,6 +217,14 @@ def _may_name(manifest: LeafManifest, patch: Patch) -> bool:
     trust = manifest.trust
     needs_sheet = trust.healthy_needs_sheet if trust.names_need_sheet is None else trust.names_need_sheet
     return not needs_sheet or patch.sheet is not None or has_plain_rim(thumbnail(patch.pixels))
+
+
+def _mirrors(picture: Pixels, is_tile: bool) -> list[Pixels]:
+    """Three; and for a square, the four that lie on their side. A scan has too many tiles to afford those."""
+    mirrors: list[Pixels] = [np.asarray(cv2.flip(picture, axis)) for axis in (0, 1, -1)]
+    if picture.shape[0] == picture.shape[1] and not is_tile:
+        mirrors += [np.asarray(cv2.transpose(each)) for each in (picture, *mirrors)]
+    return mirrors
 
 
 def model_input(kind: str, picture: Pixels) -> Tensors:

@@ -24,7 +24,8 @@ _LEAST_STEP, _STEP_WITHOUT_CLOCK = 0.25, 1
 _RECENT_FRAMES, _CONFIRMING_FRAMES = 5, 3
 # Levels are log-odds above the model's bar for a symptom.
 _UNSEEN, _GROWTH = -9.0, 1.2
-_SWAY, _NEARBY = 0.02, 0.3  # of the photo: how far wind moves a leaf, and how far one outbreak reaches
+# In shares of the photo: how far wind moves a leaf, and how far one leaf and one outbreak reach.
+_SWAY, _ONE_LEAF, _NEARBY = 0.02, 0.1, 0.3
 _ALIKE, _THE_SAME = 0.5, 0.85  # the likeness of two looks in one place, and nearby
 _MOST_SPOTS = 100
 
@@ -79,7 +80,10 @@ class Spot(_Stored):
         alike = _likeness(self.look, sight.look)
         if _is_near(self.box, sight.box, _SWAY):
             return alike * (alike >= _ALIKE)
-        return alike * (alike >= _THE_SAME and _is_near(self.box, sight.box, _NEARBY / 3))
+        return alike * (alike >= _THE_SAME and _is_near(self.box, sight.box, _ONE_LEAF))
+
+    def is_like(self, other: "Spot", reach: float) -> bool:
+        return _is_near(self.box, other.box, reach) and _likeness(self.look, other.look) >= _ALIKE
 
     def stays_above(self, level: float) -> bool:
         return self.levels[-1] >= level and sum(each >= level for each in self.levels) >= _CONFIRMING_FRAMES
@@ -164,6 +168,8 @@ class Memory(_Stored):
         spots = [each for each in self.spots if each.shown_box == tuple(box)]
         if not spots and tuple(box) != WHOLE_PHOTO:
             spots = [each for each in self.spots if overlap(each.box, box)]
+        # The grower has seen the rest of that leaf too.
+        spots += [each for each in self.spots if any(each.is_like(one, _ONE_LEAF) for one in spots)]
         for spot in spots:
             spot.state = "told" if is_disease else "dismissed"
             if not is_disease:
@@ -178,7 +184,7 @@ class Memory(_Stored):
         if spot.stays_above(_grown(spot)):
             return None if self._must_wait(spot) else "new" if spot.usual is None else "growing"
         shown = (each for each in self.spots if each.state in ("asked", "told"))
-        if spot.state != "watched" or any(_is_near(each.box, spot.box, _NEARBY / 3) for each in shown):
+        if spot.state != "watched" or any(_is_near(each.box, spot.box, _ONE_LEAF) for each in shown):
             return None
         if spot.usual is not None and spot.stays_above(0) and (spot.usual >= 0 or age <= 2 * _FIRST_DAY):
             return "first_day"
@@ -186,13 +192,10 @@ class Memory(_Stored):
 
     def _must_wait(self, spot: Spot) -> bool:
         """A disease that spreads is told again only now and then. Anything else hardly waits."""
-
-        def pause(told: Spot) -> float:
-            is_spread = _is_near(told.box, spot.box, _NEARBY) and _likeness(told.look, spot.look) >= _ALIKE
-            return _PAUSE_NEARBY if is_spread else _PAUSE
-
         return any(
-            each.told_at is not None and self.hours < each.told_at + pause(each) for each in self.spots
+            self.hours < each.told_at + (_PAUSE_NEARBY if each.is_like(spot, _NEARBY) else _PAUSE)
+            for each in self.spots
+            if each.told_at is not None
         )
 
     def _show(self, spot: Spot, sight: Sight, kind: Kind) -> Report:

@@ -23,7 +23,7 @@ LARGE_NETWORK = SHIPPED / "large" / "second-look.onnx"
 PATCH, SIDE = 14, 224
 _IDLE_S = 20
 _MOST_LOOKS, _MOST_THOROUGH_LOOKS = 2, 6
-_AROUND_A_SPOT, _NARROWEST_PX = 1.6, 128  # in leaf lengths, since a spot is seldom in the leaf's middle
+_AROUND_A_SPOT, _NARROWEST_PX = 1.3, 128  # in leaf lengths, since a spot is seldom in the leaf's middle
 _NO_LEAF_SCORE = -8.0
 _SITE_SAY, _SURE_NAME = 2.0, 0.9  # how far a site's own labels move a score; and the confidence for a name
 

@@ -14,7 +14,7 @@ from leafwatch_train.leaf.progress import progress
 from leafwatch_train.leaf.splits import Indices
 
 _MOST_PHOTOS = 1500
-_DOUBT_BELOW = 0.95
+_DOUBT_BELOW = 0.9
 _SHARES = (0.5, 0.25, 0.75, 0.0)  # the first of equals is taken
 
 

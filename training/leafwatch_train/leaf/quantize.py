@@ -33,21 +33,23 @@ def normalise(pictures: Tensor) -> Tensor:
 
 def trace(
     network: nn.Module,
-    example: Tensor,
-    input_name: str = _INPUT,
+    example: Tensor | tuple[Tensor, ...],
+    input_name: str | list[str] = _INPUT,
     any_size: bool = False,
     outputs: Sequence[str] = ("logits", "embedding"),
 ) -> onnx.ModelProto:
     content = io.BytesIO()
+    examples = example if isinstance(example, tuple) else (example,)
+    names = [input_name] if isinstance(input_name, str) else input_name
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns that sizes become constants, as is meant
         torch.onnx.export(
             network.cpu().eval(),
-            (example.cpu(),),
+            tuple(each.cpu() for each in examples),
             content,  # type: ignore[arg-type]
-            input_names=[input_name],
+            input_names=names,
             output_names=list(outputs),
-            dynamic_axes={input_name: {2: "height", 3: "width"}} if any_size else None,
+            dynamic_axes={name: {2: "height", 3: "width"} for name in names} if any_size else None,
             opset_version=OPSET,
             dynamo=False,
         )

@@ -39,7 +39,7 @@ ROUGH = LeafManifest(
     healthy="healthy",
     input="frame",
     framing=Framing(kind="square", width=SIDE, height=SIDE),
-    frame=FrameCalibration(offset=-1.3, area_penalty=0.95),
+    frame=FrameCalibration(offset=-1.5, area_penalty=0.85),
     trust=Trust(
         temperature=1,
         min_confidence=dict.fromkeys(_CLASSES, 0.75),
@@ -47,7 +47,7 @@ ROUGH = LeafManifest(
         min_sharpness=0.085,  # low, since paper and walls have no detail; a blurred leaf also seems short
         needs_colour=True,
     ),
-    second_look=SecondLook(least=-2.2, most=1, share=0.55),
+    second_look=SecondLook(least=-2.5, most=0.5, share=0.55),
 )
 
 

@@ -1,4 +1,7 @@
-"""Gives the exported small network a new head. Its body stays as it is, so this takes only a minute."""
+"""Teaches the exported small network anew what is leaf, and how long. This takes only a minute.
+
+Its body and its odds of a lesion stay as they are: a new head did worse on those.
+"""
 
 import numpy as np
 import onnx
@@ -13,6 +16,7 @@ from leafwatch_train.leaf.quantize import trace
 from leafwatch_train.symptoms import fit
 from leafwatch_train.symptoms.networks import USUAL_CELL
 
+_FIRST_CELLS = "first_cells"
 _WIDTH, _RATE, _EPOCHS = 64, 2e-3, 4
 
 
@@ -30,10 +34,23 @@ class _Head(nn.Module):
         return cells
 
 
+class _Joined(nn.Module):
+    def __init__(self, head: _Head) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, maps: Tensor, first_cells: Tensor) -> Tensor:
+        return torch.cat([first_cells[:, :1], self.head(maps)[:, 1:]], dim=1)
+
+
 def body_of(graph: onnx.ModelProto) -> onnx.ModelProto:
-    """All before the head. It gives the last maps."""
-    maps = next(node.input[0] for node in graph.graph.node if node.name.endswith("/cells/Conv"))
-    return Extractor(onnx.shape_inference.infer_shapes(graph)).extract_model(["pixels"], [maps])
+    """The graph as it was first trained. It gives the last maps, and its own cells."""
+    graph = onnx.shape_inference.infer_shapes(graph)
+    maps = next(node.input[0] for node in graph.graph.node if node.name == "/cells/Conv")
+    if not any(_FIRST_CELLS in node.output for node in graph.graph.node):
+        next(node for node in graph.graph.node if "cells" in node.output).output[0] = _FIRST_CELLS
+        graph.graph.output[0].name = _FIRST_CELLS
+    return Extractor(graph).extract_model(["pixels"], [maps, _FIRST_CELLS])
 
 
 def last_maps(body: onnx.ModelProto, pictures: Pixels) -> Tensor:
@@ -54,7 +71,8 @@ def last_maps(body: onnx.ModelProto, pictures: Pixels) -> Tensor:
 def with_new_head(body: onnx.ModelProto, lessons: fit.Lessons) -> onnx.ModelProto:
     head = _Head(lessons.maps.shape[1])
     fit.fit_parts(head, {head: _RATE}, lessons, _EPOCHS)
-    traced = trace(head, lessons.maps[:1].float(), "maps", any_size=True, outputs=["cells"])
+    maps = lessons.maps[:1].float()
+    traced = trace(_Joined(head), (maps, head(maps)), ["maps", "first"], any_size=True, outputs=["cells"])
     traced = add_prefix(traced, "head", rename_inputs=False, rename_outputs=False)
     traced.ir_version = body.ir_version
-    return merge_models(body, traced, [(body.graph.output[0].name, "maps")])
+    return merge_models(body, traced, [(body.graph.output[0].name, "maps"), (_FIRST_CELLS, "first")])
