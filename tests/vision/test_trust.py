@@ -43,7 +43,7 @@ def test_a_refused_tile_is_excused_only_if_it_cannot_be_a_leaf(colour, status):
     photo = np.full((360, 1224, 3), colour, np.uint8)
     photo[:, :864] = np.hstack([drawn("healthy", seed) for seed in range(2)])[:, :864]
     classifier = LeafClassifier(DRAWN_MODEL)
-    classifier._judge_patch = lambda manifest, patch, scan: SKY if patch.problem else HEALTHY
+    classifier._judge_patch = lambda manifest, patch, *_: SKY if patch.problem else HEALTHY
     verdict = classifier.judge(saved(photo), ScanSettings(tiles=4))
     assert (verdict.status, verdict.leaves) == (status, [HEALTHY] * 3 + [SKY])
 

@@ -129,7 +129,8 @@ def _look_again(
     if not found:
         return [suspect._replace(score=_NO_LEAF_SCORE)]
     if head and large.fits(head):
-        found[0] = _as_labelled(found[0], head, head.logits(embed(cells, features)), manifest.healthy)
+        worst = _as_labelled(found[0], head, head.logits(embed(cells, features)), manifest.healthy)
+        return [worst, *(each._replace(label=worst.label) for each in found[1:])]
     return found
 
 

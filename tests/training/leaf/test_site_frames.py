@@ -14,16 +14,16 @@ from tests.vision.photos import orchard_frame, saved
 def test_a_site_s_model_still_reads_frames_and_names_their_spots(tmp_path):
     for label, name in (("healthy", "sound"), ("rust", "rust"), ("scab", "scab")):
         (folder := tmp_path / "labels" / name).mkdir(parents=True)
-        for photo in find_photos(needs.real_data(f"leaves/apple-field/train/{label}"))[30:45]:
+        for photo in find_photos(needs.real_data(f"leaves/apple-field/train/{label}"))[30:60]:
             shutil.copy(photo, folder)
     (folder / "0.jpg").write_bytes(b"not a photo")
     figures = train_leaf(tmp_path / "labels", tmp_path / "site.onnx", frames=True, healthy="sound").figures
     assert (len(figures["left_out"]), len(figures["methods"])) == (1, 2)
 
     site = LeafClassifier(tmp_path / "site.onnx")
-    verdict = site.judge(saved(orchard_frame(rusty=[7])))
-    assert verdict.label == "rust"
-    assert overlap(verdict.box, (0.75, 1 / 3, 0.25, 1 / 3))
+    verdict = site.judge(saved(orchard_frame(rusty=[0])))
+    assert verdict.symptoms.keys() == {"rust"}
+    assert overlap(verdict.box, (0, 0, 0.25, 1 / 3))
     assert not site.judge(saved(orchard_frame())).symptoms
 
 
