@@ -56,7 +56,7 @@ def pasted(frame: Path, leaf: Path, place: np.ndarray, rng: np.random.Generator)
 def trials(
     classifier: LeafClassifier, memories: dict[Path, Memory], leaves: list[Path], rng: np.random.Generator
 ) -> Iterator[tuple[Path, bool]]:
-    """Whether each leaf is told within two days. It appears after the first day, at a random time and place."""
+    """Whether each leaf is told within two days. It appears after the first day, in a random place."""
     frames = list(memories)
     first, last = time_of(frames[0]) + timedelta(days=1), time_of(frames[-1]) - TWO_DAYS
     starts = [each for each in frames if first < time_of(each) <= last]

@@ -43,7 +43,7 @@ class Camera:
     [
         pytest.param(DAY + ["a", "b", "", "c", "", "", "a"] * 9, [], id="flecks of sun"),
         pytest.param(DAY + ["a"] * 500, [(28, "new", "a")], id="a new spot is told once"),
-        pytest.param(DAY + ["a", "", "a", "", "a"], [(30, "new", "a")], id="in three frames of five"),
+        pytest.param([*DAY, "a", "", "a", "", "a"], [(30, "new", "a")], id="in three frames of five"),
         pytest.param(["a"] * 500, [(2, "first_day", "a")], id="there from the start"),
         pytest.param(["a"] * 30 + ["a!"] * 9, [(2, "first_day", "a"), (32, "growing", "a")], id="it grows"),
         pytest.param(
