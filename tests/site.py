@@ -13,6 +13,8 @@ from leafwatch.sim.weather import synthetic_weather
 
 NOON = datetime(2026, 5, 4, 12, tzinfo=timezone.utc)
 SCAB = '[[diseases]]\nmodel = "apple-scab"\n'
+# Its sprays follow the weather alone, where apple scab's also keep cover through the spring.
+PEAR_SCAB = '[[diseases]]\nmodel = "pear-scab"\nparameters = {wet_min_h = 4, wet_max_h = 5}\n'
 
 
 def sensors(port, every_s=600, timeout_s=2):

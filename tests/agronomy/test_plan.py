@@ -211,3 +211,50 @@ def test_an_alert_stands_until_a_spray_has_met_its_infection():
     where = site("pear-scab", products=[BACK])
     assert len(Stepped(where, SEVERE).assess().standing_alerts) == 1
     assert Stepped(where, SEVERE, [Logged(NOON + 39 * HOUR, product="Back")]).assess().standing_alerts == ()
+
+
+def test_a_grower_whose_products_only_cure_is_warned_of_an_expected_infection():
+    only = ProductSettings(name="Only", protects_days=0, curative_hours=72)
+    advice = Stepped(site("pear-scab", products=[only]), dry(24)).advice(RAIN_AHEAD)
+    assert advice.action == "scout" and "only-curatives" in codes(advice.scouting)
+
+
+@pytest.mark.parametrize("harvest", ["22 May", "23 May", "24 May", "25 May", "26 May", "27 May", "28 May"])
+def test_a_cure_is_ordered_only_with_a_curative_that_is_allowed_until_its_deadline(harvest):
+    back = ProductSettings(name="Back", curative_hours=72, harvest_interval_days=21)
+    where = orchard("pear", "pear-scab", products=[SHIELD, back], expected_harvest=harvest)
+    for spray in Stepped(where, SEVERE).assess().plan.passes:
+        assert any(each.cures for each in spray.tank) == (spray.action == "cure")
+
+
+def test_an_infection_that_a_bought_curative_would_reach_is_not_called_past_curing():
+    said = [
+        codes(Stepped(site("pear-scab", products=[SHIELD]), SEVERE + dry(h)).advice().scouting)
+        for h in (0, 30)
+    ]
+    assert "no-curative" in said[0] and "past-curing" in said[1]
+
+
+def test_picking_goes_on_until_the_last_harvest_is_entered():
+    only = ProductSettings(name="Only", harvest_interval_days=14)
+    where = orchard("strawberry", "strawberry-grey-mould", products=[only], expected_harvest="1 March")
+    assert Stepped(where, dry(24)).assess(RAIN_AHEAD).plan.passes == []
+
+
+def test_a_product_that_has_run_out_is_no_news_while_its_cover_lasts():
+    where = orchard("grape", "grape-black-rot", products=[ProductSettings(name="Only", max_uses=1)])
+    run = Stepped(where, dry(24), [Logged(NOON, product="Only")], stages=[StageEntry(NOON, "bloom")])
+    assert run.advice().action == "none"
+
+
+def test_nothing_is_ordered_for_a_time_when_the_block_may_not_be_entered():
+    strong = ProductSettings(name="Strong", diseases=[], reentry_hours=100)
+    run = Stepped(
+        site("pear-scab", products=[SHIELD, BACK, strong]), SEVERE, [Logged(NOON, product="Strong")]
+    )
+    assert run.assess().plan.passes == []
+
+
+def test_late_blight_under_cover_is_acted_on_where_a_sensor_reads_wet():
+    run = Stepped(site("late-blight", setting="greenhouse"), dry(4) + wet(30, 16) + dry(4))
+    assert run.advice().action == "cure"

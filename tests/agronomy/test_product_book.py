@@ -68,7 +68,7 @@ def test_uses_count_from_midwinter_or_from_planting():
     assert [each.values["use"] for each in over_winter] == [4]
 
 
-@pytest.mark.parametrize(("expected", "is_broken"), [("21 May", True), ("22 May", False), ("1 April", False)])
+@pytest.mark.parametrize(("expected", "is_broken"), [("21 May", True), ("22 May", False), ("1 April", True)])
 def test_the_harvest_interval_counts_to_the_expected_harvest(expected, is_broken):
     limits = broken("cover", where=orchard(expected_harvest=expected))
     assert [each.values["until"] for each in limits] == [date(2024, 5, 22)] * is_broken

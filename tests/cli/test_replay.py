@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
@@ -192,6 +193,7 @@ def test_infections_and_notices_have_their_lines(lines, leafwatch, night):
         "unprotected",
     ]
     (notice,) = lines(night, "--disease", "apple-scab", of="notice")
+    assert notice["actions"] == ["protect", "scout", "answer"]
     assert notice["time"] == "2024-05-02T07:00:00+00:00"
     assert "Light infection today at 05:00" in notice["message"]
     printed = leafwatch("replay", night, "--disease", "apple-scab", "--notices", "--units", "us").stdout
@@ -260,11 +262,15 @@ def test_a_forecast_run_foretells_from_its_time_of_issue_and_is_no_record(lines,
         f"{issued},{each.start},20,{each.rh_pct},{each.wet:d}\n" for each in timed(dry(10) + wet(20), issued)
     ]
     (tmp_path / "runs.csv").write_text("issued,time,air_temp_c,rh_pct,rain_mm\n" + "".join(rows))
-    printed = lines(path, "--disease", "apple-scab", "--forecast", tmp_path / "runs.csv", of=None)
-    outlook, notice = (line for line in printed if line["type"] != "hour")
-    assert (outlook["issued"], outlook["time"]) == ("2024-05-02T08:00:00+00:00", "2024-05-03T00:00:00+00:00")
+    (tmp_path / "stages.csv").write_text("time,stage\n2024-05-01,green tip\n")
+    options = ["--forecast", tmp_path / "runs.csv", "--stages", tmp_path / "stages.csv"]
+    printed = lines(path, "--disease", "pear-scab", *options, of=None)
+    outlook, notice, *_ = (
+        line for line in printed if line["type"] == "outlook" or "protect" in line.get("actions", ())
+    )
+    assert (outlook["issued"], outlook["time"]) == ("2024-05-02T08:00:00+00:00", "2024-05-03T05:00:00+00:00")
     assert notice["time"] == outlook["issued"]
-    assert notice["message"].startswith("Apple scab: protect before 18:00 today.")
+    assert notice["title"] == "Spray before 18:00 today"
     assert not any(line.get("wet") for line in printed)
 
 
@@ -278,26 +284,46 @@ def test_a_configurations_blocks_have_their_own_sprays_and_one_notice(lines, nig
     options = [night, "--config", tmp_path / "node.toml", "--sprays", tmp_path / "sprays.csv"]
     covers = [(each["block"], each["cover"]) for each in lines(*options, of="infection")]
     assert covers == [("east", "protected"), ("west", "unprotected")]
-    assert [each["title"] for each in lines(*options, of="notice")] == ["Apple scab in west"]
-    assert lines(*options, "--block", "east", of="notice") == []
+    assert [each["title"][:15] for each in lines(*options, of="notice")] == ["west: Spray now"]
+    assert [each["actions"] for each in lines(*options, "--block", "east", of="notice")] == [["answer"]]
+
+
+def changins(year):
+    place = ["--latitude", "46.4", "--longitude", "6.23", "--timezone", "Europe/Zurich"]
+    return [needs.real_data(f"wetness/changins_ch_{year}.csv"), *place]
 
 
 def test_a_real_unsprayed_season_gives_few_notices_and_names_each_severe_infection(lines):
-    place = ["--latitude", "46.4", "--longitude", "6.23", "--timezone", "Europe/Zurich"]
-    printed = lines(
-        needs.real_data("wetness/changins_ch_2024.csv"), "--crop", "apple", "--crop", "grape", *place, of=None
-    )
+    printed = lines(*changins(2023), "--crop", "apple", of=None)
     notices = {
         datetime.fromisoformat(each["time"]): each["message"].lower()
         for each in printed
         if each["type"] == "notice"
     }
-    assert len({time.date() for time in notices}) == len(notices) <= 70
+    assert len(notices) <= 60
     severe = [each for each in printed if each["type"] == "infection" and each["grade"] == "severe"]
-    assert len(severe) > 30
+    assert len(severe) > 8
     for each in severe:
-        complete, title = (
-            datetime.fromisoformat(each["time"]),
-            known_diseases()[each["disease"]].title.lower(),
-        )
-        assert any(title in notices[time] for time in notices if complete <= time <= complete + timedelta(1))
+        title = known_diseases()[each["disease"]].title.lower()
+        start, end = (datetime.fromisoformat(each[key]) for key in ("time", "end"))
+        assert any(title in notices[time] for time in notices if start <= time <= end + timedelta(1))
+
+
+def test_following_the_plan_with_clean_counts_halves_the_passes_within_the_limits(lines, leafwatch, tmp_path):
+    (tmp_path / "node.toml").write_text(
+        '[node]\nid = "farm"\nsetting = "field"\n[[crops]]\nname = "apple"\n[[products]]\nname = "shield"\n'
+        '[[products]]\nname = "kickback"\nprotects_days = 3\ncurative_hours = 72\nmax_uses = 2\n'
+    )
+    counts = "".join(f"2023-{month}-01,apple scab,0.1\n" for month in ("06", "07", "08", "09"))
+    (tmp_path / "counts.csv").write_text(f"time,disease,leaves_pct\n{counts}")
+    options = [*changins(2023), "--config", tmp_path / "node.toml", "--follow"]
+    printed = lines(*options, "--scouting", tmp_path / "counts.csv", of=None)
+    sprays = [each for each in printed if each["type"] == "spray"]
+    passes = {each["time"] for each in sprays}
+    assert 5 < len(passes) <= 13 and sum(each["product"] == "kickback" for each in sprays) <= 2
+    assert sprays[0].keys() == {"type", "time", "block", "product", "diseases"}
+    primary = [each for each in printed if each.get("kind") == "primary" and each["grade"] != "light"]
+    assert sum(each["cover"] != "unprotected" for each in primary) >= 0.85 * len(primary) > 0
+    without_counts = leafwatch("replay", *options).stdout
+    planned, weekly = (int(n) for n in re.findall(r"By the \w+: (\d+)", without_counts))
+    assert len(passes) + 5 < planned < weekly

@@ -171,7 +171,7 @@ def test_an_access_list_of_the_nodes_own_tree_costs_no_alert(site, tmp_path, ver
         with site.running() as node:
             wait_until(lambda: subscriber.json("alert"))
             wait_until(lambda: version != "5" or f"refused {IMAGE}" in caplog.text)
-            node.faults.report("later", "A later fault.")
+            node.faults.report("later", Reason("quoted", text="A later fault."))
             wait_until(lambda: len(subscriber.json("alert")) == 2)
             assert node.journal.sinks[0].publisher.problem is None
 
@@ -208,7 +208,7 @@ def test_a_broker_that_hangs_up_on_discovery_costs_no_alert(site, broker, caplog
         wait_until(lambda: subscriber.json("alert") and subscriber.json("photo/row-3"))
         with site.running() as node:
             wait_until(lambda: "hangs up on" in caplog.text)
-            node.faults.report("later", "A later fault.")
+            node.faults.report("later", Reason("quoted", text="A later fault."))
             wait_until(lambda: any(each["subject"] == "later" for each in subscriber.json("alert")))
             wait_until(lambda: "broker" not in node.status.current.faults)
 

@@ -198,7 +198,7 @@ def test_each_block_is_a_device_and_its_vent_follows_condensation(site, broker, 
             advice = orchard.assessment.advice["apple-scab"]
             home.wait_for(
                 {
-                    f"{outside}Apple growth stage": orchard.growth["apple"].name,
+                    f"{outside}Apple growth stage": orchard.assessment.growth["apple"].name,
                     f"{outside}Apple scab advice": advice.action,
                     f"{outside}Leaves in the last hour": "off",
                     f"{outside}Infection expected": "unknown",

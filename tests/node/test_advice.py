@@ -16,28 +16,35 @@ from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store
 from tests.blocks import codes
 from tests.broker import Subscriber
-from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
+from tests.site import NOON, PEAR_SCAB, SCAB, folder_camera, mqtt, records, sensors
 from tests.waiting import wait_until
 
 SPRING = Spring(timezone.utc)
 
 
 def advice(node):
-    return node.status.current.block().assessment.advice["apple-scab"]
+    (only,) = node.status.current.block().assessment.advice.values()
+    return only
+
+
+def orders(node):
+    return [each for each in records(node, "notice") if "protect" in each["actions"]]
 
 
 def test_a_forecast_brings_one_notice_in_the_morning_and_a_spray_ends_the_advice(site, broker, leafwatch):
     site.weather = SPRING.at
     config = site.configure(mqtt(broker.port), sensors(site.bus.port), SCAB)
     with Subscriber(broker.port) as subscriber:
-        for start in (SPRING.start, SPRING.start + 2 * HOUR):
+        for start in (SPRING.start - HOUR, SPRING.start + 2 * HOUR):
             with site.running(start) as node:
                 node.status.update(forecasts=(SPRING.forecast(),))
                 site.wait(hours=2)
                 assert advice(node).action == "protect"
-                (notice,) = records(node, "notice")
+                (notice,) = orders(node)
                 wait_until(lambda: subscriber.json("notice"))
-        assert {each["id"] for each in subscriber.json("notice")} == {notice["id"]}
+        assert {each["id"] for each in subscriber.json("notice") if each["actions"] != ["answer"]} == {
+            notice["id"]
+        }
     with site.running() as node:
         node.status.update(forecasts=(SPRING.forecast(),))
         leafwatch("spray", "--config", config, "--at", f"{site.clock.now():%Y-%m-%d %H:%M}")
@@ -48,7 +55,7 @@ def test_a_forecast_brings_one_notice_in_the_morning_and_a_spray_ends_the_advice
             == "none"
         )
         site.wait(hours=22)
-        assert len(records(node, "alert", level="high")) == len(records(node, "notice")) == 1
+        assert len(records(node, "alert", level="high")) == len(orders(node)) == 1
         assert stored_hours(node.store)[-1].start == site.clock.now() - HOUR  # and no hour of the forecast
 
 
@@ -79,7 +86,7 @@ def test_a_spray_with_a_bare_date_does_not_cover_the_night_before(site, leafwatc
 
 
 def test_nothing_to_do_is_not_said_without_current_readings(site):
-    site.configure(sensors(site.bus.port), SCAB)
+    site.configure(sensors(site.bus.port), PEAR_SCAB)
     with site.running() as node:
         site.wait(hours=2)
         assert advice(node).action == "none"

@@ -93,6 +93,12 @@ def test_a_spray_that_the_forecast_takes_back_is_called_off():
     assert [(each.time.day, each.actions) for each in told] == [(2, ["protect"]), (3, [])]
 
 
+def test_a_spray_is_not_called_off_while_its_infection_is_under_way():
+    weather = dry(34) + wet(30, 20, rain_mm=1) + dry(10)
+    told = notices(weather[:50], PEAR, forecasts=[forecast(weather, NOON)])
+    assert told and all(each.actions for each in told)
+
+
 def test_alerts_wait_for_the_morning_and_those_that_have_ended_are_left_out():
     night = NOON + 14 * HOUR
     alerts = [

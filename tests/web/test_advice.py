@@ -11,7 +11,7 @@ from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.sim.modbus import ModbusBus
 from leafwatch.sim.weather import synthetic_weather
-from tests.site import NOON, SCAB, blocks, records, sensors
+from tests.site import NOON, PEAR_SCAB, SCAB, blocks, records, sensors
 from tests.web.visitor import CURRENT, HEADLINE, TABS, TILES, card, part, visiting
 
 APPLE, GRAPE = (f'[[crops]]\nname = "{crop}"\n' for crop in ("apple", "grape"))
@@ -23,8 +23,6 @@ curative_hours = 72
 [[products]]
 name = "Shield"
 """
-# Its sprays follow the weather alone, where apple scab's also keep cover through the spring.
-PEAR_SCAB = '[[diseases]]\nmodel = "pear-scab"\nparameters = {wet_min_h = 4, wet_max_h = 5}\n'
 DEW_AND_DRY_PLATE = {"air_temp_c": 14, "leaf_temp_c": 13, "rh_pct": 99, "leaf_wetness_pct": 2}
 
 

@@ -12,7 +12,7 @@ from leafwatch.sim.leaves import draw_leaf
 from leafwatch.vision.memory import Sight
 from leafwatch.web import chart_cache
 from tests.broker import Subscriber
-from tests.site import NOON, SCAB, folder_camera, mqtt, records, sensors
+from tests.site import NOON, PEAR_SCAB, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
 from tests.waiting import wait_until
 from tests.web.visitor import CURRENT, HEADLINE, PAST, TABS, TILES, WEB, card, part, visiting
@@ -32,7 +32,7 @@ def alert(number, subject="apple-scab", level="high", hours=48):
 
 
 def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
-    with visiting(site, sensors(site.bus.port, every_s=1800), SCAB) as (_, visitor):
+    with visiting(site, sensors(site.bus.port, every_s=1800), PEAR_SCAB) as (_, visitor):
         site.wait(hours=2)
         assert "Working Last reading just now" in part(visitor, "Sensor air")
         site.bus.unplug()
@@ -40,7 +40,7 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
         page = visitor.get("/")
         assert page.headline.endswith("needs a check")
         assert page.text(TILES) == "Leaves Unknown Air Unknown Humidity Unknown"
-        assert "not known" in card(page, "Apple scab")
+        assert "not known" in card(page, "Pear scab")
         assert part(visitor, "Sensor air").startswith('Sensor air Fault The sensor "air" gives no readings')
         assert "°C" not in part(visitor, "Sensor air")
         assert "Sensor air" in visitor.get("/alerts").text(CURRENT)

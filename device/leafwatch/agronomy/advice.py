@@ -5,7 +5,7 @@ nothing is known; look for the symptoms of an older one, or take a count; do not
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from leafwatch.agronomy.needs import (
@@ -21,6 +21,9 @@ from leafwatch.base.reason import Reason
 from leafwatch.records.infection import GRADES, Infection
 from leafwatch.records.outlook import Outlook
 from leafwatch.records.plan import Action, Advice, Need, SprayPass
+
+# Leaves that have been dry for longer seldom take an infection further.
+MAY_RESUME_WITHIN = timedelta(hours=12)
 
 
 def advise(
@@ -114,9 +117,13 @@ def _scouting(case: Case, missed: Sequence[Infection]) -> list[Reason]:
     if case.last and case.sprayed_since(worst.too_late_from):
         reasons.append(Reason("spray-came-after", spray=case.last.name))
     elif case.is_worth_curing(worst):
-        reasons.append(Reason("past-curing"))
+        deadline = case.cure_deadline(worst, None)
+        reasons.append(Reason("no-curative" if deadline > case.now else "past-curing", deadline=deadline))
     else:
-        reasons.append(Reason("not-worth-curing"))
+        is_under_way = case.watch.level() == "high" and case.now - worst.end < MAY_RESUME_WITHIN
+        reasons.append(
+            Reason("may-worsen" if is_under_way and worst.grade != "severe" else "not-worth-curing")
+        )
     return [*reasons, Reason("symptoms-from", time=min(each.symptoms_from for each in missed))]
 
 
@@ -164,5 +171,11 @@ def _ahead(case: Case, later: Need | None, outlook: Outlook | None) -> list[Reas
     first = case.expected[0]
     if first.cover != "unprotected":
         return [Reason("expected-under-cover", time=first.time)]
-    is_late = case.sprayed_since(first.too_late_from)
-    return [Reason("expected-despite-spray" if is_late else "expected-but-slight", time=first.time)]
+    if case.sprayed_since(first.too_late_from):
+        return [Reason("expected-despite-spray", time=first.time)]
+    serious = next(
+        (each for each in case.expected if each.cover == "unprotected" and case.concern.matters(each)), None
+    )
+    return [
+        Reason("expected-beyond-cover" if serious else "expected-but-slight", time=(serious or first).time)
+    ]

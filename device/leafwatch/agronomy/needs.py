@@ -79,6 +79,7 @@ class Case:
             )
         )
         self.listed = [each.product for each in self._site.products if works_against(each.product, disease)]
+        self._enter_from = may_enter_from(diary, now)
         self.limits: list[Reason] = []  # why a product that is needed may not be used
 
     def _infections_since(self, time: datetime) -> Iterator[Infection]:
@@ -100,14 +101,22 @@ class Case:
                 None if cure else self._without_forecast(),
             ]
         protect = min(filter(None, protections), key=self._urgency, default=None)
+        if protect and self._enter_from and (protect.deadline or self.now) <= self._enter_from:
+            protect = self._by(self._enter_from + DAY, [], protect.joins).model_copy(
+                update={"reasons": protect.reasons}
+            )
         is_possible = protect and (not self.listed or self.usable(protect))
+        if protect and not is_possible and is_due(protect, self.now):
+            self.limits = self.limits or [Reason("only-curatives")]
+        else:
+            self.limits = []
         return list(filter(None, [cure, protect if is_possible else None]))
 
     def usable(self, need: Need) -> list[Product]:
         """The listed products that can meet the need, and that their labels still allow."""
         infection, usable = need.infection if need.action == "cure" else None, []
         for product in self.listed:
-            if infection and self._cure_deadline(infection, product) < (need.deadline or self.now):
+            if infection and self.cure_deadline(infection, product) < (need.deadline or self.now):
                 continue
             if not infection and not product.protects_days:
                 continue
@@ -117,20 +126,23 @@ class Case:
         return usable
 
     def missed(self, curing: Infection | None) -> list[Infection]:
-        """Recent infections that matter, met no spray, and would be left by a cure of `curing`."""
+        """Recent infections that are worth telling, met no spray, and would be left by a cure of `curing`."""
         reach = max((each.curative_hours * HOUR for each in self.listed), default=self._usual_reach)
         return [
             each
             for each in self.recent
             if each.cover == "unprotected"
-            and (
-                self.concern.awaits_find
-                or each.kind == FAVOURABLE
-                or (self.concern.matters(each) and each.kind != SPRAY_DUE)
-            )
+            and self.is_worth_telling(each)
             and self.now - max(each.end, each.start + reach * self.is_worth_curing(each)) < RECENT_FOR
             and not (curing and each.start >= curing.start)
         ]
+
+    def is_worth_telling(self, infection: Infection) -> bool:
+        """In the key stages even a light one is, though it calls for no spray."""
+        concern = self.concern
+        if concern.awaits_find or infection.kind == FAVOURABLE:
+            return True
+        return infection.kind != SPRAY_DUE and (concern.matters(infection) or concern.keeps_cover)
 
     def sprayed_since(self, time: datetime) -> bool:
         return self.last is not None and self.last.spray.time >= time
@@ -165,14 +177,14 @@ class Case:
             for each in self.recent
             if each.cover == "unprotected"
             and self.is_worth_curing(each)
-            and self._cure_deadline(each, longest) > self.now
+            and self.cure_deadline(each, longest) > (self._enter_from or self.now)
             and not any(sprayed >= each.too_late_from for sprayed in unlisted)
         ]
         if not curable:
             return None
         infection = min(curable, key=lambda each: each.start)
         worst = max(curable, key=lambda each: (GRADES.index(each.grade), each.time))
-        deadline = self._cure_deadline(infection, longest)
+        deadline = self.cure_deadline(infection, longest)
         reasons = [
             describe_infection(each) for each in ([worst] if worst is infection else [infection, worst])
         ]
@@ -199,7 +211,7 @@ class Case:
     def _may_have_cured(self, product: Product, diseases: Sequence[str]) -> bool:
         return self.disease.name in diseases and not (product.is_listed and self.listed)
 
-    def _cure_deadline(self, infection: Infection, product: Product | None) -> datetime:
+    def cure_deadline(self, infection: Infection, product: Product | None) -> datetime:
         if product is None:
             return infection.time + self._usual_reach
         return infection.start + product.curative_hours * HOUR
@@ -245,7 +257,8 @@ class Case:
         if self.disease.rules.accumulates or self.watch.spray_interval_days():
             return None
         ends = self.cover.until if self.cover else self.now
-        if self._may_need_cure():
+        waits = [Reason("wait-for-grade")] * self._may_need_cure()
+        if waits:
             ends = max(ends, self.recent[0].end + DAY)
         latest = next((each for each in self.recent if self.concern.matters(each)), None)
         if self.has_forecast and ends - self.now > JOINS_WITHIN:
@@ -257,10 +270,14 @@ class Case:
         elif self.disease.is_bacterial and self.watch.level() in ("moderate", "high"):
             why = [Reason("flowers-at-risk"), Reason("protect-flowers")]
         elif latest and ends - latest.end < WEATHER_PERSISTS and not self.disease.is_bacterial:
-            why = [Reason("weather-goes-on", time=latest.time)]
+            why = [
+                Reason(
+                    "weather-favours" if latest.kind == FAVOURABLE else "weather-goes-on", time=latest.time
+                )
+            ]
         else:
             return None
-        return self._by(ends, why, joins=self.has_forecast)
+        return self._by(ends, [*why, *waits], joins=self.has_forecast)
 
     def _may_need_cure(self) -> bool:
         """Whether a missed infection is under way. A pass waits for its grade, or it might be made twice."""
@@ -268,8 +285,10 @@ class Case:
         return is_missed and self.watch.level() == "high" and bool(self._curatives())
 
     def _curatives(self) -> list[Product]:
+        """Those that their labels allow for as long as they could be ordered."""
+        curatives = (each for each in self.listed if each.curative_hours)
         return [
-            each for each in self.listed if each.curative_hours and not self._broken_limits(each, self.now)
+            each for each in curatives if not self._broken_limits(each, self.now + each.curative_hours * HOUR)
         ]
 
     def _by_the_model(self) -> Need | None:
@@ -369,6 +388,11 @@ class Case:
         serious = (each for each in season if each.kind != "summer" and each.grade != "light")
         infections = (self._tracker.infection(self.disease, each, self.now) for each in serious)
         return next((each for each in infections if each.cover == "unprotected"), None)
+
+
+def is_due(need: Need, now: datetime) -> bool:
+    """Whether the need calls for a pass of its own by now."""
+    return not need.joins and bool(need.infection or (need.deadline or now) - now <= DUE_WITHIN)
 
 
 def describe_infection(infection: Infection) -> Reason:

@@ -1,9 +1,9 @@
 """Puts the needs of a block's diseases into one pass, and fills its tank from the grower's products."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from leafwatch.agronomy.needs import DUE_WITHIN, JOINS_WITHIN, Case
+from leafwatch.agronomy.needs import JOINS_WITHIN, Case, is_due
 from leafwatch.base.reason import Reason
 from leafwatch.records.diary import Diary, Product
 from leafwatch.records.plan import Application, Need, SprayPass
@@ -24,7 +24,7 @@ def _next_pass(
     def latest(need: Need) -> datetime:
         return need.deadline or now
 
-    due = [each for each in needs if not each.joins and (each.infection or latest(each) - now <= DUE_WITHIN)]
+    due = [each for each in needs if is_due(each, now)]
     if not due:
         return None
     first = min(due, key=latest)
@@ -41,6 +41,8 @@ def _next_pass(
         start, end = (start, end) if start < end else (None, None)
     tank = _fill_tank(cases, in_pass, diary)
     reasons = [_application_reason(each, cases) for each in tank]
+    if joined := [each.title for each in joining if each.disease not in {need.disease for need in due}]:
+        reasons.append(Reason("joins-the-pass", diseases=joined))
     if start and end:
         reasons.append(Reason("dry-until" if start <= now else "dry-between", start=start, end=end))
     elif cases[first.disease].has_forecast:
@@ -76,6 +78,7 @@ def _fill_tank(cases: Mapping[str, Case], needs: Sequence[Need], diary: Diary) -
             best = max(
                 (product for name in unmet for product in usable[name]),
                 key=lambda product: (
+                    not _doubles_a_group(product, tank),
                     not product.curative_hours,
                     sum(product in usable[name] for name in unmet),
                     product in tank,
@@ -96,6 +99,10 @@ def _fill_tank(cases: Mapping[str, Case], needs: Sequence[Need], diary: Diary) -
         )
         for each, names in tank.items()
     ]
+
+
+def _doubles_a_group(product: Product, tank: Iterable[Product | None]) -> bool:
+    return any(each and each != product and set(each.groups) & set(product.groups) for each in tank)
 
 
 def _application_reason(application: Application, cases: Mapping[str, Case]) -> Reason:

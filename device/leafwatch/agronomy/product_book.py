@@ -18,8 +18,8 @@ MOST_OF_A_GROUP = 4
 # FRAC's multi-site, biological, plant defence and unclassified groups, which are not limited as groups.
 _LOW_RISK_GROUPS = ("M", "BM", "P", "NC")
 _NEVER_RUNNING = ("49",)
-# Picking that was expected this long ago is taken to be over, though no last harvest was entered.
-_PICKING_LASTS = timedelta(days=14)
+# Picking goes on until a last harvest is entered or the season ends, and this long past midwinter.
+_PICKING_LASTS = timedelta(days=60)
 _YEAR = timedelta(days=365)
 
 
@@ -75,6 +75,8 @@ def _uses(product: Product, earlier: Sequence[Spray]) -> Iterator[Reason]:
 def _groups(site: Site, product: Product, passes: Sequence[Sequence[Spray]]) -> Iterator[Reason]:
     """A label's limit on uses counts every product of its group. A spray for another disease ends no run."""
     targets = {each.name for each in site.diseases if works_against(product, each)}
+    # Against bacteria there is seldom another group to turn to.
+    takes_turns = not (targets and all(each.is_bacterial for each in site.diseases if each.name in targets))
     for group in (each for each in product.groups if not each.startswith(_LOW_RISK_GROUPS)):
         uses, others, running = 0, False, 0
         for tank in passes:
@@ -83,7 +85,7 @@ def _groups(site: Site, product: Product, passes: Sequence[Sequence[Spray]]) -> 
                 others |= not any(_is_same(each.product, product) for each in of_group)
             elif any(targets.intersection(each.diseases) for each in tank):
                 running = 0
-        if running >= (1 if group in _NEVER_RUNNING else MOST_RUNNING):
+        if takes_turns and running >= (1 if group in _NEVER_RUNNING else MOST_RUNNING):
             yield Reason("limit-group-running", group=group, running=running + 1)
         most = product.max_uses or MOST_OF_A_GROUP
         if uses >= most and (others or not product.max_uses):
@@ -121,7 +123,9 @@ def _harvest(site: Site, diary: Diary, crop: str, at: datetime) -> date | None:
     month, day = map(int, traits.expected_harvest.split("-"))
     # Counted from the first of the month, so that 29 February exists in every year.
     yearly = (date(today.year + years, month, 1) + timedelta(days=day - 1) for years in (-1, 0, 1))
-    return next(each for each in yearly if each > today - _PICKING_LASTS)
+    began = since.astimezone(site.zone).date()
+    earliest = began if known_crops()[crop].habit == "annual" else min(began, today - _PICKING_LASTS)
+    return next(each for each in yearly if each >= earliest)
 
 
 def _is_same(one: Product, other: Product) -> bool:

@@ -95,7 +95,7 @@ def concern_of(crop: Crop) -> Concern:
     # Of two crops in one block, the more susceptible decides.
     resists = min((RESISTANCES.index(each.resistance.get(name, "susceptible")) for each in traits), default=0)
     resistance = RESISTANCES[resists]
-    last_year = max((each.last_year.get(name, "some") for each in traits), key=AMOUNTS.index, default="some")
+    last_year = AMOUNTS[max((AMOUNTS.index(each.last_year.get(name, "some")) for each in traits), default=1)]
     count = _last_count(crop)
     found = count if count and _is_find(count, programme) else None
     is_summer = programme.key_season == "primary" and crop.spores_waiting == 0
@@ -117,7 +117,9 @@ def concern_of(crop: Crop) -> Concern:
     if not has_key_stages:
         rank = max(resists - is_much, 0)
     elif is_key:
-        rank = 0 if is_much and not resists else 1
+        # Without a count of the spring's spores, a light infection may carry most of them.
+        is_unsure = programme.key_season == "primary" and crop.spores_waiting is None
+        rank = 0 if (is_much or is_unsure) and not resists else 1
     else:
         rank = 1 if is_much or not (resists or last_year == "none") else 2
     return replace(

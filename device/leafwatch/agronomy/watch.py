@@ -216,9 +216,13 @@ class Watch(Copyable):
         return round(min(max(days, fewest), most), 1)
 
     def _wetness_source(self, start: datetime) -> Literal["measured", "estimated"] | None:
-        """Whether a sensor saw most wet hours since `start`. A model of humid hours only infers wetness."""
-        if "wet" not in self.disease.needs:
-            return "estimated" if "rh_pct" in self.disease.needs else None
+        """Whether a sensor saw most wet hours since `start`. None for a model that does not rest on them.
+
+        A model of humid hours was made for the open. Under cover, only a wet sensor bears it out.
+        """
+        needs = self.disease.needs
+        if "wet" not in needs and ("rh_pct" not in needs or self._place.setting == "field"):
+            return None
         hours = takewhile(lambda hour: hour.start >= start, reversed(self._recent))
         measured = [hour.wetness_source == "measured" for hour in hours if hour.wet]
         return "measured" if measured and fmean(measured) >= 0.5 else "estimated"

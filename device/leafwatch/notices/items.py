@@ -61,7 +61,12 @@ def from_assessment(assessment: Assessment, zone: tzinfo, told: Mapping[str, str
     due = [each for each in plan.passes if _day_of(each, plan, zone) <= tomorrow or each.action == "cure"]
     yield from (_pass(plan, each, assessment.advice, zone) for each in due)
     in_a_pass = {need.disease for each in due for need in each.needs}
-    others = [each for each in assessment.advice.values() if each.disease not in in_a_pass]
+    # An order is not called off while the wetting that it was for may be under way.
+    infected = {each.disease for each in assessment.infections if plan.time - each.end < DAY}
+    spared = (each for name, each in assessment.advice.items() if name not in in_a_pass | infected)
+    others = [
+        each for each in spared if not each.scouting and Reason("wetting-may-infect") not in each.reasons
+    ]
     if item := _called_off(plan, others, zone, told, assessment.climate is not None):
         yield item
     for advice in assessment.advice.values():
@@ -123,7 +128,9 @@ def _infection_topics(plan: Plan, advice: Advice, infection: Infection, action: 
     if infection.grade == "severe":
         yield Topic(infection.id, repeats_after=YEAR)
     elif infection.grade == "light" and action != "cure":
-        yield Topic(_since_spray(plan, "infected"))
+        # A plan that is being followed lets light ones pass on purpose.
+        is_followed = plan.last_spray is not None and plan.time - plan.last_spray < 3 * WEEK
+        yield Topic(_since_spray(plan, "infected"), is_minor=is_followed and infection.kind == "primary")
 
 
 def _called_off(

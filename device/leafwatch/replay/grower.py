@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from leafwatch.agronomy.block import Block
-from leafwatch.agronomy.products import product_named, works_against
+from leafwatch.agronomy.products import LONGEST_CURE_H, product_named, works_against
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import make_spray
 from leafwatch.base.times import DAY, next_local_hour
@@ -17,9 +17,10 @@ from leafwatch.records.plan import Plan, SprayPass
 
 
 def next_pass(plan: Plan | None, site: Site) -> SprayPass | None:
-    """With no product listed at all, the grower has one that lasts a week."""
+    """With no fungicide listed at all, the grower has one that lasts a week."""
     passes = plan.passes if plan else ()
-    return next((each for each in passes if not site.products or each.tank[0].product), None)
+    has_none = all(each.diseases == [] for each in site.products)
+    return next((each for each in passes if has_none or each.tank[0].product), None)
 
 
 def is_time_for(spray: SprayPass, plan: Plan, site: Site, last_hour: Hour) -> bool:
@@ -38,12 +39,12 @@ def is_time_for(spray: SprayPass, plan: Plan, site: Site, last_hour: Hour) -> bo
 
 
 def carry_out(spray: SprayPass, site: Site, now: datetime) -> list[Spray]:
-    return [
-        make_spray(
-            product_named(each.product, site.products), site, now, () if each.product else each.diseases
-        )
-        for each in spray.tank
-    ]
+    if spray.tank[0].product:
+        return [make_spray(product_named(each.product, site.products), site, now) for each in spray.tank]
+    # The product that the plan takes a grower to have, until one is listed.
+    usual = Product(curative_hours=LONGEST_CURE_H * (spray.action == "cure"))
+    fungal = [each.name for each in site.diseases if not each.is_bacterial]
+    return [make_spray(usual, site, now, [*fungal, *(each.disease for each in spray.needs)])]
 
 
 def by_the_calendar(site: Site, hours: Sequence[Hour], diary: Diary) -> tuple[int, list[Infection]]:
