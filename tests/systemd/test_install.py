@@ -87,3 +87,12 @@ def test_a_database_that_root_made_becomes_the_services(install, root):
     database.touch()
     install()
     assert database.stat().st_uid == database.parent.stat().st_uid != 0
+
+
+def test_beside_the_package_it_only_chooses_between_the_service_and_the_timer(root):
+    (unit := root / "usr/lib/systemd/system/leafwatch.service").parent.mkdir(parents=True)
+    unit.touch()
+    assert [step.command[2:] for step in steps(root, on_timer=True)] == [
+        ["disable", "leafwatch.service"],
+        ["enable", "leafwatch-once.timer"],
+    ]

@@ -21,7 +21,7 @@ from leafwatch.base.errors import InputError
     help="Install into a system that is mounted here, and start nothing.",
 )
 def install(dry_run: bool, timer: bool, root: Path) -> None:
-    """Set the node up as a service that starts at boot. Repeat it after an upgrade."""
+    """Set the node up as a service that starts at boot. Repeat it after an upgrade by pip."""
     from leafwatch.cli._setup.service import is_configured, steps
 
     planned = steps(root, timer)

@@ -87,23 +87,12 @@ def is_configured(root: Path) -> bool:
 
 def steps(root: Path, on_timer: bool) -> list[Write | Link | Run]:
     is_running_system = root == Path("/")
-    program = Path(sys.executable).with_name("leafwatch")
-    if is_running_system:
-        _require_within_reach(program)
-    command = f'"{program}"' if " " in str(program) else str(program)
-    planned: list[Write | Link | Run] = [
-        Write(root / place, (SHIPPED / name).read_text().replace(_USUAL_PROGRAM, command))
-        for name, place in _PLACES.items()
-    ]
-    link = root / "usr/local/bin/leafwatch"
-    if link != program and (link.is_symlink() or not link.exists()):
-        planned.append(Link(link, program))
     within = [] if is_running_system else [f"--root={root}"]
+    # The Debian package brings the files, and copies in /etc would hide those of its next version.
+    is_packaged = (root / "usr/lib/systemd/system/leafwatch.service").exists()
+    planned = [] if is_packaged else _files(root, within)
     wanted, other = ("leafwatch-once.timer", "leafwatch.service")[:: 1 if on_timer else -1]
-    commands = [
-        ["systemd-sysusers", *within, "leafwatch.conf"],
-        ["systemd-tmpfiles", *within, "--create", str(root / _PLACES["leafwatch.tmpfiles"])],
-    ]
+    commands = []
     if is_running_system:
         commands += [
             ["udevadm", "control", "--reload"],
@@ -116,6 +105,25 @@ def steps(root: Path, on_timer: bool) -> list[Write | Link | Run]:
         if is_running_system:
             commands += [["systemctl", "stop", other], ["systemctl", "restart", wanted]]
     return planned + [Run(each) for each in commands]
+
+
+def _files(root: Path, within: list[str]) -> list[Write | Link | Run]:
+    program = Path(sys.executable).with_name("leafwatch")
+    if not within:
+        _require_within_reach(program)
+    command = f'"{program}"' if " " in str(program) else str(program)
+    planned: list[Write | Link | Run] = [
+        Write(root / place, (SHIPPED / name).read_text().replace(_USUAL_PROGRAM, command))
+        for name, place in _PLACES.items()
+    ]
+    link = root / "usr/local/bin/leafwatch"
+    if link != program and (link.is_symlink() or not link.exists()):
+        planned.append(Link(link, program))
+    return [
+        *planned,
+        Run(["systemd-sysusers", *within, "leafwatch.conf"]),
+        Run(["systemd-tmpfiles", *within, "--create", str(root / _PLACES["leafwatch.tmpfiles"])]),
+    ]
 
 
 def _require_within_reach(program: Path) -> None:
