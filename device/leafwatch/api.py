@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.settings import Cultivation
@@ -21,6 +21,7 @@ from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import Column, WeatherRecord, parse_column, reader
 from leafwatch.tables.zones import read_zone
+from leafwatch.text.languages import Language
 from leafwatch.text.wording import listed
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ def replay(
     from leafwatch.replay.setup import Choices, replay_weather, weather_setting
 
     _require_one_of("units", choices.get("units"), "metric", "us")
+    _require_one_of("language", choices.get("language"), *get_args(Language))
     for name, most in (("latitude", 90), ("longitude", 180)):
         if not abs(choices.get(name) or 0) <= most:
             raise InputError(f"{name} is {choices[name]}; give degrees from -{most} to {most}")

@@ -224,7 +224,7 @@ def test_different_names_never_share_an_id(pairs):
         cameras = [{"name": camera, "type": "folder", "path": "inbox", "model": str(DRAWN_MODEL)}]
         config = Config.model_validate({"node": {"id": node_id}, "cameras": cameras})
         ((device, found),) = home_assistant.devices(
-            NodeLayout(node_id, [config.all_blocks[0].layout], False)
+            NodeLayout(node_id, [config.all_blocks[0].layout], False), config.words
         ).items()
         ids += [each["unique_id"] for each in found.values() if each["platform"] == "image"]
         assert re.fullmatch(r"ha/device/[\w-]+/config", device.topic("ha"), re.ASCII)

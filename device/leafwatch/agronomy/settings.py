@@ -21,7 +21,7 @@ from leafwatch.agronomy.catalog import (
 )
 from leafwatch.agronomy.crops import GROWING, crop_name, find_crop, find_stage, known_crops, plain_spelling
 from leafwatch.agronomy.infection.machine import Parameters
-from leafwatch.base.errors import InputError
+from leafwatch.base.errors import InputError, translatable
 from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Cultivation, InBlocks, Name, plain_keys, problem_of
 from leafwatch.records.diary import LastYear, Resistance
@@ -61,7 +61,7 @@ class SeasonSettings(InBlocks):
     @model_validator(mode="after")
     def _end_has_a_start(self) -> "SeasonSettings":
         if self.season_end and not self.season_start:
-            raise ValueError("season_end needs a season_start; add it")
+            raise ValueError(translatable("season_end needs a season_start; add it"))
         return self
 
     def season_year(self, day: date, default_start: str = "01-01") -> int | None:

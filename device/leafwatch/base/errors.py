@@ -38,6 +38,11 @@ class DeviceError(LeafwatchError, OSError):
     """A sensor, camera or broker did not answer as it should. Trying again may work."""
 
 
+def translatable(english: str) -> str:
+    """Marks a fixed text for the catalogues. The page translates it when it shows it."""
+    return english
+
+
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """The cure for a misspelt name: the nearest known one, or else all of them."""
     names = sorted(known)

@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.errors import InputError, suggest, translatable
 from leafwatch.base.model_paths import shipped_models
 
 Cultivation = Literal["field", "greenhouse"]
@@ -100,8 +100,10 @@ def _plain_name(name: str) -> str:
     is_plain = all(unicodedata.category(c)[0] in "LNM" or c in "-_. " for c in name)
     if not (0 < len(name) <= 64 and name[0].isalnum() and is_plain):
         raise ValueError(
-            "a name goes into topics and file names: start with a letter or digit, "
-            "and use at most 64 letters, digits, spaces, dots, - and _"
+            translatable(
+                "a name goes into topics and file names: start with a letter or digit, "
+                "and use at most 64 letters, digits, spaces, dots, - and _"
+            )
         )
     return name
 

@@ -35,8 +35,8 @@ class TimeAxis:
     def column_name(self) -> str:
         days, hours = divmod(self.column_h, 24)
         if days:
-            return "day" if days == 1 else f"{days} days"
-        return "hour" if hours == 1 else f"{hours} hours"
+            return self.words.text("day") if days == 1 else self.words.text("{days} days", days=days)
+        return self.words.text("hour") if hours == 1 else self.words.text("{hours} hours", hours=hours)
 
     def gather(self, values: Sequence[float | None]) -> list[list[float]]:
         """Each column's known values, from one value an hour."""
@@ -52,7 +52,7 @@ class TimeAxis:
             step = 12 if self.columns > 50 else 6 if self.columns > 7 else 1
             for moment in local:
                 if moment.hour % step == 0:
-                    yield moment, self.words.clock(moment) if moment.hour else f"{moment:%a}"
+                    yield moment, self.words.clock(moment) if moment.hour else self.words.short(moment, "EEE")
             return
         first, last = self.start.astimezone(self.zone).date(), self.end.astimezone(self.zone).date()
         days = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
@@ -65,11 +65,11 @@ def _thinned(days: list[date], words: Wording) -> list[tuple[date, str]]:
     if len(days) > 3 * 365:
         labels = [(day, str(day.year)) for day in days if (day.month, day.day) == (1, 1)]
     elif len(days) > 90:
-        spelling = "%b ’%y" if len(days) > 370 else "%b"
-        labels = [(day, day.strftime(spelling)) for day in days if day.day == 1]
+        spelling = "MMM ’yy" if len(days) > 370 else "MMM"
+        labels = [(day, words.short(day, spelling)) for day in days if day.day == 1]
     elif len(days) > 9:
         labels = [(day, words.day(datetime.combine(day, time(), words.zone))) for day in days[1:]]
     else:
-        labels = [(day, f"{day:%a}") for day in days]
+        labels = [(day, words.short(day, "EEE")) for day in days]
     widest = max((len(text) for _, text in labels), default=0)
     return labels[:: math.ceil(len(labels) * (widest + 1.5) / PHONE_WIDTH_LETTERS) or 1]

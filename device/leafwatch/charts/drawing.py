@@ -31,7 +31,7 @@ Heights = Sequence[float | None]  # of each column, from 0 to 100
 def draw_season(season: Season, words: Wording) -> str:
     """HTML that is safe to put into a page which includes `STYLE`."""
     if not season.hours:
-        return '<p class="lw-charts">No hours have been recorded yet.</p>'
+        return f'<p class="lw-charts">{words.text("No hours have been recorded yet.")}</p>'
     axis = TimeAxis(season.hours, words, season.forecast_from)
     panels = [
         _weather(season, axis, "air_temp_c"),
@@ -59,11 +59,11 @@ def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     shapes = _path(f"lw-band lw-{quantity}", _band(lows, highs)) + _path(
         f"lw-line lw-{quantity}", _line(means)
     )
-    note = axis.words.unit(about.unit) + (
-        f", mean and range per {axis.column_name}" if axis.column_h > 1 else ""
-    )
-    scale = [f"{value:g}" for value in (bottom, (bottom + top) / 2, top)]
-    return _panel(axis, about.label, note, 90, scale, _gaps(means) + shapes)
+    note = axis.words.unit(about.unit)
+    if axis.column_h > 1:
+        note = axis.words.text("{unit}, mean and range per {period}", unit=note, period=axis.column_name)
+    scale = [axis.words.number(value) for value in (bottom, (bottom + top) / 2, top)]
+    return _panel(axis, axis.words.title(about.label), note, 90, scale, _gaps(means) + shapes)
 
 
 def _in_units(season: Season, words: Wording, quantity: str) -> list[float | None]:
@@ -82,7 +82,8 @@ def _rain(season: Season, axis: TimeAxis) -> str:
     top = math.ceil(most) if unit == "mm" else math.ceil(10 * most) / 10
     heights = [None if mm is None else 100 * mm / top for mm in sums]
     shapes = _gaps(heights) + _path("lw-rain", _bars(heights))
-    return _panel(axis, "Rain", f"{unit} per {axis.column_name}", 45, ["0", f"{top:g}"], shapes)
+    note = axis.words.text("{unit} per {period}", unit=unit, period=axis.column_name)
+    return _panel(axis, axis.words.title("rain"), note, 45, ["0", axis.words.number(top)], shapes)
 
 
 def _wetness(season: Season, axis: TimeAxis) -> str:
@@ -99,10 +100,12 @@ def _wetness(season: Season, axis: TimeAxis) -> str:
     ]
     layers: dict[str, Heights] = {"gap": at_most, "estimated": every, "measured": by_sensor}
     shapes = "".join(_path(f"lw-{kind}", _bars(heights)) for kind, heights in layers.items())
-    per = f"hours per {axis.column_name}" if axis.column_h > 1 else ""
-    note = per + _keys({"measured": "measured", "estimated": "estimated", "gap": "not known"})
-    scale = ["0", str(axis.column_h)] if axis.column_h > 1 else ["dry", "wet"]
-    return _panel(axis, "Wet leaves", note, 45, scale, shapes)
+    words = axis.words
+    per = words.text("hours per {period}", period=axis.column_name) if axis.column_h > 1 else ""
+    labels = {"measured": words.text("measured"), "estimated": words.text("estimated")}
+    note = per + _keys(labels | {"gap": words.text("not known")})
+    scale = ["0", str(axis.column_h)] if axis.column_h > 1 else [words.term("dry"), words.term("wet")]
+    return _panel(axis, words.text("Wet leaves"), note, 45, scale, shapes)
 
 
 def _risk(season: Season, axis: TimeAxis, disease: DiseaseSettings) -> str:
@@ -118,12 +121,17 @@ def _risk(season: Season, axis: TimeAxis, disease: DiseaseSettings) -> str:
         for each in season.covers[disease.name]
         if each.spray.time < axis.end + HOUR and each.until >= axis.start
     ]
-    kinds = Counter(_kind(each, axis) for each in infections)
-    keys = {"progress": "progress, %"} | ({"spray": "spray cover"} if covers else {})
-    keys |= {kind: f"{kinds[kind]} {kind}" for kind in ("unprotected", "covered", "expected") if kinds[kind]}
+    words, kinds = axis.words, Counter(_kind(each, axis) for each in infections)
+    keys = {"progress": words.text("progress, %")} | ({"spray": words.text("spray cover")} if covers else {})
+    counts = {
+        "unprotected": words.text("{count} unprotected", count=kinds["unprotected"]),
+        "covered": words.text("{count} covered", count=kinds["covered"]),
+        "expected": words.text("{count} expected", count=kinds["expected"]),
+    }
+    keys |= {kind: label for kind, label in counts.items() if kinds[kind]}
     shapes = _gaps(peaks) + _path("lw-progress", _bars(peaks))
     markers = "".join([*_covers(axis, covers), *_markers(axis, infections)])
-    return _panel(axis, disease.title, _keys(keys), _RISK_HEIGHT, ["0", "100"], shapes, markers)
+    return _panel(axis, words.title(disease.title), _keys(keys), _RISK_HEIGHT, ["0", "100"], shapes, markers)
 
 
 def _kind(infection: Infection, axis: TimeAxis) -> str:
@@ -137,9 +145,9 @@ def _markers(axis: TimeAxis, infections: Iterable[Infection]) -> Iterator[str]:
     worst_last = sorted(infections, key=lambda each: (each.cover == "unprotected", _RADII[each.grade]))
     for infection in {round(axis.percent(each.time)): each for each in worst_last}.values():
         kind, place = _kind(infection, axis), f'cx="{axis.percent(infection.time)}%" cy="6"'
-        text = ("Expected: " if kind == "expected" else "") + axis.words.say(
-            [describe_infection(infection), *describe_weather(infection)]
-        )
+        text = axis.words.say([describe_infection(infection), *describe_weather(infection)])
+        if kind == "expected":
+            text = axis.words.text("Expected: {infection}", infection=text)
         yield _readable(
             f'<circle class="lw-touch" {place} r="{_TOUCH_RADIUS}"/>'
             f'<circle class="lw-{kind}" {place} r="{_RADII[infection.grade]}"/>',
@@ -152,9 +160,14 @@ def _covers(axis: TimeAxis, covers: Iterable[Protection]) -> Iterator[str]:
     for cover in covers:
         left = min(max(axis.percent(cover.spray.time), 0), 99)
         width = max(min(axis.percent(cover.until), 100) - left, 1)
-        product = f" with {cover.spray.product.name}" if cover.spray.product.name else ""
-        end = "washed off" if cover.is_washed_off else "its cover ends"
-        text = f"Sprayed{product} {words.on(cover.spray.time)}; {end} {words.on(cover.until)}."
+        end = words.text("its cover ends {until:on}", until=cover.until)
+        if cover.is_washed_off:
+            end = words.text("washed off {until:on}", until=cover.until)
+        text = words.text("Sprayed {time:on}; {end}.", time=cover.spray.time, end=end)
+        if name := cover.spray.product.name:
+            text = words.text(
+                "Sprayed with {name} {time:on}; {end}.", name=name, time=cover.spray.time, end=end
+            )
         yield _readable(f'<rect class="lw-spray" x="{left}%" width="{width:.2f}%" y="0" height="12"/>', text)
 
 
@@ -179,7 +192,7 @@ def _panel(
             f'<rect class="lw-forecast" x="{left}%" width="{100 - left:.2f}%" y="{_MARKER_ROW}" '
             f'height="{height}"/>'
         )
-        note += _keys({"forecast": "forecast"})
+        note += _keys({"forecast": axis.words.text("forecast")})
     for step, label in enumerate(scale):
         y = floor - height * step / (len(scale) - 1)
         parts.append(

@@ -2,12 +2,13 @@
 
 from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from leafwatch.base.console import json_option
 from leafwatch.cli._weather_options import read_weather_aloud, weather_options
+from leafwatch.text.languages import Language
 
 if TYPE_CHECKING:
     from leafwatch.tables.weather import Column
@@ -42,6 +43,11 @@ def _check_report(ctx: click.Context, param: click.Parameter, report: Path | Non
 @click.option("--longitude", type=click.FloatRange(-180, 180), metavar="DEGREES", help="West is negative.")
 @click.option(
     "--units", type=click.Choice(["metric", "us"], case_sensitive=False), help="For sentences and charts."
+)
+@click.option(
+    "--language",
+    type=click.Choice(get_args(Language), case_sensitive=False),
+    help="For sentences and charts.",
 )
 @click.option(
     "--sprays", type=_FILE, metavar="TABLE", help="A diary: time, and disease, protects_days or product."

@@ -43,13 +43,22 @@ def status(config_path: Path, as_json: bool) -> None:
         screen = overview(config, last, store, last.time if is_current else now)
     if as_json:
         for card in _cards(screen):
-            fields = {"block": card.block, "level": card.level, "title": card.heading, "message": _said(card)}
+            fields = {
+                "block": card.block,
+                "level": card.level,
+                "title": card.heading,
+                "message": _said(card, config.words),
+            }
             print_json({"time": last.time.isoformat(), **fields})
         return
-    when = config.words.moment(last.time, now)
-    click.echo(f"{config.node.id}, {when}" if is_current else f"{config.node.id} has not run since {when}.")
+    words, when = config.words, config.words.moment(last.time, now)
+    click.echo(
+        f"{config.node.id}, {when}"
+        if is_current
+        else words.text("{node} has not run since {time}.", node=config.node.id, time=when)
+    )
     if not last.time_trusted:
-        click.echo("The node's clock has not been set, so the dates and times here may be wrong.")
+        click.echo(words.text("The node's clock has not been set, so the dates and times here may be wrong."))
     click.echo("\n".join(_lines(screen, config.words)))
 
 
@@ -69,7 +78,11 @@ def _cards(screen: "Overview") -> list["Card"]:
 def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
     passes = (card for block in screen.blocks for card in block.passes if card is not screen.headline)
     for card in [screen.headline, *passes, *screen.others]:
-        yield from ("", _heading(card, f"{card.block}: " if card.block else ""), _indented(_said(card)))
+        yield from (
+            "",
+            _heading(card, f"{card.block}: " if card.block else ""),
+            _indented(_said(card, words)),
+        )
     for block in (each for each in screen.blocks if each.tiles or each.diseases):
         yield from ("", click.style(block.name, underline=True)) if block.name else ("",)
         tiles = (f"{tile.label}: {tile.value}" + f" ({tile.note})" * bool(tile.note) for tile in block.tiles)
@@ -81,14 +94,14 @@ def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
         if block.waits and block.waits not in screen.headline.message:
             yield textwrap.fill(block.waits, _WIDTH)
         if block.climate and block.climate is not screen.headline:
-            yield from (_heading(block.climate), *filter(None, [_indented(_said(block.climate))]))
+            yield from (_heading(block.climate), *filter(None, [_indented(_said(block.climate, words))]))
         for card in block.diseases:
             yield _heading(card)
             if card.level != "none" and card is not screen.headline:
-                yield _indented(_said(card))
+                yield _indented(_said(card, words))
         for growth in block.growth.values():
             yield (
-                f"{words.say(growth.question)} Say it with `leafwatch stage`."
+                words.text("{question} Say it with `leafwatch stage`.", question=growth.question)
                 if growth.question
                 else words.say(growth.description)
             )
@@ -98,10 +111,10 @@ def _heading(card: "Card", place: str = "") -> str:
     return click.style(place + card.heading, _COLOURS.get(card.level), bold=True)
 
 
-def _said(card: "Card") -> str:
+def _said(card: "Card", words: "Wording") -> str:
     from leafwatch.web.wording import plain
 
-    return plain(" ".join([card.message, *card.lines]))
+    return plain(" ".join([card.message, *card.lines]), words)
 
 
 def _indented(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -12,7 +12,7 @@ from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySetti
 from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.agronomy.site import ClimateLimits, Site
-from leafwatch.base.errors import InputError, ModelError
+from leafwatch.base.errors import InputError, ModelError, translatable
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.quantities import Units
 from leafwatch.base.reason import Reason
@@ -27,6 +27,7 @@ from leafwatch.sinks.sink import AnySink, SinkSettings, sink_names
 from leafwatch.sources.cameras.settings import CameraSettings
 from leafwatch.sources.forecast.settings import WeatherForecastSettings
 from leafwatch.sources.sensor_kinds import AnySensor, check_sensors
+from leafwatch.text.languages import Language
 from leafwatch.text.wording import Wording
 
 _NO_BLOCKS: list[BlockSettings | None] = [None]
@@ -57,9 +58,7 @@ class NodeSettings(Settings):
     units: Units = Field(
         "metric", description='With "us", people read °F and inches. Fields on MQTT stay in SI units.'
     )
-    language: Literal["en", "es", "fr", "de", "it"] = Field(
-        "en", description="The language of the page and of notices."
-    )
+    language: Language = Field("en", description="The language of the page and of notices.")
     wetness_model: ModelName | None = Field(
         None, description="Estimates wetness when no sensor can tell; by default, the humidity rule."
     )
@@ -137,13 +136,15 @@ class Config(Settings):
         ]:
             for name, count in Counter(map(str.casefold, names)).items():
                 if count > 1:
-                    raise ValueError(f'two {what} are named "{name}"; give each a `name` of its own')
+                    raise InputError(Reason("named-twice", what=what, name=name))
         return self
 
     @model_validator(mode="after")
     def _forecast_has_place(self) -> "Config":
         if self.weather_forecast and None in (self.node.latitude, self.node.longitude):
-            raise ValueError("[weather_forecast] needs the place; add latitude and longitude to [node]")
+            raise ValueError(
+                translatable("[weather_forecast] needs the place; add latitude and longitude to [node]")
+            )
         return self
 
     @cached_property

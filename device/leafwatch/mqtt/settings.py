@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from leafwatch.base.errors import translatable
 from leafwatch.base.settings import ConfigPath, Settings
 
 
@@ -43,14 +44,16 @@ class MqttSettings(Settings):
     def _bare_host(cls, host: str) -> str:
         if "/" in host or "@" in host or host.count(":") == 1:
             raise ValueError(
-                "give the name or address alone; port, username and password have their own keys"
+                translatable(
+                    "give the name or address alone; port, username and password have their own keys"
+                )
             )
         return host
 
     @model_validator(mode="after")
     def _password_has_user(self) -> "MqttSettings":
         if self.password and not self.username:
-            raise ValueError("a password needs a username")
+            raise ValueError(translatable("a password needs a username"))
         return self
 
     @property

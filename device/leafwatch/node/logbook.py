@@ -111,7 +111,7 @@ def entry_time(config: Config, now: datetime | None, typed: date | None) -> date
             return now
     local = typed.replace(tzinfo=config.zone)
     if not 2000 <= local.year < 2100 or (now and local > now + timedelta(minutes=5)):
-        raise InputError(f"{typed:%Y-%m-%d %H:%M} is not in the recent past; log only what has been done")
+        raise InputError(Reason("not-recent", time=f"{typed:%Y-%m-%d %H:%M}"))
     return local.astimezone(timezone.utc)
 
 
@@ -130,11 +130,16 @@ def new_products(config: Config, store: Store, names: Sequence[str]) -> list[str
     return [name for name in names if plain_spelling(name) not in known]
 
 
-def with_near_name(config: Config, store: Store, typed: str) -> str:
-    """A new product's name in quotes, with the known one for which it may be a slip of the keys."""
+def near_name(config: Config, store: Store, typed: str) -> str | None:
+    """The known product for whose name a new one may be a slip of the keys."""
     known = known_products(config, store)
     near = get_close_matches(plain_spelling(typed), known, n=1, cutoff=0.75)
-    return f'"{typed}" (did you mean {known[near[0]].name}?)' if near else f'"{typed}"'
+    return known[near[0]].name if near else None
+
+
+def with_near_name(config: Config, store: Store, typed: str) -> str:
+    near = near_name(config, store, typed)
+    return f'"{typed}" (did you mean {near}?)' if near else f'"{typed}"'
 
 
 def log_spray(config: Config, store: Store, told: Pass) -> list[Filed[Spray]]:
@@ -150,7 +155,7 @@ def log_spray(config: Config, store: Store, told: Pass) -> list[Filed[Spray]]:
     sprayed = [block for block in blocks if crop is None or crop in _crops([block])]
     if EVERY not in map(str.lower, told.blocks):
         if told.blocks and (without := [str(each.name) for each in blocks if each not in sprayed]):
-            raise InputError(f"{crop} is not watched in {', '.join(without)}")
+            raise InputError(Reason("not-watched-in", name=crop, blocks=", ".join(without)))
         # A spray that is taken for more ground than it covered would hide an infection.
         if not (told.blocks or told.crop):
             is_named = any(against for _, against in tank)
@@ -171,7 +176,7 @@ def log_spray(config: Config, store: Store, told: Pass) -> list[Filed[Spray]]:
 
 def _check_numbers_and_texts(config: Config, told: Pass) -> None:
     if not 0 <= (told.protects_days or 0) <= LONGEST_PROTECTION_DAYS:
-        raise InputError(f"a spray protects for 0 to {LONGEST_PROTECTION_DAYS} days")
+        raise InputError(Reason("protection-out-of-range", most=LONGEST_PROTECTION_DAYS))
     if not 0 <= (told.bbch or 0) <= 99:
         raise InputError("a BBCH stage is a number from 0 to 99")
     if len(told.products) > 1 and (told.dose or told.protects_days is not None):
@@ -279,13 +284,10 @@ def log_count(
         _require_one("block", [block.name for block, _ in found])
     without = [str(each.name) for each in blocks if all(each is not block for block, _ in found)]
     if without and typed_blocks and EVERY not in map(str.lower, typed_blocks):
-        raise InputError(f"{count.disease} is not watched in {', '.join(without)}")
+        raise InputError(Reason("not-watched-in", name=count.disease, blocks=", ".join(without)))
     is_in_field = any(block.site.setting == "field" for block, _ in found)
     if is_in_field and count.leaves_pct == 0 and (leaves_seen or math.inf) < LEAVES_THAT_SHOW_A_CLEAN_FIELD:
-        raise InputError(
-            f"{leaves_seen:g} leaves are too few to show that a field is clean; "
-            f"look at {LEAVES_THAT_SHOW_A_CLEAN_FIELD} or more"
-        )
+        raise InputError(Reason("too-few-leaves", seen=leaves_seen, least=LEAVES_THAT_SHOW_A_CLEAN_FIELD))
     return log_entries(store, [Filed(block.name, replace(count, disease=each.name)) for block, each in found])
 
 

@@ -11,6 +11,7 @@ from leafwatch.agronomy.place import last_midwinter
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.product_book import limits_broken
 from leafwatch.agronomy.site import Site
+from leafwatch.base.errors import translatable
 from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.records.diary import Count, Diary, Spray, StageEntry, Traits
@@ -153,23 +154,34 @@ def describe(entries: Sequence[Filed[Any]], config: Config) -> tuple[str, str]:
         targets.setdefault(block, {}).update(dict.fromkeys(map(term, getattr(entry, "diseases", ()))))
     places: dict[str, list[str]] = {}
     for block, names in targets.items():
-        against = f"against {words.listed(list(names)) or 'no watched disease'}" * isinstance(first, Spray)
-        places.setdefault(against, []).extend([block] if block else [])
+        against = (
+            words.text("against {diseases}", diseases=list(names))
+            if names
+            else words.text("against no watched disease")
+        )
+        places.setdefault(against * isinstance(first, Spray), []).extend([block] if block else [])
     details = "; ".join(
-        f"{what} in {words.listed(at)}".strip() if at else what for what, at in places.items()
+        words.text("{what} in {blocks}", what=what, blocks=at).strip() if at else what
+        for what, at in places.items()
     )
     match first:
         case Spray():
             products = list(dict.fromkeys(filter(None, (each.entry.product.name for each in entries))))
-            return f"Spray of {words.listed(products)}" if products else "Spray", details
+            return words.text("Spray of {products}", products=products) if products else words.text(
+                "Spray"
+            ), details
         case StageEntry(stage=stage, crop=crop):
             name = crop_stages(crop).get(stage, stage) if crop else stage
-            return f"{words.title(crop or 'every crop')}: {name.replace('-', ' ')}", details
+            return words.text(
+                "{crop:Term}: {stage:term}",
+                crop=crop or translatable("every crop"),
+                stage=name.replace("-", " "),
+            ), details
         case Count(disease=disease, leaves_pct=share):
-            found = "found" if share is None else f"{share:g} % of leaves"
-            return f"{words.title(term(disease))}: {found}", details
+            found = words.text("found") if share is None else words.text("{share} % of leaves", share=share)
+            return f"{words.title(titles.get(disease, disease))}: {found}", details
     assert isinstance(first, Scouting)
-    return f"{words.title(first.name)}: severity {first.severity:g}", details
+    return words.text("{name:Term}: severity {severity}", name=first.name, severity=first.severity), details
 
 
 def record_tables(config: Config, store: Store) -> dict[str, Rows]:

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from leafwatch.base.reason import Reason
 
-_TITLES = {
+PART_TITLES = {
     "gap": "Weather record",
     "hours": "Weather record",
     "leaf-wetness": "Leaf wetness sensor",
@@ -44,11 +44,7 @@ def fault_key(part: str, block: str | None) -> str:
 def part_name(key: str, block: str | None = None) -> Reason:
     """What a grower calls the part of "camera/row-3/photos", say. `key` may be an alert's subject."""
     kind, *names = (key.removesuffix(f"/{block}") if block else key).removesuffix("/software").split("/")
-    title = _TITLES.get(kind, kind.replace("-", " "))
+    title = PART_TITLES.get(kind, kind.replace("-", " "))
     has_own_name = names and names[0].casefold() != kind
     part = Reason("named-part", kind=title, name=names[0]) if has_own_name else Reason("part", kind=title)
     return Reason("part-in-block", part=part, block=block) if block else part
-
-
-def part_title(key: str, block: str | None = None) -> str:
-    return str(part_name(key, block))

@@ -21,6 +21,7 @@ from leafwatch.replay.run import BlockReplay, Replay, replay_blocks
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.opening import Source
 from leafwatch.tables.weather import WeatherRecord
+from leafwatch.text.languages import Language
 from leafwatch.text.wording import Wording
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Choices:
     latitude: float | None = None
     longitude: float | None = None
     units: Units | None = None
+    language: Language | None = None
     wetness_model: str | None = None
     estimate_wetness: bool = False
     sprays: Source | None = None
@@ -87,7 +89,8 @@ def replay_weather(record: WeatherRecord, choices: Choices) -> Replay:
         for each in chosen
     ]
     config = choices.config
-    words = Wording(record.zone, choices.units or (config.node.units if config else "metric"))
+    usual = config.words if config else Wording()
+    words = Wording(record.zone, choices.units or usual.units, choices.language or usual.language)
     settings = config.notices if config else NoticeSettings()
     replay = replay_blocks(blocks, len(hours), words, choices.follow, settings)
     return replace(replay, notes=list(dict.fromkeys([*notes, *blind_spots(replay)])))

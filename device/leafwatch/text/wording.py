@@ -11,10 +11,12 @@ from typing import Any, Literal
 from babel import Locale, dates, lists, numbers
 
 from leafwatch.base.credentials import without_credentials
+from leafwatch.base.errors import LeafwatchError
 from leafwatch.base.quantities import QUANTITIES, Units
-from leafwatch.base.reason import Reason
+from leafwatch.base.reason import Reason, Value
 from leafwatch.base.times import parse_time
 from leafwatch.records.alert import Alert
+from leafwatch.text.languages import translations_of
 from leafwatch.text.sentences import all_sentences
 
 # By metric unit: the US one, its factor and offset, and its decimals.
@@ -36,7 +38,10 @@ class Wording:
     zone: tzinfo = timezone.utc
     units: Units = "metric"
     language: str = "en"
-    translations: NullTranslations = NullTranslations()  # noqa: RUF009
+
+    @property
+    def translations(self) -> NullTranslations:
+        return translations_of(self.language)
 
     def say(self, reasons: Reason | Iterable[Reason | None], now: datetime | None = None) -> str:
         """One reason's sentence, or a paragraph of several. See `text.sentences` for how values show."""
@@ -48,10 +53,17 @@ class Wording:
             sentence = self.translations.ngettext(*sentence, values["count"])
         else:
             sentence = self.translations.gettext(sentence)
-        return "".join(
-            text + (self._value(name, values[name], form or "", now) if name else "")
-            for text, name, form, _ in Formatter().parse(sentence)
-        )
+        return self._filled(sentence, values, now)
+
+    def text(self, english: str, /, **values: Value) -> str:
+        """A label or a remark that is shown and never stored. It is written like a reason's sentence."""
+        return self._filled(self.translations.gettext(english), values, None)
+
+    def problem(self, error: object) -> str:
+        """An error's reason, or else its message, which is translated if the catalogue has it."""
+        if isinstance(error, LeafwatchError) and isinstance(error.args[0], Reason):
+            return self.say(error.reason)
+        return self.translations.gettext(str(error))
 
     def alert(self, alert: Alert) -> Alert:
         """The alert with its reasons worded. One from an earlier release has only its message."""
@@ -59,7 +71,12 @@ class Wording:
 
     def term(self, name: str) -> str:
         """One of our own names, such as a disease's title, as it stands inside a sentence."""
-        return self.translations.gettext(in_sentence(name))
+        term = self.translations.gettext(in_sentence(name)) if name else ""
+        return self.continuing(name) if term == in_sentence(name) else term
+
+    def continuing(self, title: str) -> str:
+        """The title as it goes on from other words. German nouns keep their capitals."""
+        return title if self.language == "de" else in_sentence(title)
 
     def title(self, name: str) -> str:
         """One of our own names, as it stands alone or begins a sentence."""
@@ -107,10 +124,14 @@ class Wording:
         )
 
     def day(self, time: date) -> str:
-        return _format_day("MMMd", self._local_date(time), self._locale)
+        return _format_day(f"{self._month}d", self._local_date(time), self._locale)
 
     def full_date(self, time: date) -> str:
-        return _format_day("yMMMd", self._local_date(time), self._locale)
+        return _format_day(f"y{self._month}d", self._local_date(time), self._locale)
+
+    def short(self, time: date, pattern: str) -> str:
+        """A part of the date by its Unicode pattern: "EEE" is "Mon", and "MMM" is "Sep"."""
+        return dates.format_date(self._local_date(time), pattern, self.language)
 
     def clock(self, time: datetime) -> str:
         local = time.astimezone(self.zone)
@@ -134,7 +155,11 @@ class Wording:
     def on_day(self, time: date, now: datetime | None = None) -> str:
         """The day as "today" or "on 14 May"."""
         day = self.near_day(time, now)
-        return day if self._days_ahead(time, now) in _NEAREST_DAYS else self.say(Reason("on-day", day=day))
+        if self._days_ahead(time, now) in _NEAREST_DAYS:
+            return day
+        return self.say(
+            Reason("on-day", day=day) if day == self.day(time) else Reason("on-weekday", weekday=day)
+        )
 
     def on(self, time: datetime, now: datetime | None = None) -> str:
         """The time as "today at 02:00" or "on 14 May at 06:00"."""
@@ -144,8 +169,14 @@ class Wording:
         """The deadline as "before 18:00 tomorrow" or "before midnight on Thursday"."""
         local = time.astimezone(self.zone)
         if local.hour == local.minute == 0:
-            return self.say(Reason("before-midnight", on_day=self.on_day(time - timedelta(minutes=1), now)))
-        return self.say(Reason("before-clock", clock=self.clock(time), on_day=self.on_day(time, now)))
+            return self.say(Reason("before-midnight", day=time - timedelta(minutes=1)), now)
+        return self.say(Reason("before-clock", time=time), now)
+
+    def _filled(self, sentence: str, values: Mapping[str, Any], now: datetime | None) -> str:
+        return "".join(
+            text + (self._value(name, values[name], form or "", now) if name else "")
+            for text, name, form, _ in Formatter().parse(sentence)
+        )
 
     def _value(self, name: str, value: Any, form: str, now: datetime | None) -> str:
         if isinstance(value, Reason) or form == "sentences":
@@ -178,6 +209,11 @@ class Wording:
         return said
 
     @property
+    def _month(self) -> str:
+        """Other languages shorten a month with a full stop, which would double at a sentence's end."""
+        return "MMM" if self.language == "en" else "MMMM"
+
+    @property
     def _locale(self) -> Locale:
         return _locale(self.language, self.units)
 
@@ -205,10 +241,6 @@ def _format_day(skeleton: str, day: date, locale: Locale) -> str:
 def listed(names: Sequence[str], last: str = "and") -> str:
     """The names as "a, b and c" in English, for commands and errors."""
     return Wording().listed(names, "or" if last == "or" else "standard")
-
-
-def as_sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def in_sentence(title: str) -> str:

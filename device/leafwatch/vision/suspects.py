@@ -39,7 +39,7 @@ _EARLY_BLIGHT = _Common("early_blight", "Early blight", "signs-early-blight")
 
 _ANY_CROP = [_POWDERY, _DOWNY, _GREY_MOULD, _LEAF_SPOT, _RUST, _BACTERIAL, _VIRUS]
 # Those that show on leaves, the commonest first.
-_BY_CROP = {
+COMMON_BY_CROP = {
     "apple": [
         _SCAB,
         _POWDERY,
@@ -158,7 +158,7 @@ def _of_site(site: Site) -> Iterator[Suspect]:
     """A watched disease that no crop's list describes is a suspect as well."""
     described = set()
     for crop in crops_of(site) or [""]:
-        commons = _BY_CROP.get(crop, _ANY_CROP)
+        commons = COMMON_BY_CROP.get(crop, _ANY_CROP)
         watched = [each for each in site.diseases if crop in each.crops or not each.crops]
         for label, title, signs in commons:
             models = [each for each in watched if label in each.symptom_labels]

@@ -7,13 +7,13 @@ from typing import Literal
 
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.base.class_names import everyday_name
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.records.alert import Alert, Level
-from leafwatch.records.fault import fault_key, part_title
+from leafwatch.records.fault import fault_key, part_name
 from leafwatch.records.status import Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
-from leafwatch.web.wording import capital
 
 RECENT_ALERTS = 500  # many more than a few days bring; a survey's, which stands a year, shows as its risk
 URGENCY: dict[Level, int] = {"none": 0, "low": 1, "unknown": 2, "moderate": 3, "high": 4}
@@ -36,19 +36,20 @@ def how_it_ended(alert: Alert, standing: Sequence[Alert], now: datetime) -> Lite
 
 
 def alert_title(alert: Alert, config: Config) -> str:
+    words = config.words
     if alert.kind == "fault":
-        return "Test alert" if alert.subject == "test" else part_title(alert.subject)
+        return words.text("Test alert") if alert.subject == "test" else words.say(part_name(alert.subject))
     if alert.kind == "symptom":
-        name = "symptoms" if alert.subject == DISEASED else everyday_name(alert.subject)
         if answer := alert.evidence.get("answer"):
-            return "Not a disease" if answer == "dismissed" else "Disease confirmed"
-        return f"{capital(name)} seen on the leaves"
-    return "Dew" if alert.subject == CONDENSATION else risk_title(alert.subject, config)
+            return words.text("Not a disease") if answer == "dismissed" else words.text("Disease confirmed")
+        code = "title-symptoms" if alert.subject == DISEASED else "title-disease-seen"
+        return words.say(Reason(code, disease=everyday_name(alert.subject)))
+    return words.text("Dew") if alert.subject == CONDENSATION else risk_title(alert.subject, config)
 
 
 def risk_title(name: str, config: Config) -> str:
     titles = (disease.title for disease in config.watched if disease.name == name)
-    return capital(next(titles, name.replace("-", " ")))
+    return config.words.title(next(titles, name.replace("-", " ")))
 
 
 def _matter(alert: Alert) -> tuple[object, ...]:

@@ -1,5 +1,7 @@
 """Puts the views, the guards and the templates together."""
 
+from functools import partial
+
 from flask import Flask, g, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
@@ -8,12 +10,12 @@ from leafwatch.agronomy.crops import crop_stages
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import LeafwatchError
 from leafwatch.config.root import Config
-from leafwatch.records.fault import part_title
+from leafwatch.records.fault import part_name
 from leafwatch.sources.forecast.services import SERVICES
-from leafwatch.text.wording import listed
 from leafwatch.web import wording
 from leafwatch.web.alerts import alert_title
 from leafwatch.web.context import Context
+from leafwatch.web.context import context as context_of_request
 from leafwatch.web.sessions import use_sessions
 from leafwatch.web.views import (
     aim,
@@ -67,11 +69,19 @@ def create_app(context: Context) -> Flask:
 
 
 def _refused(error: HTTPException) -> tuple[str, int]:
-    return render_template("error.html", title=error.name, message=error.description), error.code or 500
+    words = context_of_request().words
+    title, message = words.text("That did not work"), words.text("The node's log may say why.")
+    if error.code == 404:
+        title, message = words.text("Not Found"), words.text("This node has no such page.")
+    if error.description != type(error).description:
+        message = words.problem(error.description)
+    return render_template("error.html", title=title, message=message), error.code or 500
 
 
 def _failed(error: LeafwatchError) -> tuple[str, int]:
-    return render_template("error.html", title="That did not work", message=wording.sentence(error)), 503
+    words = context_of_request().words
+    message = wording.sentence(words.problem(error))
+    return render_template("error.html", title=words.text("That did not work"), message=message), 503
 
 
 def prepare_templates(app: Flask, config: Config) -> None:
@@ -87,25 +97,20 @@ def prepare_templates(app: Flask, config: Config) -> None:
         words=words,
         forecast_by=forecast_by,
         crop_stages=crop_stages,
+        part_name=part_name,
         error=None,
     )
     templates.filters.update(
-        {
-            word.__name__: word
-            for word in (
-                wording.capital,
-                wording.percent,
-                wording.plain_name,
-                wording.prose,
-                wording.sentence,
-                wording.tells,
-                wording.verdict,
-            )
-        },
-        class_name=everyday_name,
-        listed=listed,
+        capital=wording.capital,
+        percent=wording.percent,
+        plain_name=wording.plain_name,
+        sentence=wording.sentence,
+        prose=partial(wording.prose, words=words),
+        tells=partial(wording.tells, words=words),
+        verdict=partial(wording.verdict, words=words),
+        class_name=lambda label: words.term(everyday_name(label)),
+        listed=words.listed,
         term=words.term,
         moment=lambda time: words.moment(time, g.now),
-        part_title=part_title,
         alert_title=lambda alert: alert_title(alert, config),
     )

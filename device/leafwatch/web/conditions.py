@@ -31,36 +31,51 @@ def conditions(block: BlockConfig, status: Status, now: datetime, words: Wording
         (each.values["leaf_temp_c"] for each in samples if "leaf_temp_c" in each.values), default=None
     )
     tiles = [
-        _wetness(block.name, status, weather.sensor_wet) if samples else Tile("Leaves", "Unknown"),
+        _wetness(block.name, status, weather.sensor_wet, words)
+        if samples
+        else Tile(words.text("Leaves"), words.text("Unknown")),
         Tile(
-            "Air",
-            "Unknown" if air_c is None else words.temp(air_c),
-            "" if leaf_c is None else f"leaves {words.temp(leaf_c)}",
+            words.text("Air"),
+            words.text("Unknown") if air_c is None else words.temp(air_c),
+            "" if leaf_c is None else words.text("leaves {leaf_c}", leaf_c=leaf_c),
         ),
     ]
     if air_c is None or not rh_pct:
-        return [*tiles, Tile("Humidity", "Unknown" if rh_pct is None else f"{rh_pct:.0f} %")]
+        return [
+            *tiles,
+            Tile(words.text("Humidity"), words.text("Unknown") if rh_pct is None else f"{rh_pct:.0f} %"),
+        ]
     margin_c = dew_margin_c(air_c, rh_pct, leaf_c)
-    colder = "leaves" if leaf_c is not None and leaf_c < air_c else "air"
-    margin = f"{words.temp_difference(margin_c)} below the {colder}" if margin_c >= 0.05 else "dew is forming"
+    if margin_c < 0.05:
+        margin = words.text("dew is forming")
+    elif leaf_c is not None and leaf_c < air_c:
+        margin = words.text("{margin_c:change} below the leaves", margin_c=margin_c)
+    else:
+        margin = words.text("{margin_c:change} below the air", margin_c=margin_c)
     return [
         *tiles,
-        Tile("Humidity", f"{rh_pct:.0f} %", f"VPD {vpd_kpa(air_c, rh_pct):.2f} kPa"),
-        Tile("Dew point", words.temp(dew_point_c(air_c, rh_pct)), margin),
+        Tile(words.text("Humidity"), f"{rh_pct:.0f} %", f"VPD {words.amount(vpd_kpa(air_c, rh_pct), 'kPa')}"),
+        Tile(words.text("Dew point"), words.temp(dew_point_c(air_c, rh_pct)), margin),
     ]
 
 
-def _wetness(block: str | None, status: Status, is_wet: bool | None) -> Tile:
+def _wetness(block: str | None, status: Status, is_wet: bool | None, words: Wording) -> Tile:
     """While the node estimates wetness it has no sensor, or one that it does not believe."""
     hour = next((each.hour for each in status.blocks if each.name == block), None)
     if hour and hour.wetness_source == "estimated" and hour.wet is not None:
-        return Tile("Leaves", "Wet" if hour.wet else "Dry", "estimated, last hour")
+        return Tile(
+            words.text("Leaves"),
+            words.text("Wet") if hour.wet else words.text("Dry"),
+            words.text("estimated, last hour"),
+        )
     if is_wet is None:
-        return Tile("Leaves", "Unknown")
+        return Tile(words.text("Leaves"), words.text("Unknown"))
     if fault_key(PLATE_FAULT, block) in status.faults:
-        note = "by a sensor in doubt"
+        note = words.text("by a sensor in doubt")
     elif hour and hour.wet is not None and hour.wet != is_wet:
-        note = f"now; {'wet' if hour.wet else 'dry'} in the last hour"
+        note = (
+            words.text("now; wet in the last hour") if hour.wet else words.text("now; dry in the last hour")
+        )
     else:
-        note = "measured"
-    return Tile("Leaves", "Wet" if is_wet else "Dry", note)
+        note = words.text("measured")
+    return Tile(words.text("Leaves"), words.text("Wet") if is_wet else words.text("Dry"), note)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent import futures
 from typing import Any, TypeVar
 
-from leafwatch.base.errors import DeviceError
+from leafwatch.base.errors import DeviceError, translatable
 
 MOST_WAITING = 6  # the connections that a browser opens for a page of photos
 FORM_WAIT_S = 60
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 class BusyError(DeviceError):
     def __init__(self) -> None:
-        super().__init__("the node is busy with its cameras; try again in a minute")
+        super().__init__(translatable("the node is busy with its cameras; try again in a minute"))
 
 
 class ModelCalls:

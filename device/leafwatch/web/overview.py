@@ -24,7 +24,7 @@ from leafwatch.records.plan import Advice, SprayPass
 from leafwatch.records.status import BlockStatus, Status
 from leafwatch.records.verdict import DISEASED
 from leafwatch.store.store import Store
-from leafwatch.text.wording import Wording, in_sentence
+from leafwatch.text.wording import Wording
 from leafwatch.vision.symptoms import VALID_FOR as SYMPTOMS_STAND_FOR
 from leafwatch.web.alerts import URGENCY, alert_title, standing_alerts
 from leafwatch.web.conditions import Tile, conditions
@@ -68,10 +68,11 @@ class Card:
     alert: Alert | None = None
     see: Literal["health", "climate"] | None = None
     photo_id: str | None = None  # of symptoms
+    with_subject: str | None = None  # the subject and the title as one line
 
     @property
     def heading(self) -> str:
-        return f"{self.subject}: {in_sentence(self.title)}" if self.subject else self.title
+        return self.with_subject or self.title
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,8 @@ def overview(config: Config, status: Status, store: Store, now: datetime) -> Ove
     for block in config.all_blocks:
         current = up_to_date(statuses.get(block.name) or BlockStatus(block.name), now)
         plan, outlook = current.assessment.plan, current.assessment.outlook
-        hourly = [_advice(disease, current, words, now) for disease in block.site.diseases]
-        daily = [_prediction(each.name, current, words, now) for each in block.predicted]
+        hourly = [_headed(_advice(disease, current, words, now), words) for disease in block.site.diseases]
+        daily = [_headed(_prediction(each.name, current, words, now), words) for each in block.predicted]
         passes = [_pass(each, block.name, words, now) for each in plan.passes] if plan else []
         in_a_pass = {words.title(need.title) for card in passes if card.spray for need in card.spray.needs}
         # A severity model is unknown all the time out of season. If it is at fault, that is told as well.
@@ -155,6 +156,11 @@ def up_to_date(block: BlockStatus, now: datetime) -> BlockStatus:
     if plan and abs(now - plan.time) > ADVICE_LASTS:
         return replace(block, assessment=Assessment(growth=block.assessment.growth))
     return block
+
+
+def _headed(card: Card, words: Wording) -> Card:
+    line = words.text("{subject}: {title}", subject=card.subject, title=words.continuing(card.title))
+    return replace(card, with_subject=line)
 
 
 def _ranked(cards: Sequence[Card]) -> list[Card]:

@@ -16,13 +16,14 @@ from pydantic import SecretStr
 from leafwatch.base.errors import InputError
 from leafwatch.base.reason import Reason
 from leafwatch.base.times import system_zone
-from leafwatch.config.root import Config, NodeSettings
+from leafwatch.config.root import Config
 from leafwatch.config.web import WebSettings
 from leafwatch.node.daemon import notify_systemd
 from leafwatch.node.settings_file import SettingsFile, usual_data_dir
 from leafwatch.sources.found import plain_name
 from leafwatch.sources.network.settings import parse_listen
 from leafwatch.store.folder import make_data_dir
+from leafwatch.text.languages import Language
 from leafwatch.web.access import Access
 from leafwatch.web.app import prepare_templates
 from leafwatch.web.server import Application, PageServer, own_addresses
@@ -64,7 +65,6 @@ def _form(path: Path, web: WebSettings) -> Application:
     data_dir = path.absolute().parent / usual_data_dir(path)
     make_data_dir(data_dir)
     access, claiming = Access(web, data_dir), threading.Lock()
-    languages = get_args(NodeSettings.model_fields["language"].annotation)
 
     @cache
     def in_language(language: str) -> Flask:
@@ -99,7 +99,7 @@ def _form(path: Path, web: WebSettings) -> Application:
         return app
 
     return lambda environ, respond: in_language(
-        Request(environ).accept_languages.best_match(languages, "en")
+        Request(environ).accept_languages.best_match(get_args(Language), "en")
     )(environ, respond)
 
 

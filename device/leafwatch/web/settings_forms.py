@@ -126,7 +126,8 @@ class Form:
         problems = {}
         for each in error.errors():
             is_own, key = each["loc"][: len(place)] == place, str((*each["loc"], "", "", "")[len(place)])
-            problem = InputError(self._config.words.translations.gettext(problem_of(each))).reason
+            cause = each.get("ctx", {}).get("error") or problem_of(each)
+            problem = InputError(self._config.words.problem(cause)).reason
             if each["type"] in _LIMITS:
                 problem = Reason(_LIMITS[each["type"]], limit=next(iter(each["ctx"].values())))
             elif each["type"] in ("int_parsing", "int_from_float"):

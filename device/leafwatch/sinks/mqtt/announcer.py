@@ -40,7 +40,7 @@ class Announcer:
         self._publisher = publisher
         self._key = ANNOUNCED.of(node_id)
         prefix = settings.discovery_prefix
-        devices = home_assistant.devices(layout) if settings.home_assistant else {}
+        devices = home_assistant.devices(layout, context.words) if settings.home_assistant else {}
         topics = [*_state_topics(layout), *(device.topic(prefix) for device in devices)]
         if settings.home_assistant:
             topics += [image_topic(node_id, camera) for block in layout.blocks for camera in block.cameras]

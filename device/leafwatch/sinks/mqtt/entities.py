@@ -10,6 +10,7 @@ from leafwatch.mqtt.topics import BUTTON_PRESS, block_topic, button_topic, image
 from leafwatch.records.alert import Kind, Level
 from leafwatch.records.layout import BlockLayout, NodeLayout, SensorLayout
 from leafwatch.records.plan import Action
+from leafwatch.text.wording import Wording
 
 # A node on a timer is offline between its rounds, so only silence can tell that it has died.
 TIMER_SILENCE_S = 3 * 3600
@@ -63,7 +64,8 @@ def _quoted(text: str) -> str:
 class Entities:
     """Each comes with a key, which is part of its unique id and so must never change."""
 
-    def __init__(self, layout: NodeLayout) -> None:
+    def __init__(self, layout: NodeLayout, words: Wording) -> None:
+        self._words = words
         self._has_outlook = layout.has_outlook
         self._node_id = layout.node_id
         self._on_timer = on_timer = layout.on_timer
@@ -78,10 +80,18 @@ class Entities:
 
         for sensor in block.sensors:
             yield from self._readings(sensor)
-        for name, title in block.diseases.items():
+        for name, english in block.diseases.items():
+            title = self._words.title(english)
             yield ("risk", name), self._risk(topic("risk", name), title)
             yield ("progress", name), self._progress(topic("risk", name), title)
-            yield ("advice", name), self._advice(topic("advice", name), f"{title} advice", "protected_until")
+            yield (
+                ("advice", name),
+                self._advice(
+                    topic("advice", name),
+                    self._words.text("{disease} advice", disease=title),
+                    "protected_until",
+                ),
+            )
         for name in block.predictions:
             yield ("risk", name), self._risk(topic("risk", name), name)
         for crop in block.crops:
@@ -98,7 +108,7 @@ class Entities:
 
     def _of_plan(self, block: BlockLayout) -> _Entities:
         plan, outlook = (block_topic(self._node_id, kind, block.name) for kind in ("plan", "outlook"))
-        yield ("plan",), self._advice(plan, "Spray plan", "enter_from", "pick_from")
+        yield ("plan",), self._advice(plan, self._words.text("Spray plan"), "enter_from", "pick_from")
         if self._has_outlook:
             yield ("outlook",), self._outlook(outlook)
 
@@ -121,9 +131,9 @@ class Entities:
         topic = node_topic(self._node_id, f"sensor/{sensor.name}")
         silence_s = math.ceil(sensor.silence_s)
         for quantity in [*sensor.quantities, *(_DERIVED if has_air else ())]:
-            label, unit = _LABELS[quantity]
+            label, unit = self._words.title(_LABELS[quantity][0]), _LABELS[quantity][1]
             if quantity == "leaf_wet_fraction":
-                platform, label, template = "binary_sensor", "Leaves", _on_or_off(quantity)
+                platform, label, template = "binary_sensor", self._words.text("Leaves"), _on_or_off(quantity)
                 options = {"device_class": "moisture"}
             else:
                 platform, template = "sensor", _template(f"value_json.get('{quantity}')")
@@ -143,7 +153,7 @@ class Entities:
         return self._reading_from(
             topic,
             "sensor",
-            f"{title} risk",
+            self._words.text("{disease} risk", disease=title),
             self._known("level", ["none", "low"]),
             device_class="enum",
             options=[level for level in get_args(Level) if level != "unknown"],
@@ -156,7 +166,7 @@ class Entities:
         return self._reading_from(
             topic,
             "sensor",
-            f"{title} progress",
+            self._words.text("{disease} progress", disease=title),
             _template("None if value_json.progress is none else (100 * value_json.progress) | round(1)"),
             unit_of_measurement="%",
             state_class="measurement",
@@ -181,7 +191,7 @@ class Entities:
         return self._reading_from(
             topic,
             "sensor",
-            f"{crop.capitalize()} growth stage",
+            self._words.text("{crop:Term} growth stage", crop=crop),
             _template("None if value_json.source == 'guessed' else value_json.name"),
             icon="mdi:sprout",
             json_attributes_template=_attributes("stage", "source", "description", "question"),
@@ -198,7 +208,7 @@ class Entities:
         return self._reading_from(
             topic,
             "binary_sensor",
-            "Infection expected",
+            self._words.text("Infection expected"),
             _template(f"'ON' if value_json.infections else 'OFF' if {is_fresh} else None"),
             icon="mdi:weather-rainy",
             json_attributes_template=_template(attributes, otherwise="'{}'"),
@@ -210,7 +220,7 @@ class Entities:
         return self._reading_from(
             topic,
             "binary_sensor",
-            "Condensation risk",
+            self._words.text("Condensation risk"),
             template,
             device_class="problem",
             **self._while_current,
@@ -222,7 +232,7 @@ class Entities:
             _number_options("deficit_g_m3", "g/m³"),
         )
         return self._reading_from(
-            topic, "sensor", "Humidity deficit", template, **options, **self._while_current
+            topic, "sensor", self._words.text("Humidity deficit"), template, **options, **self._while_current
         )
 
     def _verdict(self, camera: str) -> Component:
@@ -232,7 +242,7 @@ class Entities:
         return self._reading_from(
             self._summary,
             "sensor",
-            f"Verdict ({camera})",
+            self._words.text("Verdict ({camera})", camera=camera),
             template,
             icon="mdi:magnify",
             **self._while_current,
@@ -240,14 +250,18 @@ class Entities:
 
     def _photo(self, camera: str) -> Component:
         topic = image_topic(self._node_id, camera)
-        return {"platform": "image", "name": f"Photo ({camera})", "image_topic": topic}
+        return {
+            "platform": "image",
+            "name": self._words.text("Photo ({camera})", camera=camera),
+            "image_topic": topic,
+        }
 
     def _wet(self, block: str | None) -> Component:
         summary = f"value_json.get('blocks', {{}}).get({_quoted(block)}, {{}})" if block else "value_json"
         return self._reading_from(
             self._summary,
             "binary_sensor",
-            "Leaves in the last hour",
+            self._words.text("Leaves in the last hour"),
             _on_or_off("wet", of=summary),
             device_class="moisture",
             json_attributes_template=_attributes("wetness_source", of=summary),
@@ -258,7 +272,7 @@ class Entities:
         return self._reading_from(
             self._summary,
             "binary_sensor",
-            "Faults",
+            self._words.text("Faults"),
             _on_or_off("faults"),
             device_class="problem",
             json_attributes_template=_attributes("faults"),
@@ -271,7 +285,7 @@ class Entities:
         return self._reading_from(
             node_topic(self._node_id, "alert"),
             "event",
-            "Alert",
+            self._words.text("Alert"),
             template,
             event_types=get_args(Kind),
             icon="mdi:alert",
@@ -283,7 +297,7 @@ class Entities:
         return self._reading_from(
             node_topic(self._node_id, "notice"),
             "event",
-            "Notice",
+            self._words.text("Notice"),
             _template(f"{{'event_type': {kind}, {fields}}} | to_json"),
             event_types=["morning", "urgent"],
             icon="mdi:message-text",
@@ -294,7 +308,7 @@ class Entities:
         return self._reading_from(
             self._summary,
             "sensor",
-            "Last report",
+            self._words.text("Last report"),
             template,
             device_class="timestamp",
             entity_category="diagnostic",
@@ -303,7 +317,7 @@ class Entities:
     def _online(self) -> Component:
         return {
             "platform": "binary_sensor",
-            "name": "Online",
+            "name": self._words.text("Online"),
             "state_topic": self._status,
             "payload_on": "online",
             "payload_off": "offline",
@@ -314,7 +328,7 @@ class Entities:
     def _button(self) -> Component:
         return {
             "platform": "button",
-            "name": "Send a test alert",
+            "name": self._words.text("Send a test alert"),
             "command_topic": button_topic(self._node_id),
             "payload_press": BUTTON_PRESS,
             "entity_category": "diagnostic",

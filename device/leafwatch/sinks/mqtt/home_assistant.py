@@ -9,6 +9,7 @@ from typing import Any
 
 from leafwatch.records.layout import NodeLayout
 from leafwatch.sinks.mqtt.entities import Component, Entities
+from leafwatch.text.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Device:
         )
 
 
-def devices(layout: NodeLayout) -> dict[Device, dict[str, Component]]:
+def devices(layout: NodeLayout, words: Wording) -> dict[Device, dict[str, Component]]:
     """Each with its components by name, and the node's first."""
-    entities, found = Entities(layout), dict[Device, dict[str, Component]]()
+    entities, found = Entities(layout, words), dict[Device, dict[str, Component]]()
     for block, keyed in [
         (None, entities.of_node()),
         *((each.name, entities.of(each)) for each in layout.blocks),

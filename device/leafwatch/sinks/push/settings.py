@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator
 
+from leafwatch.base.errors import translatable
 from leafwatch.base.settings import Name
 from leafwatch.sinks.sink import Sink, SinkContext, SinkSettings
 
@@ -23,7 +24,7 @@ class NotifySettings(SinkSettings):
     def _has_scheme(cls, url: SecretStr) -> SecretStr:
         text = url.get_secret_value().strip()
         if not _SCHEME.match(text):
-            raise ValueError('give an Apprise URL, such as "ntfys://ntfy.sh/your-secret-topic"')
+            raise ValueError(translatable('give an Apprise URL, such as "ntfys://ntfy.sh/your-secret-topic"'))
         return SecretStr(text)
 
     @property

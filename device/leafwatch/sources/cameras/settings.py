@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from leafwatch.base.errors import translatable
 from leafwatch.base.settings import ConfigPath, InBlocks, ModelName, Name, plain_keys
 from leafwatch.records.scan import ScanSettings
 from leafwatch.sources.cameras.address import Address, parse_address
@@ -34,7 +35,9 @@ def _span_minutes(span: str) -> tuple[int, int]:
         # "7-6" is more likely to mean 6 pm than a night under lamps.
         if first < last or (first > last and match[2] and len(match[3]) == 2):
             return first, last
-    raise ValueError('write two different times on the 24-hour clock, as in "07:00-19:00", or "always"')
+    raise ValueError(
+        translatable('write two different times on the 24-hour clock, as in "07:00-19:00", or "always"')
+    )
 
 
 def _checked_span(span: str) -> str:
@@ -148,7 +151,7 @@ class _NetworkCamera(LiveCamera):
     @model_validator(mode="after")
     def _password_needs_a_user(self) -> "_NetworkCamera":
         if self.password and not self.address.username:
-            raise ValueError("a password needs a `username`; add it")
+            raise ValueError(translatable("a password needs a `username`; add it"))
         return self
 
     @property

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from leafwatch.base.errors import translatable
 from leafwatch.base.settings import Settings
 
 
@@ -23,7 +24,7 @@ class WeatherForecastSettings(Settings):
     @classmethod
     def _fits_a_header(cls, contact: str) -> str:
         if not re.fullmatch(r"[!-~]+\.[!-~]+", contact.strip()):
-            raise ValueError("give an e-mail address or a website, without spaces or accents")
+            raise ValueError(translatable("give an e-mail address or a website, without spaces or accents"))
         return contact.strip()
 
     @field_validator("url")
@@ -36,7 +37,9 @@ class WeatherForecastSettings(Settings):
     @model_validator(mode="after")
     def _within_the_terms(self) -> "WeatherForecastSettings":
         if self.service == "met-norway" and not (self.contact or self.url):
-            raise ValueError('MET Norway asks who is calling; add contact = "your e-mail address"')
+            raise ValueError(
+                translatable('MET Norway asks who is calling; add contact = "your e-mail address"')
+            )
         if self.service == "met-norway" and self.api_key:
-            raise ValueError('api_key is for service = "open-meteo"')
+            raise ValueError(translatable('api_key is for service = "open-meteo"'))
         return self

@@ -9,6 +9,7 @@ SENTENCES: Sentences = {
     "tomorrow": "tomorrow",
     "on-day": "on {day}",
     "day-and-clock": "{day} at {clock}",
-    "before-clock": "before {clock} {on_day}",
-    "before-midnight": "before midnight {on_day}",
+    "on-weekday": "on {weekday}",
+    "before-clock": "before {time:clock} {time:on_day}",
+    "before-midnight": "before midnight {day:on_day}",
 }

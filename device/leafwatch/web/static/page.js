@@ -9,9 +9,9 @@ document.addEventListener("visibilitychange", () => {
 
 // The node would refuse a large photo too, but only after a long upload.
 document.querySelector("[data-most-mb]")?.addEventListener("change", ({ target }) => {
-  const { mostMb } = target.dataset;
+  const { mostMb, tooLarge } = target.dataset;
   const isTooLarge = target.files[0]?.size > mostMb * 1e6;
-  target.setCustomValidity(isTooLarge ? `A photo may have at most ${mostMb} MB.` : "");
+  target.setCustomValidity(isTooLarge ? tooLarge : "");
   target.reportValidity();
 });
 

@@ -80,11 +80,13 @@ def sign_in() -> ResponseReturnValue:
         if request.method != "POST":
             return _ask_for_password(wanted)
         if wait_s := math.ceil(access.take_guess()):
-            error = f"Too many wrong passwords. Try again in {wait_s} s."
+            error = context().words.text(
+                "Too many wrong passwords. Try again in {seconds} s.", seconds=wait_s
+            )
             page = render_template("sign_in.html", error=error, wanted=wanted)
             return page, 429, {"Retry-After": str(wait_s)}
         if not access.is_password(request.form.get("password", "")):
-            return _ask_for_password(wanted, "That is not the password.")
+            return _ask_for_password(wanted, context().words.text("That is not the password."))
         session.clear()
         session["sign_in"] = access.sign_in()
     return redirect(wanted, 303)
@@ -99,20 +101,26 @@ def sign_out() -> ResponseReturnValue:
 
 @routes.app_errorhandler(CSRFError)
 def refuse_form(_: CSRFError) -> ResponseReturnValue:
-    message = "That form was old, or came from another site. Allow cookies, and fill it in again."
-    return _error_page("Nothing was changed", message, "Open the form again", _form_page()), 403
+    words = context().words
+    message = words.text("That form was old, or came from another site. Allow cookies, and fill it in again.")
+    return _error_page(
+        words.text("Nothing was changed"), message, words.text("Open the form again"), _form_page()
+    ), 403
 
 
 @routes.app_errorhandler(RequestEntityTooLarge)
 def refuse_upload(_: RequestEntityTooLarge) -> Response:
+    words = context().words
     if g.is_inside and request.endpoint == _RESTORE:
-        page = render_template("restore.html", error=context().words.say(Reason("backup-too-large")))
+        page = render_template("restore.html", error=words.say(Reason("backup-too-large")))
     elif g.is_inside:
-        message = f"A photo may have at most {context().settings.max_upload_mb:g} MB."
-        page = _error_page("That photo is too large", message, "Send a smaller one", _form_page())
+        message = words.text("A photo may have at most {most} MB.", most=context().settings.max_upload_mb)
+        page = _error_page(
+            words.text("That photo is too large"), message, words.text("Send a smaller one"), _form_page()
+        )
     else:
-        message = "You are not signed in, so the node did not take the file."
-        page = _error_page("Sign in first", message, "Sign in", _sign_in_again())
+        message = words.text("You are not signed in, so the node did not take the file.")
+        page = _error_page(words.text("Sign in first"), message, words.text("Sign in"), _sign_in_again())
     response = Response(page, 413)
     response.call_on_close(partial(_discard, request.environ["wsgi.input"]))
     return response

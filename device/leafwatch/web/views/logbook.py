@@ -12,7 +12,8 @@ from flask.typing import ResponseReturnValue
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.product_book import waiting_times
 from leafwatch.agronomy.products import LONGEST_PROTECTION_DAYS, works_against
-from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.errors import InputError, LeafwatchError, translatable
+from leafwatch.base.reason import Reason
 from leafwatch.node import logbook as book
 from leafwatch.node.season_record import BlockDiary, describe, diaries, warnings
 from leafwatch.records.diary import Count, Spray, StageEntry
@@ -95,23 +96,25 @@ def _log_spray() -> str:
     node, form = context().node, request.form
     config, store, against = node.config, node.store, form.getlist("disease")
     products = [name.strip() for name in form.getlist("product") if name.strip()]
-    blocks, time = _blocks("the blocks that were sprayed"), _time()
+    blocks, time = _blocks(translatable("tick the blocks that were sprayed")), _time()
     if config.watched and not against:
         for name in book.new_products(config, store, products):
-            asked = book.with_near_name(config, store, name)
-            raise InputError(f"{asked} is new here. Tick what it works against, and the node will remember")
+            near = book.near_name(config, store, name)
+            raise InputError(
+                Reason("product-is-new-or-mistyped" if near else "product-is-new", name=name, near=near)
+            )
         if not products:
             raise InputError("choose a product, or tick what the spray was against")
     if _crops_to_choose_from() and not (form.get("crop") or against):
         raise InputError("choose the crop that was sprayed")
-    bbch = _number("bbch", "the BBCH stage")
+    bbch = _number("bbch", translatable("the BBCH stage"))
     told = book.Pass(
         time,
         products,
         against,
         blocks,
         form.get("crop") or None,
-        _number("protects_days", "the days of protection"),
+        _number("protects_days", translatable("the days of protection")),
         form.get("dose", "").strip() or None,
         None if bbch is None else int(bbch) if 0 <= bbch < 100 else -1,
     )
@@ -127,9 +130,12 @@ def _log_stage() -> None:
 
 
 def _log_count() -> str:
-    node, blocks = context().node, _blocks("the blocks in which you counted")
-    found, seen = _number("found", "the diseased leaves"), _number("seen", "the leaves")
-    share = _number("leaves_pct", "the share of leaves")
+    node, blocks = context().node, _blocks(translatable("tick the blocks in which you counted"))
+    found, seen = (
+        _number("found", translatable("the diseased leaves")),
+        _number("seen", translatable("the leaves")),
+    )
+    share = _number("leaves_pct", translatable("the share of leaves"))
     ways = [found is not None or seen is not None, share is not None, "uncounted" in request.form]
     if sum(ways) != 1:
         raise InputError("give the leaves that you counted, or their share, or tick that you did not count")
@@ -140,9 +146,9 @@ def _log_count() -> str:
 
 
 def _log_scouting() -> None:
-    node, severity = context().node, _number("severity", "the severity")
+    node, severity = context().node, _number("severity", translatable("the severity"))
     scouting = Scouting(_time(), request.form.get("name", ""), -1 if severity is None else severity)
-    blocks = _blocks("the blocks that were scouted")
+    blocks = _blocks(translatable("tick the blocks that were scouted"))
     book.log_scouting(node.config, node.store, scouting, blocks, node.inference.check_severity)
 
 
@@ -158,12 +164,12 @@ def _crops_to_choose_from() -> list[str]:
     return list(dict.fromkeys(chain(*every))) if any(len(crops) > 1 for crops in every) else []
 
 
-def _blocks(what: str) -> list[str]:
+def _blocks(if_none: str) -> list[str]:
     """A spray that is taken for more ground than it covered would hide an infection, so none is assumed."""
     if len(context().node.config.blocks) < 2:
         return []
     if not (ticked := request.form.getlist("block")):
-        raise InputError(f"tick {what}")
+        raise InputError(if_none)
     return ticked
 
 
@@ -187,7 +193,7 @@ def _typed_time() -> date | None:
     try:
         typed = (datetime if ":" in text else date).fromisoformat(text) if text else None
     except ValueError:
-        raise InputError(f'"{text}" is not a time; write it like 2027-05-14 07:30') from None
+        raise InputError(Reason("not-a-time", text=text)) from None
     if isinstance(typed, datetime) and typed.tzinfo:
         raise InputError("give the time on the node's own clock, with no zone")
     return typed
@@ -199,7 +205,7 @@ def _number(field: str, what: str) -> float | None:
     try:
         return float(text) if text else None
     except ValueError:
-        raise InputError(f"give {what} as a number, such as 7 or 2.5") from None
+        raise InputError(Reason("not-a-number", what=what)) from None
 
 
 def _occasions() -> dict[str, list[Filed[Any]]]:
@@ -228,5 +234,5 @@ def _row(occasion: Sequence[Filed[Any]], books: dict[str | None, BlockDiary]) ->
     title, details = describe(occasion, config)
     holding = {each.id for one in books.values() for each in one.diary.stages}
     if isinstance(first, StageEntry) and first.id not in holding:
-        details = f"{details}, but another entry holds".removeprefix(", ")
+        details = ", ".join(filter(None, [details, config.words.text("but another entry holds")]))
     return Row(first.id, first.time, title, details, list(dict.fromkeys(broken)))

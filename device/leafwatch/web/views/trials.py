@@ -69,7 +69,7 @@ def _judge(node: Node, model: str, upload: FileStorage) -> str:
         judged = node.inference.judge(phone, path)
         photo = path.read_bytes()
     if judged.verdict.status == "unreadable":
-        raise InputError(judged.verdict.reason)
+        raise InputError(judged.verdict.cause or judged.verdict.reason)
     now, key = node.timeline.now(), sha256(photo).hexdigest()
     file = upload.filename or ""
     new_name = archive_name(now, CAMERA, key, file if Path(file).suffix.lower() in PHOTO_SUFFIXES else "")
