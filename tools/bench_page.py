@@ -84,7 +84,8 @@ def measure(visitor: Visitor, pid: int) -> None:
     photos = visitor.links("photos", r"photo\?")[1 : ROUNDS + 1]
     report("Labelling a photo", [cost(visitor.form(page, label="healthy")) for page in photos])
     report("Downloading the labelled set", map(cost, visitor.links("labels", "labels/")))
-    report("Logging a spray", [cost(visitor.form("log", disease="late-blight", block=FIRST))])
+    spray = visitor.form("log", disease="late-blight", block=FIRST, phone_time_s=int(time.time()))
+    report("Logging a spray", [cost(spray)])
     report("The week's charts just after it", [cost("charts")])
     report("The season's", [cost("charts?span=season")])
     wait_until_idle(pid)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from leafwatch.sim.leaves import DRAWN_MODEL
+from leafwatch.store.folder import locked
 from tests.broker import Mosquitto, free_port
 from tests.site import SCAB, folder_camera, mqtt, records, sensors
 
@@ -161,6 +162,15 @@ def test_an_export_overwrites_no_file_of_the_growers_own(site, leafwatch):
     refused = leafwatch("export", site.folder, "--config", config)
     assert own.read_text() == "my own book"
     assert refused.exit_code == 1 and "sprays.csv" in refused.stderr
+
+
+def test_a_second_export_into_a_folder_is_refused_until_the_first_has_ended(site, leafwatch):
+    config = site.configure(SCAB)
+    leafwatch("spray", "--config", config)
+    with locked(site.inbox, "busy"):
+        refused = leafwatch("export", site.inbox, "--config", config)
+    assert refused.exit_code == 1 and not list(site.inbox.iterdir())
+    assert leafwatch("export", site.inbox, "--config", config).exit_code == 0
 
 
 def test_doctor_goes_on_after_a_damaged_database(site, leafwatch):

@@ -1,13 +1,17 @@
 import threading
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
+from unittest.mock import Mock
 
 import pytest
 
+from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.base.reason import Reason
 from leafwatch.config.root import load_config
+from leafwatch.node import live_block
 from leafwatch.node.node import Node
-from leafwatch.records.hour import HOUR
+from leafwatch.node.weather_import import import_hours
+from leafwatch.records.hour import HOUR, Hour
 from leafwatch.sim.clock import FastClock
 from leafwatch.sim.demo.spring import Spring
 from leafwatch.sim.weather import synthetic_weather
@@ -139,6 +143,22 @@ def test_an_import_gives_the_sums_their_past_overwrites_nothing_and_can_be_taken
         assert "Imported 0 hours" in leafwatch("import", logger, "--config", config).stdout
         assert "96 hours" in leafwatch("undo", "import", "--config", config).stdout
         assert progress() == before
+
+
+@pytest.mark.parametrize(("is_imported", "passes"), [(False, 1), (True, 2)])
+def test_after_a_night_off_a_block_is_worked_out_again_only_for_imported_hours(
+    site, monkeypatch, is_imported, passes
+):
+    config = load_config(site.configure(sensors(site.bus.port), SCAB))
+    with site.running() as node:
+        site.wait(hours=3)
+        if is_imported:
+            night = [Hour(NOON + at * HOUR, 18, leaf_wet_fraction=1) for at in range(6, 20)]
+            import_hours(node.store, config.sites[0], night, rule_estimator("field"), NOON + 21 * HOUR)
+    monkeypatch.setattr(live_block, "recompute", counted := Mock(wraps=live_block.recompute))
+    with site.running(NOON + 21 * HOUR) as node:
+        assert bool(node.status.current.block().assessment.infections) == is_imported
+    assert counted.call_count == passes
 
 
 def test_a_node_that_a_timer_wakes_only_after_noon_still_tells(site):

@@ -107,6 +107,8 @@ class Cover:
 
     def protecting(self, disease: DiseaseSettings, time: datetime) -> Protection | None:
         """Of the sprays that protect at `time`, the one that lasts longest."""
+        if not self._all:
+            return None
         recent = self._between(time - self._longest, time)
         standing = (each for each in recent if disease.name in each.diseases and time < each.until)
         return max(standing, key=lambda each: each.until, default=None)
@@ -115,6 +117,8 @@ class Cover:
         self, disease: DiseaseSettings, start: datetime, time: datetime, now: datetime
     ) -> Protection | None:
         """The first spray between an infection's `time` and `now` that reaches back to its `start`."""
+        if not self._all:
+            return None
         for each in self._between(time, min(now, start + LONGEST_CURE_H * HOUR)):
             if (
                 disease.name in each.diseases

@@ -42,6 +42,7 @@ class RiskTracker:
         self.end: datetime | None = None
         self.worsenings = 0  # how often an infection has begun or risen in grade
         self._growing: dict[Watch, list[InfectionPeriod]] = {}  # those whose last infection may yet grow
+        self._records: dict[str, tuple[object, Infection]] = {}  # by id, with what each was made from
         self.enter(diary)
 
     def enter(self, diary: Diary) -> None:
@@ -55,7 +56,7 @@ class RiskTracker:
         twin.stages, twin.watches = self.stages.copy(), [watch.copy() for watch in self.watches]
         twin.cover = self.cover.copy(now)
         twin.periods, twin._growing = {name: [] for name in self.periods}, {}
-        twin.ids = Identities(self.site)
+        twin.ids, twin._records = Identities(self.site), {}
         return twin
 
     def step(self, hour: Hour) -> Events:
@@ -143,8 +144,13 @@ class RiskTracker:
         is_curable = not protection and period.kind not in (SPRAY_DUE, "favourable")
         cure = self.cover.curing(disease, period.start, settled, now) if is_curable else None
         met_by = protection or cure
-        return Infection(
-            id=self.ids.of(disease.name, period.first_start),
+        its_id = self.ids.of(disease.name, period.first_start)
+        # Each assessment looks at the same infections of the last weeks.
+        basis = period, met_by and met_by.spray, not protection
+        if (known := self._records.get(its_id)) and known[0] == basis:
+            return known[1]
+        infection = Infection(
+            id=its_id,
             block=self.site.block,
             disease=disease.name,
             start=period.start,
@@ -162,6 +168,8 @@ class RiskTracker:
             settled=period.settled,
             wetness_source=period.wetness_source,
         )
+        self._records[its_id] = basis, infection
+        return infection
 
     def infections(self, now: datetime) -> list[Infection]:
         every = (

@@ -21,6 +21,7 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     from leafwatch.node.season_record import record_tables
     from leafwatch.store.export import export_photos, write_csv
     from leafwatch.store.file import FILE_NAME
+    from leafwatch.store.folder import locked
     from leafwatch.store.photos import PhotoArchive
     from leafwatch.store.store import Store
 
@@ -30,7 +31,9 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
         raise InputError(f"{data_dir} holds no records; has the node run with this configuration?")
     if folder.resolve() == data_dir.resolve():
         raise InputError(f"{folder} is the node's own folder; export to another")
-    with closing(Store(data_dir, "reader")) as store:
+    folder.mkdir(parents=True, exist_ok=True)
+    refusal = "an export or a node is writing to this folder; wait for it, or export to another"
+    with locked(folder, refusal), closing(Store(data_dir, "reader")) as store:
         take_up_settings(config, store)
         files = record_tables(config, store)
         # One stick may go round several nodes.

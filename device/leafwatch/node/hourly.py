@@ -10,6 +10,7 @@ from leafwatch.node.logbook import questions
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.node.services import Services
 from leafwatch.node.timeline import CLOCK_PATIENCE
+from leafwatch.node.weather_import import last_import
 from leafwatch.records.fault import fault_key
 from leafwatch.records.status import Status
 from leafwatch.store.blocks import names_of
@@ -54,13 +55,14 @@ class HourJob(Job):
         outdated = [block for block in self._blocks if is_outdated or block.has_new_entries()]
         self._recompute(outdated)
         is_changed = bool(outdated)
-        has_closed = False
+        has_closed, first_closed = False, open_hour.start
         while not is_awaited and open_hour.remaining_s() <= 0:
             self._close_hour()
             has_closed = True
         if has_closed and not open_hour.follows_previous:
-            # The hours before a jump may have had the wrong date, which shows only now.
-            self._recompute(self._blocks)
+            # Only now do the hours before a jump get their dates, and imported ones within it their place.
+            may_be_filled = (last_import(store) or first_closed) > first_closed
+            self._recompute([block for block in self._blocks if may_be_filled or block.has_moved_hours])
         self._report_clock()
         self._report_questions()
         node.faults.report("model", broken_models(), steady_for=timedelta())

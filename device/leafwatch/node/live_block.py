@@ -37,6 +37,7 @@ class LiveBlock:
         self.name = name = config.name
         self.sensors = {sensor.name for sensor in config.sensors}
         self.faults = [fault_key(part, name) for part in ("weather", "sensors", "wetness-model", "new-name")]
+        self.has_moved_hours = False  # to fit the clock, when it was last recomputed
         self._config = config
         self._node = node
         self._block = Block(config.site)
@@ -53,7 +54,9 @@ class LiveBlock:
         node = self._node
         site = replace(self._config.site, date_known=node.timeline.knows_date)
         now = node.timeline.now()
-        block, self._hour, untold = recompute(node.store, site, self._estimate, open_hour, now)
+        block, self._hour, untold, self.has_moved_hours = recompute(
+            node.store, site, self._estimate, open_hour, now
+        )
         block.take_samples_of(self._block)
         self._block = block
         self._is_first_hour = self._hour is None

@@ -24,6 +24,7 @@ class Recomputed(NamedTuple):
     block: Block
     last_hour: Hour | None
     untold: list[Alert]  # a new disease, a late spray or an import can bring alerts that never went out
+    has_moved_hours: bool
 
 
 def recompute(
@@ -45,7 +46,8 @@ def recompute(
     untold = block.untold(current)
     last_faults = {alert.subject: alert for alert in sent + untold if alert.subject in SUBJECTS}
     endings = filter(None, (block.fault_ending(alert, now) for alert in last_faults.values()))
-    return Recomputed(block, hours[-1].hour if hours else None, [*untold, *endings])
+    last_hour = hours[-1].hour if hours else None
+    return Recomputed(block, last_hour, [*untold, *endings], any(each.is_moved for each in hours))
 
 
 def with_hour(alert: Alert, hour: Hour, hour_id: str) -> Alert:

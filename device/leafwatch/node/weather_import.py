@@ -8,6 +8,7 @@ from typing import NamedTuple
 from leafwatch.agronomy.block import MEMORY, Site
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.times import parse_time
 from leafwatch.records.hour import HOUR, Hour, hour_start
 from leafwatch.records.record import Record
 from leafwatch.store.hours import stored_hours
@@ -45,12 +46,14 @@ def import_hours(
     return Imported(new, len(usable) - len(new), len(judged) - len(usable))
 
 
+def last_import(store: Store) -> datetime | None:
+    return next((parse_time(each.fields["imported"]) for each in store.records("imported", last=1)), None)
+
+
 def undo_import(store: Store) -> int:
     """Takes back the hours of the last import, and returns their number."""
-    records = store.records("imported")
-    if not records:
+    if not (last := last_import(store)):
         raise InputError("no weather has been imported")
-    last = records[-1].fields["imported"]
-    ids = [record.id for record in records if record.fields["imported"] == last]
+    ids = [each.id for each in store.newest_first("imported") if parse_time(each.fields["imported"]) == last]
     store.remove(*ids)
     return len(ids)

@@ -7,6 +7,7 @@ restart repeats nothing and forgets nothing.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from hashlib import sha256
 
 from leafwatch.agronomy.settings import CONDENSATION
@@ -43,12 +44,10 @@ def due_notice(
     """
     zone = words.zone
     local, told = now.astimezone(zone), [each for each in told if each.time <= now]
-    parted = ((notice, topic.partition("=")) for notice in told for topic in notice.topics)
-    last = {subject: (value, notice.time) for notice, (subject, _, value) in parted}
-    values = {subject: value for subject, (value, _) in last.items()}
+    values, times = _last_told(told)
 
     def is_news(topic: Topic) -> bool:
-        value, time = last.get(topic.subject, (None, now))
+        value, time = values.get(topic.subject), times.get(topic.subject, now)
         return value != topic.value or local.date() - time.astimezone(zone).date() >= topic.repeats_after
 
     rationed = [local.date() - each.time.astimezone(zone).date() for each in told if RATIONED in each.topics]
@@ -74,7 +73,8 @@ def due_notice(
         return None
     next_morning = next_local_hour(now, settings.morning.start, zone)
     notice_id = record_id(node_id, "notice", next_morning - DAY)
-    is_first = not any(each.time.astimezone(zone).date() == local.date() for each in told if not each.urgent)
+    routine = (each.time for each in told if not each.urgent and now - each.time < 2 * DAY)
+    is_first = not any(time.astimezone(zone).date() == local.date() for time in routine)
     is_morning = (missed_morning or local.hour in settings.morning) and is_first
     if is_morning and not all(item.at_any_hour for item in calling):
         # A pass that was told before stays in every notice, so that the last one is the whole plan.
@@ -108,6 +108,21 @@ def due_notice(
         valid_until=max(item.deadline or next_morning for item in chosen) if urgent else next_morning,
         topics=topics,
     )
+
+
+def _last_told(told: Iterable[Notice]) -> tuple[dict[str, str], dict[str, datetime]]:
+    """By subject, the value that it was last told with, and when."""
+    values: dict[str, str] = {}
+    times: dict[str, datetime] = {}
+    for notice in told:
+        values |= (its_values := _values_by_subject(*notice.topics))
+        times |= dict.fromkeys(its_values, notice.time)
+    return values, times
+
+
+@lru_cache(1024)  # every call reads the whole year's notices
+def _values_by_subject(*topics: str) -> Mapping[str, str]:
+    return {subject: value for subject, _, value in (topic.partition("=") for topic in topics)}
 
 
 def _items(

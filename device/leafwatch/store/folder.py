@@ -20,12 +20,19 @@ def make_data_dir(data_dir: Path) -> None:
 @contextmanager
 def sole_use_of(data_dir: Path, cure: str = "stop it first") -> Iterator[None]:
     make_data_dir(data_dir)
-    folder = os.open(data_dir, os.O_RDONLY)
+    with locked(data_dir, f"another node is running on this folder; {cure}"):
+        yield
+
+
+@contextmanager
+def locked(path: Path, refusal: str) -> Iterator[None]:
+    """Keeps other processes that ask for the same folder out of it."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         try:
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(f"{data_dir}: another node is running on this folder; {cure}") from None
+            raise InputError(f"{path}: {refusal}") from None
         yield
     finally:
         os.close(folder)

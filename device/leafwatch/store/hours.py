@@ -23,6 +23,7 @@ class StoredHour(NamedTuple):
     hour: Hour
     time_trusted: bool
     id: str
+    is_moved: bool = False  # it is not where its stamp says
 
 
 @dataclass
@@ -85,7 +86,7 @@ def _own_hours(
         for stored in run.hours:
             before -= HOUR
             if stored.hour.start != before:
-                stored = stored._replace(hour=replace(stored.hour, start=before))
+                stored = stored._replace(hour=replace(stored.hour, start=before), is_moved=True)
             dated.append(stored)
     return dated[::-1]
 
