@@ -30,7 +30,7 @@ apt_get install --download-only '?essential' apt systemd-sysv udev kmod ca-certi
 
 echo 1 > "$root/var/lib/dpkg/info/format"
 for package in "$apt"/archives/*.deb; do
-    dpkg-deb --fsys-tarfile "$package" | tar -x -C "$root" --keep-directory-symlink
+    dpkg-deb --fsys-tarfile "$package" | tar -xp -C "$root" --keep-directory-symlink
     { dpkg-deb --field "$package"; printf 'Status: install ok installed\n\n'; } >> "$root/var/lib/dpkg/status"
 done
 dpkg-query --admindir "$root/var/lib/dpkg" --show --showformat '${Package}\n${Package}:arm64\n' |
