@@ -47,6 +47,20 @@ def test_any_weather_gives_distinct_ids_and_sound_risks(seed):
         assert (risk.progress == 1) == (risk.level == "high")
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_spray_in_the_open_hour_gives_what_a_restart_would(seed):
+    hours = timed(changeable(12, seed), utc(2024, 5, 1))
+    past, future = hours[: 100 + 11 * seed], hours[100 + 11 * seed :]
+    old, now = Logged(hours[30].start), future[0].start + HOUR / 2
+    lasting, restarted = (track(past, sprays=sprays)[0] for sprays in ([old], [old, Logged(now)]))
+    lasting.assess(now)
+    assert not lasting.can_enter(diary(lasting.site, old, Logged(now - HOUR)))
+    assert lasting.can_enter(restarted.diary) and not restarted.can_enter(lasting.diary)
+    lasting.enter(restarted.diary)
+    assert lasting.assess(now) == restarted.assess(now)
+    assert [lasting.restore(hour) for hour in future] == [restarted.restore(hour) for hour in future]
+
+
 def test_absent_hours_are_the_same_as_empty_ones():
     hours = timed(dry(1) + changeable(40, 1) + dry(1))
     (full, alerts), (sparse, same) = track(hours), track([hour for hour in hours if hour.wet is not None])

@@ -75,6 +75,13 @@ class Block:
     def diary(self) -> Diary:
         return self._tracker.diary
 
+    def can_enter(self, diary: Diary) -> bool:
+        """Whether this diary leaves the hours so far as they were stepped, as a spray just made does."""
+        old, end = self.diary, self._tracker.end or EPOCH
+        changed = set(diary.sprays) ^ set(old.sprays)
+        is_added = changed.isdisjoint(old.sprays) and all(each.time > end for each in changed)
+        return is_added and (diary.stages, diary.traits) == (old.stages, old.traits)
+
     def enter(self, diary: Diary) -> None:
         """Replaces the diary. Its earlier sprays, and its stages up to today, must not change."""
         self._tracker.enter(diary)

@@ -46,7 +46,8 @@ def limits_broken(
 
 def may_enter_from(diary: Diary, now: datetime) -> datetime | None:
     """None if no re-entry interval is running."""
-    ends = (each.time + timedelta(hours=each.product.reentry_hours or 0) for each in diary.until(now).sprays)
+    sprays = (each for each in diary.until(now).sprays if each.product.reentry_hours)
+    ends = (each.time + timedelta(hours=each.product.reentry_hours or 0) for each in sprays)
     return max((end for end in ends if end > now), default=None)
 
 

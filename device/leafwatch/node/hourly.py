@@ -51,10 +51,10 @@ class HourJob(Job):
             (node.timeline.is_trusted, node.timeline.knows_date, is_awaited),
             open_hour.start.toordinal() // RECOMPUTE_EVERY_DAYS,
         )
-        is_outdated = open_hour.follow_clock() or basis != old_basis
-        outdated = [block for block in self._blocks if is_outdated or block.has_new_entries()]
-        self._recompute(outdated)
-        is_changed = bool(outdated)
+        if is_changed := open_hour.follow_clock() or basis != old_basis:
+            self._recompute(self._blocks)
+        else:
+            is_changed = bool([block for block in self._blocks if block.take_new_entries(open_hour)])
         has_closed, first_closed = False, open_hour.start
         while not is_awaited and open_hour.remaining_s() <= 0:
             self._close_hour()

@@ -47,8 +47,16 @@ class LiveBlock:
         self._assessed_with: Present | None = None
         self._is_first_hour = False
 
-    def has_new_entries(self) -> bool:
-        return read_diary(self._node.store, self._block.site) != self._block.diary
+    def take_new_entries(self, open_hour: OpenHour) -> bool:
+        """Returns whether there were any."""
+        diary = read_diary(self._node.store, self._block.site)
+        if diary == self._block.diary:
+            return False
+        if self._block.can_enter(diary):
+            self._block.enter(diary)
+        else:
+            self.recompute(open_hour)
+        return True
 
     def recompute(self, open_hour: OpenHour) -> None:
         node = self._node

@@ -135,6 +135,8 @@ class Diary:
 
     def until(self, time: datetime) -> "Diary":
         """The entries up to and including `time`."""
+        if all(each[-1].time <= time for each in vars(self).values() if each):
+            return self
         return Diary.of(each for each in self.entries if each.time <= time)
 
     def traits_at(self, time: datetime) -> dict[str, Traits]:
