@@ -15,6 +15,12 @@ def share_one_heap() -> None:
         set_option(_M_MMAP_THRESHOLD, 2**17)
 
 
+def give_back() -> None:
+    """glibc keeps memory that was freed in small pieces, until it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def collect_rarely() -> None:
     """Python's search for garbage takes an eighth of a short command's time, and finds almost none."""
     gc.set_threshold(20_000)

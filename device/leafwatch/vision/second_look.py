@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from leafwatch.base.memory import give_back
 from leafwatch.base.model_paths import SHIPPED
 from leafwatch.inference.manifest import Manifest
 from leafwatch.inference.runtime import CPU, Model, load_model
@@ -57,7 +58,9 @@ class LargeNetwork:
         return self._loaded().manifest.name
 
     def free(self) -> None:
-        self._model = None
+        if self._model:
+            self._model = None
+            give_back()
 
     def _loaded(self) -> Model[Manifest]:
         with self._lock:

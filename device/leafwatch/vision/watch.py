@@ -9,8 +9,9 @@ import numpy as np
 from leafwatch.base.reason import Reason
 from leafwatch.records.scan import WHOLE_PHOTO, Box, ScanSettings
 from leafwatch.records.verdict import Finding, Verdict
+from leafwatch.vision.cells import Plane
 from leafwatch.vision.classifier import LeafClassifier
-from leafwatch.vision.decode import Decoder, Pixels, UnreadableError
+from leafwatch.vision.decode import Decoder, UnreadableError
 from leafwatch.vision.frame_verdict import judge_spots
 from leafwatch.vision.frames import first_pixels
 from leafwatch.vision.locate import find_sheet, thumbnail
@@ -85,7 +86,7 @@ def _without(verdict: Verdict, boxes: list[Box], healthy: str) -> Verdict:
     return Verdict(**dict(worst), symptoms=symptoms, leaves=rest, aim=verdict.aim)
 
 
-def _shapes(view: Pixels) -> Pixels:
+def _shapes(view: Plane) -> Plane:
     """Edges at a coarse scale, whatever the light; as a vector of length 1."""
     logs = np.log(view.astype(np.float32) + 20)
     edges = np.tanh(10 * (cv2.GaussianBlur(logs, (0, 0), 0.7) - cv2.GaussianBlur(logs, (0, 0), 2))).ravel()
