@@ -96,7 +96,8 @@ class Machine:
         self._plugged += 1
         name = f"bus{self._plugged}"
         self._monitor(f"chardev-add serial,id={name},path={Path(self._bus.port).resolve()}")
-        self._monitor(f"device_add usb-serial,id=adapter,chardev={name},always-plugged=true")
+        # The node does not read another adapter in the place of its own.
+        self._monitor(f"device_add usb-serial,id=adapter,serial=A1,port=1,chardev={name},always-plugged=true")
 
     def unplug(self):
         self._monitor("device_del adapter")
