@@ -3,7 +3,7 @@ VENV ?= .venv
 # `make test EXTRAS=test,deep` also tests the neural leaf trainer, which needs PyTorch.
 EXTRAS ?= test,train
 # Most tests wait on a port or a process, so more workers than cores pay off.
-PYTEST_OPTIONS ?= -n 4
+PYTEST_OPTIONS ?= -n 4 --dist worksteal
 # The package is for this version of Python: 3.13 on Debian 13, and 3.11 on Debian 12.
 DEB_PYTHON ?= python3.13
 ARCHS ?= arm64 amd64

@@ -151,7 +151,7 @@ def test_close_interrupts_a_call_and_is_final(isolated, tmp_path):
         isolated.close()
         assert hung.exception().reason.code == "node-is-stopping"
     wait_for_the_end_of(tmp_path / "pids")
-    with pytest.raises(DeviceError, match="stopping"):
+    with pytest.raises(DeviceError, match="stopped"):
         child_pid(isolated)
 
 

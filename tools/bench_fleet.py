@@ -23,6 +23,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from leafwatch.base.clock import SystemClock
+from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.node.services import Services
 from leafwatch.node.wiring import make_jobs
@@ -80,8 +81,8 @@ def run_nodes(names: list[str], folder: Path, port: int, alerts: int, seconds: f
         number, index = divmod(turn, len(names))
         alert = synthetic_alert(names[index], number)
         nodes[index].journal.save(alerts=[alert])
-        risk = Risk(time=alert.time, level="high", progress=1, reason=alert.message)
-        nodes[index].status.update_block(None, risks={alert.subject: risk})
+        risk = Risk(time=alert.time, level="high", progress=1, reasons=[Reason("quoted", text=alert.message)])
+        nodes[index].status.update_block(None, predictions={alert.subject: risk})
     time.sleep(2 * PATIENCE_S)  # until the benchmark ends this process
 
 

@@ -112,7 +112,7 @@ def test_a_node_from_its_first_start_to_its_removal(site, broker, home_assistant
             assert max(len(json.dumps(entity)) for entity in home.entities.values()) < 1000, "a photo got in"
 
             home.ask(press=home.entities["Send a test alert"]["id"])
-            home.wait_until(lambda: any("test alert" in each for each in home.notifications))
+            home.wait_until(lambda: any("is a test" in each for each in home.notifications))
             assert len(home.notifications) == 1 + len(node.store.records("notice"))
 
             node.faults.report("camera/Fila ñ. 3", Reason("quoted", text="It gives no verdicts."))

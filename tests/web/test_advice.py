@@ -96,7 +96,7 @@ def test_an_infection_that_goes_on_for_days_still_stands(site):
     with visiting(site, sensors(site.bus.port, every_s=3600), SCAB) as (_, visitor):
         site.wait(hours=7 + 53)
         assert "Apple scab Severe" in visitor.get("/alerts").text(CURRENT)
-        assert "Severe" in visitor.get("/").text(HEADLINE)
+        assert "Severe" in card(visitor.get("/"), "Apple scab")
 
 
 def test_the_tile_and_the_card_agree_when_the_leaves_have_just_got_wet(site):

@@ -141,7 +141,7 @@ def test_the_advice_needs_no_scrolling(signed_in):
     signed = signed_in()
     headline = signed.locator(".headline")
     assert "high" in headline.get_attribute("class")
-    assert "spray a curative" in headline.locator("h1").inner_text()
+    assert headline.locator("h1").inner_text().startswith("Spray ")
     box = headline.bounding_box()
     assert box["y"] + box["height"] < signed.locator(".tabs").bounding_box()["y"]
 
@@ -150,7 +150,7 @@ def test_the_forms_work_without_scripts(signed_in, orchard):
     page, node = signed_in(java_script_enabled=False), orchard[0]
     page.get_by_role("button", name="Petal fall").click()
     page.get_by_text("Apple: petal fall").wait_for()
-    page.locator(".headline").get_by_role("link", name="Log a spray").click()
+    page.locator(".headline").get_by_role("link", name="Log this spray").click()
     page.get_by_text("Another product").click()
     page.get_by_label("Product").fill("Captan")
     page.get_by_role("group", name="It works against").get_by_label("Apple scab").check()

@@ -56,7 +56,7 @@ def test_a_dead_sensor_is_neither_a_dry_leaf_nor_calm(site):
 def test_a_forecast_out_of_season_is_named_but_does_not_lead(site):
     model = severity_model(site.folder / "blast.onnx", season=range(30, 41))
     forecast = f'[[forecasts]]\nname = "blast"\nmodel = "{model}"'
-    with visiting(site, sensors(site.bus.port), SCAB, forecast) as (_, visitor):
+    with visiting(site, sensors(site.bus.port), PEAR_SCAB, forecast) as (_, visitor):
         site.wait(hours=2)
         page = visitor.get("/")
         assert page.headline == "Nothing to do today"

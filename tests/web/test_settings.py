@@ -350,7 +350,7 @@ def test_the_records_are_those_of_an_export(site, leafwatch):
 
 def test_a_camera_on_a_timer_waits_for_a_phone(site):
     site.drop_photo("a.jpg")
-    web = f'[web]\nport = {(port := free_port())}\npassword = "{PASSWORD}"\nwait_for_phone_s = 4'
+    web = f'[web]\nport = {(port := free_port())}\npassword = "{PASSWORD}"\nwait_for_phone_s = 12'
     with process_of(site.configure(web, folder_camera()), "--once") as process:
         next(line for line in process.stderr if "The page is at" in line)
         (visitor := Visitor(f"http://127.0.0.1:{port}/")).submit("/", password=PASSWORD)

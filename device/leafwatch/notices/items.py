@@ -122,15 +122,18 @@ def _pass(plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzin
 
 
 def _infection_topics(plan: Plan, advice: Advice, infection: Infection, action: str) -> Iterator[Topic]:
-    """Each severe one is told. Between sprays, so is weekly a disease's moderate one and a block's light."""
-    if infection.grade != "light" or action == "cure":
-        yield Topic(_since_spray(advice, action))
+    """Each severe one is told. Between sprays, so is weekly a disease's cure, and a block's missed one."""
     if infection.grade == "severe":
         yield Topic(infection.id, repeats_after=YEAR)
-    elif infection.grade == "light" and action != "cure":
-        # A plan that is being followed lets light ones pass on purpose.
+    if action == "cure":
+        yield Topic(_since_spray(advice, action))
+    elif infection.grade != "light":
+        yield Topic(_since_spray(plan, action))
+    else:
+        # It adds little to a pass that is due, and a plan that is being followed lets it pass on purpose.
         is_followed = plan.last_spray is not None and plan.time - plan.last_spray < 3 * WEEK
-        yield Topic(_since_spray(plan, "infected"), is_minor=is_followed and infection.kind == "primary")
+        is_minor = bool(plan.passes) or (is_followed and infection.kind == "primary")
+        yield Topic(_since_spray(plan, "infected"), is_minor=is_minor)
 
 
 def _called_off(

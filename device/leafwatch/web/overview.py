@@ -199,7 +199,9 @@ def _advice(disease: DiseaseSettings, block: BlockStatus, words: Wording, now: d
         words.say(advice.reasons, now),
         block.name,
         title,
-        count_of=disease.name if advice.action == "scout" or advice.count_request else None,
+        count_of=disease.name
+        if advice.action == "scout" or advice.scouting or advice.count_request
+        else None,
         progress=risk.progress if risk.progress and risk.progress < 1 else None,
         time_left=time_left,
     )
