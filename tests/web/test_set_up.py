@@ -1,4 +1,4 @@
-"""From a node without settings to a plan, in a browser at phone width."""
+"""From a node without settings to a plan, in German, in a browser at phone width."""
 
 import logging
 import os
@@ -79,15 +79,15 @@ class Phone:
         playwright.expect(self.page.locator("main")).to_contain_text(text, timeout=60_000)
 
     def claim(self, code):
-        self.fill({"One-time code": code, "New password": PASSWORD, "The same again": PASSWORD})
-        self.tap("Begin")
+        self.fill({"Einmalcode": code, "Neues Passwort": PASSWORD, "Wiederholen": PASSWORD})
+        self.tap("Beginnen")
 
 
 @pytest.fixture
 def phone():
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=needs.program("chromium"), args=["--disable-gpu"])
-        page = browser.new_page(viewport=SCREENS["phone"], timezone_id="Europe/Zurich", locale="en-GB")
+        page = browser.new_page(viewport=SCREENS["phone"], timezone_id="Europe/Zurich", locale="de-CH")
         page.set_default_timeout(60_000)
         yield Phone(page)
         browser.close()
@@ -104,73 +104,73 @@ def usb_adapter(site, monkeypatch):
 
 
 def place_and_crop(phone):
-    phone.sees("Step 1 of 7")
-    phone.fill({"Latitude": "146,4", "Longitude": "6,23 east"})
-    phone.tap("Save")
-    phone.sees("is not a number")
-    phone.fill({"The crop grows": "In the open", "Longitude": "6,23"})
-    phone.tap("Save")
-    phone.sees("Give at most 90")
-    phone.fill({"Latitude": "46,400"})
-    phone.tap("Save")
-    phone.tap("Apple")
-    phone.fill({"Growth stage now": "Petal fall", "Cultivar": "Gala"})
-    phone.tap("More")
-    phone.fill({"Seen here last year: Apple scab": "A lot"})
-    phone.tap("Save")
-    phone.tap("Next")
-    phone.tap("Add a product")
-    phone.fill({"Name": "Captan", "Days that it protects": "7,5"})
-    phone.page.get_by_label("Apple scab").check()
-    phone.tap("Save")
-    phone.tap("Next")
+    phone.sees("Schritt 1 von 7")
+    phone.fill({"Breitengrad": "146,4", "Längengrad": "6,23 east"})
+    phone.tap("Speichern")
+    phone.sees("ist keine Zahl")
+    phone.fill({"Die Kultur wächst": "Im Freiland", "Längengrad": "6,23"})
+    phone.tap("Speichern")
+    phone.sees("höchstens 90")
+    phone.fill({"Breitengrad": "46,400"})
+    phone.tap("Speichern")
+    phone.tap("Apfel")
+    phone.fill({"Aktuelles Stadium": "Abblühen", "Sorte": "Gala"})
+    phone.tap("Mehr")
+    phone.fill({"Befall im Vorjahr: Apfelschorf": "Viel"})
+    phone.tap("Speichern")
+    phone.tap("Weiter")
+    phone.tap("Mittel hinzufügen")
+    phone.fill({"Name": "Captan", "Schutzdauer in Tagen": "7,5"})
+    phone.page.get_by_label("Apfelschorf").check()
+    phone.tap("Speichern")
+    phone.tap("Weiter")
 
 
 def sensors_and_push(phone, ntfy):
-    phone.tap("On the USB adapter")
-    phone.sees("Air temperature")
+    phone.tap("Am USB-Adapter")
+    phone.sees("Lufttemperatur")
     for make in ("xy-md02", "renke-rs-ym"):
-        phone.tap("Use it")
-        phone.fill({"Make": phone.page.locator(f"option[value={make}]").inner_text()})
-        phone.tap("Save")
-    phone.sees("relative humidity")
-    assert "Found" not in phone.page.inner_text("main")
-    for button in ("Next", "Skip this", "Skip this", "Add a phone"):
+        phone.tap("Verwenden")
+        phone.fill({"Fabrikat": phone.page.locator(f"option[value={make}]").inner_text()})
+        phone.tap("Speichern")
+    phone.sees("relative Luftfeuchte")
+    assert "Gefunden" not in phone.page.inner_text("main")
+    for button in ("Weiter", "Überspringen", "Überspringen", "Handy hinzufügen"):
         phone.tap(button)
-    phone.fill({"Push address": f"ntfy://127.0.0.1:{free_port()}/phone"})
-    phone.tap("Send a test and save")
-    phone.sees("Nothing was saved")
-    phone.fill({"Push address": ntfy.url()})
-    phone.tap("Send a test and save")
-    phone.sees("A test push is sent")
-    assert ["test message" in each["message"] for each in ntfy.messages()] == [True]
-    phone.tap("See the first advice")
+    phone.fill({"Push-Adresse": f"ntfy://127.0.0.1:{free_port()}/phone"})
+    phone.tap("Test senden und speichern")
+    phone.sees("Nichts wurde gespeichert")
+    phone.fill({"Push-Adresse": ntfy.url()})
+    phone.tap("Test senden und speichern")
+    phone.sees("Ein Test-Push wurde gesendet")
+    assert ["Testnachricht" in each["message"] for each in ntfy.messages()] == [True]
+    phone.tap("Zur ersten Empfehlung")
 
 
 def another_product_and_block(phone):
-    phone.tap("Node", within="header")
-    phone.tap("Settings")
-    phone.tap("Products")
-    phone.tap("Add a product")
-    phone.fill({"Name": "captan", "Hours that it reaches back": "96"})
-    phone.tap("Save")
-    phone.sees("Two products are named")
+    phone.tap("Station", within="header")
+    phone.tap("Einstellungen")
+    phone.tap("Mittel")
+    phone.tap("Mittel hinzufügen")
+    phone.fill({"Name": "captan", "Kurative Wirkung": "96"})
+    phone.tap("Speichern")
+    phone.sees("Zwei Mittel heißen")
     phone.fill({"Name": "Score"})
-    for button in ("Save", "All settings", "Blocks", "Add a block"):
+    for button in ("Speichern", "Alle Einstellungen", "Parzellen", "Parzelle hinzufügen"):
         phone.tap(button)
     phone.fill({"Name": "Hill"})
-    phone.tap("Save")
-    phone.sees("Give a name to the ground")
-    phone.fill({"What the node has watched": "Home"})
-    for button in ("Save", "It has no crop yet", "Pear"):
+    phone.tap("Speichern")
+    phone.sees("Benennen Sie die bisher überwachte Fläche")
+    phone.fill({"Die bisher überwachte Fläche": "Home"})
+    for button in ("Speichern", "Noch keine Kultur", "Birne"):
         phone.tap(button)
     phone.page.get_by_label("Hill").check()
-    for button in ("Save", "All settings", "Sensors"):
+    for button in ("Speichern", "Alle Einstellungen", "Sensoren"):
         phone.tap(button)
-    phone.tap("Change", within="li:has-text('air')")
+    phone.tap("Ändern", within="li:has-text('air')")
     phone.page.get_by_label("Hill").check()
-    phone.tap("Save")
-    phone.tap("Now", within="header")
+    phone.tap("Speichern")
+    phone.tap("Jetzt", within="header")
 
 
 def test_a_phone_sets_a_node_up_changes_it_and_moves_it_to_a_new_card(site, phone, usb_adapter, caplog):
@@ -179,7 +179,7 @@ def test_a_phone_sets_a_node_up_changes_it_and_moves_it_to_a_new_card(site, phon
         with empty_node(site.config_path, site.clock, caplog) as (url, code, started):
             phone.page.goto(url)
             phone.claim("1" + code)
-            phone.sees("That is not the code")
+            phone.sees("Das ist nicht der Code")
             assert not site.config_path.exists()
             phone.claim(code)
             place_and_crop(phone)
@@ -202,11 +202,11 @@ def test_a_phone_sets_a_node_up_changes_it_and_moves_it_to_a_new_card(site, phon
             assert node.status.current.block("Home").assessment.growth["apple"].stage == "fruit-set"
             assert open_questions(node.store) == [] and not records(node, "alert", kind="fault")
             hours = records(node, "hour")
-            phone.tap("Node", within="header")
-            phone.tap("Records and backup")
-            phone.fill({"This page's password": PASSWORD})
+            phone.tap("Station", within="header")
+            phone.tap("Daten und Sicherung")
+            phone.fill({"Passwort dieser Seite": PASSWORD})
             with phone.page.expect_download() as download:
-                phone.tap("Download a backup")
+                phone.tap("Sicherung herunterladen")
             download.value.save_as(backup)
         assert PASSWORD.encode() not in ZipFile(backup).read("leafwatch.toml")
 
@@ -214,15 +214,15 @@ def test_a_phone_sets_a_node_up_changes_it_and_moves_it_to_a_new_card(site, phon
         with empty_node(card / "node.toml", site.clock, caplog) as (url, code, started):
             phone.page.goto(url)
             phone.claim(code)
-            phone.sees("Step 1 of 7")
-            phone.tap("I have a backup")
-            phone.page.get_by_label("zip file").set_input_files(backup)
-            phone.tap("Restore it")
-            phone.sees("The backup is restored")
+            phone.sees("Schritt 1 von 7")
+            phone.tap("Ich habe eine Sicherung")
+            phone.page.get_by_label("ZIP-Datei").set_input_files(backup)
+            phone.tap("Einspielen")
+            phone.sees("Die Sicherung ist eingespielt")
             assert len(hours) >= 2 and records(started[0].node, "hour") == hours
             assert load_config(card / "node.toml").notify == node.config.notify
-            phone.tap("Sensors")
-            phone.sees("relative humidity")
+            phone.tap("Sensoren")
+            phone.sees("relative Luftfeuchte")
 
 
 def test_the_command_prints_a_code_that_works_once(tmp_path):
