@@ -67,7 +67,8 @@ def test_a_question_is_asked_once():
 
 
 def test_a_plan_that_stands_is_told_again_only_weekly():
-    assert [each.time.day for each in notices(LIGHT * 4, PEAR) if "answer" not in each.actions] == [2, 9]
+    past_questions = [StageEntry(NOON - DAY, "fruit-set")]
+    assert [each.time.day for each in notices(LIGHT * 4, PEAR, entries=past_questions)] == [2, 9]
 
 
 def test_an_infection_that_turns_severe_is_told_again_and_so_is_its_passing_cure():
@@ -139,12 +140,11 @@ class Backwards(NullTranslations):
         return self.gettext(many)
 
 
-def test_a_made_up_language_gives_the_same_decisions_and_ids():
+def test_a_made_up_language_gives_the_same_decisions_and_ids(monkeypatch):
     where = site("pear-scab", "early-blight", products=[ProductSettings(name="1", curative_hours=30)])
-    english, other = (
-        notices(changeable(12, 3), where, words=Wording(units="us", translations=each))
-        for each in (NullTranslations(), Backwards())
-    )
+    english = notices(changeable(12, 3), where, words=Wording(units="us"))
+    monkeypatch.setattr(Wording, "translations", Backwards())
+    other = notices(changeable(12, 3), where, words=Wording(units="us"))
     assert len(english) > 3
     for one, same in zip(english, other, strict=True):
         assert one.model_dump(exclude={"title", "message"}) == same.model_dump(exclude={"title", "message"})
