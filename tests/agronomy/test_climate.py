@@ -48,6 +48,11 @@ def test_the_report_counts_last_night_and_says_when_the_air_is_humid():
     assert (week["nights"], week["count"], week["start"].hour, week["end"].hour) == (4, 5, 22, 6)
 
 
+@pytest.mark.parametrize("rh_pct", [84, 88, 96])
+def test_air_that_is_always_damp_is_given_no_times(rh_pct):
+    assert climate(night(rh_pct, 12, 12) * 4).findings[0].code == "week-was-damp-all-day"
+
+
 def test_the_limits_and_the_heating_are_the_growers_to_set():
     assert climate(night(86) * 4, climate=ClimateLimits(max_rh_pct=90)).pattern == "dry"
     assert climate(night(86) * 4, climate=ClimateLimits(humid_hours=13)).pattern == "dry"

@@ -108,6 +108,7 @@ def test_a_renamed_block_is_answered_for_with_one_tap(site):
     with visiting(site, blocks("old"), SCAB, PRODUCTS) as (_, visitor):
         visitor.submit("/log", product="Captan")
     with visiting(site, blocks("new"), SCAB, PRODUCTS) as (_, visitor):
+        assert "Answer the question" in visitor.get("/").text()
         page = visitor.submit("/log", was="old")
         assert "another name" not in page.text() and "against apple scab in new" in page.text()
 

@@ -150,7 +150,7 @@ class ClimateRecord:
         start = datetime.combine(date(2001, 1, 1), time(clocks[0]), self._site.zone)
         findings = (
             Reason(
-                finding,
+                finding if len(clocks) < 24 else "week-was-damp-all-day",
                 count=recorded,
                 nights=len(nights),
                 mean_h=round(len(airs) / len(nights)),

@@ -49,6 +49,7 @@ _CLIMATE_LEVELS: dict[str, Level] = {
     "dew": "moderate",
 }
 _WAITS = ("wait-to-enter", "wait-to-pick")
+_QUESTIONS = ("is-block-renamed", "is-product-renamed")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Card:
     progress: float | None = None  # of a wet spell or a sum toward infection
     time_left: timedelta = timedelta()  # to protect
     alert: Alert | None = None
-    see: Literal["health", "climate"] | None = None
+    see: Literal["health", "climate", "log"] | None = None
     photo_id: str | None = None  # of symptoms
     with_subject: str | None = None  # the subject and the title as one line
 
@@ -273,7 +274,8 @@ def _dew(alerts: Sequence[Alert], words: Wording) -> Iterator[Card]:
 def _faults(status: Status, words: Wording) -> Iterator[Card]:
     for key, fault in sorted(status.faults.items(), key=lambda item: item[1].since):
         title = Reason("check-part", part=part_name(key.removesuffix(f"/{fault.block}")))
-        yield Card("unknown", words.say(title), sentence(words.say(fault.reason)), fault.block, see="health")
+        message, asks = sentence(words.say(fault.reason)), fault.reason.code in _QUESTIONS
+        yield Card("unknown", words.say(title), message, fault.block, see="log" if asks else "health")
 
 
 def _calm(words: Wording, now: datetime, reasons: Sequence[Reason], is_watching: bool) -> Card:

@@ -28,6 +28,10 @@ SENTENCES: Sentences = {
         "The humidity stayed around your limit of {limit_pct} on {nights} of the last {count} nights, for "
         "about {mean_h}, mostly from {start:clock} to {end:clock}."
     ),
+    "week-was-damp-all-day": (
+        "The humidity stayed high by day and by night.",
+        "The humidity stayed high by day and by night, on {nights} of the last {count} days.",
+    ),
     "week-was-dry": "The air kept to your limits on {sound} of the last {count} nights.",
     "least-deficit": "The deficit (VPD) fell to {deficit_kpa}.",
     # What to do.
