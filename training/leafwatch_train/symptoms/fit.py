@@ -55,7 +55,7 @@ def fit_head(network: Large, lessons: Lessons, epochs: float = 2) -> None:
 
 def through_block(network: Large, lessons: Lessons) -> Lessons:
     with torch.no_grad():
-        features = [network.features(maps.float()).half() for maps in lessons.maps.split(BATCH)]
+        features = [network.features(maps.float()).half() for maps in torch.split(lessons.maps, BATCH)]
     return lessons._replace(maps=torch.cat(features))
 
 
@@ -66,7 +66,7 @@ def fit_parts(
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     count = len(lessons.maps)
     order = torch.cat([torch.randperm(count) for _ in range(math.ceil(epochs))])
-    batches = order[: int(epochs * count)].split(BATCH)
+    batches = torch.split(order[: int(epochs * count)], BATCH)
     for step, chosen in enumerate(progress(batches, "Training"), 1):
         loss = _cell_loss(
             cells(lessons.maps[chosen].float()), lessons.known[chosen], lessons.diseased[chosen]
@@ -87,7 +87,8 @@ def fit_small(network: Small, pictures: Pictures, steps: int) -> None:
     groups = [{"params": list(part.parameters()), "peak": rate} for part, rate in rates.items()]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
     # A running average of the weights is steadier on new photos than the last step.
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
+    averaging = get_ema_multi_avg_fn(0.995)  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=averaging, use_buffers=True)
     for step in progress(range(1, steps + 1), "Training the small network"):
         batch, known, diseased, label, crop = (
             torch.as_tensor(each).to(DEVICE) for each in pictures.batch(BATCH)
@@ -112,7 +113,8 @@ def _cell_loss(cells: Tensor, known: Tensor, diseased: Tensor) -> Tensor:
     lesion_odds, leaf_odds, log_length = cells.unbind(1)
     planes = known.permute(0, 3, 1, 2).float() / 255
     planes[:, 2] *= planes[:, 0]
-    on, off, half_length, unsure, cover = functional.adaptive_avg_pool2d(planes, cells.shape[2:]).unbind(1)
+    rows, columns = cells.shape[2:]
+    on, off, half_length, unsure, cover = functional.adaptive_avg_pool2d(planes, (rows, columns)).unbind(1)
     leaf = torch.where(on > 0.43, 1, torch.where(off > 0.96, 0, UNKNOWN))
     length = 2 * 255 * half_length / on.clamp_min(0.01)
     enough = cover.amax(dim=(1, 2), keepdim=True).clamp(1e-6, 2 / (SIDE / cells.shape[2]))

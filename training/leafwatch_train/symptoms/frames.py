@@ -23,7 +23,7 @@ def frames(photos: Sequence[Path], diseased: int, count: int, size: tuple[int, i
         chosen += [others[each] for each in rng.choice(len(others), diseased, replace=False)]
         cell = (size[0] // COLUMNS, size[1] // ROWS)
         parts = [
-            cv2.resize(cv2.imread(str(chosen[each])), cell, interpolation=cv2.INTER_CUBIC)
+            cv2.resize(np.asarray(cv2.imread(str(chosen[each]))), cell, interpolation=cv2.INTER_CUBIC)
             for each in rng.permutation(len(chosen))
         ]
         frame = cv2.vconcat([cv2.hconcat(parts[row * COLUMNS : (row + 1) * COLUMNS]) for row in range(ROWS)])

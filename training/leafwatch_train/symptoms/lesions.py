@@ -87,9 +87,9 @@ def scab(rng: Generator) -> Spots:
 
 def add_bystander(scene: Pixels, leaf: Floats, rng: Generator) -> Pixels:
     """Lesion colours behind the leaf, which say nothing about it."""
-    shape = np.zeros(leaf.shape, np.float32)
+    empty = np.zeros(leaf.shape, np.float32)
     box = (rng.uniform(0, 256, 2).tolist(), rng.uniform(6, 50, 2).tolist(), rng.uniform(0, 180))
-    shape = cv2.GaussianBlur(cv2.ellipse(shape, box, (1,), -1), (0, 0), rng.uniform(1, 4))
+    shape = cv2.GaussianBlur(cv2.ellipse(empty, box, (1,), -1), (0, 0), rng.uniform(1, 4))
     return blend(flat(leaf.shape, one_of(rng, *BYSTANDERS)), scene, shape * (1 - leaf))
 
 

@@ -15,6 +15,7 @@ from leafwatch_train.leaf import paint
 from leafwatch_train.leaf.augment import relight, warp
 from leafwatch_train.leaf.foliage import Foliage, dapple
 from leafwatch_train.leaf.paint import Floats
+from leafwatch_train.leaf.samples import Sample
 from leafwatch_train.symptoms.lesions import Painter, add_bystander, paint_lesions, paint_powder
 from leafwatch_train.symptoms.scenes import SCENES, SURE_LESION
 from leafwatch_train.symptoms.sources import NO_LEAF, PICKED, Source, greenness, nothing_known
@@ -64,7 +65,7 @@ class Pictures:
         self._healthy = [each for each in growing if each.is_healthy]
         self._healthy += 3 * [each for each in self._healthy if each.crop == "apple"]
         self._backdrops = [each for each in growing if each.pixels.min(axis=2).mean() < 130]
-        self._cut_outs = defaultdict(list)
+        self._cut_outs = defaultdict[bool, list[Sample]](list)
         for each in self._leaves:
             if each.cut_out and each.crop != "olive":
                 self._cut_outs[each.is_healthy] += [each.cut_out] * (3 if each.crop == "apple" else 1)
@@ -78,7 +79,7 @@ class Pictures:
         return np.asarray(_SET_SHARES[name] * weights / max(weights.sum(), 1))
 
     def batch(self, size: int) -> Example:
-        return Example(*map(np.stack, zip(*(self._draw() for _ in range(size)), strict=True)))
+        return Example._make(map(np.stack, zip(*(self._draw() for _ in range(size)), strict=True)))
 
     def _draw(self) -> Example:
         rng = self._rng
@@ -130,7 +131,7 @@ class Pictures:
             plant = self._one_of(self._backdrops + self._sets["canopy-far"] * 8)
             blur = rng.uniform(0.3, 2.5) if plant.is_healthy else rng.uniform(2, 5)
             behind = self._shot(plant, SIDE * rng.uniform(1, 2.5))[0]
-            picture = paint.blend(picture, cv2.GaussianBlur(behind, (0, 0), blur), opacity)
+            picture = paint.blend(picture, np.asarray(cv2.GaussianBlur(behind, (0, 0), blur)), opacity)
         for _ in range(rng.poisson(0.5)):
             picture = add_bystander(picture, opacity, rng)
         known = _with_leaf(nothing_known(picture), opacity, is_healthy)
@@ -167,7 +168,7 @@ class Pictures:
         source = self._any_leaf()
         picture, its = self._shot(source, SIDE * rng.uniform(0.5, 1.15), margin=0.1, is_alone=True)
         opacity = (its[..., 0] if source.cut_out else its[..., 3]) / np.float32(255)
-        opacity = cv2.blur(opacity, (int(rng.integers(1, 4 if source.cut_out else 14)),) * 2)
+        opacity = np.asarray(cv2.blur(opacity, (int(rng.integers(1, 4 if source.cut_out else 14)),) * 2))
         its[..., 3] = 255 * (not source.is_healthy)
         known = np.where(opacity[..., None] > 0.1, its, known)
         is_sound = not known[..., 3].any()
@@ -281,19 +282,15 @@ class Pictures:
             known, zoom = np.asarray(cv2.resize(known, size, interpolation=cv2.INTER_NEAREST)), 1
         x, y = (0.5 + rng.uniform(-margin, margin, 2)) * pixels.shape[1::-1]
         across, down = SIDE / zoom * rng.choice([-1, 1], 2) * np.exp(rng.normal(0, 0.08, 2))
-        degrees = rng.uniform(0, 180) if rng.random() < 0.4 else 90 * rng.integers(2)
+        degrees = rng.uniform(0, 180) if rng.random() < 0.4 else 90 * int(rng.integers(2))
         matrix = View(x, y, across, down, degrees).matrix(SIDE, SIDE)
         border = cv2.BORDER_REPLICATE if source.set_name in PICKED else cv2.BORDER_REFLECT
         border = cv2.BORDER_CONSTANT if is_alone else border
-        picture, known = (
-            np.asarray(
-                cv2.warpAffine(
-                    layer, matrix, (SIDE, SIDE), flags=how | cv2.WARP_INVERSE_MAP, borderMode=border
-                )
-            )
+        picture, planes = (
+            cv2.warpAffine(layer, matrix, (SIDE, SIDE), flags=how | cv2.WARP_INVERSE_MAP, borderMode=border)
             for layer, how in ((pixels, cv2.INTER_LINEAR), (known, cv2.INTER_NEAREST))
         )
-        return picture, np.asarray(cv2.multiply(known, (1, 1, detail, 1)))
+        return np.asarray(picture), np.asarray(cv2.multiply(planes, (1, 1, detail, 1)))
 
     def _recoloured(self, picture: Pixels) -> Pixels:
         """Under a canopy, white balance ranges from yellow to cyan, and glare lifts the blacks."""
@@ -307,7 +304,8 @@ class Pictures:
         if rng.random() < 0.2:  # a cheap camera, enlarged for a second look
             small = cv2.resize(picture, (int(rng.integers(110, 200)),) * 2, interpolation=cv2.INTER_AREA)
             jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 95))])[1]
-            picture = np.asarray(cv2.resize(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), (SIDE, SIDE)))
+            decoded = cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (SIDE, SIDE))
+            picture = np.asarray(decoded, np.uint8)
         if rng.random() < 0.3:
             amount = rng.uniform(0.3, 1.3)
             picture = np.asarray(cv2.addWeighted(picture, 1 + amount, cv2.blur(picture, (3, 3)), -amount, 0))
@@ -335,7 +333,7 @@ def _halved(plane: Floats) -> Floats:
 def _blade(picture: Pixels, known: Pixels) -> Floats:
     """Where lesions may be painted. On a small leaf, they could not be seen."""
     is_near = (known[..., 2] == 0) | (known[..., 2] > 28)
-    return cv2.blur((known[..., 0] / np.float32(255)) * greenness(picture) * is_near, (5, 5))
+    return np.asarray(cv2.blur((known[..., 0] / np.float32(255)) * greenness(picture) * is_near, (5, 5)))
 
 
 def _with_leaf(known: Pixels, opacity: Floats, is_healthy: bool) -> Pixels:

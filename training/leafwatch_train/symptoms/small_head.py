@@ -62,7 +62,7 @@ def last_maps(body: onnx.ModelProto, pictures: Pixels) -> Tensor:
 
     for number, four in enumerate(np.split(pictures, len(pictures) // 4)):
         if number % 2:
-            maps.append(fit.parted(run(np.vstack([np.hstack(four[:2]), np.hstack(four[2:])]))))
+            maps.append(fit.parted(run(np.vstack([np.hstack([*four[:2]]), np.hstack([*four[2:]])]))))
         else:
             maps += map(run, four)
     return torch.cat(maps)
