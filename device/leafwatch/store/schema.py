@@ -53,12 +53,14 @@ DROP TABLE state_1
 
 # Format 3 has the same tables. Each statement finds its rows by their shape, so a salvage runs them too.
 # Old sprays wait under a kind of their own for `convert_old_sprays`.
+# Newer versions of SQLite take a subquery's result for text, unless `json` marks it.
 _FROM_FORMAT_2 = """
 UPDATE records SET kind = 'old-spray' WHERE kind = 'spray'
     AND CASE WHEN json_valid(payload) THEN json_type(payload, '$.diseases') IS NULL END;
 DELETE FROM state WHERE key LIKE 'checkpoint/%' OR key = 'status';
 UPDATE OR IGNORE state SET key = 'identities/block', value = json_object(
-    'names', json(value), 'present', (SELECT json_group_array(each.key) FROM json_each(state.value) AS each)
+    'names', json(value),
+    'present', json((SELECT json_group_array(each.key) FROM json_each(state.value) AS each))
 ) WHERE key = 'block-names' AND json_valid(value);
 UPDATE state SET value = (
     SELECT json_group_object(fault.key, json_insert(
