@@ -46,7 +46,7 @@ def test_two_classes_and_no_test_folder(leafwatch_train, drawn_folder, tmp_path,
     out = tmp_path / "m.onnx"
     result = leafwatch_train("leaf", tmp_path / "in", "--out", out, "--method", method, "--healthy", "Sano")
     assert result.exit_code == 0
-    assert "cut.jpg: the photo is damaged" in result.stderr
+    assert "cut.jpg: The photo is damaged" in result.stderr
     assert "no test/ folder" in result.stderr
     assert "<b>roya" not in out.with_suffix(".html").read_text()
     classifier = LeafClassifier(out)

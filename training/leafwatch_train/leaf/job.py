@@ -70,7 +70,7 @@ def run_job(job: Job) -> tuple[Figures, list[str]]:
     warnings += checks.background_warnings(background, len(dataset.classes))
     warnings += checks.copy_warnings(dataset.samples, load_samples(test, dataset.framing, "Checking")[0])
     if left_out:
-        warnings.append(f"{len(left_out)} photos could not be used; the first is {left_out[0]}.")
+        warnings.append(f"{len(left_out)} of the photos could not be used; the first is {left_out[0]}")
     if not test:
         warnings.append(
             "There is no test/ folder, so the scores are of the validation photos. The model did not learn "

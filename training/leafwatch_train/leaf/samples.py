@@ -70,7 +70,7 @@ def load_samples(photos: Sequence[Photo], framing: Framing, title: str) -> tuple
             left_out.append(f"{photo.path}: {error}")
             continue
         if patch.view is None:
-            left_out.append(f"{photo.path}: {patch.problem or 'no leaf on a plain background was found'}")
+            left_out.append(f"{photo.path}: {patch.problem or 'No leaf on a plain background was found.'}")
         else:
             samples.append(_sample(photo, patch, patch.view, framing, taken_at(content, timezone.utc)))
     return samples, left_out

@@ -73,7 +73,7 @@ def teach_symptoms(job: Job) -> None:
     if rows[1]["accuracy"] < rows[0]["accuracy"]:
         warnings.append("It did worse than symptoms as shipped; check the labels, or label more photos.")
     if left_out:
-        warnings.append(f"{len(left_out)} photos could not be used; the first is {left_out[0]}.")
+        warnings.append(f"{len(left_out)} of the photos could not be used; the first is {left_out[0]}")
     is_test = scored[0].is_test
     figures = {
         "method": "frames",
