@@ -25,7 +25,6 @@ from paho.mqtt import subscribe
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from leafwatch.web.chart_cache import LOOK_EVERY_S
 from tools.bench_site import FIRST, camera_photo, whole_site
 from tools.processes import cpu_ms, wait_until_idle, watching_peak, weigh
 
@@ -135,9 +134,8 @@ def main() -> None:
                     print(f"Running after {cpu_ms(node.pid):.0f} ms of CPU")
                     subscribe.simple("leafwatch/bench/advice/#", hostname="127.0.0.1", port=config.mqtt.port)
                     print(f"Every block has its advice after {cpu_ms(node.pid):.0f} ms")
-                    time.sleep(LOOK_EVERY_S)
                     wait_until_idle(node.pid)
-                    print(f"Photos are judged and charts drawn after {cpu_ms(node.pid):.0f} ms")
+                    print(f"Photos are judged after {cpu_ms(node.pid):.0f} ms")
                     measure(Visitor(f"http://127.0.0.1:{config.web.port}/"), node.pid)
                     time_new_settings(node, folder / "node.toml")
                 finally:

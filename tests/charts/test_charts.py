@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from leafwatch.agronomy.block import Block
+from leafwatch.agronomy.season import trace_season
 from leafwatch.agronomy.settings import DiseaseSettings
-from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.charts import STYLE, draw_season
 from leafwatch.text.wording import Wording
 from tests import needs
 from tests.blocks import Logged, diary, forecast, site
@@ -16,7 +16,7 @@ SCAB = [DiseaseSettings(model="apple-scab", parameters={"dry_gap_h": 8})]
 
 def trace(hours, sprays=(), forecasts=(), **fields):
     where = site(*SCAB, **fields)
-    return trace_season(Block(where, None, diary(where, *sprays)), hours, forecasts)
+    return trace_season(where, diary(where, *sprays), hours, forecasts)
 
 
 def drawing(season, units="metric"):
@@ -60,7 +60,7 @@ def test_part_of_a_day_unrecorded_does_not_look_dry():
 
 def test_a_week_keeps_the_risk_that_came_before_it():
     week = trace(timed(day(6) * 3)).since(NOON + timedelta(days=2, hours=3))
-    assert week.progress["apple-scab"][0] == pytest.approx(4 / 6, abs=0.001)
+    assert week.progress("apple-scab")[0] == pytest.approx(4 / 6, abs=0.001)
     assert "1 unprotected" in drawing(week)
 
 
@@ -73,7 +73,9 @@ def test_users_text_stays_text():
 
 def test_little_or_nothing_to_draw():
     assert "No hours" in drawing(trace([]))
-    assert list(panels(trace(timed(gap(1))))) == ["Wet leaves", "Apple scab"]
+    assert "No hours" in drawing(trace(timed(gap(1))))
+    last_hour = trace(timed(dry(1) + gap(1))).since(NOON + timedelta(hours=1))
+    assert list(panels(last_hour)) == ["Wet leaves", "Apple scab"]
 
 
 def test_every_class_has_a_style():

@@ -234,6 +234,7 @@ def test_a_forecast_brings_advice_ahead_and_the_charts_run_on_into_it(site):
         assert page.headline == "Spray before 20:00 tomorrow" and "headline moderate" in page.html
         assert "It should be dry" in page.text(HEADLINE)
         assert "1 expected" in visitor.get("/charts").text()
+        assert b"pear-scab" not in visitor.get("/record/infections.csv").body
 
 
 def test_us_units_are_on_every_page(site):

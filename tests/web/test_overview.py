@@ -2,7 +2,6 @@ import subprocess
 import sys
 from datetime import timedelta
 from pathlib import Path
-from threading import current_thread
 
 from leafwatch.records.alert import Alert
 from leafwatch.records.record import Record
@@ -10,7 +9,6 @@ from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.vision.memory import Sight
-from leafwatch.web import chart_cache
 from tests.broker import Subscriber
 from tests.site import NOON, PEAR_SCAB, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
@@ -148,18 +146,6 @@ def test_with_an_unset_clock_the_charts_know_no_season_either(site):
     with visiting(site, sensors(site.bus.port, every_s=3600), summer_only, is_set=False) as (_, visitor):
         site.wait(days=2)
         assert "infection on" in visitor.get("/charts").text()
-
-
-def test_the_long_charts_are_drawn_before_anyone_asks(site, monkeypatch):
-    drawn_by = []
-    monkeypatch.setattr(chart_cache, "LOOK_EVERY_S", 0.01)
-    monkeypatch.setattr(
-        chart_cache, "draw_season", lambda *_: drawn_by.append(current_thread().name) or "Drawn"
-    )
-    with visiting(site, SCAB) as (_, visitor):
-        wait_until(lambda: drawn_by)
-        assert "Drawn" in visitor.get("/charts?span=season").text()
-    assert drawn_by == ["web-charts"] * 4
 
 
 def test_the_page_brings_no_heavy_library_into_the_daemon(site):

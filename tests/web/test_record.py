@@ -142,5 +142,15 @@ def test_the_record_has_every_spray_and_infection_of_its_year(site):
         assert "Protected by Captan" in visitor.get("/record").text()
 
 
+def test_the_record_shows_a_commands_spray_at_once_and_is_the_same_a_year_later(site):
+    with visiting(site, sensors(site.bus.port, every_s=3600), APPLE, PRODUCTS) as (node, visitor):
+        site.wait(hours=18)
+        log_spray(node.config, node.store, Pass(NOON - timedelta(hours=4), ["Captan"]))
+        running = visitor.get("/record/infections.csv").body
+        assert b",protected," in running
+    with visiting(site, APPLE, PRODUCTS, start=NOON + timedelta(days=500)) as (_, visitor):
+        assert visitor.get("/record/infections.csv?year=2026").body == running
+
+
 def test_every_crop_has_its_code():
     assert EPPO_CODES.keys() >= known_crops().keys()

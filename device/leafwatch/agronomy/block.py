@@ -1,6 +1,6 @@
 """One field or compartment: hours go in; wetness, alerts, risks, faults, an outlook and a plan come out.
 
-The live node, a restart, a replay and the charts all step a `Block`, so they cannot disagree.
+The live node, a restart and a replay all step a `Block`, so they cannot disagree.
 """
 
 from collections import deque
@@ -147,10 +147,6 @@ class Block:
     def risks(self, now: datetime | None = None) -> dict[str, Risk]:
         """That part of the assessment alone, by default as of the last hour's end."""
         return self._assessor(now or self._tracker.end or EPOCH, None).risks()
-
-    def progress(self) -> dict[str, float | None]:
-        """Each model's way toward infection, cheap enough to ask for after every hour."""
-        return self._tracker.progress()
 
     def faults(self) -> dict[str, Fault]:
         """Those that stand after the last hour, by subject."""

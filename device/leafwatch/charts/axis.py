@@ -3,10 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from itertools import pairwise
 
-from leafwatch.records.hour import HOUR, Hour
+from leafwatch.agronomy.season import Season
+from leafwatch.records.hour import HOUR
 from leafwatch.text.wording import Wording
 
 MOST_COLUMNS = 400
@@ -15,12 +16,13 @@ PHONE_WIDTH_LETTERS = 42
 
 
 class TimeAxis:
-    def __init__(self, hours: Sequence[Hour], words: Wording, forecast_from: datetime | None = None) -> None:
+    def __init__(self, season: Season, words: Wording) -> None:
+        starts_s = season.weather("start_s")
         self.words = words
         self.zone = words.zone
-        self.forecast_from = forecast_from and max(forecast_from, hours[0].start)
-        self.start = hours[0].start
-        offsets = [(hour.start - self.start) // HOUR for hour in hours]
+        self.start = datetime.fromtimestamp(starts_s[0], timezone.utc)
+        self.forecast_from = season.forecast_from and max(season.forecast_from, self.start)
+        offsets = [int(start_s - starts_s[0]) // 3600 for start_s in starts_s]
         span_h = offsets[-1] + 1
         least_h = span_h / MOST_COLUMNS
         # Beyond a few hours a column takes whole days, or day and night would beat against it.
@@ -38,9 +40,9 @@ class TimeAxis:
             return self.words.text("day") if days == 1 else self.words.text("{days} days", days=days)
         return self.words.text("hour") if hours == 1 else self.words.text("{hours} hours", hours=hours)
 
-    def gather(self, values: Sequence[float | None]) -> list[list[float]]:
+    def gather(self, values: Sequence[float]) -> list[list[float]]:
         """Each column's known values, from one value an hour."""
-        return [[value for value in values[column] if value is not None] for column in self._slices]
+        return [[value for value in values[column] if not math.isnan(value)] for column in self._slices]
 
     def percent(self, moment: datetime) -> float:
         return round(100 * ((moment - self.start) / (self.end - self.start)), 2)

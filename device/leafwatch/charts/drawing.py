@@ -9,10 +9,10 @@ from pathlib import Path
 
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.needs import describe_infection, describe_weather
+from leafwatch.agronomy.season import Season
 from leafwatch.agronomy.settings import DiseaseSettings
 from leafwatch.base.quantities import QUANTITIES
 from leafwatch.charts.axis import TimeAxis
-from leafwatch.charts.season import Season
 from leafwatch.records.hour import HOUR
 from leafwatch.records.infection import Infection
 from leafwatch.text.wording import Wording
@@ -30,9 +30,9 @@ Heights = Sequence[float | None]  # of each column, from 0 to 100
 
 def draw_season(season: Season, words: Wording) -> str:
     """HTML that is safe to put into a page which includes `STYLE`."""
-    if not season.hours:
+    if not season.rows:
         return f'<p class="lw-charts">{words.text("No hours have been recorded yet.")}</p>'
-    axis = TimeAxis(season.hours, words, season.forecast_from)
+    axis = TimeAxis(season, words)
     panels = [
         _weather(season, axis, "air_temp_c"),
         _weather(season, axis, "rh_pct"),
@@ -66,10 +66,9 @@ def _weather(season: Season, axis: TimeAxis, quantity: str) -> str:
     return _panel(axis, axis.words.title(about.label), note, 90, scale, _gaps(means) + shapes)
 
 
-def _in_units(season: Season, words: Wording, quantity: str) -> list[float | None]:
+def _in_units(season: Season, words: Wording, quantity: str) -> list[float]:
     unit = QUANTITIES[quantity].unit
-    values = (getattr(hour, quantity) for hour in season.hours)
-    return [None if value is None else words.convert(value, unit) for value in values]
+    return [words.convert(value, unit) for value in season.weather(quantity)]
 
 
 def _rain(season: Season, axis: TimeAxis) -> str:
@@ -87,16 +86,14 @@ def _rain(season: Season, axis: TimeAxis) -> str:
 
 
 def _wetness(season: Season, axis: TimeAxis) -> str:
-    wet = [hour.wet for hour in season.hours]
-    measured = [hour.wet and hour.wetness_source == "measured" for hour in season.hours]
+    wet, measured = (axis.gather(season.weather(name)) for name in ("wet", "measured_wet"))
     every, by_sensor = (
-        [100 * sum(column) / axis.column_h if column else None for column in axis.gather(flags)]
-        for flags in (wet, measured)
+        [100 * sum(column) / axis.column_h if column else None for column in columns]
+        for columns in (wet, measured)
     )
     # Unrecorded hours are stacked on the wet ones, so that a day with a gap does not look dry.
     at_most = [
-        100 * (1 - column.count(False) / axis.column_h) if len(column) < axis.column_h else 0
-        for column in axis.gather(wet)
+        100 * (1 - column.count(0) / axis.column_h) if len(column) < axis.column_h else 0 for column in wet
     ]
     layers: dict[str, Heights] = {"gap": at_most, "estimated": every, "measured": by_sensor}
     shapes = "".join(_path(f"lw-{kind}", _bars(heights)) for kind, heights in layers.items())
@@ -109,10 +106,10 @@ def _wetness(season: Season, axis: TimeAxis) -> str:
 
 
 def _risk(season: Season, axis: TimeAxis, disease: DiseaseSettings) -> str:
-    peaks = [100 * max(column) if column else None for column in axis.gather(season.progress[disease.name])]
+    peaks = [100 * max(column) if column else None for column in axis.gather(season.progress(disease.name))]
     infections = [
         each
-        for each in season.infections
+        for each in (*season.infections, *season.expected)
         if each.disease == disease.name and axis.start < each.time <= axis.end
     ]
     # A spray in the hour that is still open lies just past the last column.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from leafwatch.agronomy.assessment import Present, lacking
-from leafwatch.agronomy.block import Block
+from leafwatch.agronomy.season import TracedBlock
 from leafwatch.agronomy.settings import CONDENSATION
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.base.errors import LeafwatchError
@@ -40,7 +40,7 @@ class LiveBlock:
         self.has_moved_hours = False  # to fit the clock, when it was last recomputed
         self._config = config
         self._node = node
-        self._block = Block(config.site)
+        self._block = TracedBlock(config.site)
         self._block.recall_dew(next(iter(last_alerts(node.store, CONDENSATION, name, 1)), None))
         self._hour: Hour | None = None
         self._assessment = Assessment()
@@ -89,6 +89,7 @@ class LiveBlock:
         self._assessed_with = self._present()
         outlook = None if forecasts is None else block.outlook(forecasts, now)
         self._assessment = block.assess(now, outlook, self._assessed_with)
+        self._node.seasons[self.name] = block.season(now, outlook)
 
     def has_new_present(self) -> bool:
         """Whether a reading has come or gone since the assessment. Any thread may ask."""

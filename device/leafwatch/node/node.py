@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from leafwatch.agronomy.season import Season
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job
@@ -143,6 +144,11 @@ class Node(Services):
     def recompute(self) -> None:
         """Returns when the risks have taken up a new entry in the log, or after some seconds."""
         self._step_now(lambda job: isinstance(job, HourJob | PredictionJob), RECOMPUTE_WITHIN_S)
+
+    def current_seasons(self) -> Mapping[str | None, Season]:
+        """Waits until the blocks have been worked out, with whatever a command has just logged."""
+        self._step_now(lambda job: isinstance(job, HourJob), FINISH_HOUR_WITHIN_S)
+        return self.seasons
 
     def _step_now(self, is_wanted: Callable[[Job], bool], within_s: float) -> None:
         steps = [each.step_now() for each in self._workers if is_wanted(each.job)]

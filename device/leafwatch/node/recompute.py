@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from leafwatch.agronomy.block import MEMORY, Block, Site
+from leafwatch.agronomy.block import MEMORY, Site
 from leafwatch.agronomy.block_faults import SUBJECTS
 from leafwatch.agronomy.identities import Sent
+from leafwatch.agronomy.season import TracedBlock
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.records.alert import Alert, record_id
@@ -21,7 +22,7 @@ _ALERTS_RECALLED = 80
 
 
 class Recomputed(NamedTuple):
-    block: Block
+    block: TracedBlock
     last_hour: Hour | None
     untold: list[Alert]  # a new disease, a late spray or an import can bring alerts that never went out
     has_moved_hours: bool
@@ -30,7 +31,7 @@ class Recomputed(NamedTuple):
 def recompute(
     store: Store, site: Site, estimator: Estimator, open_hour: OpenHour, now: datetime
 ) -> Recomputed:
-    block = Block(site, estimator, read_diary(store, site))
+    block = TracedBlock(site, estimator, read_diary(store, site))
     hours = dated_hours(store, site.block, MEMORY.days, open_hour.start, open_hour.follows_previous)
     current = [
         with_hour(alert, stored.hour, stored.id)

@@ -10,11 +10,13 @@ from leafwatch.agronomy.crops import crop_stages
 from leafwatch.agronomy.place import last_midwinter
 from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.product_book import limits_broken
+from leafwatch.agronomy.season import Season
 from leafwatch.agronomy.site import Site
 from leafwatch.base.errors import translatable
 from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.records.diary import Count, Diary, Spray, StageEntry, Traits
+from leafwatch.records.infection import Infection
 from leafwatch.store.blocks import blocks_with_records
 from leafwatch.store.entries import Filed, read_diary
 from leafwatch.store.export import Rows, tables
@@ -127,18 +129,33 @@ def _trait(traits: Sequence[Traits], crop: str, name: str, time: datetime) -> An
 
 
 def infection_rows(
-    books: Mapping[str | None, BlockDiary], store: Store, year: int, now: datetime
+    books: Mapping[str | None, BlockDiary],
+    seasons: Mapping[str | None, Season],
+    store: Store,
+    year: int,
+    now: datetime,
 ) -> list[Row]:
-    """Oldest first. The models begin in the autumn before, since buds need a winter's chilling."""
+    """Oldest first. `seasons` are those of the running blocks, which reach back beyond the last midwinter."""
     rows = []
-    for site, diary in (book for book in books.values() if book.site.diseases):
-        block = Block(site, None, diary)
-        first, last = last_midwinter(site, date(year, 1, 1)) - timedelta(days=92), date(year + 1, 1, 31)
-        for hour in stored_hours(store, site.block, max((now.date() - first).days + 1, 1)):
-            if first <= hour.start.date() <= last:
-                block.restore(hour)
-        rows += [each for each in block.infections(now) if each.time.astimezone(site.zone).year == year]
+    for book in (each for each in books.values() if each.site.diseases):
+        site = book.site
+        is_present = last_midwinter(site, now.date()) == last_midwinter(site, date(year, 1, 1))
+        if is_present and site.block in seasons:
+            infections = seasons[site.block].infections
+        else:
+            infections = _past_infections(book, store, year, now)
+        rows += [each for each in infections if each.time.astimezone(site.zone).year == year]
     return [each.model_dump(mode="json") for each in sorted(rows, key=lambda each: each.time)]
+
+
+def _past_infections(book: BlockDiary, store: Store, year: int, now: datetime) -> Sequence[Infection]:
+    """The models begin in the autumn before, since buds need a winter's chilling."""
+    site, block = book.site, Block(book.site, None, book.diary)
+    first, last = last_midwinter(site, date(year, 1, 1)) - timedelta(days=92), date(year + 1, 1, 31)
+    for hour in stored_hours(store, site.block, max((now.date() - first).days + 1, 1)):
+        if first <= hour.start.date() <= last:
+            block.restore(hour)
+    return block.infections(now)
 
 
 def describe(entries: Sequence[Filed[Any]], config: Config) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """What the node's jobs and the page share."""
 
+from leafwatch.agronomy.season import Season
 from leafwatch.base.clock import Clock
 from leafwatch.config.root import Config
 from leafwatch.node.faults import FaultList
@@ -36,5 +37,6 @@ class Services:
         self.photos = PhotoArchive(config.node.data_dir, config.node.photo_quota_mb)
         self.inference = Inference(config)
         self.status = StatusBoard(config, store, self.timeline)
+        self.seasons: dict[str | None, Season] = {}  # by block, as of its last assessment
         self.journal = Journal(config, store, self.photos, self.timeline, self.status)
         self.faults = FaultList(node_id, store, self.timeline, self.journal, self.status)

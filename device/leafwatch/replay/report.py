@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from leafwatch.agronomy.block import Block
-from leafwatch.charts import STYLE, draw_season, trace_season
+from leafwatch.agronomy.season import trace_season
+from leafwatch.charts import STYLE, draw_season
 from leafwatch.replay.lines import count_infections, describe_costs, describe_hours, local_time
 from leafwatch.replay.run import BlockReplay, Replay
 
@@ -30,7 +30,7 @@ def write_report(path: Path, replay: Replay, title: str, notes: Sequence[str]) -
 
 def _section(replay: BlockReplay, whole: Replay) -> dict[str, Any]:
     site, infections, risks = replay.site, replay.block.infections(), replay.block.risks()
-    season = trace_season(Block(site, None, replay.block.diary), replay.hours, replay.forecasts)
+    season = trace_season(site, replay.block.diary, replay.hours, replay.forecasts)
     return {
         "name": site.block,
         "summary": describe_hours(replay),

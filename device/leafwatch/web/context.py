@@ -7,7 +7,6 @@ from flask import current_app
 from leafwatch.config.web import WebSettings
 from leafwatch.node.node import Node
 from leafwatch.web.access import Access
-from leafwatch.web.chart_cache import ChartCache
 from leafwatch.web.labels import Labels
 from leafwatch.web.manifests import Manifests
 from leafwatch.web.model_calls import ModelCalls
@@ -25,7 +24,6 @@ class Context:
         self.model_calls = ModelCalls()
         self.manifests = Manifests(node, self.model_calls)
         self.pictures = Pictures(node.inference, self.model_calls)
-        self.charts = ChartCache(node)
         self.labels = Labels(node.photos, self.pictures.cut_out)
         self.labels.sort_by_model(
             lambda: {
@@ -38,7 +36,6 @@ class Context:
         return self.node.timeline.now(), self.node.timeline.is_trusted
 
     def close(self) -> None:
-        self.charts.close()
         self.model_calls.close()
 
 

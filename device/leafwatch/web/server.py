@@ -68,7 +68,7 @@ class PageServer:
         self._context = Context(node, node.config.web or WebSettings(), old.scan if old else None)
         self.serve(create_app(self._context))
         if old:
-            threading.Thread(target=old.close, daemon=True).start()  # it may be drawing charts
+            old.close()
 
     def serve(self, app: Application) -> None:
         def noting_visits(environ: dict[str, Any], respond: Any) -> Iterator[bytes]:

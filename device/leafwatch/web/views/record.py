@@ -29,7 +29,7 @@ def record() -> str:
         year=year,
         years={each: each for each in range(this_year, max(first_year, this_year - YEARS_OFFERED) - 1, -1)},
         sprays=sprays,
-        infections=infection_rows(books, node.store, year, g.now),
+        infections=infection_rows(books, node.current_seasons(), node.store, year, g.now),
         lacking=[name for name in _FROM_THE_SETTINGS if not all(row[name] for row in sprays)],
         titles={each.name: each.title for each in node.config.watched},
         parse_time=parse_time,
@@ -43,7 +43,8 @@ def download(table: str) -> Response:
     if table == "sprays":
         content = as_csv(spray_rows(books, config.words, year), SPRAY_COLUMNS, config.zone)
     else:
-        content = as_csv(infection_rows(books, node.store, year, g.now), INFECTION_COLUMNS, config.zone)
+        rows = infection_rows(books, node.current_seasons(), node.store, year, g.now)
+        content = as_csv(rows, INFECTION_COLUMNS, config.zone)
     disposition = f"attachment; filename={table}-{year}.csv"
     return Response(content, mimetype="text/csv", headers={"Content-Disposition": disposition})
 
