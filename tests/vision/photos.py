@@ -34,12 +34,12 @@ def on_one_sheet(labels, columns):
     return sheet
 
 
-def orchard_frame(rusty=(), size=(1920, 1080)):
+def orchard_frame(rusty=(), size=(1920, 1080), rusty_leaf=5):
     """Twelve real photos of apple leaves, four to a row; those at the places `rusty` have rust."""
     folder = needs.real_data("leaves/apple-field/train")
     healthy, rust = (find_photos(folder / label) for label in ("healthy", "rust"))
     frame, cell = Image.new("RGB", size), (size[0] // 4, size[1] // 3)
     for place in range(12):
-        photo = Image.open(rust[5] if place in rusty else healthy[place + 12]).resize(cell)
+        photo = Image.open(rust[rusty_leaf] if place in rusty else healthy[place + 12]).resize(cell)
         frame.paste(photo, (place % 4 * cell[0], place // 4 * cell[1]))
     return frame
