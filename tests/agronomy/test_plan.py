@@ -109,6 +109,22 @@ def test_a_spray_is_not_ordered_again_for_rain_that_would_wash_off_any():
     assert run.assess(dry(4) + wet(30, 20, rain_mm=6)).plan.passes == []
 
 
+@pytest.mark.parametrize(
+    ("stage", "days_old", "action"),
+    [("bloom", 1, "protect"), ("bud-break", 1, "none"), ("bud-break", 3, "protect")],
+)
+def test_forecast_rain_renews_a_young_spray_only_in_the_key_stages(stage, days_old, action):
+    sprayed = Logged(NOON + (4 - days_old) * DAY, product="Shield")
+    run = Stepped(
+        orchard("grape", "grape-black-rot", last_year={"grape-black-rot": "much"}),
+        dry(96, 20, rain_mm=0),
+        [sprayed],
+        stages=[StageEntry(NOON, stage)],
+    )
+    ahead = dry(4, 20) + wet(2, 5, rain_mm=15) + dry(24, 20) + wet(30, 22, rain_mm=0.5) + dry(10)
+    assert run.assess(ahead).plan.action == action
+
+
 def test_without_a_forecast_cover_is_kept_through_the_key_stages_only():
     def plan(stage, **traits):
         where = orchard("grape", "grape-downy-mildew", **traits)

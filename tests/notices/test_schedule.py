@@ -7,10 +7,11 @@ from leafwatch.agronomy.products import ProductSettings
 from leafwatch.base.reason import Reason
 from leafwatch.notices.schedule import due_notice
 from leafwatch.records.alert import Alert
-from leafwatch.records.diary import StageEntry
+from leafwatch.records.diary import Count, StageEntry
 from leafwatch.records.hour import HOUR
 from leafwatch.records.notice import Notice
 from leafwatch.text.wording import Wording
+from tests.agronomy.test_plan import APPLE_STAGES, BACK, SHIELD, SPRING, SPRING_COVER, SUMMER, orchard
 from tests.blocks import Logged, diary, forecast, site
 from tests.infection_weather import NOON, changeable, day, dry, timed, wet
 
@@ -69,6 +70,24 @@ def test_a_question_is_asked_once():
 def test_a_plan_that_stands_is_told_again_only_weekly():
     past_questions = [StageEntry(NOON - DAY, "fruit-set")]
     assert [each.time.day for each in notices(LIGHT * 4, PEAR, entries=past_questions)] == [2, 9]
+
+
+def test_an_overdue_spray_is_not_told_again_each_time_that_a_wetting_holds_it_up():
+    with_curative = site("pear-scab", products=[SHIELD, BACK])
+    weather = dry(10) + (wet(10, 22) + dry(38)) * 3
+    told = notices(weather, with_curative, entries=[StageEntry(NOON - DAY, "fruit-set")])
+    assert [each.time.day for each in told] == [2, 3]
+
+
+def test_a_count_is_asked_for_once_and_again_when_the_last_one_has_aged():
+    orchard_site, summer = orchard("apple", "apple-scab"), dry(24 * 50, 22, rain_mm=0)
+
+    def days_asked(*counts):
+        told = notices(SPRING + summer, orchard_site, entries=[*APPLE_STAGES, *SPRING_COVER, *counts])
+        return [(each.time - SUMMER).days for each in told if "count" in each.title.lower()]
+
+    assert len(days_asked()) == 1
+    assert days_asked(Count(SUMMER, "apple-scab", 0))[1:] == [21, 42]
 
 
 def test_an_infection_that_turns_severe_is_told_again_and_so_is_its_passing_cure():

@@ -35,6 +35,8 @@ FORECAST_MAY_LAG = 12 * HOUR
 USUAL_REACH, BLOSSOM_REACH = 2 * DAY, DAY
 # A spray is due from this long before its deadline, and one that is not yet due may join it.
 DUE_WITHIN, JOINS_WITHIN = 2 * DAY, 4 * DAY
+# Outside the key stages, rain that is only forecast does not renew a younger spray.
+RENEWED_AFTER = 3 * DAY
 # The kind of period in which a disease may build up, though no one wetting is known to have infected.
 FAVOURABLE = "favourable"
 SCOUT_FOR = 10 * DAY
@@ -247,7 +249,7 @@ class Case:
     def _would_help(self, expected: Infection, windows: Sequence[Window]) -> bool:
         """A new spray is no better than one just made, nor where the same rain would wash it off too."""
         start = min(windows[0][0] if windows else self.now, expected.too_late_from)
-        if self.sprayed_since(start - DAY):
+        if self.sprayed_since(start - (RENEWED_AFTER if self.cover and not self.concern.is_key else DAY)):
             return False
         rain_mm = sum(each.rain_mm or 0 for each in self.windows.ahead if start <= each.start < expected.time)
         return not self.cover or rain_mm < self.cover.spray.product.washed_off_by_mm

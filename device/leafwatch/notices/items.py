@@ -59,7 +59,7 @@ def from_assessment(assessment: Assessment, zone: tzinfo, told: Mapping[str, str
         return
     tomorrow = plan.time.astimezone(zone).date() + DAY
     due = [each for each in plan.passes if _day_of(each, plan, zone) <= tomorrow or each.action == "cure"]
-    yield from (_pass(plan, each, assessment.advice, zone) for each in due)
+    yield from (_pass(plan, each, assessment.advice, zone, told) for each in due)
     in_a_pass = {need.disease for each in due for need in each.needs}
     # An order is not called off while the wetting that it was for may be under way.
     infected = {each.disease for each in assessment.infections if plan.time - each.end < DAY}
@@ -99,14 +99,19 @@ def _since_spray(facts: Plan | Advice, subject: str) -> str:
     return subject_of(facts.block, disease, facts.last_spray and id_time(facts.last_spray), subject)
 
 
-def _pass(plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzinfo) -> Item:
+def _pass(
+    plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzinfo, told: Mapping[str, str]
+) -> Item:
     day = str(_day_of(spray, plan, zone)) if spray.deadline else OVERDUE
     topics: list[Topic] = []
     for need in spray.needs:
         if need.action == "cure" and need.infection:
             topics += _infection_topics(plan, advice[need.disease], need.infection, "cure")
         else:
-            topics.append(Topic(_since_spray(advice[need.disease], "protect"), day, is_minor=need.joins))
+            subject = _since_spray(advice[need.disease], "protect")
+            # A spray that was told as overdue stays so, unless an infection is expected.
+            stays_overdue = told.get(subject) == OVERDUE and not need.infection
+            topics.append(Topic(subject, OVERDUE if stays_overdue else day, is_minor=need.joins))
     # A cure is a race, and is better made this afternoon than in tomorrow's last hours.
     margin = timedelta(hours=12 if spray.action == "cure" else 3)
     last_chance = spray.window_end or spray.deadline
@@ -166,8 +171,11 @@ def _scouting(plan: Plan, advice: Advice) -> Iterator[Item]:
         topics = topics or [Topic(_since_spray(advice, "no-product"))]
         yield item(topics, Reason("title-look-for", disease=advice.title), advice.scouting)
     if advice.count_request:
-        topic = Topic(subject_of(plan.block, advice.disease, "count"), advice.count_request[0].code, 3 * WEEK)
-        yield item([topic], Reason("title-count", disease=advice.title), advice.count_request)
+        # Each cause for a count calls for one notice. Its reminders ride along with other news.
+        subject, cause = subject_of(plan.block, advice.disease, "count"), advice.count_request[0]
+        asked = Topic(subject, subject_of(cause.code, cause.values.get("time")), YEAR)
+        reminder = Topic(subject_of(subject, "reminder"), repeats_after=3 * WEEK, is_minor=True)
+        yield item([asked, reminder], Reason("title-count", disease=advice.title), advice.count_request)
 
 
 def from_alerts(alerts: Iterable[Alert], now: datetime, told: Mapping[str, str]) -> Iterator[Item]:
