@@ -9,7 +9,7 @@ import pytest
 
 from leafwatch.base.errors import InputError
 from leafwatch.base.psychrometrics import dew_point_c
-from leafwatch.tables.weather import intervals, parse_column, read_weather
+from leafwatch.tables.weather import parse_column, read_weather
 
 UTC, HOUR = timezone.utc, timedelta(hours=1)
 START = datetime(2024, 5, 14, 18, tzinfo=UTC)
@@ -344,7 +344,7 @@ def test_a_long_record_is_kept_in_slots_and_gives_the_same_hours(write, monkeypa
     header = "time,air_temp_c,rh_pct,rain_mm,leaf_wetness_pct,wind_direction_deg"
     path = write(header, "{w[0]:%F %R},{w[1]},{w[2]},{w[3]},{w[4]},{w[5]}", rows)
     by_row = read_weather(path, UTC).hours()
-    monkeypatch.setattr(intervals, "MOST_ROWS_KEPT", 100)
+    monkeypatch.setattr("leafwatch.tables.weather.record.MOST_ROWS_KEPT", 100)
     record = read_weather(path, UTC)
     assert len(record.start_s) == 120
     assert [hour.to_json() for hour in record.hours()] == [pytest.approx(hour.to_json()) for hour in by_row]

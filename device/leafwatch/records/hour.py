@@ -141,7 +141,7 @@ def _by_quantity(samples: Iterable[Sample]) -> dict[str, dict[str, list[float]]]
 
 
 def sum_up(quantity: str, readings: Sequence[float]) -> float:
-    """One sensor's hour. Live samples and the rows of a file both come through here."""
+    """One sensor's hour. A test holds the hours of a file to the same results."""
     over_hour = QUANTITIES[quantity].over_hour
     if over_hour == "direction":
         east, north = (fsum(part(radians(each)) for each in readings) for part in (sin, cos))

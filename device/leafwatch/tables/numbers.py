@@ -3,14 +3,14 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 _NO_VALUE = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "?", "."}
 _NO_NUMBER = {"none", "nd", "n.d.", "missing", "inf", "-inf", "#div/0!", "#value!", "#num!", "#ref!"}
 _DASHES = re.compile(r"[-–—]+(\.-+)?")
 _GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_PLAIN = {mark: re.compile(rf" *-?[0-9]{{1,30}}([{mark}][0-9]+)? *") for mark in ".,"}
+_PLAIN = re.compile(r" *-?[0-9]{1,30}([.,])([0-9]{1,2}|[0-9]{4,}) *")  # This one groups no thousands.
 _NUMBER = {
     mark: re.compile(rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?")
     for mark, group in (".,", ",.")
@@ -27,37 +27,27 @@ def lacks_number(cell: str) -> bool:
     return is_missing(cell) or cell.strip().lower() in _NO_NUMBER
 
 
+def readings(cell: str) -> dict[str, float]:
+    """The number that the cell is with each decimal mark that fits it."""
+    if plain := _PLAIN.fullmatch(cell):
+        return {plain[1]: float(cell.replace(",", "."))}
+    text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
+    text = _GROUPING.sub("", text.strip().removesuffix("%").rstrip().lstrip("'"))
+    fitting = ((mark, group) for mark, group in (".,", ",.") if _NUMBER[mark].fullmatch(text))
+    found = {mark: float(text.replace(group, "").replace(",", ".")) for mark, group in fitting}
+    return found if all(map(math.isfinite, found.values())) else {}
+
+
 def is_number(cell: str) -> bool:
-    return any(parse_number(cell, mark) is not None for mark in ".,")
-
-
-def parse_number(cell: str, decimal_mark: str) -> float | None:
-    if _PLAIN[decimal_mark].fullmatch(cell):
-        return float(cell.replace(",", "."))
-    text = _tidy(cell)
-    if not _NUMBER[decimal_mark].fullmatch(text):
-        return None
-    number = float(text.replace("," if decimal_mark == "." else ".", "").replace(",", "."))
-    return number if math.isfinite(number) else None
+    return bool(readings(cell))
 
 
 def reads_either_way(cell: str) -> bool:
     """1,234 is a little over one to some, and over a thousand to others."""
-    return bool(_EITHER_WAY.fullmatch(_tidy(cell)))
+    return len(set(readings(cell).values())) > 1
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most of the telling cells use; None if no cell tells."""
-    points = commas = 0
-    for text in map(_tidy, cells):
-        with_point, with_comma = (bool(_NUMBER[mark].fullmatch(text)) for mark in ".,")
-        points += with_point and not with_comma
-        commas += with_comma and not with_point
-    if points == commas == 0:
-        return None
-    return "," if commas > points else "."
-
-
-def _tidy(cell: str) -> str:
-    text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
-    return _GROUPING.sub("", text.strip().removesuffix("%").rstrip().lstrip("'"))
+    marks = Counter(mark for each in map(readings, cells) if len(each) == 1 for mark in each)
+    return max(".,", key=marks.__getitem__) if marks else None

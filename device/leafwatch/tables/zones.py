@@ -1,10 +1,11 @@
 """From what a clock showed to UTC."""
 
+import io
 import re
-from bisect import bisect_right
-from contextlib import suppress
+import struct
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,26 +14,24 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.times import EPOCH, named_zone
 
 HOUR_S, DAY_S = 3600, 86_400
-
+_LONG_AGO_S = -(2**35)
 _OFFSET = re.compile(r"(?:utc|gmt|z)|(?:utc|gmt)?\s*([-+])(\d\d?)(?::?([0-5]\d))?")
 
 Seconds = NDArray[np.int64]
 
 
-def parse_offset(text: str) -> int:
+def parse_offset(text: str) -> int | None:
     """Seconds east of UTC, from Z, +0100, GMT-07:00 and the like."""
     match = _OFFSET.fullmatch(text.strip().lower())
     if not match or int(match[2] or 0) > 14:
-        raise ValueError(text)
+        return None
     return (int(match[2] or 0) * 3600 + int(match[3] or 0) * 60) * (-1 if match[1] == "-" else 1)
 
 
 def read_zone(text: str) -> tzinfo:
     """A zone's name in any letter case, or an offset."""
-    with suppress(ValueError):
-        return fixed_zone(parse_offset(text))
     try:
-        return named_zone(text)
+        return named_zone(text) if (offset_s := parse_offset(text)) is None else fixed_zone(offset_s)
     except ValueError as error:
         raise InputError(f"{error} An offset such as UTC+01:00 will also do.") from None
 
@@ -52,79 +51,48 @@ def wall_to_utc(wall_s: Seconds, zone: tzinfo) -> tuple[Seconds, NDArray[np.bool
         shift = utc_time(seconds).replace(tzinfo=zone, fold=fold).utcoffset()
         return int(shift.total_seconds()) if shift else 0
 
-    day_of_row = (wall_s // DAY_S).astype(np.int32)
-    first_day = int(day_of_row.min())
-    day_of_row -= first_day
-    at_start, at_end = np.zeros((2, day_of_row.max() + 1), np.int32)
-    for day in np.flatnonzero(np.bincount(day_of_row)).tolist():
-        at_start[day], at_end[day] = (
-            offset((first_day + day) * DAY_S),
-            offset((first_day + day + 1) * DAY_S, 1),
-        )
-    offsets = at_start[day_of_row]
-    skipped = np.zeros(len(wall_s), bool)
-    rows = np.flatnonzero((at_start != at_end)[day_of_row])
-    newest_first = len(wall_s) > 1 and wall_s[0] > wall_s[-1]
+    starts = run_starts(wall_s // DAY_S)
+    days, run_lengths = (wall_s[starts] // DAY_S).tolist(), np.diff(starts, append=len(wall_s))
+    offsets = {day: (offset(day * DAY_S), offset((day + 1) * DAY_S, 1)) for day in set(days)}
+    at_start, at_end = np.repeat(np.array([offsets[day] for day in days], np.int32), run_lengths, axis=0).T
+    utc_s, skipped, rows = wall_s - at_start, np.zeros(len(wall_s), bool), np.flatnonzero(at_start != at_end)
     reached: dict[int, int] = {}
-    for row in rows[::-1] if newest_first else rows:
+    for row in rows[::-1] if wall_s[0] > wall_s[-1] else rows:
         wall = int(wall_s[row])
         first, second = offset(wall), offset(wall, 1)
-        offsets[row], skipped[row] = first, first < second
+        utc_s[row], skipped[row] = wall - first, first < second
         if first > second and wall <= reached.setdefault(wall // DAY_S, wall - 1):
-            offsets[row] = second
+            utc_s[row] = wall - second
         elif first > second:
             reached[wall // DAY_S] = wall
-    return wall_s - offsets, skipped
+    return utc_s, skipped
 
 
-class WrittenZone(tzinfo):
+def run_starts(values: NDArray[Any]) -> NDArray[np.intp]:
+    """The first row of each run of equal values."""
+    return np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+
+
+class WrittenZone(ZoneInfo):
     """The zone of a file whose stamps carry their offsets, which change with daylight saving."""
 
-    def __init__(self, changes_utc_s: list[int], offsets_s: list[int]) -> None:
-        self._changes_utc_s, self._offsets_s = changes_utc_s, offsets_s
+    changes: tuple[Seconds, NDArray[np.int32]]
 
-    def __reduce__(self) -> tuple[type, tuple[list[int], list[int]]]:
-        return type(self), (self._changes_utc_s, self._offsets_s)
-
-    def __str__(self) -> str:
-        return "the file's own offsets"
-
-    def _period(self, utc_s: float) -> int:
-        return bisect_right(self._changes_utc_s, utc_s)
-
-    def fromutc(self, dt: datetime) -> datetime:
-        utc_s = dt.replace(tzinfo=timezone.utc).timestamp()
-        period = self._period(utc_s)
-        offset = self._offsets_s[period]
-        went_back_s = self._offsets_s[period - 1] - offset
-        is_repeat = period > 0 and utc_s - self._changes_utc_s[period - 1] < went_back_s
-        return (dt + timedelta(seconds=offset)).replace(fold=int(is_repeat))
-
-    def utcoffset(self, dt: datetime | None) -> timedelta:
-        wall_s = dt.replace(tzinfo=timezone.utc).timestamp() if dt else 0
-        ahead_s = min(self._offsets_s) if dt and dt.fold else max(self._offsets_s)
-        return timedelta(seconds=self._offsets_s[self._period(wall_s - ahead_s)])
-
-    def dst(self, dt: datetime | None) -> timedelta:
-        return self.utcoffset(dt) - timedelta(seconds=min(self._offsets_s))
-
-    def tzname(self, dt: datetime | None) -> str:
-        return str(timezone(self.utcoffset(dt)))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return written_zone, self.changes
 
 
-def standard_zone(zone: tzinfo, wall_s: int) -> tzinfo:
-    """The zone as it is that year without daylight saving."""
-    year = utc_time(wall_s).year
-    return timezone(min(datetime(year, month, 1, tzinfo=zone).utcoffset() or timedelta() for month in (1, 7)))
-
-
-def written_zone(utc_s: Seconds, offsets_s: NDArray[np.integer[Any]]) -> tzinfo:
-    edges = np.flatnonzero(np.diff(offsets_s))
-    telling = np.concatenate([[0, len(utc_s) - 1], edges, edges + 1])
-    utc_s, offsets_s = utc_s[telling], offsets_s[telling]
-    order = np.argsort(utc_s, kind="stable")
-    utc_s, offsets_s = utc_s[order], offsets_s[order]
-    changes = np.flatnonzero(np.diff(offsets_s)) + 1
-    if not len(changes):
+def written_zone(utc_s: Seconds, offsets_s: NDArray[np.int32]) -> tzinfo:
+    """The changes of offset are handed to zoneinfo in the form of its own files (RFC 8536)."""
+    if offsets_s.min() == offsets_s.max():
         return fixed_zone(int(offsets_s[0]))
-    return WrittenZone(utc_s[changes].tolist(), offsets_s[[0, *changes]].tolist())
+    order = np.argsort(utc_s, kind="stable")
+    changes = order[run_starts(offsets_s[order])]
+    kinds, kind_of = np.unique(offsets_s[changes], return_inverse=True)
+    header = struct.Struct(">5s27x3l")
+    content = header.pack(b"TZif2", 0, 0, 0) + header.pack(b"TZif2", len(changes), len(kinds), 1)
+    content += struct.pack(f">{len(changes)}q{len(changes)}B", _LONG_AGO_S, *utc_s[changes[1:]], *kind_of)
+    content += b"".join(struct.pack(">l?x", offset, offset > kinds[0]) for offset in kinds) + b"\0\n\n"
+    zone = WrittenZone.from_file(io.BytesIO(content), "the file's own offsets")
+    zone.changes = utc_s[changes], offsets_s[changes]
+    return zone

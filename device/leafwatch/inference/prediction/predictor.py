@@ -305,7 +305,7 @@ def _number(text: str) -> float | None:
         return None
     if "," in text and numbers.reads_either_way(text):
         raise InputError(Reason("field-either-way", text=text, whole=text.replace(",", "")))
-    number = numbers.parse_number(text, numbers.decimal_mark([text]) or ".")
+    number = next(iter(numbers.readings(text).values()), None)
     if number is None:
         raise InputError(Reason("field-no-number", text=text))
     return number

@@ -1,20 +1,17 @@
 """Which column is used for each quantity. Temperature and humidity are kept to one place."""
 
+from itertools import product
+
 import numpy as np
-from numpy.typing import NDArray
 
 from leafwatch.base.settings import Cultivation
-from leafwatch.tables.weather.headings import Column
+from leafwatch.tables.weather.headings import Column, says
 from leafwatch.tables.weather.time_columns import counts_hours
 from leafwatch.tables.weather.units import UNITS
-from leafwatch.tables.weather.vocabulary import says
 from leafwatch.tables.weather.weather_table import NEEDED, WeatherTable
 
-_STANDS_IN_FOR = {
-    "leaf_wetness_pct": "leaf_wet_fraction",
-    "dew_point_c": "rh_pct",
-    "vapor_pressure_kpa": "rh_pct",
-}
+_HUMID = ("dew_point_c", "vapor_pressure_kpa")
+_STANDS_IN_FOR = {"leaf_wetness_pct": "leaf_wet_fraction", **dict.fromkeys(_HUMID, "rh_pct")}
 _AIR = ("air_temp_c", "rh_pct")
 # The places that suit a setting, best first, and the one that serves a file with none of them.
 # "indoors" is as often a weather station's console in the farmhouse as a sensor among the crop.
@@ -25,70 +22,47 @@ _SUITING: dict[Cultivation | None, tuple[tuple[str, ...], str]] = {
 }
 
 
-def choose_columns(weather: WeatherTable) -> dict[Column, NDArray[np.bool_]]:
-    """For each quantity the best column that holds any value, with its rows."""
-    named, notes = {each.name for each in weather.given + weather.roles}, weather.request.notes
+def choose_columns(weather: WeatherTable) -> list[Column]:
+    """For each quantity the best column that holds any value."""
     _say_contradictions(weather)
+    named = {each.name for each in weather.given + weather.roles}
     found = [each for each in weather.found if each.name not in named]
-    if weather.series:  # these come in any order, and by name one device gives both temperature and humidity
-        found.sort(key=lambda each: each.name)
-    found.sort(key=_order)
+    # Series come in any order, and by name one device gives both temperature and humidity.
+    found.sort(key=lambda each: (each.rank, each.name if weather.series else ""))
+    # A dew point only stands in, and a column that a replay can do without is not worth asking for its unit.
+    found.sort(key=lambda each: (each.quantity in _HUMID, not each.unit and _kind(each) not in NEEDED))
     picked: dict[str, Column] = {}
-    rows = {}
-    for column in [
-        *(each for each in weather.given if each.quantity in UNITS),
-        *_of_one_place(found, weather),
-    ]:
-        if _has_better_rival(column, picked, notes):
-            continue
+    for column in [each for each in weather.given if each.quantity in UNITS] + _of_one_place(found, weather):
         is_bare_humidity = column.quantity == "rh_pct" and not column.unit and not weather.series
-        if is_bare_humidity and counts_hours(weather.table, column.name):
-            continue
-        if (own := weather.rows_of(column)).any() and (not weather.series or _has_values(column, weather)):
-            picked[column.quantity], rows[column] = column, own
-    return rows
-
-
-def _order(column: Column) -> tuple[bool, bool, float]:
-    """A column that a replay can do without is not worth asking for its unit."""
-    return (
-        _STANDS_IN_FOR.get(column.quantity) == "rh_pct",
-        not column.unit and _kind(column) not in NEEDED,
-        column.rank,
-    )
+        is_hour = is_bare_humidity and counts_hours(weather.table, column.name)
+        is_free = not (is_hour or _has_better_rival(column, picked, weather))
+        if is_free and not np.isnan(weather.numbers(column)).all():
+            picked[column.quantity] = column
+    return list(picked.values())
 
 
 def _kind(column: Column) -> str:
     return _STANDS_IN_FOR.get(column.quantity, column.quantity)
 
 
-def _has_values(column: Column, weather: WeatherTable) -> bool:
-    return not np.isnan(weather.numbers(column, is_lenient=True)).all()
-
-
-def _has_better_rival(column: Column, picked: dict[str, Column], notes: list[str]) -> bool:
+def _has_better_rival(column: Column, picked: dict[str, Column], weather: WeatherTable) -> bool:
     rival = picked.get(column.quantity) or picked.get(_kind(column))
     if rival and not (column.quantity == "leaf_wetness_pct" and column.rank == 0):
         if (rival.quantity, rival.rank) == (column.quantity, column.rank):
-            notes.append(f'"{rival.name}" is used, not "{column.name}"; --column chooses another.')
+            weather.say(f'"{rival.name}" is used, not "{column.name}"; --column chooses another.')
         return True
     return column.quantity == "leaf_wet_fraction" and column.rank > 0 and "leaf_wetness_pct" in picked
 
 
 def _say_contradictions(weather: WeatherTable) -> None:
-    own = {column.name: column for column in weather.found if column.unit}
-    for given in weather.given:
-        stated = own.get(given.name)
-        if not (stated and given.unit) or given.unit[0] in "<>":
-            continue
-        # A heading seldom settles whether its rain is a running total.
-        bare = given.unit.removesuffix("-total")
-        agreeing = (given.unit, bare, f"{bare}-total" if stated.rain_form == "accumulated" else bare)
-        if stated.quantity != given.quantity or stated.unit not in agreeing:
-            weather.request.notes.append(
-                f'By the file "{given.name}" is {stated.quantity} in {stated.unit}, '
-                f"but --column has it read as {given.quantity} in {given.unit}."
-            )
+    for given, stated in product(weather.given, weather.found):
+        if given.name == stated.name and stated.unit and given.unit and given.unit[0] not in "<>":
+            # A heading seldom settles whether its rain is a running total.
+            bare = given.unit.removesuffix("-total")
+            agreeing = (given.unit, bare, f"{bare}-total" if stated.rain_form == "accumulated" else bare)
+            if stated.quantity != given.quantity or stated.unit not in agreeing:
+                by_file, by_user = (f"{each.quantity} in {each.unit}" for each in (stated, given))
+                weather.say(f'By the file "{given.name}" is {by_file}, but --column says {by_user}.')
 
 
 def place_of(column: Column) -> str:
@@ -101,7 +75,8 @@ def _of_one_place(found: list[Column], weather: WeatherTable) -> list[Column]:
     named, air = ([each for each in columns if _kind(each) in _AIR] for columns in (weather.given, found))
     if all(place_of(each) == "unsaid" for each in air + named):
         return found
-    air = named + [each for each in air if _kind(each) not in _kinds(named) and _has_values(each, weather)]
+    air = [each for each in air if not np.isnan(weather.numbers(each, is_lenient=True)).all()]
+    air = named + [each for each in air if _kind(each) not in _kinds(named)]
     suiting, last_resort = _SUITING[weather.request.setting]
     places = [place for place in map(place_of, named) if place != "unsaid"][:1] or suiting
     groups = [_air_of(place, air) for place in places]

@@ -1,25 +1,23 @@
-"""Finds the heading rows of a weather table: those that stand just above its readings."""
+"""Finds the heading rows, which stand just above the readings, and reads the remarks above them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice, pairwise, zip_longest
+from typing import NamedTuple
 
 from leafwatch.tables import numbers
-from leafwatch.tables.dates import has_date
+from leafwatch.tables.dates import has_date, is_compact_time, is_time_number
 from leafwatch.tables.sheets import Row, Sheet, filled
-from leafwatch.tables.stamps import is_compact_time, is_time_number
 from leafwatch.tables.table import find_header
-from leafwatch.tables.weather.headings import recognise
+from leafwatch.tables.weather.headings import VOCABULARY, WORDS, heading_words, recognise, says
 from leafwatch.tables.weather.time_columns import is_about_time
 from leafwatch.tables.weather.units import read_unit
-from leafwatch.tables.weather.vocabulary import WORDS, heading_words
 
 MOST_HEADING_ROWS = 10
+_ENDS_IN_UNIT = re.compile(r"(.+?)[\s:=]+[(\[]?((?:deg\w* )?[^\s()\[\]]+?)[)\]]?\.?\s*")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """`names` are the columns' names. `qualifiers` and `units` have a cell for each, which may be empty."""
 
     names: list[str]
@@ -27,6 +25,46 @@ class Header:
     units: list[str]
     preamble: list[Row]
     first_data_row: int
+
+
+class Preamble:
+    """What a file says of itself above its header."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.lines = [", ".join(filter(None, map(str.strip, row))).lstrip("#* ") for row in rows]
+        pairs = reversed(list(_keys_and_values(rows)))
+        self.values = {heading_words(key): value.strip() for key, value in pairs}
+        about_time = (line for line in self.lines if says(line, "@time", "*hour*", "*zone"))
+        self.about_times = [line for line in about_time if not says(line, "@about_the_export")]
+
+    def legend(self, heading: str) -> str:
+        """From a line such as "T2M   Temperature at 2 Meters (C)" or "rain: - Precipitation Amount (mm)"."""
+        name = heading.lstrip("# ").lower()
+        rests = (line[len(name) :] for line in self.lines if line.lower().startswith(name))
+        explained = (rest for rest in rests if rest.lstrip(" ")[:1] in "=:,\t" or rest[:2] in ("  ", " -"))
+        return next(explained, "").lstrip("=:,- \t")
+
+    def unit(self, quantity: str) -> str | None:
+        """From "Temperature Units" over "c", "Rain: inches", "Temperature in °F" or "Units: metric"."""
+        pieces = (piece for line in self.lines for piece in re.split(r"[,;]| and |(?<=\D)\. ", line))
+        phrases = [each.groups() for each in map(_ENDS_IN_UNIT.fullmatch, pieces) if each]
+        for key, value in [*self.values.items(), *phrases]:
+            column = recognise(key, unit_text=value) if read_unit(value) else None
+            if column and column.quantity == quantity:
+                return column.unit
+        said = " ".join(self.values.get(key, "") for key in ("unit", "units", "unit system", "units system"))
+        systems = (each for each in VOCABULARY["systems"] if says(said, *each["names"]))
+        return next((each["units"].get(quantity) for each in systems), None)
+
+
+def _keys_and_values(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """A row of keys over a row of values, a key beside its value, or "key: value" in one cell."""
+    for keys, values in pairwise(rows):
+        if len(keys) > 2 and not _numbers_in(keys) and _numbers_in(values):
+            yield from zip(keys, values, strict=False)
+    for cells in (list(filter(str.strip, row)) for row in rows):
+        yield from pairwise(cells)
+        yield from (pair for cell in cells for pair in re.findall(r"^([^:=]*)[:=](.*\S)", cell))
 
 
 def header_at(sheet: Sheet, at: int, roles: Sequence[str]) -> Header:
@@ -41,19 +79,16 @@ def header_at(sheet: Sheet, at: int, roles: Sequence[str]) -> Header:
 
 def find_weather_header(sheet: Sheet) -> Header:
     top, first_data = sheet.top, first_data_row(sheet) or find_header(sheet) + 1
-    data = top[first_data : first_data + 20]
-    width = max(map(_extent, data), default=1)
+    width = max(map(_extent, top[first_data : first_data + 20]), default=1)
     near = range(max(first_data - MOST_HEADING_ROWS, 0), first_data)
     # A title or a line of the preamble is narrower than the table; the top of two heading rows has gaps.
     wide = [at for at in near if filled(top[at]) >= min(2, width) and 3 * _extent(top[at]) >= 2 * width]
-    block = [
-        at for at in wide if all(below in wide or filled(top[below]) < 3 for below in range(at, first_data))
-    ]
+    narrow = [at for at in near if at not in wide and filled(top[at]) >= 3]
+    block = [at for at in wide if at > max(narrow, default=-1)]
     timed = [at for at in block if any(map(_names_time, top[at])) and not _is_units(top[at])]
-    lowest = timed[-1] if timed else next(iter(reversed(block)), near[-1])
+    lowest = (timed or block or near)[-1]
     # What is measured is named in the row that names the time, or in one beside it.
-    near_time = [at for at in block if at >= lowest - 2 and not any(map(numbers.is_number, top[at]))]
-    beside = near_time if timed else block
+    beside = [at for at in block if not timed or (at >= lowest - 2 and not _numbers_in(top[at]))]
     at = max(beside or [lowest], key=lambda each: (_quantities_in(top[each]), each == lowest, -each))
     if at < lowest and 2 * _quantities_in(top[lowest]) > _quantities_in(top[at]):
         at = lowest
@@ -62,44 +97,41 @@ def find_weather_header(sheet: Sheet) -> Header:
         if lower > at and not _is_units(top[lower]):
             names = _joined(names, top[lower])
     units = next((top[each] for each in reversed(block) if each != at and _is_units(top[each])), ())
-    has_groups = at and not any(map(numbers.is_number, top[at - 1])) and filled(top[at - 1]) > 1
-    above = top[at - 1] if has_groups else ()
+    above = top[at - 1] if at and not _numbers_in(top[at - 1]) and filled(top[at - 1]) > 1 else ()
     return Header(names, _qualifiers(above), [cell.strip(" ()[]") for cell in units], top[:at], first_data)
 
 
 def first_data_row(sheet: Sheet) -> int | None:
     """A short table may come first, such as Open-Meteo's of the current weather."""
-    runs: list[list[int]] = []  # where each run of rows with readings starts, and its length
-    for at, row in enumerate(sheet.top):
-        if not _is_data(row):
+    start, length = None, 0
+    for is_data, run in groupby(range(len(sheet.top)), lambda at: _is_data(sheet.top[at])):
+        rows = list(islice(run, 3))
+        if not (is_data and rows[0]):
             continue
-        if not runs or sum(runs[-1]) < at:
-            runs.append([at, 0])
-        runs[-1][1] += 1
-        if runs[-1][0] and runs[-1][1] > 2:
+        heading = sheet.top[rows[0] - 1]
+        is_new_heading = filled(heading) > 1 and _quantities_in(heading) and heading not in sheet.top[:start]
+        if start and not (is_new_heading and len(rows) >= length):
             break
-    runs = [run for run in runs if run[0]]
-    for (start, length), (next_start, next_length) in pairwise(runs):
-        heading = sheet.top[next_start - 1]
-        is_another_table = (
-            filled(heading) > 1 and _quantities_in(heading) and heading not in sheet.top[:start]
-        )
-        if length > 2 or not is_another_table or next_length < length:
-            return start
-    return runs[-1][0] if runs else None
+        if (length := len(rows)) > 2:
+            return rows[0]
+        start = rows[0]
+    return start
 
 
 def _is_data(row: Row) -> bool:
     if row[0].startswith("#"):
         return False
-    count = sum(map(numbers.is_number, row))
+    count = _numbers_in(row)
     if any(has_date(cell) and (count or (":" in "".join(row) and has_date(row[0]))) for cell in row):
         return True
-    is_year = any(re.fullmatch(r"\s*(19|20)\d\d(\.0)?\s*", cell) for cell in row[:8])
+    has_year = count > 3 and any(re.fullmatch(r"\s*(19|20)\d\d(\.0)?\s*", cell) for cell in row[:8])
     is_mostly_numbers = 2 * count > sum(not numbers.lacks_number(cell) for cell in row)
-    if is_mostly_numbers and count > 1 and any(map(is_time_number, row[:8])):
-        return True
-    return (is_year and count > 3 and is_mostly_numbers) or (count > 1 and any(map(is_compact_time, row[:8])))
+    is_time = is_time_number if is_mostly_numbers else is_compact_time
+    return (has_year and is_mostly_numbers) or (count > 1 and any(map(is_time, row[:8])))
+
+
+def _numbers_in(row: Row) -> int:
+    return sum(map(numbers.is_number, row))
 
 
 def _extent(row: Row) -> int:

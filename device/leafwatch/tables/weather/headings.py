@@ -1,13 +1,21 @@
-"""Which quantity a column holds: from its heading, or from a profile or --column."""
+"""Which quantity a column holds: from the words of its heading, or from a profile or --column."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Literal
 
 from leafwatch.base.errors import InputError, suggest
+from leafwatch.base.settings import read_toml
+from leafwatch.tables.table import find_name
 from leafwatch.tables.weather.units import UNITS, comes_in, own_unit, read_unit
-from leafwatch.tables.weather.vocabulary import VOCABULARY, heading_words, plain_name, says
+
+VOCABULARY = read_toml(Path(__file__).with_name("vocabulary.toml"))
+WORDS: dict[str, list[str]] = VOCABULARY["words"]
 
 # What a column may hold other than a quantity. In a table of one value a row, `name` says what `value` is.
 _ROLES = ("time", "date", "ignore", "name", "value")
@@ -15,13 +23,9 @@ _COUNTS = {"three": 3, "six": 6, "twelve": 12}
 _HOURS = re.compile(
     rf"(?<!\d)0?([2-9]|[1-9]\d|{'|'.join(_COUNTS)}) ?(h\b|hrs?\b|hours?\b|stund|std|uur|heure|h?or[ae]s?\b)"
 )
-_SHORT_NAMES = {
-    **{quantity.rpartition("_")[0]: quantity for quantity in UNITS},
-    "temp": "air_temp_c",
-    "temperature": "air_temp_c",
-    "humidity": "rh_pct",
-    "wetness": "leaf_wetness_pct",
-}
+_SHORT_NAMES = {quantity.rpartition("_")[0]: quantity for quantity in UNITS}
+_SHORT_NAMES |= {"temp": "air_temp_c", "temperature": "air_temp_c"}
+_SHORT_NAMES |= {"humidity": "rh_pct", "wetness": "leaf_wetness_pct"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,10 @@ class Column:
     quantity: str
     unit: str | None = None
     rank: float = 0
-    heading: str = ""  # the part of the name that says what the column holds
+    heading: str = ""  # This part of the name says what the column holds.
     # Services call both a running total and each row's own sum "accumulated".
     rain_form: Literal["amount", "rate", "total", "accumulated"] = "amount"
-    is_given: bool = False  # by the user, or as a stand-in for the user's answer
+    is_given: bool = False  # The user gave it, or it stands in for the user's answer.
 
     def in_unit(self, unit: str | None) -> "Column":
         """Rain in mm becomes mm/h or mm-total, where the heading says so."""
@@ -47,6 +51,39 @@ class Column:
         return f"{self.name}={self.quantity}:{unit}" if unit else f"{self.name}={self.quantity}"
 
 
+@lru_cache(maxsize=4096)
+def heading_words(heading: str) -> str:
+    """Lower case, without accents or punctuation. "OutTemp" and "Temp°C" are two words each."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?=[°℃℉])", " ", heading)
+    letters = unicodedata.normalize("NFKD", spaced.casefold()).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[a-z0-9]+", letters))
+
+
+@lru_cache(maxsize=4096)
+def says(text: str, *phrases: str) -> bool:
+    """Whether the text has one of the phrases. "@name" stands for a list in the vocabulary."""
+    words = heading_words(text)
+    return any(map(f" ^ {words} $ ^ {re.sub('[0-9]+', '#', words)} $ ".__contains__, _substrings(phrases)))
+
+
+@cache
+def _substrings(phrases: tuple[str, ...]) -> list[str]:
+    listed = (part for each in phrases if each[0] == "@" for part in _substrings(tuple(WORDS[each[1:]])))
+    return [*listed, *(f" {each} ".replace(" *", "").replace("* ", "") for each in phrases if each[0] != "@")]
+
+
+def matching(pattern: str, headings: Iterable[str]) -> list[str]:
+    """The headings that fit a profile's spelling of one, in which * and ? are wildcards."""
+    if "*" in (pattern := _squeezed(pattern)) or "?" in pattern:
+        return [each for each in headings if fnmatchcase(_squeezed(each), pattern.replace("[", "[[]"))]
+    return [each for each in headings if _squeezed(each) == pattern]
+
+
+@lru_cache(maxsize=4096)
+def _squeezed(heading: str) -> str:
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", heading).lower()).lstrip("#")
+
+
 def hours_in(heading: str) -> int | None:
     """The 3 of a heading such as "Rain 3 h"."""
     hours = _HOURS.search(heading_words(heading))
@@ -56,8 +93,8 @@ def hours_in(heading: str) -> int | None:
 @lru_cache(maxsize=1024)
 def recognise(name: str, heading: str | None = None, unit_text: str = "") -> Column | None:
     """A unit that is not given stays None."""
-    if plain_name(name) in UNITS and not read_unit(unit_text):
-        return Column(name, plain_name(name), own_unit(plain_name(name)))
+    if (plain := find_name(name, UNITS)) and not read_unit(unit_text):
+        return Column(name, plain, own_unit(plain))
     label, *asides = re.split(r"[(\[,\])]|(?<=mm) (?:or|ou|oder|o) | - (?=in Hg|mm Hg)", heading or name)
     stated = next(filter(None, map(read_unit, [unit_text, *asides])), None)
     text = " ".join([label, *(aside for aside in asides if not stated or read_unit(aside) != stated)])

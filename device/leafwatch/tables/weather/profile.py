@@ -1,8 +1,9 @@
-"""A profile says in TOML how one maker, service or user lays out a weather file."""
+"""What is given beside a weather file: a maker's or a user's profile in TOML, and a command's options."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cache
 from pathlib import Path
@@ -10,12 +11,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, PlainValidator, PositiveFloat
 
-from leafwatch.base.settings import Settings, read_toml
+from leafwatch.base.errors import MissingOptionsError
+from leafwatch.base.settings import Cultivation, Settings, read_toml
 from leafwatch.tables.dates import DateOrder
 from leafwatch.tables.sheets import Sheet
 from leafwatch.tables.weather.header import Header, find_weather_header, header_at
-from leafwatch.tables.weather.headings import Column, parse_column
-from leafwatch.tables.weather.vocabulary import matching
+from leafwatch.tables.weather.headings import Column, matching, parse_column
 from leafwatch.tables.zones import read_zone
 
 
@@ -50,22 +51,53 @@ class FileProfile(Settings):
     columns: Annotated[list[Column], PlainValidator(_parse_columns)] = []
 
 
-def find_profile(sheet: Sheet, own: FileProfile | None) -> tuple[FileProfile, Header]:
+class NoZoneError(MissingOptionsError):
+    """Neither the file nor the user names the zone of its times, and nothing else is missing."""
+
+
+@dataclass
+class FileRequest:
+    """Reading goes on with a stand-in for whatever is missing, so that one refusal can list it all."""
+
+    place: str
+    profile: FileProfile
+    zone: tzinfo | None
+    columns: list[Column]
+    date_order: DateOrder | None
+    site_zone: tzinfo | None
+    setting: Cultivation | None
+    notes: list[str] = field(default_factory=list)
+    _missing: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def say(self, note: str) -> None:
+        self.notes.append(note)
+
+    def need(self, option: str, likely_value: str, problem: str) -> None:
+        self._missing.setdefault((option, likely_value), problem)
+
+    def refuse_if_missing(self) -> None:
+        if options := sorted(self._missing, key=lambda each: each[0]):
+            problems = "".join(f"\n- {self._missing[each]}" for each in options)
+            raise (NoZoneError if options[0][0] == "--timezone" else MissingOptionsError)(
+                f"{self.place}: it does not say all that is needed to read it.{problems}\n"
+                "--save-profile FILE keeps your answers, and --profile FILE gives them again.",
+                [word for option in options for word in option],
+            )
+
+
+def find_profile(sheet: Sheet, own: FileProfile) -> tuple[FileProfile, Header]:
     """The shipped profile whose signs the sheet shows, with the keys of the user's own laid over it."""
     found = find_weather_header(sheet)
-    changes = (
-        {key: getattr(own, key) for key in own.model_fields_set - {"columns", "timezone"}} if own else {}
-    )
-    for shipped in _shipped():
-        for header in _headers(sheet, found, shipped.get("heading_rows", [])):
-            if _shows(header, shipped["signs"]) and "heading_rows" not in changes:
-                # The tests check these, since checking takes as long as reading a small file.
-                zone = read_zone(shipped["timezone"]) if "timezone" in shipped else None
-                columns = _parse_columns(shipped.get("columns", {}))
-                keys: dict[str, Any] = {**shipped, "timezone": zone, "columns": columns, **changes}
-                return FileProfile.model_construct(**keys), header
-    if own and own.heading_rows:
-        found = header_at(sheet, max(found.first_data_row - len(own.heading_rows), 0), own.heading_rows)
+    changes = {key: getattr(own, key) for key in own.model_fields_set - {"columns", "timezone"}}
+    if roles := own.heading_rows:
+        found = header_at(sheet, max(found.first_data_row - len(roles), 0), roles)
+    for shipped in () if "heading_rows" in changes else _shipped():
+        roles = shipped.get("heading_rows", [])
+        starts = reversed(range(found.first_data_row - len(roles) + 1) if roles else ())
+        for header in [*(header_at(sheet, at, roles) for at in starts), found]:
+            names = [*header.names, *map(" ".join, zip(header.names, header.units, strict=False))]
+            if any(all(matching(each, names) for each in sign) for sign in shipped["signs"]):
+                return FileProfile.model_validate(shipped).model_copy(update=changes), header
     return FileProfile.model_construct(**changes), found
 
 
@@ -73,17 +105,6 @@ def find_profile(sheet: Sheet, own: FileProfile | None) -> tuple[FileProfile, He
 def _shipped() -> list[dict[str, Any]]:
     paths = Path(__file__).with_name("profiles").glob("*.toml")
     return list(map(read_toml, sorted(paths, key=lambda path: path.stem)))
-
-
-def _headers(sheet: Sheet, found: Header, roles: Sequence[str]) -> Iterator[Header]:
-    for at in reversed(range(found.first_data_row - len(roles) + 1) if roles else ()):
-        yield header_at(sheet, at, roles)
-    yield found
-
-
-def _shows(header: Header, signs: list[list[str]]) -> bool:
-    names = [*header.names, *map(" ".join, zip(header.names, header.units, strict=False))]
-    return any(all(matching(each, names) for each in sign) for sign in signs)
 
 
 def profile_text(zone: tzinfo | None, columns: Sequence[Column], date_order: str | None) -> str:

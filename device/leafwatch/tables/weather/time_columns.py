@@ -1,20 +1,16 @@
 """Which columns hold a row's time: one for all of it, or several that are put together."""
 
 import re
-from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import partial
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
 from leafwatch.base.errors import InputError
 from leafwatch.tables import Table
-from leafwatch.tables.cells import Coded
-from leafwatch.tables.dates import has_date, parse_clock
-from leafwatch.tables.stamps import is_compact_time, is_time_number, split_stamps
-from leafwatch.tables.weather.headings import Column
-from leafwatch.tables.weather.vocabulary import VOCABULARY, WORDS, heading_words, matching, says
+from leafwatch.tables.dates import TimeCells, has_date, is_compact_time, is_time_number, parse_clock
+from leafwatch.tables.sheets import Coded, Row
+from leafwatch.tables.weather.headings import VOCABULARY, WORDS, Column, heading_words, matching, says
 
 _CLOCK = re.compile(r"\s*\d\d?:\d\d")
 _PARTS = VOCABULARY["time_parts"]
@@ -24,120 +20,81 @@ _DOTTED_CLOCK = re.compile(r"^(\d\d?)[.h](\d\d)$")
 _HALF_OF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b\.?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class TimeCells:
-    """The first of `columns` is blamed for a bad time. `reading` is how a bare number was read."""
-
-    columns: list[str]
-    days: Coded
-    clocks: Coded
-    reading: str | None = None
-
-
 def is_about_time(heading: str) -> bool:
     return says(heading, "@time") or _names_part(heading, "year") or _names_part(heading, "hour")
 
 
 def _names_part(heading: str, part: str) -> bool:
     """Only a whole heading does: "hours" and "hourly rain" are amounts."""
-    words = heading_words(heading).split()
-    bare = [
-        word for word in words if word not in WORDS["which_clock"] and word.upper() not in VOCABULARY["zones"]
-    ]
+    others = {*WORDS["which_clock"], *map(str.lower, VOCABULARY["zones"])}
+    bare = [word for word in heading_words(heading).split() if word not in others]
     return any(matching(each, [" ".join(bare)]) for each in _PARTS[part]["headings"])
 
 
 def counts_hours(table: Table, column: str) -> bool:
     """No air stays under 25 % humidity, in whole numbers that go up or down by one."""
-    block = next(table.blocks(column))
-    hours = list(map(_whole, block.values))
+    hours = list(map(_whole, islice(table.cells(column), 1000)))
     if not all(hours) or max(map(int, hours)) > 24:
         return False
-    steps = np.abs(np.diff(np.array(hours, int)[block.codes]))
+    steps = np.abs(np.diff(np.array(hours, int)))
     return not len(steps) or bool(np.isin(steps, (0, 1, 3, 21, 23)).mean() > 0.8)
 
 
-def time_cells(table: Table, row: int, chosen: list[Column], readings: set[str]) -> TimeCells:
+def time_cells(table: Table, row: int, roles: list[Column], readings: set[str]) -> TimeCells:
     """`row` is the first with a reading, and `readings` are the columns that hold those."""
-    cells = _dates_and_clocks(table, row, chosen, readings)
-    ignored = {column.name for column in chosen if column.quantity == "ignore"}
-    halves = next(
-        (name for name in table.columns if name not in ignored and _is_am_pm(table, name, row)), None
-    )
-    if not halves or any(map(_HALF_OF_DAY.search, cells.clocks.values)):
-        return cells
-    return replace(cells, clocks=cells.clocks.beside(table.coded(halves), " "))
-
-
-def _is_am_pm(table: Table, column: str, row: int) -> bool:
-    """A column that only ever says AM may be a state's or a station's code."""
-    if not _HALF_OF_DAY.fullmatch(table.cell(column, row).strip()):
-        return False
-    halves = {half.lower() for half in _HALF_OF_DAY.findall(" ".join([column, *table.coded(column).values]))}
-    return len(halves) == 2
-
-
-def _dates_and_clocks(table: Table, row: int, chosen: list[Column], readings: set[str]) -> TimeCells:
-    named = [column.name for column in chosen if column.quantity in ("date", "time")]
-    taken = ({column.name for column in chosen} | readings) - set(named)
+    named = [column.name for column in roles if column.quantity in ("date", "time")]
+    taken = ({column.name for column in roles} | readings) - set(named)
     # A time in UTC is better than a local one beside it, whose zone may not be given.
-    others = sorted(
-        table.columns, key=lambda name: (not is_about_time(name), "utc" not in heading_words(name).split())
-    )
+    others = sorted(table.columns, key=lambda name: (not is_about_time(name), not says(name, "utc")))
     first = {name: table.cell(name, row) for name in [*named, *others] if name not in taken}
+    cells = _dates_and_clocks(table, first, named)
+    for name in (name for name, cell in first.items() if _HALF_OF_DAY.fullmatch(cell)):
+        # A column that only ever says AM may be a state's or a station's code.
+        halves = set(_HALF_OF_DAY.findall(" ".join([name, *table.spellings(name)]).lower()))
+        if len(halves) == 2 and not any(map(_HALF_OF_DAY.search, cells.clocks.values)):
+            clocks = Coded.of(map(" ".join, zip(cells.clocks, table.cells(name), strict=True)))
+            return cells._replace(clocks=clocks)
+    return cells
+
+
+def _dates_and_clocks(table: Table, first: dict[str, str], named: list[str]) -> TimeCells:
+    """`first` has the first cell of each column that may be part of the time, the likeliest first."""
     likely = [name for name in first if name in named or says(name, "@time")]
-    dated = [
-        name
-        for name, cell in first.items()
-        if (has_date(cell) and (name in likely or not cell.isdigit()))
-        or is_compact_time(cell)
-        or (name in likely and is_time_number(cell))
-    ]
-    dated += [name for name, cell in first.items() if has_date(cell) and name not in dated]
-    # Beside a local time, one with its offset leaves no doubt.
+    dated = [name for name, cell in first.items() if has_date(cell) or is_compact_time(cell)]
+    dated = [name for name in first if name in dated or (name in likely and is_time_number(first[name]))]
+    # Eight digits may be a station's number. Beside a local time, one with its offset leaves no doubt.
+    dated.sort(key=lambda name: name not in likely and re.fullmatch(r"\d{8}", first[name]) is not None)
     dated.sort(key=lambda name: (name not in named, not _WITH_OFFSET.search(first[name])))
     # The date in UTC must not be joined to the local hour.
     if own := next(filter(None, map(_which_clock, [*named, *dated[:1]])), None):
-        first = {
-            name: cell for name, cell in first.items() if name in named or _which_clock(name) in (None, own)
-        }
+        first = {name: first[name] for name in first if name in named or _which_clock(name) in (None, own)}
         dated, likely = ([name for name in names if name in first] for names in (dated, likely))
     parts = _parts(table, first, named)
-    clock = next((name for name, cell in first.items() if _CLOCK.match(cell)), None)
-    clock = clock or next(
-        (name for name in likely if _DOTTED_CLOCK.fullmatch(first[name]) and name not in parts.values()), None
-    )
-    if dated:
-        days, clocks, reading = split_stamps(table.blocks(dated[0]))
+    clock = [name for name, cell in first.items() if _CLOCK.match(cell)]
+    clock += [name for name in likely if _DOTTED_CLOCK.fullmatch(first[name]) and name not in parts.values()]
+    of_clock = clock[:1] or [parts[part] for part in ("hour", "minute") if part in parts and "hour" in parts]
+    of_day = [parts[part] for part in ("year", "month", "day") if part in parts]
+    of_day = of_day if "day" in parts else [parts[part] for part in ("year", "day_of_year") if part in parts]
+    if not dated and of_clock and len(of_day) > 1:
+        days, used = Coded.of(zip(*map(table.cells, of_day), strict=True)).map(_day_of_parts), of_day[-1]
+    elif dated or likely:  # A time that cannot be read is refused with its line.
+        cells = table.time_cells(used := (dated or likely)[0])
         # A workbook's date cell may bring a midnight along.
-        if not (clock or "hour" in parts) or not all(map(_is_midnight, clocks.values)):
-            return TimeCells(dated[:1], days, clocks, reading)
-        used = dated[:1]
-    elif (clock or "hour" in parts) and "year" in parts and ("day" in parts or "day_of_year" in parts):
-        days, used = _days_of_parts(table, parts)
-    elif likely:  # a time that cannot be read is refused with its line
-        return TimeCells(likely[:1], *split_stamps(table.blocks(likely[0])))
+        is_midnight = ((parse_clock(each) or [None])[0] == 0 for each in cells.clocks.values)
+        if not (dated and of_clock and all(is_midnight)):
+            return cells
+        days = cells.days
     else:
-        raise InputError(
-            f"{table.place}: no column holds dates and times; it has {', '.join(table.columns)}. "
-            "Add a column `time`, written as 2024-05-31 14:30"
-        )
+        names, cure = ", ".join(table.columns), "Add a column `time`, written as 2024-05-31 14:30"
+        raise InputError(f"{table.place}: no column holds dates and times; it has {names}. {cure}")
     if clock:
-        return TimeCells([*used, clock], days, table.coded(clock).map(partial(_DOTTED_CLOCK.sub, r"\1:\2")))
-    return TimeCells(
-        [*used, parts["hour"]], days, _clocks_of_parts(table, parts["hour"], parts.get("minute"))
-    )
+        clocks = Coded.of(table.cells(clock[0])).map(lambda cell: _DOTTED_CLOCK.sub(r"\1:\2", cell.strip()))
+        return TimeCells([used, clock[0]], days, clocks)
+    return TimeCells([used, of_clock[0]], days, _clocks_of_parts(table, of_clock))
 
 
 def _which_clock(heading: str) -> str | None:
     return "utc" if says(heading, "utc", "gmt") else "local" if says(heading, "lst", "local") else None
-
-
-def _is_midnight(clock: str) -> bool:
-    try:
-        return parse_clock(clock)[0] == 0
-    except ValueError:
-        return False
 
 
 def _parts(table: Table, first: dict[str, str], named: list[str]) -> dict[str, str]:
@@ -150,12 +107,8 @@ def _parts(table: Table, first: dict[str, str], named: list[str]) -> dict[str, s
         follows_hour = "hour" in parts and table.position(name) == table.position(parts["hour"]) + 1
         in_place = {"year": len(digits) == 4, "month": "year" in parts, "day": "month" in parts}
         fits = (follows_hour or len(name) > 3) if part == "minute" else in_place.get(part, True)
-        if (
-            fits
-            and int(digits) <= _PARTS[part]["highest"]
-            and name not in parts.values()
-            and _names_part(name, part)
-        ):
+        is_free = name not in parts.values()
+        if fits and is_free and int(digits) <= _PARTS[part]["highest"] and _names_part(name, part):
             parts.setdefault(part, name)
     if own := [name for name in counted if name in named and name not in parts.values()]:
         parts["hour"] = own[0]
@@ -168,33 +121,23 @@ def _whole(cell: str) -> str:
     return match[1] if match else ""
 
 
-def _days_of_parts(table: Table, parts: dict[str, str]) -> tuple[Coded, list[str]]:
-    numbers = {
-        part: table.coded(name).map(_whole) for part, name in parts.items() if part not in ("hour", "minute")
-    }
-    if "day" in parts:
-        return numbers["year"].beside(numbers["month"], "-").beside(numbers["day"], "-"), [parts["day"]]
-    return numbers["year"].beside(numbers["day_of_year"], " ").map(_from_day_of_year), [parts["day_of_year"]]
+def _day_of_parts(cells: Row) -> str:
+    """From the year, month and day, or from the year and the day of the year."""
+    text = "-".join(map(_whole, cells))
+    if (match := re.fullmatch(r"([12]\d{3})-(\d{1,3})", text)) and 1 <= int(match[2]) <= 366:
+        return str(date(int(match[1]), 1, 1) + timedelta(int(match[2]) - 1))
+    return text
 
 
-def _from_day_of_year(text: str) -> str:
-    match = re.fullmatch(r"([12]\d{3}) (\d{1,3})", text)
-    if not match or not 1 <= int(match[2]) <= 366:
-        return ""
-    return str(date(int(match[1]), 1, 1) + timedelta(int(match[2]) - 1))
+def _clocks_of_parts(table: Table, columns: list[str]) -> Coded[str]:
+    """From 14, 1430, or 14 beside 30. Any other cell gives a time that is refused with its line."""
+    hours = table.spellings(columns[0])
+    suffix = "Z" if any(cell.endswith(("UTC", "Z")) for cell in hours) else ""
+    has_minutes = max(len(_whole(cell)) for cell in hours) > 2
 
+    def clock(cells: Row) -> str:
+        digits = [_whole(cell) for cell in cells[: 1 if has_minutes else 2]]
+        hhmm = "".join(each.zfill(4 if has_minutes else 2) for each in digits).ljust(4, "0")
+        return f"{hhmm[:2]}:{hhmm[2:]}{suffix}" if all(digits) else "??:??"
 
-def _clocks_of_parts(table: Table, hour: str, minute: str | None) -> Coded:
-    """From 14 or 1430. Any other cell gives a time that cannot be read, and is refused with its line."""
-    cells = table.coded(hour)
-    suffix = "Z" if any(cell.endswith(("UTC", "Z")) for cell in cells.values) else ""
-    hours = cells.map(_whole)
-    if max(map(len, hours.values)) > 2:
-        clocks = hours.map(lambda cell: cell and f"{cell.zfill(4)[:-2]}:{cell.zfill(4)[-2:]}")
-    elif minute:
-        clocks = hours.beside(
-            table.coded(minute).map(lambda cell: _whole(cell) and _whole(cell).zfill(2)), ":"
-        )
-    else:
-        clocks = hours.map(lambda cell: f"{cell}:00")
-    return clocks.map(lambda clock: clock + suffix if _CLOCK.match(clock) else "??:??")
+    return Coded.of(zip(*map(table.cells, columns), strict=True)).map(clock)

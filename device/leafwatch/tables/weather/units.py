@@ -33,9 +33,8 @@ def read_unit(text: str) -> str | None:
     text = re.sub(r"[\s°*^_]", "", re.sub(r"^in (?=\S)(?!hg)|(?<=^10)s ", "", text))
     text = re.sub(r"^(tenthsof|tenths|1/10)", "0.1", text).replace("0,1", "0.1")
     scale, spelling = _SCALED.findall(text)[0]
-    return (
-        scale + _UNIT_OF[spelling] if spelling in _UNIT_OF else text if _THRESHOLD.fullmatch(text) else None
-    )
+    known = scale + _UNIT_OF[spelling] if spelling in _UNIT_OF else None
+    return text if _THRESHOLD.fullmatch(text) else known
 
 
 def own_unit(quantity: str) -> str:

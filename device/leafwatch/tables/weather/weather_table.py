@@ -2,41 +2,41 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial, reduce
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leafwatch.base.errors import InputError
-from leafwatch.tables.cells import Coded
-from leafwatch.tables.sheets import MAX_COLUMNS, Row, Sheet, too_large
-from leafwatch.tables.table import find_name, table_under
-from leafwatch.tables.weather.headings import Column, recognise
-from leafwatch.tables.weather.preamble import Preamble
-from leafwatch.tables.weather.profile import FileProfile, find_profile
-from leafwatch.tables.weather.request import FileRequest
+from leafwatch.records.hour import EXTREMES
+from leafwatch.tables.sheets import Coded, Row, Sheet, check_size
+from leafwatch.tables.table import Table, find_name
+from leafwatch.tables.weather.header import Preamble
+from leafwatch.tables.weather.headings import VOCABULARY, Column, matching, recognise
+from leafwatch.tables.weather.profile import FileRequest, find_profile
+from leafwatch.tables.weather.record import TRUSTED
 from leafwatch.tables.weather.time_columns import is_about_time
 from leafwatch.tables.weather.units import UNITS, Values, read_unit
-from leafwatch.tables.weather.vocabulary import VOCABULARY, matching
 
 # Without these a replay is wrong, not just poorer.
 NEEDED = ("air_temp_c", "rh_pct", "leaf_wet_fraction", "rain_mm")
-_NUMBER_AND_MARK = re.compile(r"\s*([-+]?[\d.,]+)\s*([^\d\s%.,].*?)\s*")
+_NUMBER_AND_MARK = re.compile(r"\s*([-+]?[\d.,]+)\s*([^\d\s.,].*?)\s*")
 
 
 class WeatherTable:
     """In a table of one value a row, each series counts as a column that is empty in the others' rows."""
 
-    def __init__(
-        self, sheet: Sheet, other_sheets: list[Row], own: FileProfile | None, request: FileRequest
-    ) -> None:
-        self.profile, self._header = find_profile(sheet, own)
-        self.request, self.preamble = request, Preamble(self._header.preamble)
-        self.stated_zone = self.preamble.zone() or Preamble(other_sheets).zone()
-        self.table = table_under(sheet, self._header.names, self._header.first_data_row, request.notes)
-        self._units_in_cells: dict[str, str] = {}
-        # The columns that hold no quantity: the time, and what the user or the profile ignores.
+    def __init__(self, sheet: Sheet, other_sheets: list[Row], request: FileRequest) -> None:
+        self.profile, self._header = find_profile(sheet, request.profile)
+        self.request, self.say = request, request.say
+        self.preamble, self.other_sheets = Preamble(self._header.preamble), Preamble(other_sheets)
+        self.table = Table(sheet, self._header.names, self._header.first_data_row, request.notes)
+        self._numbers: dict[tuple[Column, bool], Values] = {}
+        self._is_kept = self._listed_rows()
+        # These columns hold no quantity, but the time, or what the user or the profile ignores.
         meanings = self._given(self.table.columns) + [self._listed(name) for name in self.table.columns]
         firsts = {each.name: each for each in reversed(meanings) if each}
         self.roles = [each for each in reversed(firsts.values()) if each.quantity not in UNITS]
@@ -45,7 +45,7 @@ class WeatherTable:
         self.names = self.series.values if self.series else self.table.columns
         self.given = [each for each in self._given(self.names) if each.quantity in UNITS or self.series]
         self.found = [column for column in map(self._recognise, self.names) if column]
-        self.settled: list[Column] = []  # those that have been read, each with its unit
+        self.settled: list[Column] = []  # These have been read, and each has its unit.
 
     def has(self, name: str) -> bool:
         return bool(_find(name, self.names) or _find(name, self.table.columns))
@@ -59,82 +59,71 @@ class WeatherTable:
             return np.where(self.series.codes == self.names.index(column.name), self._is_kept, False)
         return ~np.isnan(self.numbers(column))
 
-    def numbers(self, column: Column, is_lenient: bool = False) -> Values:
-        """As the file has them, with NaN for a failed reading."""
-        if self.series:
-            numbers = np.where(self.rows_of(column), self._values, np.nan)
-        else:
-            # A logger writes words such as OVER for a failed reading; in a typed file a word is a mistake.
-            is_lenient |= self.profile.words_are_missing or (
-                column.rank > 0 and column.quantity not in NEEDED
-            )
-            numbers = self.table.numbers(column.name, partial(self._mend, column, is_lenient))
-            numbers[~self._is_kept] = np.nan
-        for code in VOCABULARY["errors"]["codes"]:
-            if code < 0 or column.quantity != "pressure_hpa":  # 9999 is a pressure in tenths of a hectopascal
-                numbers[numbers == code] = np.nan
-        if column.unit and column.unit.startswith("0.1mm"):
-            numbers[numbers == -1] = 0  # a trace
+    def numbers(self, column: Column, is_lenient: bool = False, keep: bool = True) -> Values:
+        """As the file has them, with NaN for a failed reading. Without `keep`, their memory is given back."""
+        # A logger writes words such as OVER for a failed reading; in a typed file a word is a mistake.
+        is_lenient |= self.profile.words_are_missing or (column.rank > 0 and column.quantity not in NEEDED)
+        name = self._value or column.name
+        key = (Column(name, "leaf_wet_fraction"), True) if self.series else (column, is_lenient)
+        if (parsed := self._numbers.pop(key, None)) is None:
+            parsed = self.table.numbers(name, partial(self._mend, *key, self._unit_in_cells(name)))
+        if keep or self.series:
+            self._numbers[key] = parsed
+        codes = VOCABULARY["errors"].get(column.quantity, VOCABULARY["errors"]["codes"])
+        is_own = self.rows_of(column) if self.series else self._is_kept
+        numbers = np.where(is_own & ~np.isin(parsed, codes), parsed, np.nan)
+        if str(column.unit).startswith("0.1mm"):
+            numbers[numbers == -1] = 0  # This is a trace.
         return numbers
 
-    @cached_property
-    def _values(self) -> Values:
-        return self.table.numbers(
-            self._value, partial(self._mend, Column(self._value, "leaf_wet_fraction"), True)
-        )
+    def exported_series(self) -> Iterator[tuple[str, Values]]:
+        """What only the node's own export holds: each hour's extremes, and which wetness was measured."""
+        extremes = (name for name in chain(*EXTREMES.values()) if find_name(name, self.table.columns))
+        yield from ((name, self.table.numbers(name)) for name in extremes)
+        if name := find_name("wetness_source", self.table.columns):
+            yield TRUSTED, self.table.numbers(name, lambda cell: "1" if cell == "measured" else "")
 
-    @cached_property
-    def _is_kept(self) -> NDArray[np.bool_]:
+    def _listed_rows(self) -> NDArray[np.bool_]:
         is_kept = np.ones(len(self.table), bool)
         for heading, kinds in self.profile.rows.items():
-            cells = self.table.coded(name) if (name := _find(heading, self.table.columns)) else Coded.of([""])
-            if (is_listed := np.isin(cells.values, kinds)).any():
-                is_kept &= is_listed[cells.codes]
+            cells = self.table.cells(name) if (name := _find(heading, self.table.columns)) else ()
+            if any(is_listed := [cell.strip() in kinds for cell in cells]):
+                is_kept &= is_listed
             else:
-                self.request.notes.append(
-                    f'No row has {kinds[0] if kinds else "a kind"} as "{heading}", so all are read.'
-                )
+                self.say(f'No row has {kinds[0] if kinds else "a kind"} as "{heading}", so all are read.')
         return is_kept
 
-    def _mend(self, column: Column, is_lenient: bool, cell: str) -> str:
+    def _mend(self, column: Column, is_lenient: bool, unit: str, cell: str) -> str:
         """The number that a cell stands for, if it is none itself; nothing if it is missing."""
         words: dict[str, str] = VOCABULARY["cells"]["any"] | VOCABULARY["cells"].get(column.quantity, {})
         if cell.strip().lower() in words:
             return words[cell.strip().lower()]
-        if marked := _NUMBER_AND_MARK.fullmatch(cell):
-            if marked[2] == self._unit_in_cells(column.name):
-                return marked[1]
-            if len(marked[2].strip("()[]")) <= 2:
-                # Rain that is left out could hide an infection.
-                is_used = column.quantity == "rain_mm"
-                fate = "are used all the same" if is_used else "count as missing"
-                self.request.notes.append(f'Values of "{column.name}" that are flagged "{marked[2]}" {fate}.')
-                return marked[1] if is_used else ""
+        number, mark = marked.groups() if (marked := _NUMBER_AND_MARK.fullmatch(cell)) else ("", "")
+        if marked and mark == unit:
+            return number
+        if marked and len(mark.strip("()[]")) <= 2:
+            is_used = column.quantity == "rain_mm"  # Rain that is left out could hide an infection.
+            fate = "are used all the same" if is_used else "count as missing"
+            self.say(f'Values of "{column.name}" that are flagged "{mark}" {fate}.')
+            return number if is_used else ""
         return "" if is_lenient else cell
 
     def _unit_in_cells(self, name: str) -> str:
         """Pages that are copied from a browser have "55.0 °F" in each cell."""
-        if name not in self._units_in_cells:
-            written = map(_NUMBER_AND_MARK.fullmatch, next(self.table.blocks(name)).values[:5])
-            units = (each[2] for each in written if each and read_unit(each[2]) and len(each[2]) > 1)
-            self._units_in_cells[name] = next(units, "")
-        return self._units_in_cells[name]
+        written = map(_NUMBER_AND_MARK.fullmatch, self.table.spellings(name, 1000)[:5])
+        return next((each[2] for each in written if each and read_unit(each[2]) and len(each[2]) > 1), "")
 
-    def _series(self) -> Coded:
-        parts = [self.table.coded(each.name) for each in self.roles if each.quantity == "name"]
-        if not parts:
-            raise InputError(
-                f'{self.table.place}: give the column that names each value, as --column "NAME=name"'
-            )
-        spellings: dict[str, str] = {}  # a name that is typed in several ways keeps its first
+    def _series(self) -> Coded[str]:
+        if not (parts := [self.table.cells(each.name) for each in self.roles if each.quantity == "name"]):
+            raise InputError(f'{self.table.place}: say which column names each value: --column "NAME=name"')
+        spellings: dict[str, str] = {}  # A name that is typed in several ways keeps its first.
 
-        def as_first_typed(name: str) -> str:
-            name = " ".join(unicodedata.normalize("NFKC", name).split())
+        def as_first_typed(cells: Row) -> str:
+            name = " ".join(unicodedata.normalize("NFKC", " ".join(cells)).split())
             return spellings.setdefault(name.casefold().replace(".", ""), name)
 
-        series = reduce(lambda left, right: left.beside(right, " "), parts).map(as_first_typed)
-        if len(series.values) > MAX_COLUMNS:
-            raise too_large(self.table.place)
+        series = Coded.of(zip(*parts, strict=True)).map(as_first_typed)
+        check_size(self.table.place, len(series.values))
         return series
 
     def _given(self, names: list[str]) -> list[Column]:
