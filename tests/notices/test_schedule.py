@@ -119,6 +119,12 @@ def test_a_spray_is_not_called_off_while_its_infection_is_under_way():
     assert told and all(each.actions for each in told)
 
 
+def test_a_spray_is_not_told_again_in_the_evening_because_its_window_has_gone_by():
+    weather = dry(39) + wet(10, 22, rain_mm=1) + wet(20, 22) + dry(10)
+    told = notices(weather[:36], PEAR, forecasts=[forecast(weather, NOON)])
+    assert [(each.time.day, each.time.hour) for each in told] == [(2, 7)]
+
+
 def test_alerts_wait_for_the_morning_and_those_that_have_ended_are_left_out():
     night = NOON + 14 * HOUR
     alerts = [

@@ -103,6 +103,7 @@ def _pass(
     plan: Plan, spray: SprayPass, advice: Mapping[str, Advice], zone: tzinfo, told: Mapping[str, str]
 ) -> Item:
     day = str(_day_of(spray, plan, zone)) if spray.deadline else OVERDUE
+    today = str(plan.time.astimezone(zone).date())
     topics: list[Topic] = []
     for need in spray.needs:
         if need.action == "cure" and need.infection:
@@ -111,7 +112,10 @@ def _pass(
             subject = _since_spray(advice[need.disease], "protect")
             # A spray that was told as overdue stays so, unless an infection is expected.
             stays_overdue = told.get(subject) == OVERDUE and not need.infection
-            topics.append(Topic(subject, OVERDUE if stays_overdue else day, is_minor=need.joins))
+            # Nor is it news, in the evening, that today's window has gone by.
+            stays_today = told.get(subject) == today and spray.deadline and not spray.window_start
+            value = OVERDUE if stays_overdue else today if stays_today else day
+            topics.append(Topic(subject, value, is_minor=need.joins))
     # A cure is a race, and is better made this afternoon than in tomorrow's last hours.
     margin = timedelta(hours=12 if spray.action == "cure" else 3)
     last_chance = spray.window_end or spray.deadline
