@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -274,3 +275,36 @@ def test_nothing_is_ordered_for_a_time_when_the_block_may_not_be_entered():
 def test_late_blight_under_cover_is_acted_on_where_a_sensor_reads_wet():
     run = Stepped(site("late-blight", setting="greenhouse"), dry(4) + wet(30, 16) + dry(4))
     assert run.advice().action == "cure"
+
+
+@pytest.mark.parametrize(("crop", "disease"), [("cucumber", "grey-mould"), ("tomato", "early-blight")])
+def test_a_high_risk_that_awaits_a_find_is_never_nothing_to_do(crop, disease):
+    house = orchard(crop, disease, setting="greenhouse")
+    nights = (dry(8, 20) + day(14, 20)[:16]) * 30
+    hours = [replace(each, wetness_source="estimated") for each in nights]
+    seen = set()
+    for days in range(20, 30):
+        assessment = Stepped(house, hours[: 24 * days], stages=[StageEntry(NOON, "planted")]).assess()
+        seen.add((assessment.risks[disease].level, assessment.advice[disease].action))
+    assert seen == {("high", "scout")}
+
+
+def test_cover_that_ends_in_forecast_dry_weather_is_not_said_to_fall_due():
+    run = Stepped(orchard("apple", "apple-scab"), dry(96), [Logged(NOON)], stages=APPLE_STAGES[:1])
+    assert "next-spray-about" in codes(run.assess().plan.reasons)
+    assessment = run.assess(dry(72))
+    assert codes(assessment.plan.reasons) == {"no-disease-calls"}
+    assert "no-infection-expected" in codes(assessment.advice["apple-scab"].reasons)
+
+
+@pytest.mark.parametrize(("stages", "code"), [([], "key-stage-guessed"), (APPLE_STAGES[:1], "key-stage")])
+def test_a_stage_that_is_only_guessed_is_not_stated(stages, code):
+    advice = Stepped(orchard("apple", "apple-scab"), dry(24 * 3, 15), stages=stages).advice()
+    assert (advice.action, advice.reasons[0].code) == ("protect", code)
+
+
+def test_an_order_says_that_no_listed_product_meets_it():
+    other = ProductSettings(name="Other", diseases=["anthracnose"])
+    for products, is_said in [([other], True), ([], False), ([SHIELD], False)]:
+        plan = Stepped(site("pear-scab", products=products), dry(24)).assess(RAIN_AHEAD).plan
+        assert (plan.action, "none-listed-against" in codes(plan.reasons)) == ("protect", is_said)

@@ -80,6 +80,10 @@ def advise(
         )
     if why_unknown:
         return advice("unknown", Reason("risk-not-known"), [])
+    # A sum that is due would order a spray, so where only a find does, it calls for a look.
+    if concern.awaits_find and case.watch.level() == "high" and not (case.cover or _showing(case)):
+        why = [*case.watch.explain().reasons, *case.disease.how_to_scout, *ahead]
+        return advice("scout", Reason("look-for-symptoms"), why)
     if showing := _showing(case):
         is_guess = concern.awaits_find
         cause = (

@@ -59,7 +59,7 @@ class Assessor:
         cases = {each.disease.name: Case(tracker, each, diary, now, outlook) for each in tracker.watches}
         needs = [need for case in cases.values() for need in case.needs()]
         passes = plan_passes(cases, needs, diary, now, may_enter_from(diary, now))
-        later = {need.disease: need for need in needs if need.action == "protect"}
+        later = {need.disease: need for need in needs if cases[need.disease].will_fall_due(need)}
         every = [
             advise(case, tracker, passes, later.get(name), outlook, self._why_no_all_clear(case.watch))
             for name, case in cases.items()

@@ -81,6 +81,7 @@ class Case:
             )
         )
         self.listed = [each.product for each in self._site.products if works_against(each.product, disease)]
+        self.has_products = bool(self._site.products)
         self._enter_from = may_enter_from(diary, now)
         self.limits: list[Reason] = []  # why a product that is needed may not be used
 
@@ -113,6 +114,10 @@ class Case:
         else:
             self.limits = []
         return list(filter(None, [cure, protect if is_possible else None]))
+
+    def will_fall_due(self, need: Need) -> bool:
+        """With a forecast, cover that ends in the key stages is renewed only along with another spray."""
+        return need.action == "protect" and not (need.joins and self.concern.keeps_cover)
 
     def usable(self, need: Need) -> list[Product]:
         """The listed products that can meet the need, and that their labels still allow."""
@@ -266,7 +271,7 @@ class Case:
         if self.has_forecast and ends - self.now > JOINS_WITHIN:
             return None
         if self.concern.keeps_cover and (self._spores is None or self._spores >= FEWEST_SPORES):
-            why = [Reason("key-stage")]
+            why = [Reason("key-stage-guessed" if self.growth and self.growth.is_guess else "key-stage")]
         elif self.has_forecast:
             return None
         elif self.disease.is_bacterial and self.watch.level() in ("moderate", "high"):

@@ -41,6 +41,10 @@ def _next_pass(
         start, end = (start, end) if start < end else (None, None)
     tank = _fill_tank(cases, in_pass, diary)
     reasons = [_application_reason(each, cases) for each in tank]
+    # Or a grower logs the copper that is at hand, and cannot tell why the order stands.
+    unlisted = [cases[name].disease.title for each in tank if not each.product for name in each.diseases]
+    if unlisted and cases[first.disease].has_products:
+        reasons.append(Reason("none-listed-against", diseases=unlisted))
     if joined := [each.title for each in joining if each.disease not in {need.disease for need in due}]:
         reasons.append(Reason("joins-the-pass", diseases=joined))
     if start and end:

@@ -23,6 +23,7 @@ SENTENCES: Sentences = {
     "use-to-cure": "Use {product} to cure {diseases:term}.",
     "use-any-protectant": "Use a protectant against {diseases:term}.",
     "use-any-curative": "Use a curative against {diseases:term}.",
+    "none-listed-against": "Your settings list no product against {diseases:or term}.",
     "joins-the-pass": "Covering {diseases:term} now spares another pass.",
     "dry-until": "It should be dry until {end:clock}.",
     "dry-between": "It should be dry {start:on_day} from {start:clock} to {end:clock}.",
@@ -39,8 +40,12 @@ SENTENCES: Sentences = {
     "infection-expected": "{infection:Term} expected {time:on}.",
     "spray-falls-due": "A spray falls due {time:on}.",
     "key-stage": "The crop is at the stage that matters most, so keep it covered.",
+    "key-stage-guessed": "Until you give the crop's stage, it is taken to be the one that matters most.",
     "weather-goes-on": "The weather last brought an infection {time:on_day}, and may do so again.",
-    "wait-for-grade": "An infection is under way: spray when it has ended, in case it needs a curative too.",
+    "wait-for-grade": (
+        "More wet hours could still worsen the last infection, so that it needs a curative too. "
+        "Spray once the leaves have stayed dry."
+    ),
     "spray-at-stage": "It takes one spray at {stage:term}.",
     "flowers-at-risk": "It has been warm enough for the next rain or heavy dew to infect the flowers.",
     "protect-flowers": "Spray the open flowers at most a day before they get wet; later ones will be bare.",
@@ -55,7 +60,7 @@ SENTENCES: Sentences = {
     "wet-with-rain": "The leaves were wet for {wet_h} at {temp_c}, with {rain_mm} of rain.",
     "past-curing": "No spray can stop it now.",
     "no-curative": "None of your products can cure it. A usual curative would, if sprayed {deadline:before}.",
-    "may-worsen": "It needs no curative yet, but may worsen while the leaves stay wet.",
+    "may-worsen": "It needs no curative yet, but more wet hours could worsen it.",
     "not-worth-curing": "It does not call for a curative.",
     "spray-came-after": "It came before {spray}, which is not known to cure it.",
     "symptoms-from": "Look for symptoms from {time:near_day}, and log what you find.",
