@@ -24,6 +24,7 @@ class Weather:
         self.end = self.t + HOUR
         self.c, self.rh, self.mm = 10 + at % 7 / 2, 95 - 5 * (at % 5), 2.54 * (at % 9 == 3)
         self.f, self.inch, self.dew = self.c * 1.8 + 32, self.mm / 25.4, dew_point_c(self.c, self.rh)
+        self.total_inch = (at + 6) // 9 / 10
         self.tenths, self.mm_tenths = round(10 * self.c), 10 * self.mm or -1
         self.hour24, self.unix = self.t.hour + 1, int(self.t.timestamp())
         self.east, self.west = self.t + 2 * HOUR, self.t - 8 * HOUR
@@ -165,6 +166,10 @@ LAYOUTS = {
         "{w.west:%Y/%m/%d,%I:%M %p},{w.f} °F,{w.rh} %,{w.inch} in",
     ),
     "an offset beside local time": (f"Simple Date,Date,{PLAIN}", "{w.east:%F %R},{w.t:%FT%T%z}," + VALUES),
+    "a station's uploads": (
+        "dateutc,tempinf,humidityin,tempf,humidity,totalrainin",
+        "{w.t:%F %T},70,40,{w.f},{w.rh},{w.total_inch}",
+    ),
     "milliseconds": (f"ts,{PLAIN}", "{w.ms}," + VALUES),
 }
 # These name none, and are in UTC.
@@ -199,6 +204,18 @@ WITHOUT_ZONE = {
         '"Rel Hum (%)","Precip. Amount (mm)"',
         "6106001,{w.t:%F %R,%Y,%m,%d,%R},M," + VALUES,
     ),
+    "EasyLog": (
+        "Tunnel,Time,Celsius(°C),High Alarm,Humidity(%rh),Dew Point(°C),Rain (mm)",
+        "7,{w.t:%F %T},{w.c},30,{w.rh},{w.dew:.1f},{w.mm}",
+    ),
+    "Ecowitt's portal": (
+        ",Indoor,,Outdoor,,Rainfall,\n"
+        "Time,Temperature(℉),Humidity(%),Temperature(℉),Humidity(%),Rain Rate(in/hr),Yearly(in)",
+        "{w.t:%F %R},70,40,{w.f},{w.rh},0,{w.total_inch}",
+    ),
+    "a unit that touches its heading": ("Time,Temperature°C,Humidity%,Rain (mm)", "{w.t:%F %R}," + VALUES),
+    "%RH in the cells": ("Time,Temperature,Humidity,Rain (mm)", "{w.t:%F %R},{w.c} °C,{w.rh} %RH,{w.mm}"),
+    "German words": (f"Datum,Uhrzeit,{PLAIN}", "{w.t:%d}. Mai 2024,{w.t:%R} Uhr," + VALUES),
     "an hour called HR": ("time,HR," + PLAIN.replace("RH (%)", "Hum"), "{w.t:%F %R},{w.t.hour}," + VALUES),
     "humidity called HR": ("Fecha,Hora,Temp (C),HR,Lluvia (mm)", "{w.t:%d/%m/%Y},{w.hour24}," + VALUES),
     "day of the year": (f"Year,DOY,Hour,{PLAIN}", "{w.t:%Y,%j},{w.hour24}00," + VALUES),
@@ -240,6 +257,12 @@ def test_any_other_needs_only_the_zone(write, name):
     assert_is_the_record(read_weather(write(*WITHOUT_ZONE[name]), UTC, columns))
     with pytest.raises(InputError, match="--timezone"):
         read_weather(write(*WITHOUT_ZONE[name]), None, columns)
+
+
+def test_a_layout_is_known_in_full_width_brackets(write):
+    label = "（LGR S/N: 1, LBL: daily plot）"
+    header = f'"Date Time, GMT+00:00","Temp, °C {label}","RH, % {label}","Rain, mm {label}"'
+    assert_is_the_record(read_weather(write(header, "{w.t:%F %T}," + VALUES)))
 
 
 def test_excels_xml_of_2003(tmp_path):

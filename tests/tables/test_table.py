@@ -1,4 +1,5 @@
 import gzip
+import pickle
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
@@ -109,6 +110,18 @@ def test_a_long_table_keeps_its_lines_and_a_late_accent(table):
         long.numbers("inc")
 
 
+def test_the_nul_bytes_of_a_logger_that_lost_power_join_no_numbers(table):
+    gap = "\0" * 300
+    assert table(f"a,b\n1,2\n{gap}3,4\n{gap}").numbers("a").tolist() == [1, 3]
+    with pytest.raises(InputError, match='line 3, column "b"'):
+        table(f"a,b\n1,2\n3,4{gap}567\n").numbers("b")
+
+
+@pytest.mark.parametrize("rows", [249, 250, 499, 500])
+def test_totals_are_left_out_however_long_the_table_is(table, rows):
+    assert table("a,b\n" + "x,1\n" * rows + "Mean,1\nTotal,9\n").numbers("b").tolist() == [1] * rows
+
+
 def test_too_many_rows_are_refused_unparsed(table):
     with pytest.raises(InputError, match="3,000,000 rows"):
         table("a\n" * 3_000_002)
@@ -180,6 +193,28 @@ def test_every_spelling_of_a_time_is_the_same_instant(table, cell):
     assert times == [datetime(2024, 5, 31, 12, 30, tzinfo=UTC), None]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+        "jan feb mrt apr mei jun jul aug sep okt nov dec",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "jan fev março abr maio jun jul ago set out nov dez",
+    ],
+)
+def test_a_month_may_be_named_in_each_language_of_the_headings(table, names):
+    times = table("day;x\n" + "".join(f"05-{name}-24;1\n" for name in names.split())).times("day", UTC)
+    assert times == [datetime(2024, month, 5, tzinfo=UTC) for month in range(1, 13)]
+
+
+def test_a_time_that_is_spelled_otherwise_far_down_is_still_read(table):
+    early = [datetime(2024, 5, 20, tzinfo=UTC) + timedelta(minutes=at) for at in range(4000)]
+    text = "t,x\n" + "".join(f"{time:%F %R},1\n" for time in early) + "2024-6-1 9:05,1\n"
+    assert table(text).times("t", UTC) == [*early, datetime(2024, 6, 1, 9, 5, tzinfo=UTC)]
+
+
 def test_midnight_and_noon_on_a_twelve_hour_clock(table):
     times = table("t\n2024-05-31 12:10 AM\n2024-05-31 12:10 PM\n2024-05-31 24:00\n").times("t", UTC)
     assert [(time.day, time.hour) for time in times] == [(31, 0), (31, 12), (1, 0)]
@@ -212,6 +247,7 @@ def test_a_files_own_offsets_act_as_the_zone_did(name, hours_from_change):
     times = [datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=hour) for hour in range(8784)]
     offsets = np.array([time.astimezone(zone).utcoffset().total_seconds() for time in times], np.int64)
     written = written_zone(np.array([time.timestamp() for time in times], np.int64), offsets)
+    written = pickle.loads(pickle.dumps(written))  # The trainers send it to their processes.
     for change in np.flatnonzero(np.diff(offsets)):
         time = times[change + hours_from_change]
         assert time.astimezone(written).isoformat() == time.astimezone(zone).isoformat()

@@ -141,7 +141,7 @@ def _day_readings(text: str) -> dict[str, int]:
     text = _WEEKDAY.sub("", text.strip().lower()).removesuffix("t")
     compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
     parts = list(compact.groups()) if compact else re.findall(r"\d+|[a-zäçéû]{3,}", text)
-    if len(parts) != 3 or max(map(len, parts)) > 9:
+    if len(parts) != 3:
         return {}
     spelled = "ymd" if len(parts[0]) == 4 and parts[0].isdigit() else ""
     for at, month in enumerate(map(_MONTHS.match, parts[:2])):
@@ -150,7 +150,7 @@ def _day_readings(text: str) -> dict[str, int]:
     readings = {}
     for order in ("dmy", "mdy", "ymd"):
         typed = dict(zip(spelled or order, parts, strict=True))
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             year = int(typed["y"]) + (0 if len(typed["y"]) == 4 else 2000 if int(typed["y"]) < 70 else 1900)
             if len(typed["y"]) in (2, 4) and 1900 <= year < 2200:
                 readings[order] = date(year, int(typed["m"]), int(typed["d"])).toordinal() - _EPOCH

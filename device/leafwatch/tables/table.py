@@ -22,7 +22,8 @@ from leafwatch.tables.sheets import NumberedRow, Row, Sheet, filled
 from leafwatch.tables.zones import utc_time, wall_to_utc
 
 _ROWS_A_BLOCK = 250  # Larger blocks keep the garbage collector busy.
-_MOST_CELLS_UNCOMPRESSED, _MOST_REMEMBERED, _TELLING_CELLS = 4_000_000, 50_000, 5000
+_MOST_CELLS_UNCOMPRESSED, _MOST_REMEMBERED = 4_000_000, 50_000
+_TELLING_ROWS, _TELLING_CELLS = 200_000, 5000  # These are enough to show a decimal mark.
 _UNIT = re.compile(r"\s*\D{1,16}(-?[123][)\]]?)?\s*")
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|summe|average|mean|mittelwert|moyenne|promedio):?")
 _ANNOTATIONS = ("#group", "#datatype", "#default")  # InfluxDB repeats them above each table.
@@ -91,19 +92,19 @@ class Table:
 
         @cache
         def mark() -> str | None:
-            own = self.spellings(column, 40 * _TELLING_CELLS)[:_TELLING_CELLS]
-            others = (cell for each in self.columns for cell in self.spellings(each, _TELLING_CELLS)[:200])
+            own = self.spellings(column, _TELLING_ROWS)[:_TELLING_CELLS]
+            others = chain.from_iterable(self.spellings(each, _TELLING_CELLS)[:200] for each in self.columns)
             return numbers.decimal_mark(own) or numbers.decimal_mark(others)
 
         @lru_cache(_MOST_REMEMBERED)
         def read(cell: str) -> float:
             # A cell may be typed by another hand, with the other mark.
-            found = numbers.readings(cell) or numbers.readings(text := mend(cell))
-            if not found and not numbers.lacks_number(text):
+            found = numbers.readings(cell) or numbers.readings(mend(cell))
+            if not found and not numbers.lacks_number(mend(cell)):
                 problem = "is not a number; correct it, or leave the cell empty"
                 self.refuse(column, indexOf(self.cells(column), cell), problem)
             if len(set(found.values())) < 2:
-                return max(found.values(), default=np.nan)
+                return next(iter(found.values()), np.nan)
             if "," in cell and not mark():
                 problem = "could have a decimal comma or a thousands comma; write it as 1.234 or 1234"
                 self.refuse(column, indexOf(self.cells(column), cell), problem)
@@ -131,10 +132,10 @@ class Table:
 
     def _add(self, header: Row, block: list[NumberedRow]) -> NDArray[np.int32]:
         rows, lines = zip(*block, strict=True)
-        if max(map(len, rows)) > len(header):
-            for line in (line for row, line in block if filled(row[len(header) :])):
-                cure = "put quotes around a value that holds the separator, such as a decimal comma"
-                raise InputError(f"{self.place}, line {line}: the row has more cells than the header; {cure}")
+        longer = (line for row, line in block if filled(row[len(header) :]))
+        if max(map(len, rows)) > len(header) and (line := next(longer, None)):
+            cure = "put quotes around a value that holds the separator, such as a decimal comma"
+            raise InputError(f"{self.place}, line {line}: the row has more cells than the header; {cure}")
         for blocks, cells in zip(self._blocks, zip_longest(header, *rows, fillvalue=""), strict=False):
             blocks.append(zlib.compress("\0".join(cells[1:]).encode(), self._compression))
         return np.array(lines, np.int32)

@@ -48,7 +48,7 @@ def read_weather(
     request = FileRequest(source_name(source), own, zone, given, date_order, site_zone, setting)
     tables = _weather_tables(source, request)
     names = tables[0].names
-    for name in (each.name for each in given if not any(table.has(each.name) for table in tables)):
+    if name := next((each.name for each in given if not any(table.has(each.name) for table in tables)), None):
         raise InputError(f'{tables[0].table.place}: there is no column "{name}"; {suggest(name, names)}')
     try:
         parts = [part for table in tables for part in _read_table(table)]

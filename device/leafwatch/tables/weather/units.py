@@ -16,7 +16,7 @@ Durations = NDArray[np.int32]
 _TABLES = read_toml(Path(__file__).with_name("units.toml"))
 _UNIT_OF = {spelling: unit for unit, spellings in _TABLES["spellings"].items() for spelling in spellings}
 _THRESHOLD = re.compile(r"(>=|<=|>|<)(-?\d+(?:\.\d+)?)")
-_SCALED = re.compile(r"(0\.0?1|10(?=deg|%)|)(.*)", re.DOTALL)  # as in "0.1 mm"
+_SCALED = re.compile(r"(0\.0?1|10(?=deg|%)|)(.*)", re.DOTALL)  # One such is "0.1 mm".
 _COMPARISONS = {">=": np.greater_equal, "<=": np.less_equal, ">": np.greater, "<": np.less}
 
 UNITS: dict[str, dict[str, dict[str, Any]]] = _TABLES["quantities"]
