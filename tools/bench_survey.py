@@ -2,7 +2,7 @@
 
     python tools/bench_survey.py
 
-A default run is 116 such searches, so their ratio is the run's. The table is synthetic.
+A default run is 17 such searches and a permutation test. The table is synthetic.
 """
 
 import math

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch.tables import read_table
 from leafwatch_train.learning.learners import candidates
-from leafwatch_train.survey import scores, selection, validation
+from leafwatch_train.survey import permutation, scores, selection, validation
 from leafwatch_train.survey.screening import screen
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Question, read_survey
@@ -107,6 +107,7 @@ def test_a_model_of_noise_says_so_first(leafwatch_train, tmp_path):
     assert manifest.scores["outcomes"][0]["permutation_p"] > 0.05
     assert page.index("does not beat") < page.index("<h2>")
     assert "<i>" not in page
+    assert "best AUC in 5 folds of three untuned learners" in page
 
 
 def small_sites(groups=None):
@@ -118,6 +119,33 @@ def small_sites(groups=None):
 def test_the_permutation_test_rejects_for_a_real_effect():
     plan = validation.Plan(method="knn", folds=3, repeats=1, permutations=19)
     assert validation.validate(small_sites(), plan, "").p_value == 1 / 20
+
+
+def test_the_permutation_test_sees_an_interaction_without_any_single_effect():
+    x = np.random.default_rng(0).normal(size=(6, 150))
+    sites = Sites(dict(zip("abcdef", x, strict=True)), (x[0] * x[1] > 0) * 1.0, None)
+    test = permutation.permutation_test(sites, 19, 0, 1, "")
+    assert test.p_value == 1 / 20
+    assert test.true_auc > 0.8 > 0.7 > max(test.shuffled_aucs)
+
+
+def test_a_shuffle_is_scored_exactly_as_true_labels_are():
+    shuffled = permutation.shuffle(small_sites(), np.random.default_rng([0, 0]))
+    as_shuffle = permutation.permutation_test(small_sites(), 1, 0, 1, "").shuffled_aucs
+    assert as_shuffle == [permutation.permutation_test(shuffled, 1, 0, 1, "").true_auc]
+
+
+def test_a_shuffle_that_ties_counts_against_the_model():
+    assert permutation.PermutationTest(0.7, [0.7, 0.8, 0.6]).p_value == 3 / 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_shuffle_of_unequal_groups_may_leave_one_diseased_site_or_none():
+    groups = np.repeat(np.arange(12), [13] * 3 + [1] * 9)
+    sites = Sites(small_sites().columns, np.isin(np.arange(48), [0, 1, 2, 13, 14, 15, 26, 27]) * 1.0, groups)
+    counts = {permutation.shuffle(sites, np.random.default_rng([0, index])).y.sum() for index in range(19)}
+    assert {0, 1} <= counts
+    assert np.isfinite(permutation.permutation_test(sites, 19, 0, 1, "").shuffled_aucs).all()
 
 
 def test_no_label_of_a_tested_row_reaches_the_search():
@@ -141,10 +169,17 @@ def test_a_group_is_tested_once_and_whole(folds):
 
 def test_replicates_keep_their_shared_label_in_a_shuffle():
     groups = np.arange(48) % 12
-    y = validation.shuffle(Sites({}, (groups < 5) * 1.0, groups), np.random.default_rng(0)).y
+    y = permutation.shuffle(Sites({}, (groups < 5) * 1.0, groups), np.random.default_rng(0)).y
     assert y.sum() == 20
     assert all(np.ptp(y[groups == group]) == 0 for group in range(12))
     assert (y != (groups < 5)).any()
+
+
+def test_groups_of_unequal_size_stay_as_alike_in_a_shuffle():
+    groups = np.repeat(np.arange(12), np.arange(1, 13))
+    y = permutation.shuffle(Sites({}, (groups % 3 == 0) * 1.0, groups), np.random.default_rng(0)).y
+    shares = [y[groups == group].mean() for group in range(12)]
+    assert sorted(shares) == [0] * 8 + [1] * 4
 
 
 def test_elimination_ends_in_single_steps():

@@ -49,7 +49,7 @@ from leafwatch_train.commands._table_options import jobs_option, method_option, 
     type=click.IntRange(0, 10_000),
     default=99,
     show_default=True,
-    help="Whole searches on shuffled labels.",
+    help="Shuffles of the labels, to test whether the inputs tell anything.",
 )
 @jobs_option
 @out_option

@@ -121,7 +121,7 @@ def decision_tree(x: Matrix, y: Floats, seed: int, depth: int) -> Estimator:
 
 
 @learner("survey", leaf=(1, 3))
-def random_forest(x: Matrix, y: Floats, seed: int, leaf: int, trees: int = 100) -> Trees:
+def random_forest(x: Matrix, y: Floats, seed: int, leaf: int, trees: int = 100, bins: int = 256) -> Trees:
     """One round of unshrunk trees, each on 63 % of the rows: as many as a bootstrap draws."""
     columns = x.shape[1]
     settings: dict[str, Any] = {
@@ -130,6 +130,7 @@ def random_forest(x: Matrix, y: Floats, seed: int, leaf: int, trees: int = 100) 
         "colsample_bynode": min(1, (round(columns**0.5) + 0.5) / columns),  # XGBoost rounds down
         "min_child_weight": leaf,
         "max_depth": 8,
+        "max_bin": bins,
     }
     return Trees(x, y, 1, False, eta=1, reg_lambda=0, base_score=float(y.mean()), seed=seed, **settings)
 

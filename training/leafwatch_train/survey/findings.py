@@ -109,8 +109,12 @@ def methods_paragraph(survey: Survey, validation: Validation) -> str:
         plan.method, f"{plan.method} was kept"
     )
     shuffled = (
-        f"Significance was tested by repeating the search on {plan.permutations} permutations of the labels "
-        "(Ojala and Garriga 2010). "
+        f"Whether the inputs tell anything about the labels was tested with {plan.permutations} permutations "
+        f"of the labels{', in which those of a group moved together' * is_grouped} (Ojala and Garriga 2010). "
+        f"The statistic was the best AUC in {INNER_FOLDS} folds of three untuned learners: a logistic "
+        "regression, a random forest, and a second forest on the inputs that the first ranked highest, as "
+        "many as the square root of their number. Ranking and fitting were repeated in every fold of every "
+        "permutation. "
     )
     return (
         f"Following Kottaridi et al. 2023, {len(survey.observed)} sites with {len(survey.columns)} "

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_curve
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, is_known
 from leafwatch_train.report.panels import panels
+from leafwatch_train.survey.permutation import PermutationTest
 from leafwatch_train.survey.screening import Screened
 from leafwatch_train.survey.validation import Validation, pooled
 
@@ -76,10 +77,10 @@ def roc(validation: Validation) -> Figure:
     return figure
 
 
-def permutations(validation: Validation, loss_name: str) -> Figure:
+def permutations(test: PermutationTest) -> Figure:
     figure, [axes] = panels(1, size=_WIDE)
-    axes.hist(validation.shuffled_losses, bins=20, label="shuffled labels")
-    axes.axvline(validation.loss, color="black", label="true labels")
-    axes.set(xlabel=loss_name, ylabel="searches")
+    axes.hist(test.shuffled_aucs, bins=20, label="shuffled labels")
+    axes.axvline(test.true_auc, color="black", label="true labels")
+    axes.set(xlabel="best AUC of three untuned learners", ylabel="shuffles")
     axes.legend()
     return figure

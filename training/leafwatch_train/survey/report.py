@@ -101,12 +101,12 @@ def _describe_scores(report: Report, title: str, figures: Mapping[str, Any], val
             [row | _confusion(validation, row["method"]) for row in _score_rows(validation.hold_out_scores)],
             f"One hold-out of {validation.hold_out.test.sum()} sites. Trust nested validation more.",
         )
-        if validation.p_value is not None:
+        if test := validation.permutation:
             caption = (
-                f"The whole search on {plan.permutations} shuffles of the labels: "
-                f"{PValue(validation.p_value).in_words}."
+                f"Three untuned learners on the true labels, and on {plan.permutations} shuffles of them: "
+                f"{PValue(test.p_value).in_words}. This tests the inputs; the model's own AUC is above."
             )
-            report.plot(plots.permutations(validation, _LOSS_NAMES[plan.tune_by]), caption)
+            report.plot(plots.permutations(test), caption)
 
 
 def _describe_inputs(report: Report, outcome: Outcome, validation: Validation) -> dict[str, Any]:

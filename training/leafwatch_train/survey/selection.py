@@ -1,7 +1,8 @@
 """One whole search on one set of rows: recursive elimination by random forest, then the grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from leafwatch.inference.prediction.tensors import Columns, Floats, Mask
+from leafwatch_train.learning.encoder import Matrix
+from leafwatch_train.learning.estimators import Trees
 from leafwatch_train.learning.learners import BEST, BLEND, Candidate, random_forest
 from leafwatch_train.learning.search import Fold, best_of_each_method, out_of_fold, take
 from leafwatch_train.survey.scores import LOSSES
@@ -38,7 +41,8 @@ class Sites:
         kind = StratifiedKFold if self.groups is None else StratifiedGroupKFold
         splitter = kind(max(min(count, rarer), 2), shuffle=True, random_state=seed)
         rows = np.arange(len(self.y))
-        return [np.isin(rows, test) for _, test in splitter.split(rows, self.y, self.groups) if len(test)]
+        classes = self.y * (rarer > 1)  # a single row cannot be shared out
+        return [np.isin(rows, test) for _, test in splitter.split(rows, classes, self.groups) if len(test)]
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,8 @@ def choose(sites: Sites, candidates: Sequence[Candidate], tune_by: str, seed: in
     loss = LOSSES[tune_by]
     folds = [Fold.encode(sites.columns, sites.y, ~test, test) for test in sites.split(INNER_FOLDS, seed)]
     steps = sizes(len(sites.columns))
-    paths = [list(_eliminate(fold, steps, seed)) for fold in folds]
+    forest = partial(random_forest, seed=seed, leaf=1, trees=RANKING_TREES)
+    paths = [list(eliminate(fold, steps, forest)) for fold in folds]
     loss_by_size = {}
     for step, size in enumerate(steps):
         predictions = np.empty(len(sites.y))
@@ -81,7 +86,7 @@ def choose(sites: Sites, candidates: Sequence[Candidate], tune_by: str, seed: in
     best = best_of_each_method(candidates, losses)
     everything = np.ones(len(sites.y), bool)
     whole = Fold.encode(sites.columns, sites.y, everything, everything)
-    inputs, _ = list(_eliminate(whole, steps[: step + 1], seed))[-1]
+    inputs, _ = list(eliminate(whole, steps[: step + 1], forest))[-1]
     return Choice(
         inputs,
         loss_by_size,
@@ -90,12 +95,14 @@ def choose(sites: Sites, candidates: Sequence[Candidate], tune_by: str, seed: in
     )
 
 
-def _eliminate(fold: Fold, steps: Sequence[int], seed: int) -> Iterator[tuple[list[str], Floats]]:
+def eliminate(
+    fold: Fold, steps: Sequence[int], grow: Callable[[Matrix, Floats], Trees]
+) -> Iterator[tuple[list[str], Floats]]:
     """At each size, the inputs by rank and the forest's predictions. A category's columns leave together."""
     ranked = list(dict.fromkeys(fold.sources))
     for size in steps:
         fold = fold.keeping(ranked[:size])
-        forest = random_forest(fold.train_x, fold.train_y, seed, leaf=1, trees=RANKING_TREES)
+        forest = grow(fold.train_x, fold.train_y)
         importance = dict.fromkeys(fold.sources, 0.0)
         for source, gain in zip(fold.sources, forest.importances(), strict=True):
             importance[source] += gain

@@ -1,6 +1,6 @@
-"""The hold-out, repeated nested validation and the permutation test. Each repeats the whole search."""
+"""The hold-out and repeated nested validation, which repeat the whole search, and the verdict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from leafwatch.inference.prediction.tensors import Floats, Mask
 from leafwatch_train.learning.learners import BEST, BLEND, candidates
 from leafwatch_train.learning.search import Fold, out_of_fold, run_all
+from leafwatch_train.survey.permutation import PermutationTest, permutation_test
 from leafwatch_train.survey.scores import Scores, score
 from leafwatch_train.survey.selection import Choice, Sites, choose
 
@@ -41,7 +42,7 @@ class Validation:
     choice: Choice  # on all the rows
     hold_out: Tested
     repeats: list[list[Tested]]
-    shuffled_losses: list[float]
+    permutation: PermutationTest | None
 
     @cached_property
     def nested_scores(self) -> dict[str, Scores]:
@@ -59,13 +60,8 @@ class Validation:
         }
 
     @property
-    def loss(self) -> float:
-        return self.choice.losses[self.choice.members(self.plan.method)[0]]
-
-    @property
     def p_value(self) -> float | None:
-        as_good = sum(loss <= self.loss for loss in self.shuffled_losses)
-        return (as_good + 1) / (len(self.shuffled_losses) + 1) if self.shuffled_losses else None
+        return self.permutation.p_value if self.permutation else None
 
     @property
     def beats_baseline(self) -> bool:
@@ -82,10 +78,12 @@ def validate(sites: Sites, plan: Plan, title: str) -> Validation:
     [hold_out], *repeats = test_splits(
         sites, plan, [sites.split(4, plan.seed)[:1], *splits(sites, plan)], title
     )
-    shuffles = [partial(_shuffled_loss, sites, plan, index) for index in range(plan.permutations)]
-    return Validation(
-        sites, plan, choice, hold_out, repeats, run_all(shuffles, plan.jobs, f"{title}: permutations")
-    )
+    permutation = None
+    if plan.permutations:
+        permutation = permutation_test(
+            sites, plan.permutations, plan.seed, plan.jobs, f"{title}: permutations"
+        )
+    return Validation(sites, plan, choice, hold_out, repeats, permutation)
 
 
 def splits(sites: Sites, plan: Plan) -> list[list[Mask]]:
@@ -107,16 +105,6 @@ def pooled(repeats: list[list[Tested]], method: str) -> Floats:
     )
 
 
-def shuffle(sites: Sites, random: np.random.Generator) -> Sites:
-    """A group's labels move together: neighbours are alike under the null hypothesis too."""
-    if sites.groups is None:
-        return replace(sites, y=random.permutation(sites.y))
-    blocks = [random.permutation(np.flatnonzero(sites.groups == group)) for group in np.unique(sites.groups)]
-    y = np.empty_like(sites.y)
-    y[np.concatenate(blocks)] = sites.y[np.concatenate([blocks[i] for i in random.permutation(len(blocks))])]
-    return replace(sites, y=y)
-
-
 def _choose(sites: Sites, plan: Plan, train: Mask) -> Choice:
     return choose(sites[train], candidates("survey"), plan.tune_by, plan.seed)
 
@@ -132,8 +120,3 @@ def _test(sites: Sites, plan: Plan, test: Mask) -> Tested:
         for method in (BLEND, BEST, *sorted(by_method))
     }
     return Tested(test, choice, probabilities)
-
-
-def _shuffled_loss(sites: Sites, plan: Plan, index: int) -> float:
-    shuffled = shuffle(sites, np.random.default_rng([plan.seed, index]))
-    return min(choose(shuffled, candidates("survey", plan.method), plan.tune_by, plan.seed).losses.values())
