@@ -4,6 +4,8 @@ needs.library("sklearn")
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.svm import SVC, SVR
 
 from leafwatch.base.errors import InputError, ModelError
 from leafwatch.inference.prediction.manifest import Head, Input, TableManifest
@@ -11,6 +13,7 @@ from leafwatch.inference.prediction.predictor import Predictor
 from leafwatch_train.learning.columns import with_range
 from leafwatch_train.learning.encoder import Encoder
 from leafwatch_train.learning.export import export
+from leafwatch_train.learning.kernels import SupportVectors
 from leafwatch_train.learning.learners import LEARNERS, candidates
 from leafwatch_train.learning.search import Trained
 
@@ -63,6 +66,17 @@ def test_a_blend_of_only_categories_or_only_numbers(kept, tmp_path):
     blend = Trained.fit(candidates("survey"), columns, y, seed=0)
     answer = exported(tmp_path / "model.onnx", blend, columns).predict({kept: columns[kept][1]})
     assert answer.probability == pytest.approx(blend.predict(columns)[1], abs=2e-4)
+
+
+def test_support_vectors_answer_as_scikit_learn_does():
+    (columns, y), (new_columns, _) = rows(0), rows(1)
+    encoder = Encoder(columns)
+    x, new = encoder(columns), encoder(new_columns)
+    settings = {"C": 4, "gamma": 0.5 / x.shape[1]}
+    values = SVR(**settings).fit(x, y).predict(new)
+    assert SupportVectors(SVR, x, y, 4, 0.5).predict(new) == pytest.approx(values, abs=1e-9)
+    decisions = SVC(**settings).fit(x, y).decision_function(new)
+    assert SupportVectors(SVC, x, y, 4, 0.5).predict(new) == pytest.approx(expit(2 * decisions), abs=1e-9)
 
 
 def test_a_graph_that_disagrees_with_its_source_is_not_written(tmp_path):
