@@ -1,6 +1,6 @@
 """Reproduces the figures in docs/results.md for severity and surveys.
 
-    python tools/table_figures.py DATA OUT [severity] [survey] [synthetic]
+    python tools/table_figures.py DATA OUT [severity] [survey] [synthetic] [chance]
 
 DATA holds the severity/ and survey/ tables. Models and reports go to OUT; none of them is for shipping.
 """
@@ -8,6 +8,7 @@ DATA holds the severity/ and survey/ tables. Models and reports go to OUT; none 
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,14 @@ import numpy as np
 from leafwatch.tables import read_table
 from leafwatch_train.severity.scores import coverage, score
 from leafwatch_train.survey import synthetic
+from leafwatch_train.survey.permutation import permutation_test, shuffle
 from leafwatch_train.survey.selection import Sites
 from leafwatch_train.survey.sites import Question, read_survey
-from leafwatch_train.survey.validation import SIGNIFICANCE, Plan, shuffle, validate
+from leafwatch_train.survey.validation import SIGNIFICANCE, Plan, validate
 
 RICE = ["--target", "leaf_blast_pct", "--year", "year"]
 SYNTHETIC_TABLES = 10
+CHANCE_TABLES = 200
 
 
 def run(program: str, *arguments: object) -> str:
@@ -93,11 +96,11 @@ def survey_figures(data: Path, out: Path) -> None:
     coffee = (data / "survey/coffee_rust_ethiopia.csv", "--target", "inc", "--above", 30)
     pepper = (data / "survey/pepper_phytophthora.csv", "--target", "disease")
     runs: dict[str, tuple[Any, ...]] = {
-        "coffee": (*coffee, "--permutations", 19),
+        "coffee": coffee,
         "coffee-seed-100": (*coffee, "--seed", 100, "--permutations", 0),
-        "coffee-by-district": (*coffee, "--group", "district", "--folds", 27, "--permutations", 0),
-        "pepper": (*pepper, "--permutations", 19),
-        "pepper-by-row": (*pepper, "--group", "row", "--permutations", 0),
+        "coffee-by-district": (*coffee, "--group", "district", "--folds", 27),
+        "pepper": pepper,
+        "pepper-by-row": (*pepper, "--group", "row"),
     }
     for name, (table, *options) in runs.items():
         [outcome] = train("survey", table, out / f"{name}.onnx", *options)["outcomes"]
@@ -123,11 +126,33 @@ def synthetic_figures(data: Path, out: Path) -> None:
     print(f"nested AUC {np.mean(true_aucs):.3f}")
     error = np.std(aucs, ddof=1) / len(aucs) ** 0.5
     print(f"shuffled: nested AUC {np.mean(aucs):.3f} ± {error:.3f} (standard error)")
-    print(f"shuffled: {sum((each.p_value or 1) <= SIGNIFICANCE for each in shuffled)} tests reject")
     print(f"shuffled: {sum(each.beats_baseline for each in shuffled)} models are said to beat chance")
 
 
-PARTS = {"severity": severity_figures, "survey": survey_figures, "synthetic": synthetic_figures}
+def chance_sites(seed: int, grouped: bool) -> Sites:
+    """Twelve districts of unequal size, each with its own levels. No input bears on the disease."""
+    random = np.random.default_rng(seed)
+    district = np.repeat(np.arange(12), np.ceil(random.lognormal(2, 0.8, 12)).astype(int))
+    risk, *inputs = random.normal(size=(5, 12))[:, district] + random.normal(0, 0.5, (5, len(district)))
+    sites = Sites(dict(zip("abcd", inputs, strict=True)), (risk > np.median(risk)) * 1.0, district)
+    return sites if grouped else shuffle(replace(sites, groups=None), random)
+
+
+def chance_figures(data: Path, out: Path) -> None:
+    for title, grouped in (("shuffled labels", False), ("unequal groups", True)):
+        tests = [
+            permutation_test(chance_sites(seed, grouped), 19, seed, 1, title) for seed in range(CHANCE_TABLES)
+        ]
+        passed = sum(test.p_value <= SIGNIFICANCE for test in tests)
+        print(f"{title}: {passed} of {CHANCE_TABLES} synthetic tables pass the permutation test by chance")
+
+
+PARTS = {
+    "severity": severity_figures,
+    "survey": survey_figures,
+    "synthetic": synthetic_figures,
+    "chance": chance_figures,
+}
 
 
 @click.command(help=__doc__)
