@@ -12,6 +12,7 @@ from leafwatch.agronomy.block import Block, Site, Step
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.sensor_checks import Doubt
 from leafwatch.agronomy.wetness import Estimator
+from leafwatch.base.times import EPOCH
 from leafwatch.records.diary import EMPTY_DIARY, Diary
 from leafwatch.records.forecast import Forecast
 from leafwatch.records.hour import HOUR, Hour
@@ -19,7 +20,8 @@ from leafwatch.records.infection import Infection
 from leafwatch.records.outlook import Outlook
 
 # An hour's row has these, and then each disease's progress. As `Hour`s, a year would take megabytes.
-_WEATHER = ("start_s", "air_temp_c", "rh_pct", "rain_mm", "wet", "measured_wet")
+# Its start is in hours since 1970, which 32 bits hold to the quarter.
+_WEATHER = ("start_h", "air_temp_c", "rh_pct", "rain_mm", "wet", "measured_wet")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Season:
         return replace(self, rows=self.rows[self._position(start) : end and self._position(end)])
 
     def _position(self, time: datetime) -> int:
-        return self._width * bisect_left(self.weather("start_s"), time.timestamp())
+        return self._width * bisect_left(self.weather("start_h"), (time - EPOCH) / HOUR)
 
     @property
     def _width(self) -> int:
@@ -58,7 +60,7 @@ class TracedBlock(Block):
 
     def __init__(self, site: Site, estimator: Estimator | None = None, diary: Diary = EMPTY_DIARY) -> None:
         super().__init__(site, estimator, diary)
-        self._rows = array("d")
+        self._rows = array("f")
 
     def season(self, now: datetime | None, outlook: Outlook | None) -> Season:
         """It shares nothing that changes, so another thread may read it."""
@@ -88,5 +90,13 @@ def trace_season(site: Site, diary: Diary, hours: Sequence[Hour], forecasts: Seq
 
 def _row(hour: Hour, progress: Iterable[float | None]) -> list[float]:
     measured = hour.wet and hour.wetness_source == "measured"
-    row = hour.start.timestamp(), hour.air_temp_c, hour.rh_pct, hour.rain_mm, hour.wet, measured, *progress
+    row = (
+        (hour.start - EPOCH) / HOUR,
+        hour.air_temp_c,
+        hour.rh_pct,
+        hour.rain_mm,
+        hour.wet,
+        measured,
+        *progress,
+    )
     return [nan if value is None else value for value in row]

@@ -3,10 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
 from leafwatch.agronomy.season import Season
+from leafwatch.base.times import EPOCH
 from leafwatch.records.hour import HOUR
 from leafwatch.text.wording import Wording
 
@@ -17,12 +18,12 @@ PHONE_WIDTH_LETTERS = 42
 
 class TimeAxis:
     def __init__(self, season: Season, words: Wording) -> None:
-        starts_s = season.weather("start_s")
+        starts_h = season.weather("start_h")
         self.words = words
         self.zone = words.zone
-        self.start = datetime.fromtimestamp(starts_s[0], timezone.utc)
+        self.start = EPOCH + starts_h[0] * HOUR
         self.forecast_from = season.forecast_from and max(season.forecast_from, self.start)
-        offsets = [int(start_s - starts_s[0]) // 3600 for start_s in starts_s]
+        offsets = [int(start_h - starts_h[0]) for start_h in starts_h]
         span_h = offsets[-1] + 1
         least_h = span_h / MOST_COLUMNS
         # Beyond a few hours a column takes whole days, or day and night would beat against it.

@@ -1,5 +1,6 @@
 """The long-running process: one node after another, each built from the settings file as it then stands."""
 
+import gc
 import logging
 import os
 import socket
@@ -131,6 +132,7 @@ class Daemon:
             self._file_version = _version_of(self.path)
 
     def _change_to(self, config: Config, renamed: Sequence[Renamed] = ()) -> None:
+        gc.collect()  # a replaced node is a cycle of many megabytes, which Python would be slow to free
         old = self.node
         if config.node.data_dir != old.config.node.data_dir:
             raise InputError(Reason("settings-need-restart"))
