@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 STOP_WITHIN_S = RECOMPUTE_WITHIN_S = 5
 TRY_PARTS_WITHIN_S = 10
+PHOTO_WITHIN_S = 20
 FINISH_HOUR_WITHIN_S = 60
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ class Node(Services):
         previous: "Node | None" = None,
     ) -> None:
         self._workers: list[Worker] = []
+        self._between_rounds: threading.Lock | None = None
         with ExitStack() as folder, ExitStack() as parts:
             if previous:
                 store, clock = previous.store, previous.clock
@@ -138,6 +140,7 @@ class Node(Services):
         with ThreadPoolExecutor(len(self.jobs)) as threads:
             threads.map(run, self.journal.sinks)
         self.timeline.remember()
+        self._between_rounds = threading.Lock()
         if not self.store.commit():
             raise LeafwatchError(self.store.write_error)
 
@@ -150,7 +153,16 @@ class Node(Services):
         self._step_now(lambda job: isinstance(job, HourJob), FINISH_HOUR_WITHIN_S)
         return self.seasons
 
+    def take_photo(self, camera: str) -> None:
+        """The camera's own round comes early, so the photo is judged and kept like any other."""
+        self._step_now(lambda job: job.name == f"camera/{camera}", PHOTO_WITHIN_S)
+
     def _step_now(self, is_wanted: Callable[[Job], bool], within_s: float) -> None:
+        if self._between_rounds:  # a node on a timer serves its page with no workers
+            with self._between_rounds:
+                for job in filter(is_wanted, self.jobs):
+                    safely(job, partial(job.run_once, lambda: False), self.faults)
+                self.store.commit()
         steps = [each.step_now() for each in self._workers if is_wanted(each.job)]
         deadline = time.monotonic() + within_s
         for step in steps:

@@ -1,14 +1,10 @@
 """Aiming a camera: take a photo now, and see whether its leaves are near enough to judge."""
 
-import time
-
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from leafwatch.vision.camera_checks import could_judge, framing, why_unjudged
 from leafwatch.web.context import context
-
-PHOTO_WITHIN_S = 20
 
 routes = Blueprint("aim", __name__)
 
@@ -19,7 +15,9 @@ def aim(name: str) -> ResponseReturnValue:
     camera = next((each for each in node.config.cameras if each.name == name), None) or abort(404)
     is_asleep = g.is_time_trusted and not camera.is_awake(g.now.astimezone(node.config.zone))
     if request.method == "POST":
-        is_new = not is_asleep and _take_photo(name)
+        last = node.status.current.photos.get(name)
+        node.take_photo(name)
+        is_new = node.status.current.photos.get(name) is not last
         return redirect(url_for(".aim", name=name, done=None if is_new else "no-photo"), 303)
     status = node.status.current
     photo = status.photos.get(name)
@@ -35,14 +33,3 @@ def aim(name: str) -> ResponseReturnValue:
         problem=problem,
         framing=framing(photo.aim) if photo and photo.aim and photo.aim.judged_pct else None,
     )
-
-
-def _take_photo(camera: str) -> bool:
-    """The camera's own round comes early, so the photo is judged and kept like any other."""
-    node = context().node
-    last = node.status.current.photos.get(camera)
-    next(job for job in node.jobs if job.name == f"camera/{camera}").wake()
-    deadline = time.monotonic() + PHOTO_WITHIN_S
-    while node.status.current.photos.get(camera) is last and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return node.status.current.photos.get(camera) is not last
