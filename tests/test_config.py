@@ -110,3 +110,10 @@ def test_a_data_dir_that_is_a_file_is_named_and_left_alone(site, leafwatch, comm
 def test_a_name_may_be_in_any_script(site, typed, name):
     site.config_path.write_text(f'[node]\nid = "{typed}"\n', encoding="utf-8")
     assert load_config(site.config_path).node.id == name
+
+
+def test_a_command_says_why_it_cannot_read_the_services_settings(leafwatch, tmp_path, monkeypatch):
+    monkeypatch.setattr("leafwatch.config.root.SERVICE_CONFIG", path := tmp_path / "leafwatch.toml")
+    assert "not set up yet" in leafwatch("status", "--config", path).stderr
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert "put `sudo -u leafwatch` before" in leafwatch("status", "--config", path).stderr

@@ -97,7 +97,8 @@ def test_a_brokers_sensors_are_taken_only_when_named(init, path, two_on_broker):
 
 
 def test_a_sensor_that_is_named_after_a_block_goes_there(init, path, two_on_broker):
-    init(*APPLES, *two_on_broker, "--block", "yard", "--block", "tunnel", "--use", "tunnel")
+    result = init(*APPLES, *two_on_broker, "--block", "yard", "--block", "tunnel", "--use", "tunnel")
+    assert "Nothing watches yard yet" in result.stdout
     assert [each.block for each in load_config(path).sensors] == [("tunnel",)]
 
 

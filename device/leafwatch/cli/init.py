@@ -73,8 +73,12 @@ def init(config_path: Path, yes: bool, force: bool, **given: Any) -> None:
     click.echo("\n".join(["", *map(str, config.notes), f"Wrote {config_path}."]))
     if not (sensors or cameras):
         click.echo("It has no sensor or camera yet; `leafwatch sensors scan` prints the lines to add.")
+    elif bare := [
+        each.name for each in config.all_blocks if each.name and not (each.sensors or each.cameras)
+    ]:
+        click.echo(f"Nothing watches {' or '.join(bare)} yet; give each block a sensor or a camera.")
     if config_path == SERVICE_CONFIG:
-        click.echo("To start the node, now and at every boot: sudo leafwatch install")
+        click.echo("A running service takes it up by itself. To start one: sudo leafwatch install")
     else:
         click.echo(f"To start the node: leafwatch run --config {config_path}")
     if dialogue.failures:

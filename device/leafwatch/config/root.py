@@ -1,5 +1,6 @@
 """The node's configuration file. Each part of the node describes its own section."""
 
+import os
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from leafwatch.agronomy.prediction_settings import SeveritySettings, SurveySetti
 from leafwatch.agronomy.products import ProductSettings, check_disease_names
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
 from leafwatch.agronomy.site import ClimateLimits, Site
+from leafwatch.base.console import SERVICE_CONFIG
 from leafwatch.base.errors import InputError, ModelError, translatable
 from leafwatch.base.model_paths import find_model
 from leafwatch.base.quantities import Units
@@ -143,7 +145,7 @@ class Config(Settings):
     def _forecast_has_place(self) -> "Config":
         if self.weather_forecast and None in (self.node.latitude, self.node.longitude):
             raise ValueError(
-                translatable("[weather_forecast] needs the place; add latitude and longitude to [node]")
+                translatable("a weather forecast needs the node's place; give its `latitude` and `longitude`")
             )
         return self
 
@@ -226,6 +228,13 @@ class Config(Settings):
 
 
 def load_config(path: Path, needs_models: bool = True) -> Config:
+    if path == SERVICE_CONFIG and path.parent.is_dir() and not os.access(path, os.R_OK):
+        raise InputError(
+            "the node is not set up yet; open the address that `systemctl status leafwatch` shows, "
+            "or run `sudo leafwatch init`"
+            if os.access(path.parent, os.X_OK) and not path.exists()
+            else f"{path} is the service's; put `sudo -u leafwatch` before the command"
+        )
     config = read_settings(path, Config)
     # A file can come back with its disk; a misspelt name never will.
     for use in config.model_uses if needs_models else ():
