@@ -19,10 +19,13 @@ from leafwatch.agronomy.watch import NEED_NAMES
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.model_paths import shipped_models
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.inference.prediction.weeks import WEEKLY
 from leafwatch.node.child import describe
 from leafwatch.records.alert import Level
 from leafwatch.records.fault import PART_TITLES
 from leafwatch.records.infection import GRADES
+from leafwatch.sources.network.profile import NetworkProfile
+from leafwatch.sources.serial.profile import Profile
 from leafwatch.text.languages import CATALOGUES, Language
 from leafwatch.text.sentences import all_sentences
 from leafwatch.text.wording import in_sentence
@@ -41,16 +44,22 @@ _HEADER = (
 _OTHER_TERMS = (
     "sensor, camera, broker, clock, storage, database, settings, model, forecast, rain gauge, wetness model, "
     "new name, product name, page, blocks, cameras, push services or sinks, products, risks, planting, "
-    "warning, dry, wet, unprotected, field, greenhouse, authorisation, dose, area_ha, parcel, disease, phone"
+    "warning, dry, wet, unprotected, field, greenhouse, authorisation, dose, area, parcel, disease, phone, "
+    "days, sensors"
 )
 # A translation may word a value in any form of the same group, as its grammar needs.
 _SAME_FORMS = {"Term": "term", "near_day": "day", "on_day": "day", "on": "moment"}
 
 
 def messages() -> list[English]:
-    """Everything that a grower can read. A message that is nothing but its values needs no translation."""
+    """Everything that a grower can read. Without a word, only a colon or semicolon needs translating."""
     found = [*all_sentences().maps[0].values(), *_of_templates(), *_of_code(), *map(in_sentence, _terms())]
-    return [each for each in dict.fromkeys(found) if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", str(each)))]
+    found += [
+        each.title for kind in (Profile, NetworkProfile) for each in kind.by_name().values() if each.values
+    ]
+    return [
+        each for each in dict.fromkeys(found) if re.search(r"[A-Za-z:;]", re.sub(r"{.*?}", "", str(each)))
+    ]
 
 
 def _of_templates() -> Iterator[English]:
@@ -92,7 +101,7 @@ def _terms() -> Iterator[str]:
         yield from map(everyday_name, describe(model).get("classes", ()))
     for grade, kind in product(GRADES, ["", "primary ", "secondary ", "summer ", "blossom "]):
         yield f"{grade} {kind}infection"
-    yield from (each.label for each in QUANTITIES.values())
+    yield from (each.label for each in (*QUANTITIES.values(), *WEEKLY.values()))
     yield from (*GRADES, *get_args(Level), *NEED_NAMES.values(), *PART_TITLES.values())
     yield from _OTHER_TERMS.split(", ")
 

@@ -89,3 +89,12 @@ def test_when_the_block_may_be_entered_and_picked():
     ]
     assert waits == [(None, None), (NOON + 2 * DAY, NOON + 21 * DAY), (None, NOON + 21 * DAY), (None, None)]
     assert [each.code for each in broken("three", Logged(NOON - DAY, product="cover"))] == ["limit-reentry"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "codes"), [("FRAC 3", ["3"]), ("M 04 + bm02", ["M4", "BM2"]), ("4A", ["4A"]), ("NC", ["NC"])]
+)
+def test_a_group_is_a_code_and_never_an_ingredient(typed, codes):
+    assert ProductSettings(name="one", group=typed).group == codes
+    with pytest.raises(ValueError, match="is no FRAC code"):
+        ProductSettings(name="one", group=f"{typed} + Myclobutanil")

@@ -1,5 +1,6 @@
 """A grower must not meet English, or a sentence that has lost a value, in their own language."""
 
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -52,3 +53,11 @@ def test_german_has_its_own_dates_commas_plurals_and_capitals():
         "Die Station hat 2 Störungen.",
     ]
     assert [words.term("Apple scab"), words.term("Mein Rost")] == ["Apfelschorf", "Mein Rost"]
+
+
+def test_french_has_a_space_before_a_colon_between_values():
+    words = Wording(language="fr")
+    assert words.say(Reason("in-blocks", blocks=["nord"], text="sec")) == "nord\u00a0: sec"
+    assert words.labelled("Air", "18 °C") == "Air\u00a0: 18 °C"
+    french = (form for each in catalogues.entries("fr") for form in catalogues.forms(each.string))
+    assert [each for each in french if re.search(r"[\w})][:;] ", each)] == []

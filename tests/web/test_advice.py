@@ -149,7 +149,7 @@ def test_a_restart_with_a_wrong_port_is_never_calm_and_its_mending_shows_at_once
         assert "no current reading" in card(page, "Pear scab") and "dry" not in page.text()
         site.wait(hours=30)
         assert "Sensor air Fault" in visitor.get("/alerts").text(CURRENT)
-        assert "Weather readings Fault" in visitor.get("/alerts").text(CURRENT)
+        assert "Weather record Fault" in visitor.get("/alerts").text(CURRENT)
         said = " ".join(visitor.get(path).text() for path in TABS)
         assert not re.search(r"sensor/|_c\b|_pct|Errno|pear-scab", said)
     with visiting(site, polled(site), PEAR_SCAB) as (_, visitor):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from leafwatch.config.root import load_config
-from tests.site import SCAB, records, sensors
+from tests.site import SCAB, blocks, records, sensors
 from tests.table_models import severity_model, survey_model
 from tests.waiting import wait_until
 from tests.web.visitor import card, visiting
@@ -148,3 +148,14 @@ def test_a_mistaken_spray_is_taken_back(site, leafwatch):
         page = visitor.submit("/log", id=newest)
         assert "Taken back" in page.text() and "Wrong" not in page.text('id="entries".*')
         assert [each["product"]["name"] for each in records(node, "spray")] == ["Right"]
+
+
+def test_a_models_inputs_and_the_diarys_refusals_are_in_the_growers_language(site):
+    crops = '[[crops]]\nname = "apple"\nblock = "a"\n[[crops]]\nname = "pear"\nblock = "b"\n'
+    sections = blocks("a", "b"), crops, forecast(site) + '\nblock = "a"'
+    with visiting(site, *sections, node='setting = "field"\nlanguage = "de"') as (_, visitor):
+        form = visitor.get("/models/blast").text()
+        assert "Woche des Jahres" in form and "Regen, letzte Woche (mm)" in form
+        assert "Bonitierte Befallsstärke, letzte Woche" in form
+        page = visitor.submit("/log", counted="apple-scab", block="b", found="1", seen="50")
+        assert page.status == 400 and "Apfelschorf wird in b nicht" in page.text()

@@ -18,6 +18,7 @@ from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.node.daemon import Daemon
 from leafwatch.node.logbook import Pass, log_spray
 from leafwatch.node.settings_file import NAME_OR_PATH_KEYS, PATH_KEYS, SettingsFile
+from leafwatch.sim.clock import FastClock
 from leafwatch.sources.serial import scan
 from leafwatch.sources.source import SOURCES
 from leafwatch.store.blocks import names_of, open_questions, renamed_products
@@ -192,8 +193,8 @@ def test_a_bad_form_changes_nothing(site):
             ("node/0", {"id": "a/b"}, "start with a letter"),
             ("node/0", {"setting": ""}, "is needed"),
             ("sensors/0", {"name": "Air"}, "Two sensors are named"),
-            ("sensors/0", {"port": str(site.config_path)}, "outside the data folder"),
-            ("sensors/0", {"port": "/dev/serial/by-id/../../../etc/x"}, "outside the data folder"),
+            ("sensors/0", {"port": str(site.config_path)}, "no serial port"),
+            ("sensors/0", {"port": "/dev/serial/by-id/../../../etc/x"}, "no serial port"),
             ("sensors/0", {"profile": "../mine.toml"}, "Choose one"),
             ("cameras/0", {"model": "/tmp/mine.onnx"}, "Choose one"),
             (
@@ -266,6 +267,50 @@ def test_a_bus_that_is_in_use_can_be_searched_for_another_sensor(site, monkeypat
         before = daemon.node.status.current.readings["leaf"]
         site.wait(minutes=11)
         assert daemon.node.status.current.readings["leaf"] != before
+
+
+def test_two_new_sensors_that_differ_only_in_their_baud_rate_are_both_offered(site, monkeypatch):
+    monkeypatch.setitem(scan.DEFAULTS, "modbus", ((9600, 4800), "1", 0.3))
+    site.bus.devices[1].address = 1
+    air = f'[[sensors]]\nname = "air"\nprofile = "xy-md02"\nport = "{site.bus.port}"\naddress = 1\n'
+    for table in (air, air.removesuffix("address = 1\n")):
+        with signed_in(site, APPLE, table) as (daemon, visitor):
+            visitor.submit("/settings/sensors", place=str(site.bus.port))
+            (link,) = found_links(visitor)
+            visitor.submit(link, profile="renke-rs-ym")
+            assert [each.name for each in daemon.node.config.sensors] == ["air", "leaf"]
+            assert found_links(visitor) == []
+        site.clock = FastClock(site.clock.now())
+
+
+def test_a_place_is_pasted_from_a_map_app(site):
+    with signed_in(site, APPLE) as (daemon, visitor):
+        for pasted, place in [
+            ("46.4012, 6.2345", (46.4012, 6.2345)),
+            ("(−33,9, 18,85)", (-33.9, 18.85)),
+            ("46,4", (46.4, 18.85)),
+        ]:
+            visitor.submit("/settings/node/0", latitude=pasted)
+            assert (daemon.node.config.node.latitude, daemon.node.config.node.longitude) == place
+
+
+def test_a_wrong_setting_is_explained_in_the_growers_language(site):
+    air = '[[sensors]]\nname = "air"\nprofile = "xy-md02"\nport = "/dev/leafwatch-absent"\n'
+    other = {"name": "more", "profile": "xy-md02", "port": "/dev/leafwatch-absent"}
+    with signed_in(site, APPLE, air, node='setting = "field"\nlanguage = "fr"') as (_, visitor):
+        for path, typed, said in [
+            ("sensors/1", other, "ont tous deux l’adresse 1"),
+            ("sensors/1", other | {"name": "Air"}, "Deux capteurs s’appellent « Air »"),
+            ("sensors/1", other | {"profile": "atmos-14"}, "parlent modbus et sdi-12"),
+            ("sensors/1", other | {"address": "300"}, "« 300 » n’est pas une adresse Modbus"),
+            ("sensors/1", other | {"wet_threshold": "20"}, "ne mesure pas l’humectation"),
+            ("sensors/1", other | {"port": "COM3"}, "Ce n’est pas un port série"),
+            ("cameras/0?start=http", {"url": "camera.lan"}, "par http:// ou https://"),
+            ("products/0", {"name": "Topas", "group": "Penconazole"}, "n’est pas un code FRAC"),
+        ]:
+            page = visitor.submit(f"/settings/{path}", **typed)
+            assert page.status == 400 and said in page.text()
+        assert "XY-MD02, température et humidité de l’air" in visitor.get("/settings/sensors/1").text()
 
 
 def has_uploaded(listen):
@@ -355,6 +400,9 @@ def test_a_camera_on_a_timer_waits_for_a_phone(site):
         next(line for line in process.stderr if "The page is at" in line)
         (visitor := Visitor(f"http://127.0.0.1:{port}/")).submit("/", password=PASSWORD)
         assert b"scab" in members(visitor.get("/downloads/records"))["verdicts.csv"]
+        site.drop_photo("b.jpg", seed=2)
+        assert "No new photo" not in visitor.submit("/aim/row-3").text()
+        assert b"b.jpg" in members(visitor.get("/downloads/records"))["verdicts.csv"]
         assert process.wait(60) == 0
 
 

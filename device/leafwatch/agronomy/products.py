@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from leafwatch.agronomy.catalog import find_model
 from leafwatch.agronomy.crops import plain_spelling
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings
+from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import Settings
 from leafwatch.records.diary import Product
 
@@ -29,7 +31,10 @@ def _as_list(typed: object) -> object:
 def _frac_codes(typed: list[str]) -> list[str]:
     """Labels write "M 03", "m3" or "FRAC 3", and a mixture as "7 + 11"."""
     parts = (part for each in typed for part in re.split(r"[+,/]", each.upper()))
-    codes = (re.sub(r"FRAC|GROUP|\s|(?<!\d)0+(?=\d)", "", part) for part in parts)
+    codes = [re.sub(r"FRAC|GROUP|\s|(?<!\d)0+(?=\d)", "", part) for part in parts]
+    # An ingredient's name would be a group of its own, and "Penconazole" would pass for the unlimited P.
+    if not all(re.fullmatch(r"([A-Z]{0,2}\d{1,2}[A-Z]?|M|BM|P|NC|UN?)?", code) for code in codes):
+        raise InputError(Reason("no-frac-code", text=" + ".join(typed)))
     return list(dict.fromkeys(filter(None, codes)))
 
 

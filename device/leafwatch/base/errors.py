@@ -15,7 +15,7 @@ class LeafwatchError(Exception):
         if isinstance(self.args[0], Reason):
             return self.args[0]
         clause = str(self).rstrip(".")
-        return Reason("quoted", text=f"{clause[:1].upper()}{clause[1:]}.")
+        return Reason("quoted", text=f"{clause[:1].upper()}{clause[1:]}{'.' * (clause[-1:] != '?')}")
 
 
 class InputError(LeafwatchError, ValueError):

@@ -80,12 +80,15 @@ def _lines(screen: "Overview", words: "Wording") -> Iterator[str]:
     for card in [screen.headline, *passes, *screen.others]:
         yield from (
             "",
-            _heading(card, f"{card.block}: " if card.block else ""),
+            _heading(card, words.labelled(card.block, "")),
             _indented(_said(card, words)),
         )
     for block in (each for each in screen.blocks if each.tiles or each.diseases):
         yield from ("", click.style(block.name, underline=True)) if block.name else ("",)
-        tiles = (f"{tile.label}: {tile.value}" + f" ({tile.note})" * bool(tile.note) for tile in block.tiles)
+        tiles = (
+            words.labelled(tile.label, tile.value) + f" ({tile.note})" * bool(tile.note)
+            for tile in block.tiles
+        )
         yield from tiles
         if block.tiles:
             yield ""

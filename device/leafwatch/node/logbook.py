@@ -277,14 +277,15 @@ def log_count(
         raise InputError("a share of leaves is a number from 0 to 100 %")
     blocks = _blocks_named(config, typed_blocks)
     found = [(b, each) for b in blocks for each in b.site.diseases if each.is_named(count.disease)]
-    if not found:
+    known = next((each for each in config.watched if each.is_named(count.disease)), None)
+    if known is None:
         names = [name for block in blocks for name in block.risk_names]
         raise InputError(_not_watched(count.disease, list(dict.fromkeys(names))))
     if not typed_blocks:
         _require_one("block", [block.name for block, _ in found])
     without = [str(each.name) for each in blocks if all(each is not block for block, _ in found)]
     if without and typed_blocks and EVERY not in map(str.lower, typed_blocks):
-        raise InputError(Reason("not-watched-in", name=count.disease, blocks=", ".join(without)))
+        raise InputError(Reason("not-watched-in", name=known.title, blocks=", ".join(without)))
     is_in_field = any(block.site.setting == "field" for block, _ in found)
     if is_in_field and count.leaves_pct == 0 and (leaves_seen or math.inf) < LEAVES_THAT_SHOW_A_CLEAN_FIELD:
         raise InputError(Reason("too-few-leaves", seen=leaves_seen, least=LEAVES_THAT_SHOW_A_CLEAN_FIELD))
@@ -302,12 +303,17 @@ def log_scouting(
     blocks = _blocks_named(config, typed_blocks)
     models = [(b, each) for b in blocks for each in b.predicted if isinstance(each, SeveritySettings)]
     named = [(block, each) for block, each in models if each.name.casefold() == scouting.name.casefold()]
-    if not named:
+    if not any(
+        each.name.casefold() == scouting.name.casefold()
+        for each in config.predicted
+        if isinstance(each, SeveritySettings)
+    ):
         raise InputError(_not_watched(scouting.name, [each.name for _, each in models]))
     if not typed_blocks:
         _require_one("block", [block.name for block, _ in named])
     elif EVERY not in map(str.lower, typed_blocks) and len(named) < len(blocks):
-        raise InputError(f"{scouting.name} is predicted only in {', '.join(str(b.name) for b, _ in named)}")
+        without = [str(each.name) for each in blocks if all(each is not block for block, _ in named)]
+        raise InputError(Reason("not-watched-in", name=scouting.name, blocks=", ".join(without)))
     if not 0 <= scouting.severity < math.inf:
         raise InputError("a severity is a number from 0 up, on the scale that the model was trained on")
     settings = named[0][1]
@@ -344,7 +350,11 @@ def _crop_named(blocks: Sequence[BlockConfig], typed: str | None) -> str | None:
     if not typed or typed.lower() == EVERY:
         return None
     if (crop := find_crop(typed)) not in _crops(blocks):
-        raise InputError(f"{crop} is not watched there; choose from {', '.join(_crops(blocks)) or 'no crop'}")
+        raise InputError(
+            Reason("crop-not-there", crop=crop, crops=_crops(blocks))
+            if _crops(blocks)
+            else "no crop is watched there; add [[crops]] to the configuration"
+        )
     return crop
 
 

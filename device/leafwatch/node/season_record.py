@@ -196,7 +196,7 @@ def describe(entries: Sequence[Filed[Any]], config: Config) -> tuple[str, str]:
             ), details
         case Count(disease=disease, leaves_pct=share):
             found = words.text("found") if share is None else words.text("{share} % of leaves", share=share)
-            return f"{words.title(titles.get(disease, disease))}: {found}", details
+            return words.labelled(words.title(titles.get(disease, disease)), found), details
     assert isinstance(first, Scouting)
     return words.text("{name:Term}: severity {severity}", name=first.name, severity=first.severity), details
 

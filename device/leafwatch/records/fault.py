@@ -13,8 +13,8 @@ PART_TITLES = {
     "leaf-wetness": "Leaf wetness sensor",
     "push": "Push service",
     "risk": "Prediction",
-    "sensors": "Sensors",
-    "weather": "Weather readings",
+    "sensors": "Sensor network",
+    "weather": "Weather record",
 }
 
 

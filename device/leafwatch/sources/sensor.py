@@ -20,6 +20,7 @@ from pydantic import (
 
 from leafwatch.base.errors import InputError, suggest
 from leafwatch.base.quantities import QUANTITIES
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import InBlocks, Name, Settings, beside_file, read_settings
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.source import Intake, Source
@@ -200,4 +201,4 @@ class Sensor(InBlocks):
         if any(quantity_of(name) == "rain_mm" and line.offset for name, line in self.calibration.items()):
             raise ValueError("an offset would make rain on every reading; calibrate rain by its scale alone")
         if self.wet_threshold is not None and "leaf_wetness_pct" not in names:
-            raise ValueError(f"the profile {self.profile} measures no leaf wetness; take out wet_threshold")
+            raise InputError(Reason("profile-lacks-wetness", profile=self.profile))

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
+from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import beside_file, plain_keys, read_toml
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.profile import NetworkProfile
@@ -35,7 +37,7 @@ def check_sensors(sensors: Sequence[Sensor]) -> None:
     """Raises ValueError for sensors that cannot work side by side."""
     counts = Counter(each.name.casefold() for each in sensors)
     if twice := next((each.name for each in reversed(sensors) if counts[each.name.casefold()] > 1), None):
-        raise ValueError(f'two sensors are named "{twice}"; give each a name of its own')
+        raise InputError(Reason("named-twice", what="sensors", name=twice))
     for kind, group in _by_kind(sensors).items():
         kind.check_together(group)
 

@@ -20,6 +20,7 @@ from leafwatch.agronomy.prediction_settings import Scouting
 from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import settled_stages
 from leafwatch.base.errors import InputError, LeafwatchError
+from leafwatch.base.reason import Reason
 from leafwatch.records.diary import Count, Diary, Entry, EntryT, Product, Sighting, Spray, StageEntry, Traits
 from leafwatch.records.record import Record, RecordKind
 from leafwatch.store.blocks import names_of, renamed_products
@@ -124,7 +125,7 @@ def log_entries(
         # On a full disk the node keeps them waiting, and they count already. A command cannot.
         if not store.commit() and store.file.role != "node":
             store.remove(*(each.id for each in records))
-            raise LeafwatchError(f"nothing was logged. {store.write_error}")
+            raise LeafwatchError(Reason("not-logged", cause=store.write_error))
         with suppress(InputError):  # a twin that cannot be removed does less harm than a lost entry
             store.remove(*{*twins, *replaced})
     return [Filed(each.block, _entry(each)) for each in records]

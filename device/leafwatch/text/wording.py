@@ -11,7 +11,7 @@ from typing import Any, Literal
 from babel import Locale, dates, lists, numbers
 
 from leafwatch.base.credentials import without_credentials
-from leafwatch.base.errors import LeafwatchError
+from leafwatch.base.errors import LeafwatchError, translatable
 from leafwatch.base.quantities import QUANTITIES, Units
 from leafwatch.base.reason import Reason, Value
 from leafwatch.base.times import parse_time
@@ -58,6 +58,10 @@ class Wording:
     def text(self, english: str, /, **values: Value) -> str:
         """A label or a remark that is shown and never stored. It is written like a reason's sentence."""
         return self._filled(self.translations.gettext(english), values, None)
+
+    def labelled(self, label: str | None, text: str) -> str:
+        """The text behind its label, if it has one. French puts a space before the colon."""
+        return self.text(translatable("{label}: {text}"), label=label, text=text) if label else text
 
     def problem(self, error: object) -> str:
         """An error's reason, or else its message, which is translated if the catalogue has it."""

@@ -15,6 +15,7 @@ from pathlib import Path
 from leafwatch.base.class_names import everyday_name
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.files import write_durably
+from leafwatch.base.reason import Reason
 from leafwatch.records.messages import PhotoMessage
 from leafwatch.records.scan import Box, overlap
 from leafwatch.store.photos import PhotoArchive
@@ -130,7 +131,7 @@ class Labels:
             try:
                 yield
             except OSError as error:
-                raise LeafwatchError(f"the label was not changed: {error.strerror}") from None
+                raise LeafwatchError(Reason("label-not-changed", cause=error.strerror)) from None
 
 
 def leaf_px(photo: PhotoMessage) -> int:

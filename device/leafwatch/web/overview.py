@@ -160,7 +160,7 @@ def up_to_date(block: BlockStatus, now: datetime) -> BlockStatus:
 
 
 def _headed(card: Card, words: Wording) -> Card:
-    line = words.text("{subject}: {title}", subject=card.subject, title=words.continuing(card.title))
+    line = words.labelled(card.subject, words.continuing(card.title))
     return replace(card, with_subject=line)
 
 

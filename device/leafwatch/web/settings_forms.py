@@ -50,6 +50,8 @@ SECTIONS = {
 # A stored secret stays only as long as these do, since they say where it is sent.
 _ADDRESS_KEYS = {"url", "host", "port", "tls", "service"}
 _DAYS = ("expected_harvest", "season_start", "season_end")
+# A map app copies both numbers as one text.
+_PLACE = re.compile(r"([-−]?\d+[.,]\d+)[,;\s]+([-−]?\d+[.,]\d+)")
 _LIMITS = {
     "greater_than": "field-above",
     "greater_than_equal": "field-at-least",
@@ -96,6 +98,9 @@ class Form:
         """Only what was changed, so that every other line of the file stays as it is."""
         changes: Table = {}
         problems: Problems = {}
+        if pair := _PLACE.fullmatch(typed.get("latitude", "").strip("() ")):
+            typed = typed.copy()
+            typed["latitude"], typed["longitude"] = pair.groups()
         for each in self.fields:
             values = [
                 text if each.key == "password" else text.strip()
@@ -231,7 +236,9 @@ class Form:
             "block": {each.name: each.name for each in config.blocks} if config.blocks[1:] else {},
             "timezone": {name: name for name in sorted(available_timezones())} if section == "node" else {},
             "diseases": {each.name: title(each.title) for each in config.watched} | {NO_DISEASE: ""},
-            "profile": {name: each.title for name, each in profiles().items() if each.values},
+            "profile": {
+                name: config.words.text(each.title) for name, each in profiles().items() if each.values
+            },
             **dict.fromkeys(("resistance", "last_year", "skip"), of_crop),
         }
 

@@ -119,7 +119,11 @@ def test_a_form_shows_the_season_and_the_levels_that_its_answer_has(tmp_path):
     form = read_form(model, settings)
     assert "14 May to 7 Oct" in str(form.season)
     assert str(form.levels) == "Risk is moderate from a severity of 40, and high from 80."
-    assert [each.label for each in form.fields] == ["Week", "Rain", "Severity scouted last week"]
+    assert [str(each.label) for each in form.fields] == [
+        "Week of the year",
+        "Rain, last week",
+        "Severity scouted last week",
+    ]
 
 
 def test_a_field_is_marked_as_needed_only_if_no_answer_comes_without_it(severity):

@@ -38,7 +38,7 @@ class RowChecks:
         self._inputs = {each.name: each for each in inputs}
         self._season = season
         self._categories = {each.name: set(map(category_key, each.categories or ())) for each in inputs}
-        self.labels: dict[str, Reason | str] = {each.name: wording.label_of(each) for each in inputs}
+        self.labels: dict[str, Reason] = {each.name: wording.label(each) for each in inputs}
 
     def check_season(self, row: Row, findings: Findings) -> None:
         for name in (name for name, each in self._inputs.items() if each.role == "week"):
@@ -56,8 +56,10 @@ class RowChecks:
         required = [name for name in missing if self._inputs[name].required]
         named = [name for name in required or missing if name not in findings.problems]
         if named:
-            labels = "; ".join(str(self.labels[name]) for name in named)
             flag = Reason("inputs-missing", inputs=", ".join(named))
+            labels, *more = (self.labels[name] for name in named)
+            for label in more:
+                labels = Reason("one-input-more", inputs=labels, input=label)
             findings.say(flag, Reason("inputs-missing", inputs=labels))
         cure = Reason("value-needed" if required else "values-too-few")
         findings.problems |= dict.fromkeys(named, cure)
@@ -69,7 +71,7 @@ class RowChecks:
             counts = name in used or not (each.role == "scouting" or is_missing(row[name]))
             if counts and name not in findings.problems and (flag := self._doubt(each, row[name], name)):
                 label = self.labels[name]
-                subject = f"{label}," if "," in str(label) else label
+                subject = Reason("input-set-off", input=label) if "," in str(label) else label
                 findings.say(flag, Reason(flag.code, **{**flag.values, "input": subject}))
                 findings.doubts[name] = Reason(flag.code, **{**flag.values, "input": Reason("this-input")})
 

@@ -18,7 +18,7 @@ RiskSettings = SeveritySettings | SurveySettings
 @dataclass(frozen=True)
 class FormField:
     name: str
-    label: str
+    label: Reason
     unit: str
     role: str  # week, site, scouting or weather
     is_needed: bool  # no answer comes without it
@@ -60,4 +60,4 @@ def check_scouted_severity(model: str, severity: float) -> None:
 
     limits = severity_limits(Predictor.load(model, "severity").manifest)
     if not limits.allow(severity):
-        raise InputError(f"a severity of {severity:g} is impossible on this model's scale; give {limits}")
+        raise InputError(Reason("severity-off-scale", severity=severity, limits=limits.reason))

@@ -112,7 +112,9 @@ class Predictor:
         return Prediction(
             summary=[Reason("no-severity" if self.manifest.scope else "no-score")],
             flags=[f"{name}: {mistake}" for name, mistake in mistakes.items()],
-            remarks=[Reason("quoted", text=f"{labels[name]}: {each}") for name, each in mistakes.items()],
+            remarks=[
+                Reason("input-refused", input=labels[name], cause=each) for name, each in mistakes.items()
+            ],
             problems=prediction.problems | mistakes,
             beats_baseline=prediction.beats_baseline,
         )
@@ -144,7 +146,7 @@ class Predictor:
             elif (other := highest_beside(self._inputs[name], self.manifest.inputs)) and read[
                 name
             ] > read.get(other.name, np.inf):
-                slips[name] = Reason("above-highest", highest=wording.label_of(other))
+                slips[name] = Reason("above-highest", highest=wording.label(other))
         return slips
 
     def _is_needed(self, wanted: Input, heads: Sequence[Head]) -> bool:
@@ -163,7 +165,7 @@ class Predictor:
         unscouted = [each for each in self.heads if scouted.isdisjoint(each.inputs)]
         return FormField(
             name=wanted.name,
-            label=wording.label_of(wanted),
+            label=wording.label(wanted),
             unit=unit.shown.unit or (self.manifest.unit if wanted.role == "scouting" else ""),
             role=wanted.role,
             is_needed=self._is_needed(wanted, self.heads),

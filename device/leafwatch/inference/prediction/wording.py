@@ -37,13 +37,21 @@ def plain_words(heading: str) -> str:
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
-def label_of(wanted: "Input") -> str:
-    when = "last week" if wanted.weeks_before == 1 else f"{wanted.weeks_before} weeks ago"
+def label(wanted: "Input") -> Reason:
+    """A heading of the user's own table stays in that user's words."""
+    if wanted.role == "week":
+        return Reason("label-week")
     if wanted.role == "scouting":
-        return f"Severity scouted {when}"
-    if wanted.role == "weather" and wanted.quantity is None:
-        return f"{plain_words(wanted.column)}, {when}"
-    return plain_words(wanted.label)
+        return Reason("label-scouted", count=wanted.weeks_before)
+    if wanted.role != "weather":
+        return Reason("quoted", text=plain_words(wanted.label))
+    weekly = weeks.WEEKLY.get(wanted.quantity or "")
+    what = Reason("part", kind=weekly.label) if weekly else plain_words(wanted.column)
+    return Reason("label-weather", what=what, count=wanted.weeks_before)
+
+
+def label_of(wanted: "Input") -> str:
+    return str(label(wanted))
 
 
 def with_unit(number: str, unit: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from string import punctuation
 from urllib.parse import quote, unquote, urlsplit
 
-from leafwatch.base.errors import DeviceError
+from leafwatch.base.errors import DeviceError, InputError
 from leafwatch.base.reason import Reason, Value
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "rtsp": 554, "mqtt": 1883, "mqtts": 8883}
@@ -22,7 +22,6 @@ _FAILURES = {
     ssl.SSLError: "camera-tls-failed",
     OSError: "camera-unreachable",
 }
-_ESCAPE_CURE = "give a password with the keys `username` and `password`, or write @ # / ? as %40 %23 %2F %3F"
 
 
 @dataclass(frozen=True)
@@ -55,19 +54,19 @@ def parse_address(
     """Raises ValueError, which never quotes the URL."""
     url = url.strip()
     if not url.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
-        raise ValueError(f"start the address with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+        raise InputError(Reason("address-needs-scheme", schemes=[f"{scheme}://" for scheme in schemes]))
     try:
         parts = urlsplit(url)
         port = parts.port or _DEFAULT_PORTS[parts.scheme]
         host = (parts.hostname or "").encode("idna").decode()
     except ValueError:
-        raise ValueError(f"this is no valid address; check its host and port, and {_ESCAPE_CURE}") from None
+        raise InputError(Reason("address-invalid")) from None
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     # After an unescaped / or ?, the start of a password would pass for the host and port.
     if "@" in target or "#" in url:
-        raise ValueError(f"this address can be read in two ways; {_ESCAPE_CURE}")
+        raise InputError(Reason("address-ambiguous"))
     if not re.fullmatch(r"[\w.:%-]+", host):
-        raise ValueError("this address has no valid host; put the device's name or IP address after //")
+        raise InputError(Reason("address-lacks-host"))
     username = unquote(parts.username or "") if username is None else username
     password = unquote(parts.password or "") if password is None else password
     return Address(parts.scheme, host, port, quote(target, safe=punctuation), username, password)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from leafwatch.base.errors import translatable
 from leafwatch.sources.sensor import EITHER_SCALE, RAIN_TOTAL, DeviceProfile, Linear, ValueName
 
 OWN_TOPIC, OWN_CHIP = "{topic}", "{chip}"
@@ -52,7 +53,9 @@ def _checked_path(path: str) -> str:
 
 def _checked_topic(topic: str) -> str:
     if not topic or len(topic) > 1000 or any(sign in topic for sign in "+#\0"):
-        raise ValueError("give the sensor's own topic, without + or #; `leafwatch sensors scan` lists them")
+        raise ValueError(
+            translatable("give the sensor's own topic, without + or #; `leafwatch sensors scan` lists them")
+        )
     return topic
 
 

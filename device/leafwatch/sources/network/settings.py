@@ -8,6 +8,8 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from leafwatch.base.errors import InputError, translatable
+from leafwatch.base.reason import Reason
 from leafwatch.mqtt.settings import MqttSettings
 from leafwatch.sources.network.profile import OWN_CHIP, OWN_TOPIC, Lookup, NetworkProfile, Topic, Values
 from leafwatch.sources.sensor import Sensor
@@ -82,22 +84,28 @@ class NetworkSensor(Sensor):
             raise ValueError('this sensor gives nothing; say where, as in values.air_temp_c = { path = "t" }')
         self._check_keys_fit_profile()
         if device.identified_by and not self.match:
-            raise ValueError(
-                "every device in range shares this topic; name yours, as in "
-                'match = { model = "Fineoffset-WH65B", id = 183 }, which `leafwatch sensors scan` prints'
+            raise InputError(
+                Reason("topic-of-every-device", example='match = { model = "Fineoffset-WH65B", id = 183 }')
             )
         if any(OWN_CHIP in each.path for each in self._templates) != bool(self.chip):
             raise ValueError(
-                "none of this sensor's values is read by `chip`; take it out"
+                translatable("none of this sensor's values is read by `chip`; take it out")
                 if self.chip
-                else 'several chips can share this topic; name yours, as in chip = "AM2301", '
-                "which `leafwatch sensors scan` prints"
+                else translatable(
+                    'several chips can share this topic; name yours, as in chip = "AM2301", '
+                    "which `leafwatch sensors scan` prints"
+                )
             )
         if not (self.listen or self.topic) and any(OWN_TOPIC in each.topic for each in self._templates):
-            way = "`listen` and `passkey`, or `topic`" if device.protocol == "form" else "its MQTT `topic`"
-            raise ValueError(f"say where this sensor reports: add {way}")
+            raise ValueError(
+                translatable("say where this sensor reports: add `listen` and `passkey`, or `topic`")
+                if device.protocol == "form"
+                else translatable("say where this sensor reports: add its MQTT `topic`")
+            )
         if self.listen and (self.topic or self.broker or device.protocol != "form"):
-            raise ValueError("`listen` is for an Ecowitt gateway's uploads, and `topic` for MQTT; keep one")
+            raise ValueError(
+                translatable("`listen` is for an Ecowitt gateway's uploads, and `topic` for MQTT; keep one")
+            )
         if self.listen and not (self.passkey and self.passkey.get_secret_value().strip()):
             raise ValueError(
                 f"add the gateway's `passkey`, which `leafwatch sensors scan --listen {self.listen}` prints"

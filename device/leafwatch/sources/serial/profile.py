@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.sources.sensor import RAIN_TOTAL, DeviceProfile, Linear, ValueName
 
 MOST_REGISTERS = 125
@@ -34,11 +35,11 @@ def checked_address(protocol: Protocol, address: int | str) -> str:
     text = str(address)
     if protocol == "modbus":
         if not (re.fullmatch(r"[0-9]{1,3}", text) and 1 <= int(text) <= 247):
-            raise InputError(f'"{text}" is not a Modbus address; give a number from 1 to 247')
+            raise InputError(Reason("no-modbus-address", text=text))
         return str(int(text))
     if protocol == "sdi-12":
         if not re.fullmatch(r"[0-9A-Za-z]", text):
-            raise InputError(f'"{text}" is not an SDI-12 address; give one digit or letter')
+            raise InputError(Reason("no-sdi-12-address", text=text))
         return text
     return ""  # the other protocols have one device on a port
 

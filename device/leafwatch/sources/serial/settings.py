@@ -1,12 +1,15 @@
 """The [[sensors]] table of a sensor on a serial port."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.settings import ConfigPath, problem_of
 from leafwatch.sources.sensor import RAIN_TOTAL, Sensor, is_profile_file, known_value
 from leafwatch.sources.serial.profile import Parity, Profile, Sdi12Command, checked_address
@@ -85,7 +88,7 @@ class SensorSettings(Sensor):
     def check_together(cls, sensors: Sequence["SensorSettings"]) -> None:
         for one, other in combinations(sensors, 2):
             if one.port == other.port and (clash := _clash(one, other)):
-                raise ValueError(f'the sensors "{one.name}" and "{other.name}" {clash}')
+                raise InputError(clash)
 
     @cached_property
     def device(self) -> Profile:
@@ -125,6 +128,11 @@ class SensorSettings(Sensor):
         return self.baud or device.baud, self.parity or device.parity, self.stop_bits or device.stop_bits
 
     @property
+    def place(self) -> tuple[Path, str, int]:
+        """Devices at different baud rates do not hear each other's requests, so they may share an address."""
+        return self.port, self.bus_address, self.framing[0]
+
+    @property
     def answer_s(self) -> float:
         return self.timeout_s or _TIMEOUT_S[self.device.protocol]
 
@@ -141,19 +149,17 @@ class SensorSettings(Sensor):
         return BOOT_S + measuring_s + max(questions * ATTEMPTS, 1) * exchange_s
 
 
-def _clash(one: SensorSettings, other: SensorSettings) -> str | None:
+def _clash(one: SensorSettings, other: SensorSettings) -> Reason | None:
+    both = partial(Reason, one=one.name, other=other.name, port=str(one.port))
     if (protocol := one.device.protocol) != other.device.protocol:
-        return f"talk {protocol} and {other.device.protocol} on {one.port}; give each its own adapter"
+        return both("sensors-talk-apart", protocols=[protocol, other.device.protocol])
     if protocol != "modbus" and one.framing != other.framing:
-        return f"share {one.port}; give them the same baud, parity and stop_bits"
-    cure = "connect one alone and give it another with `leafwatch sensors set-address`"
-    return (
-        f"both have address {one.bus_address} on {one.port}; {cure}" if _would_collide(one, other) else None
-    )
+        return both("sensors-frame-apart")
+    return both("sensors-share-address", address=one.bus_address) if _would_collide(one, other) else None
 
 
 def _would_collide(one: SensorSettings, other: SensorSettings) -> bool:
-    if not one.bus_address or (one.bus_address, one.framing[0]) != (other.bus_address, other.framing[0]):
+    if not one.bus_address or one.place != other.place:
         return False
     # Two sensors may be channels of one device, such as an analog input module. No shipped profile is.
     channels = [

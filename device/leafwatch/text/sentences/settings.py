@@ -30,6 +30,26 @@ SENTENCES: Sentences = {
     "field-at-most": "Give at most {limit}.",
     "field-too-long": "Use at most {limit} characters.",
     "field-secret-again": "The address has changed, so type this again, or tick that it be forgotten.",
+    "no-serial-port": "That is no serial port. Give one such as /dev/ttyUSB0, or search for the sensor.",
+    # What the checks of the file refuse. Like other errors, each is a clause that the page makes a sentence.
+    "no-frac-code": '"{text}" is no FRAC code; give the one on the label, such as 3 or M4',
+    "no-modbus-address": '"{text}" is not a Modbus address; give a number from 1 to 247',
+    "no-sdi-12-address": '"{text}" is not an SDI-12 address; give one digit or letter',
+    "profile-lacks-wetness": "the profile {profile} measures no leaf wetness; take out wet_threshold",
+    "sensors-talk-apart": 'the sensors "{one}" and "{other}" talk {protocols} on {port}; '
+    "give each its own adapter",
+    "sensors-frame-apart": 'the sensors "{one}" and "{other}" share {port}; '
+    "give them the same baud, parity and stop_bits",
+    "sensors-share-address": 'the sensors "{one}" and "{other}" both have address {address} on {port}; '
+    "connect one alone and give it another with `leafwatch sensors set-address`",
+    "topic-of-every-device": "every device in range shares this topic; name yours, as in {example}, "
+    "which `leafwatch sensors scan` prints",
+    "address-needs-scheme": "start the address with {schemes:or}",
+    "address-invalid": "this is no valid address; check its host and port, and give a password with the keys "
+    "`username` and `password`, or write @ # / ? as %40 %23 %2F %3F",
+    "address-ambiguous": "this address can be read in two ways; give a password with the keys "
+    "`username` and `password`, or write @ # / ? as %40 %23 %2F %3F",
+    "address-lacks-host": "this address has no valid host; put the device's name or IP address after //",
     # The search for sensors
     "scan-shared": "Two devices share address {address}. Connect one alone, and give it another address.",
     "scan-unknown": "The device at address {address} is of a make that the node does not know.",

@@ -228,8 +228,10 @@ def _year(occasion: Sequence[Filed[Any]]) -> int:
 def _row(occasion: Sequence[Filed[Any]], books: dict[str | None, BlockDiary]) -> Row:
     config, broken = context().node.config, []
     for block, spray in (each for each in occasion if isinstance(each.entry, Spray) and each.block in books):
-        place = f"{block}: " if len({each.block for each in occasion}) > 1 else ""
-        broken += [place + config.words.say(each) for each in warnings(books[block], spray)]
+        place = block if len({each.block for each in occasion}) > 1 else None
+        broken += [
+            config.words.labelled(place, config.words.say(each)) for each in warnings(books[block], spray)
+        ]
     first = occasion[0].entry
     title, details = describe(occasion, config)
     holding = {each.id for one in books.values() for each in one.diary.stages}

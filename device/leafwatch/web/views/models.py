@@ -34,8 +34,8 @@ def index() -> str:
 def form(name: str) -> ResponseReturnValue:
     config, manifests = context().node.config, context().manifests
     model = manifests.table_models().get(name) or abort(404, "This node has no such model.")
-    if (task := manifests.get(model, FORM_WAIT_S)["task"]) not in _TASKS:
-        abort(404, f"That is a {task} model, which has no form.")
+    if manifests.get(model, FORM_WAIT_S)["task"] not in _TASKS:
+        abort(404, "That model has no form.")
     settings = next((each for each in config.predicted if each.name == name), None)
     model = config.model_in_service(model)
     form = _in_child(partial(read_form, model, settings, config.node.units))

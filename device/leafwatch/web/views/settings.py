@@ -24,6 +24,8 @@ from leafwatch.sinks.push.sink import send_test_push
 from leafwatch.sources.cameras.attached import attached_cameras
 from leafwatch.sources.found import FoundDevice, with_distinct_names
 from leafwatch.sources.serial.adapters import explain_portless_adapter
+from leafwatch.sources.serial.profile import Profile
+from leafwatch.sources.serial.settings import SensorSettings
 from leafwatch.web.access import Access
 from leafwatch.web.context import context
 from leafwatch.web.scans import BROKER, ECOWITT, Scan, ports_to_scan
@@ -204,19 +206,25 @@ def _starts(section: str, settings: SettingsFile) -> dict[str, FoundDevice]:
         kinds = [*attached_cameras(), {"type": "http"}, {"type": "rtsp"}]
         starts = {each.get("device", each["type"]): FoundDevice({"name": "camera"} | each) for each in kinds}
     elif section == "sensors" and scan:
-        for number, each in enumerate(scan.found):
-            place = {
-                key: value
-                for key, value in each.table.items()
-                if key not in ("name", "profile", "ignore") and value
-            }
-            if not any(place.items() <= table.items() for table in existing):
-                starts[f"{scan.key}-{number}"] = each
+        starts |= {
+            f"{scan.key}-{number}": each
+            for number, each in enumerate(scan.found)
+            if not _is_in_use(each, existing)
+        }
     taken = [FoundDevice({"name": str(table.get("name"))}) for table in existing]
     return {
         key: [*with_distinct_names([*taken, each])][-1] if each.table else each
         for key, each in starts.items()
     }
+
+
+def _is_in_use(found: FoundDevice, tables: list[Table]) -> bool:
+    given = {key: value for key, value in found.table.items() if value}
+    if "port" in given:
+        wired = (each for each in context().node.config.sensors if isinstance(each, SensorSettings))
+        return SensorSettings.model_validate(given).place in {each.place for each in wired}
+    place = {key: value for key, value in given.items() if key not in ("name", "profile", "ignore")}
+    return any(place.items() <= table.items() for table in tables)
 
 
 def _choices(section: str, start: FoundDevice) -> dict[str, Mapping[str, str]]:
@@ -225,7 +233,11 @@ def _choices(section: str, start: FoundDevice) -> dict[str, Mapping[str, str]]:
         ready = manifests.ready(manifests.spare_models(), wait_s=5)
         return {"model": {name: name for name, each in ready.items() if each["task"] == "leaf"}}
     fitting = [start.table["profile"], *start.rivals] if start.rivals else []
-    return {"profile": {name: name for name in fitting}} if fitting else {}
+    return (
+        {"profile": {name: context().words.text(Profile.load(name).title) for name in fitting}}
+        if fitting
+        else {}
+    )
 
 
 def _save(
@@ -233,7 +245,9 @@ def _save(
 ) -> ResponseReturnValue:
     config, is_new = context().node.config, index == len(settings.tables(section))
     if refused := keys_that_need_a_shell(changes, settings.path.absolute().parent, config.node.data_dir):
-        raise InputError(Reason("settings-need-shell", keys=refused))
+        raise InputError(
+            Reason("no-serial-port" if refused == ["port"] else "settings-need-shell", keys=refused)
+        )
     if "remove" in request.form and not is_new:
         settings.remove(section, index)
         if section == "blocks":
