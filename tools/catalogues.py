@@ -137,9 +137,11 @@ def entries(language: str) -> list[Message]:
 
 def _write(language: str, translated: dict[English, object]) -> None:
     catalogue = Catalog(language, header_comment=_HEADER, fuzzy=False)
+    # Babel would give some languages a third form, which `fill` leaves empty, so that English would show.
+    plurals = f"nplurals=2; plural=({'n > 1' if language == 'fr' else 'n != 1'});"
+    catalogue.mime_headers = [("Plural-Forms", plurals)]
     for english, own in translated.items():
         catalogue.add(english, own).flags.clear()  # type: ignore[arg-type]
-    plurals = catalogue.plural_forms
     with (CATALOGUES / f"{language}.po").open("wb") as file:
         # Babel's own header has the time of writing, which would change the file with every run.
         header = f'msgid ""\nmsgstr ""\n"Language: {language}\\n"\n"Plural-Forms: {plurals}\\n"\n'

@@ -61,3 +61,11 @@ def test_french_has_a_space_before_a_colon_between_values():
     assert words.labelled("Air", "18 °C") == "Air\u00a0: 18 °C"
     french = (form for each in catalogues.entries("fr") for form in catalogues.forms(each.string))
     assert [each for each in french if re.search(r"[\w})][:;] ", each)] == []
+
+
+@pytest.mark.parametrize("language", catalogues.LANGUAGES)
+def test_every_plural_is_translated_for_every_count(language):
+    translations = Wording(language=language).translations
+    for entry in (each for each in catalogues.entries(language) if each.pluralizable):
+        said = [translations.ngettext(*entry.id, count) for count in (1, 2, 8, 10**6)]
+        assert said == [entry.string[0], *[entry.string[1]] * 3]

@@ -44,7 +44,7 @@ class Predictor:
         self._season = manifest.scope.season if manifest.scope else []
         self._units = {each.name: InputUnit(each, units) for each in manifest.inputs}
         self._checks = RowChecks([each.shown for each in self._units.values()], self._season)
-        self._bases: dict[str, Reason | str] = {head.name: head.title for head in manifest.heads}
+        self._bases = {head.name: wording.basis(manifest, head) for head in manifest.heads}
         self._levels = _levels(manifest, settings)
         self.heads = (
             [_chosen_head(settings, manifest.heads)]

@@ -80,7 +80,16 @@ def season(season_weeks: Sequence[int]) -> Reason | None:
         )
         for first, last in weeks.runs_of_weeks(season_weeks)
     ]
-    return Reason("season-weeks", weeks=weeks.describe_weeks(season_weeks), spans=spans)
+    runs = [Reason("week-run", first=first, last=last) for first, last in weeks.runs_of_weeks(season_weeks)]
+    return Reason("season-weeks", weeks=runs, spans=spans)
+
+
+def basis(manifest: "TableManifest", head: "Head") -> Reason:
+    """Which scouting a severity rests on."""
+    ages = [
+        each.weeks_before for each in manifest.inputs if each.role == "scouting" and each.name in head.inputs
+    ]
+    return Reason("from-weeks-scouting", count=min(ages)) if ages else Reason("without-scouting")
 
 
 def outcome(manifest: "TableManifest", head: "Head") -> Reason:
