@@ -41,11 +41,6 @@ CHOICES = {
     "pear": list(product([6.1], [31], MILD_WINTERS)),
     "grape": list(product([0, 5, 10], [31, 45, 59], [(3, 0), (3, 0.02), (3, 0.05)])),
 }
-RELEASE_0_3_0 = {
-    "apple": (6.1, {"bud-break": 56, "bloom": 128, "fruit-set": 321}),
-    "pear": (6.1, {"bud-break": 40, "bloom": 100, "fruit-set": 290}),
-    "grape": (10, {"bud-break": 57, "bloom": 280, "fruit-set": 550, "ripening": 900}),
-}
 
 Counting = tuple[float, int, tuple[float, float]]  # base_c, counts_from_day and mild_winter
 
@@ -109,7 +104,7 @@ def fit(folder: Path, began: pd.DataFrame, counting: Counting) -> tuple[float, d
 
 def fit_crops(folder: Path, seen: pd.DataFrame) -> dict[str, Crop]:
     """Apples were observed at one cold site only, so they take the pear's delay after a mild winter."""
-    began = {name: beginnings(seen, name) for name in RELEASE_0_3_0}
+    began = {name: beginnings(seen, name) for name in ("apple", "pear", "grape")}
     best = {
         name: min(choices, key=lambda counting: fit(folder, began[name], counting)[0])
         for name, choices in CHOICES.items()
@@ -125,9 +120,14 @@ def fit_crops(folder: Path, seen: pd.DataFrame) -> dict[str, Crop]:
     return crops
 
 
-def released(name: str) -> Crop:
-    base_c, sums = RELEASE_0_3_0[name]
-    return Crop(not_covered=[], base_c=base_c, degree_days={stage: [at] * 3 for stage, at in sums.items()})
+def calendar_errors(seen: pd.DataFrame, by: list[str]) -> pd.Series:
+    """The baseline: days from the median date of the like observations in the other folds."""
+    errors = []
+    for fold in range(FOLDS):
+        usual = seen[seen.fold != fold].groupby(by).day.median().rename("usual")
+        own = seen[seen.fold == fold].join(usual, on=by)
+        errors.append((own.day - own.usual).abs())
+    return pd.concat(errors).groupby([seen.crop, seen.stage]).mean()
 
 
 def season(temps: np.ndarray, name: str, crop: Crop, first_day: date) -> Iterator[Growth]:
@@ -182,10 +182,11 @@ def main() -> None:
         for fold in range(FOLDS)
         for each in score(folder, seen[seen.fold == fold], fit_crops(folder, seen[seen.fold != fold]))
     ]
-    before = list(score(folder, seen, {name: released(name) for name in RELEASE_0_3_0}))
     for by in (["crop", "seen", "site"], ["crop", "seen"]):
-        both = {"0.3.0": summary(before, by), "left out": summary(left_out, by).iloc[:, 2:]}
-        print(pd.concat(both, axis=1).round(1).to_string(), end="\n\n")
+        print(summary(left_out, by).round(1).to_string(), end="\n\n")
+    calendars = {"one calendar": ["crop", "stage"], "the site's own": ["crop", "stage", "site"]}
+    errors = pd.DataFrame({title: calendar_errors(seen, by) for title, by in calendars.items()})
+    print(errors.round(1).to_string(), end="\n\n")
     for name, crop in fit_crops(folder, seen).items():
         print(f"[{name}]\nbase_c = {crop.base_c}\ncounts_from_day = {crop.counts_from_day}")
         print(f"mild_winter = {list(crop.mild_winter)}")
