@@ -298,3 +298,11 @@ def test_stages_are_read_as_growers_name_them(typed, stage):
 def test_a_stage_that_the_crop_lacks_is_refused():
     with pytest.raises(InputError, match="choose from empty, last harvest, planted"):
         find_stage("bloom", "tomato")
+
+
+def test_a_hot_summer_ripens_no_grape_within_60_days_of_bloom_unless_the_grower_says_so():
+    bloom, hot = StageEntry(on(6, 1), "bloom"), 27
+    assert growth("grape", on(6, 1), days(59, hot), entries=[bloom]).stage == "fruit-set"
+    assert growth("grape", on(6, 1), days(70, hot), entries=[bloom]).began["ripening"] == date(2023, 7, 31)
+    seen = StageEntry(on(7, 15), "ripening")
+    assert growth("grape", on(6, 1), days(55, hot), entries=[bloom, seen]).stage == "ripening"

@@ -304,11 +304,21 @@ class DeciduousYear(Copyable):
                 most = max(warmest_mean_c(days_on) - base_c, 0)
             self._least += least
             self._most += most
+            if before != "ripening" and self._is_too_soon_to_ripen(day + DAY):
+                unripe = math.nextafter(self._needed("ripening"), 0)
+                self._least, self._most = min(self._least, unripe), min(self._most, unripe)
             if (self._least == self._most or self._began) and (
                 stage := self._stage_at(self._least)
             ) != before:
                 self._began[stage] = day + DAY
         self._take_entry(day + DAY)
+
+    def _is_too_soon_to_ripen(self, day: date) -> bool:
+        """Berries need time as well as warmth. In a hot summer, the sum alone is a month early."""
+        to_harvest, bloom = self._crop.days_to_harvest, self._began.get("bloom")
+        if bloom is None or "ripening" not in to_harvest:
+            return False
+        return (day - bloom).days < to_harvest["bloom"] - to_harvest["ripening"]
 
     def _take_entry(self, day: date) -> None:
         entry = self.entries.get(day)
