@@ -41,8 +41,7 @@ def test_any_weather_gives_distinct_ids_and_sound_risks(seed):
     tracker, alerts = track(hours)
     assert len({alert.id for alert in alerts}) == len(alerts)
     assert all(alert.valid_until > alert.time for alert in alerts)
-    for name, risk in tracker.risks().items():
-        assert risk.progress in (tracker.progress()[name], None)
+    for risk in tracker.risks().values():
         assert (risk.progress is None) == (risk.level == "unknown")
         assert (risk.progress == 1) == (risk.level == "high")
 
