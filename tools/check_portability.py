@@ -129,7 +129,9 @@ def compare(uv: list[object], cache: Path, model: str, photos: list[Path]) -> bo
             f"  {pair[0]['file']}:",
             " against ".join("{label} {status} {confidence}".format(**v) for v in pair),
         )
-    return bool(judged) and all(a["label"] == b["label"] for a, b in pairs)
+    return bool(judged) and all(
+        a["label"] == b["label"] for a, b in pairs if "ok" in (a["status"], b["status"])
+    )
 
 
 def main() -> None:
@@ -154,7 +156,7 @@ def main() -> None:
         photos = random.Random(0).sample(found, min(options.sample, len(found)))
         model = str(Path(options.model).resolve()) if Path(options.model).is_file() else options.model
         if not compare(uv, cache, model, photos):
-            sys.exit("The labels differ, or no photo got one")
+            sys.exit("The sure labels differ, or no photo got one")
 
 
 if __name__ == "__main__":

@@ -138,7 +138,7 @@ class _NetworkCamera(LiveCamera):
     username: str | None = Field(
         None,
         repr=False,
-        description="Used in place of a user name in `url`, for Basic or Digest authentication.",
+        description="Used in place of a user name in `url`, for Basic, or for Digest with MD5 or SHA-256.",
     )
     password: _Secret | None = Field(None, description="Used in place of one in `url`; needs no escaping.")
 
