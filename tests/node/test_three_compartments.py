@@ -23,6 +23,10 @@ def test_only_the_humid_compartment_is_warned_once_across_a_restart_and_an_outag
     def drift():
         return site.clock.now().hour % 3 / 10
 
+    def upload(form):
+        """On a fast machine the hours pass so quickly that the node takes the uploads for a flood."""
+        wait_until(lambda: gateway.post(f"http://{listen}/data/report/", content=form).is_success)
+
     def pass_an_hour(node):
         """The Zigbee sensor reports once in it, and the other wireless ones every 20 minutes."""
         humid = devices.zigbee2mqtt(site.clock.wall_s(), 18 + drift(), 97 + drift())
@@ -33,9 +37,7 @@ def test_only_the_humid_compartment_is_warned_once_across_a_restart_and_an_outag
                 node, "lorawan", partial(publish, broker, devices.chirpstack(now_s, c, 55 + drift()))
             )
             form = devices.ecowitt_form(now_s, c - 6, 60 + drift(), leafwetness_ch1=0, yearlyrainin=3)
-            reading_after(
-                node, "outside", partial(gateway.post, f"http://{listen}/data/report/", content=form)
-            )
+            reading_after(node, "outside", partial(upload, form))
             site.wait(minutes=20)
 
     site.weather = lambda _: {"air_temp_c": 18 + drift(), "rh_pct": 60 + drift()}
