@@ -40,7 +40,7 @@ SENTENCES: Sentences = {
     "infection-expected": "{infection:Term} expected {time:on}.",
     "spray-falls-due": "A spray falls due {time:on}.",
     "key-stage": "The crop is at the stage that matters most, so keep it covered.",
-    "key-stage-guessed": "Until you give the crop's stage, it is taken to be the one that matters most.",
+    "key-stage-guessed": "The crop's stage is uncertain, so it is taken to be the one that matters most.",
     "weather-goes-on": "The weather last brought an infection {time:on_day}, and may do so again.",
     "wait-for-grade": (
         "More wet hours could still worsen the last infection, so that it needs a curative too. "
