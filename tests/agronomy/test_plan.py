@@ -178,7 +178,7 @@ def test_a_clean_count_stops_summer_scab_sprays_for_as_long_as_it_holds(entry, a
 
 
 def test_a_count_before_a_missed_spring_infection_could_show_proves_nothing():
-    assert "lesions-likely" in codes(summer_scab(Count(NOON + 19 * DAY, "apple-scab", 0)).reasons)
+    assert "lesions-may-show" in codes(summer_scab(Count(NOON + 19 * DAY, "apple-scab", 0)).reasons)
 
 
 @pytest.mark.parametrize(
@@ -187,6 +187,15 @@ def test_a_count_before_a_missed_spring_infection_could_show_proves_nothing():
 def test_only_a_confirmed_sighting_is_a_find(answer, action):
     entries = [Count(SUMMER - 3 * DAY, "apple-scab", 0), Sighting(SUMMER - DAY, "row", "apple-scab", answer)]
     assert summer_scab(*SPRING_COVER, *entries).action == action
+
+
+def test_a_clean_count_answers_the_call_to_look_once_the_symptoms_could_show():
+    def advice(*counts):
+        weather, stages = SEVERE + dry(24 * 16, 18, rain_mm=0), [StageEntry(NOON - DAY, "fruit-set")]
+        return Stepped(site("pear-scab"), weather, counts, stages=stages).advice().action
+
+    too_early, in_time = (Count(NOON + days * DAY, "pear-scab", 0) for days in (3, 16))
+    assert [advice(), advice(too_early), advice(in_time)] == ["scout", "scout", "none"]
 
 
 def test_a_resistant_apple_needs_no_summer_sprays():

@@ -139,6 +139,7 @@ def _showing(case: Case) -> Infection | None:
         if each.cover == "unprotected"
         and each.kind != SPRAY_DUE
         and case.now < each.symptoms_from + SCOUT_FOR
+        and not case.counted_since(each.symptoms_from)
     ]
     return next(
         (each for each in reversed(unmet) if case.concern.awaits_find or case.concern.matters(each)), None

@@ -154,6 +154,9 @@ class Case:
     def sprayed_since(self, time: datetime) -> bool:
         return self.last is not None and self.last.spray.time >= time
 
+    def counted_since(self, time: datetime) -> bool:
+        return any(each.disease == self.disease.name and each.time >= time for each in self._diary.counts)
+
     def cover_reasons(self, is_renewed: bool = False, expected: datetime | None = None) -> list[Reason]:
         """`expected` is when an infection would find the crop without cover."""
         cover, last = self.cover, self.last

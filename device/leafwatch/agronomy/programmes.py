@@ -178,8 +178,10 @@ def _summer(crop: Crop, programme: Programme, count: Count | None) -> Concern:
     missed, now = crop.missed_in_spring, crop.now
     request = [Reason("how-to-count", limit_pct=programme.summer_sprays_from_pct)]
     if missed and not (count and count.time >= missed.symptoms_from):
+        if now >= missed.symptoms_from:
+            return Concern("moderate", [Reason("lesions-may-show", time=missed.time)], count_request=request)
         likely = Reason("lesions-likely", time=missed.time, symptoms_from=missed.symptoms_from)
-        return Concern("moderate", [likely], count_request=request if now >= missed.symptoms_from else ())
+        return Concern("moderate", [likely])
     if count and now - count.time < COUNT_HOLDS_FOR:
         is_old = now - count.time >= COUNT_AGAIN_AFTER
         reasons = [_count_reason(count), Reason("count-stops-sprays", until=count.time + COUNT_HOLDS_FOR)]

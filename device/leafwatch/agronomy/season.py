@@ -44,8 +44,9 @@ class Season:
 
     def since(self, start: datetime) -> "Season":
         """The forecast takes half of the width at most."""
-        end = self.forecast_from and self.forecast_from + max(self.forecast_from - start, HOUR)
-        return replace(self, rows=self.rows[self._position(start) : end and self._position(end)])
+        ahead = self.forecast_from
+        last = self._position(ahead + max(ahead - start, HOUR)) if ahead else None
+        return replace(self, rows=self.rows[self._position(start) : last])
 
     def _position(self, time: datetime) -> int:
         return self._width * bisect_left(self.weather("start_h"), (time - EPOCH) / HOUR)
