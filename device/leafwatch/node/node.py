@@ -158,13 +158,13 @@ class Node(Services):
         self._step_now(lambda job: job.name == f"camera/{camera}", PHOTO_WITHIN_S)
 
     def _step_now(self, is_wanted: Callable[[Job], bool], within_s: float) -> None:
+        deadline = time.monotonic() + within_s
         if self._between_rounds:  # a node on a timer serves its page with no workers
             with self._between_rounds:
                 for job in filter(is_wanted, self.jobs):
-                    safely(job, partial(job.run_once, lambda: False), self.faults)
+                    safely(job, partial(job.run_once, lambda: time.monotonic() > deadline), self.faults)
                 self.store.commit()
         steps = [each.step_now() for each in self._workers if is_wanted(each.job)]
-        deadline = time.monotonic() + within_s
         for step in steps:
             step.wait(deadline - time.monotonic())
 

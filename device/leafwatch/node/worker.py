@@ -36,20 +36,24 @@ class Worker(threading.Thread):
         while not self._stopping:
             with self.turn:
                 self._busy_since = time.monotonic()
-                awaiting = [self._awaiting_step.get() for _ in range(self._awaiting_step.qsize())]
+                awaiting = self._take_awaiting()
                 wait_s = None if self._stopping else safely(self.job, self.job.step, self._faults)
             for done in awaiting:
                 done.set()
             self._busy_since = None
             if not self._stopping:
                 self._timer.sleep(RETRY_S if wait_s is None else wait_s)
+        for done in self._take_awaiting():
+            done.set()
         self._timer.close()
         if self._is_left_behind:
             self.job.close()  # its last step may have opened a port or a connection
 
     def step_now(self) -> threading.Event:
-        """The event is set when a step that began after this call has ended."""
+        """The event is set when a step that began after this call has ended, or none will come."""
         self._awaiting_step.put(done := threading.Event())
+        if self._stopping:
+            done.set()
         self.job.wake()
         return done
 
@@ -65,6 +69,9 @@ class Worker(threading.Thread):
     def makes_progress(self) -> bool:
         since = self._busy_since
         return self.is_alive() and (since is None or time.monotonic() - since < self.job.longest_step_s)
+
+    def _take_awaiting(self) -> list[threading.Event]:
+        return [self._awaiting_step.get() for _ in range(self._awaiting_step.qsize())]
 
 
 def safely(job: Job, work: Callable[[], Result], faults: FaultList) -> Result | None:
