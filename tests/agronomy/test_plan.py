@@ -126,6 +126,21 @@ def test_forecast_rain_renews_a_young_spray_only_in_the_key_stages(stage, days_o
     assert run.assess(ahead).plan.action == action
 
 
+def test_a_young_cover_that_runs_out_is_renewed_in_any_stage():
+    brief = ProductSettings(name="Brief", protects_days=2)
+    where = orchard("grape", "grape-black-rot", products=[brief], last_year={"grape-black-rot": "much"})
+    sprayed, stages = Logged(NOON + 3 * DAY, product="Brief"), [StageEntry(NOON, "bud-break")]
+    run = Stepped(where, dry(96, 20, rain_mm=0), [sprayed], stages=stages)
+    assert run.assess(dry(30, 20) + wet(30, 22, rain_mm=0.5) + dry(10)).plan.action == "protect"
+
+
+@pytest.mark.parametrize(
+    ("typed", "codes"), [("16.1", ["16.1"]), ("UNM", ["UNM"]), ("M 03 + 7", ["M3", "7"])]
+)
+def test_groups_are_taken_as_labels_write_them(typed, codes):
+    assert list(ProductSettings(name="Any", group=typed).product.groups) == codes
+
+
 def test_without_a_forecast_cover_is_kept_through_the_key_stages_only():
     def plan(stage, **traits):
         where = orchard("grape", "grape-downy-mildew", **traits)
@@ -194,7 +209,7 @@ def test_a_clean_count_answers_the_call_to_look_once_the_symptoms_could_show():
         weather, stages = SEVERE + dry(24 * 16, 18, rain_mm=0), [StageEntry(NOON - DAY, "fruit-set")]
         return Stepped(site("pear-scab"), weather, counts, stages=stages).advice().action
 
-    too_early, in_time = (Count(NOON + days * DAY, "pear-scab", 0) for days in (3, 16))
+    too_early, in_time = (Count(NOON + days * DAY, "pear-scab", 0) for days in (11, 17))
     assert [advice(), advice(too_early), advice(in_time)] == ["scout", "scout", "none"]
 
 

@@ -79,6 +79,15 @@ def test_an_overdue_spray_is_not_told_again_each_time_that_a_wetting_holds_it_up
     assert [each.time.day for each in told] == [2, 3]
 
 
+def test_a_disease_that_only_joined_an_overdue_pass_is_told_when_it_falls_due():
+    own = [ProductSettings(name=name, diseases=[name]) for name in ("grape-black-rot", "grape-downy-mildew")]
+    vineyard = orchard("grape", "grape-black-rot", "grape-downy-mildew", products=own)
+    earlier = Logged(NOON - 3 * DAY, product="grape-downy-mildew")
+    entries = [StageEntry(NOON - DAY, "bloom"), earlier, Logged(NOON + DAY, product="grape-black-rot")]
+    told = notices(dry(24 * 6, 15, rain_mm=0), vineyard, entries=entries)
+    assert [each.time.day for each in told if "protect" in each.actions][:2] == [2, 4]
+
+
 def test_a_count_is_asked_for_once_and_again_when_the_last_one_has_aged():
     orchard_site, summer = orchard("apple", "apple-scab"), dry(24 * 50, 22, rain_mm=0)
 

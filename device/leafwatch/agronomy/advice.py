@@ -132,14 +132,14 @@ def _scouting(case: Case, missed: Sequence[Infection]) -> list[Reason]:
 
 
 def _showing(case: Case) -> Infection | None:
-    """The earliest unprotected infection whose symptoms are still to be looked for."""
+    """The earliest unprotected infection to look for. A count in its first days could still miss it."""
     unmet = [
         each
         for each in case.may_show
         if each.cover == "unprotected"
         and each.kind != SPRAY_DUE
         and case.now < each.symptoms_from + SCOUT_FOR
-        and not case.counted_since(each.symptoms_from)
+        and not case.counted_since(each.symptoms_from + SCOUT_FOR / 2)
     ]
     return next(
         (each for each in reversed(unmet) if case.concern.awaits_find or case.concern.matters(each)), None

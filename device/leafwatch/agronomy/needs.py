@@ -257,10 +257,12 @@ class Case:
     def _would_help(self, expected: Infection, windows: Sequence[Window]) -> bool:
         """A new spray is no better than one just made, nor where the same rain would wash it off too."""
         start = min(windows[0][0] if windows else self.now, expected.too_late_from)
-        if self.sprayed_since(start - (RENEWED_AFTER if self.cover and not self.concern.is_key else DAY)):
+        cover = self.cover
+        is_young = cover and cover.until > expected.time and cover.spray.time >= start - RENEWED_AFTER
+        if self.sprayed_since(start - DAY) or (is_young and not self.concern.is_key):
             return False
         rain_mm = sum(each.rain_mm or 0 for each in self.windows.ahead if start <= each.start < expected.time)
-        return not self.cover or rain_mm < self.cover.spray.product.washed_off_by_mm
+        return not cover or rain_mm < cover.spray.product.washed_off_by_mm
 
     def _without_forecast(self) -> Need | None:
         """With a forecast, a key disease still joins a pass that is made as its cover ends."""

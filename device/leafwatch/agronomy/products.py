@@ -33,7 +33,9 @@ def _frac_codes(typed: list[str]) -> list[str]:
     parts = (part for each in typed for part in re.split(r"[+,/]", each.upper()))
     codes = [re.sub(r"FRAC|GROUP|\s|(?<!\d)0+(?=\d)", "", part) for part in parts]
     # An ingredient's name would be a group of its own, and "Penconazole" would pass for the unlimited P.
-    if not all(re.fullmatch(r"([A-Z]{0,2}\d{1,2}[A-Z]?|M|BM|P|NC|UN?)?", code) for code in codes):
+    if not all(
+        re.fullmatch(r"([A-Z]{0,2}\d{1,2}(\.\d|[A-Z])?|M|BM|P|NC|U|UN[A-Z]?)?", code) for code in codes
+    ):
         raise InputError(Reason("no-frac-code", text=" + ".join(typed)))
     return list(dict.fromkeys(filter(None, codes)))
 

@@ -114,7 +114,9 @@ def _pass(
             stays_overdue = told.get(subject) == OVERDUE and not need.infection
             # Nor is it news, in the evening, that today's window has gone by.
             stays_today = told.get(subject) == today and spray.deadline and not spray.window_start
-            value = OVERDUE if stays_overdue else today if stays_today else day
+            # What only joins an overdue pass is still to be told when it falls due itself.
+            own_day = "" if need.joins and day == OVERDUE else day
+            value = OVERDUE if stays_overdue else today if stays_today else own_day
             topics.append(Topic(subject, value, is_minor=need.joins))
     # A cure is a race, and is better made this afternoon than in tomorrow's last hours.
     margin = timedelta(hours=12 if spray.action == "cure" else 3)
@@ -177,7 +179,7 @@ def _scouting(plan: Plan, advice: Advice) -> Iterator[Item]:
     if advice.count_request:
         # Each cause for a count calls for one notice. Its reminders ride along with other news.
         subject, cause = subject_of(plan.block, advice.disease, "count"), advice.count_request[0]
-        asked = Topic(subject, subject_of(cause.code, cause.values.get("time")), YEAR)
+        asked = Topic(subject, subject_of(cause.code, cause.values.get("time"), plan.time.year), YEAR)
         reminder = Topic(subject_of(subject, "reminder"), repeats_after=3 * WEEK, is_minor=True)
         yield item([asked, reminder], Reason("title-count", disease=advice.title), advice.count_request)
 
