@@ -228,7 +228,7 @@ def test_nothing_is_fetched_without_the_section_a_place_and_a_contact(site):
     site.configure(node=PLACE)
     with site.running() as node:
         assert "weather-forecast" not in [job.name for job in node.jobs]
-    with pytest.raises(InputError, match="add latitude and longitude"):
+    with pytest.raises(InputError, match="give its `latitude` and `longitude`"):
         load_config(site.configure('[weather_forecast]\nservice = "open-meteo"'))
     with pytest.raises(InputError, match="add contact"):
         load_config(site.configure("[weather_forecast]", node=PLACE))
