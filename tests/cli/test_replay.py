@@ -8,6 +8,7 @@ import pytest
 from leafwatch.agronomy.catalog import known_diseases
 from tests import needs
 from tests.infection_weather import NOON, changeable, day, dry, timed, wet
+from tests.site import SCAB, sensors
 
 HEADER = "time,air_temp_c,rh_pct,rain_mm,leaf_wet_fraction\n"
 
@@ -39,6 +40,19 @@ def lines(leafwatch):
         return [line for line in map(json.loads, result.stdout.splitlines()) if of in (None, line["type"])]
 
     return lines
+
+
+@pytest.mark.parametrize("command", ["replay", "import"])
+@pytest.mark.parametrize(
+    ("setting", "columns", "is_told"),
+    [("field", [], True), ("field", ["--column", "Bucket=rain_mm:mm"], False), ("greenhouse", [], False)],
+)
+def test_a_field_is_told_that_no_rain_was_read(leafwatch, site, night, command, setting, columns, is_told):
+    night.write_text(night.read_text().replace("rain_mm", "Bucket"))
+    config = site.configure(sensors(site.bus.port), SCAB, node=f'setting = "{setting}"')
+    result = leafwatch(command, night, "--config", config, *columns)
+    note = 'Found no rain, so infections may be missed; if the file has it, give --column "NAME=rain_mm:'
+    assert (result.exit_code, note in result.stderr) == (0, is_told)
 
 
 def test_json_has_each_hour_followed_by_its_alerts_in_local_time(lines, night):

@@ -355,7 +355,7 @@ def test_a_daily_cycle_that_weather_cannot_have_is_said(write, warmest, most_hum
     times = [START + at * HOUR for at in range(24 * 7)]
     rows = [(time, 15 + 5 * wave(time, warmest), 70 + 20 * wave(time, most_humid)) for time in times]
     path = write("time,air_temp_c,rh_pct,leaf_wet_fraction", "{w[0]:%F %R},{w[1]:.1f},{w[2]:.0f},0", rows)
-    notes = read_weather(path, UTC).notes
+    notes = read_weather(path, UTC, setting="greenhouse").notes
     assert [doubt in note for note in notes] == [True] * bool(doubt)
 
 

@@ -238,7 +238,7 @@ def test_the_nodes_export_reads_back_and_only_trusted_wetness_may_teach(tmp_path
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
-    record = read_weather(tmp_path / "hours.csv")
+    record = read_weather(tmp_path / "hours.csv", setting="greenhouse")
     assert (record.hours(), record.notes) == (measured, [])
     assert [hour.sensor_wet for hour in record.hours(trusted_wetness_only=True)] == [True, None, None]
 

@@ -62,7 +62,9 @@ def read_weather(
             f'{", ".join(names)}. Name them, as in --column "NAME=air_temp_c:C"; or, if each row has one '
             'value, as --column "NAME=value" --column "NAME=name"'
         )
-    for quantity, words in _LOOKED_FOR.items():
+    # In the open, rain wets the leaves and washes off sprays, whatever the disease.
+    outdoors = {} if setting == "greenhouse" else {"rain_mm": "rain, so infections may be missed"}
+    for quantity, words in (_LOOKED_FOR | outdoors).items():
         if quantity not in record.series:
             request.say(f'Found no {words}; if the file has it, give --column "NAME={quantity}:UNIT".')
     notes = dict.fromkeys([*request.notes, *doubts(record)])
