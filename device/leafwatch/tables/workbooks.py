@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from inspect import signature
 from itertools import count, dropwhile
 from sys import intern
 from xml.etree import ElementTree
@@ -23,6 +24,9 @@ _COLUMN, _ROW = re.compile(rb' r="([A-Z]+)'), re.compile(rb'row [^>]*?\br="(\d+)
 _PLACE = re.compile(rb' r="([A-Z]*)(\d+)"')
 _STYLED_NUMBER = rb'<c( r="\w+"|)(?: t="n")? s="(?:%b)"(?: t="n")?>(?:<f[ >/][^<]*(?:</f>)?)?<v>([^<]+)</v>'
 _ROOMY_BOX, _CALAMINE_BYTES_A_CELL = 1_000_000, 100
+# New releases of calamine warn without this option, and those for Python 3.10 do not know it.
+_KNOWN_OPTIONS = signature(CalamineWorkbook.get_sheet_by_name).parameters
+_SHEET_OPTIONS = {"load_merged_cells": False} if "load_merged_cells" in _KNOWN_OPTIONS else {}
 
 
 def read_workbook(place: str, content: bytes, is_xml: bool) -> list[Sheet]:
@@ -39,7 +43,7 @@ def _binary_sheets(place: str, content: bytes) -> Iterator[Sheet]:
     content, lines = _prepared(place, content) if content.startswith(b"PK") else (content, [])
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-        if (cells := book.get_sheet_by_name(name)).start:
+        if (cells := book.get_sheet_by_name(name, **_SHEET_OPTIONS)).start:
             texts = (list(map(cell_text, row)) for row in cells.iter_rows())
             # Some releases of calamine give the empty rows above the first cell, and some do not.
             rows = dropwhile(lambda row: not any(row), texts)
