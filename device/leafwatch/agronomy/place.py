@@ -10,6 +10,7 @@ from typing import Protocol
 from leafwatch.base.settings import Cultivation
 
 TROPIC_DEG = 23.5
+_LATEST_FROST_DAYS = 135  # after midwinter
 
 
 class Place(Protocol):
@@ -37,6 +38,14 @@ def last_midwinter(place: Place, day: date) -> date:
     if (rough_latitude(place) or 0) >= 0:
         return date(day.year, 1, 1)
     return date(day.year - (day.month < 7), 7, 1)
+
+
+def is_frost_season(place: Place, day: date) -> bool:
+    """In the open, it reaches a week further from midwinter with each degree beyond the tropic."""
+    days_on = (day - last_midwinter(place, day)).days
+    reach_days = min(7 * (abs(rough_latitude(place) or 0) - TROPIC_DEG), _LATEST_FROST_DAYS)
+    # Autumn stays warm until nearer midwinter than spring stays cold.
+    return place.setting == "field" and min(days_on, 1.5 * (365 - days_on)) < reach_days
 
 
 def is_dark(place: Place, moment: datetime) -> bool:

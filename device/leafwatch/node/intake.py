@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
+from leafwatch.agronomy.place import is_frost_season
 from leafwatch.base.reason import Reason
 from leafwatch.base.state import State
 from leafwatch.node.live_block import LiveBlock
@@ -24,6 +25,10 @@ class NodeIntake:
         self._node = node
         self._open_hour = open_hour
         self._blocks = blocks
+        self._sites = {
+            sensor.name: [each.site for each in node.config.all_blocks if sensor in each.sensors]
+            for sensor in node.config.sensors
+        }
         self._unheard = {f"sensor/{name}": name for name in node.status.current.readings}
 
     def now(self) -> datetime:
@@ -31,6 +36,10 @@ class NodeIntake:
 
     def is_time_trusted(self) -> bool:
         return self._node.timeline.is_trusted
+
+    def may_freeze(self, sensor: str) -> bool:
+        today = self.now().date()
+        return all(is_frost_season(site, today) for site in self._sites[sensor])
 
     def compare_clock(self, true_time: datetime) -> None:
         self._node.timeline.compare(true_time)

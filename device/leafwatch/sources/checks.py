@@ -61,7 +61,7 @@ class History(Remembered):
     traces: dict[str, Trace] = {}
     seems_fahrenheit: dict[str, Trace] = {}
     gauges: Gauges = Gauges()
-    # When it last read a temperature below `_HOT_C`, and a humidity on the way down to `_TENTH_RH_PCT`.
+    # When it last read a temperature that needs no unit, and a humidity on the way down to `_TENTH_RH_PCT`.
     cool_air_s: float = 0
     dry_air_s: float = 0
     has_wetness_in_percent: bool = False
@@ -71,9 +71,11 @@ class _DroppedError(Exception):
     """Its argument is the Reason."""
 
 
-def check(sensor: Sensor, numbers: Numbers, time: datetime, history: History) -> Reading:
-    """Updates `history`."""
-    return _Checks(sensor, numbers, time.timestamp(), history).run()
+def check(
+    sensor: Sensor, numbers: Numbers, time: datetime, history: History, may_freeze: bool = False
+) -> Reading:
+    """Updates `history`. Where the air `may_freeze`, a mild number may be a light frost in °F."""
+    return _Checks(sensor, numbers, time.timestamp(), history, _COOL_C if may_freeze else _HOT_C).run()
 
 
 def value_missing(quantity: str) -> Reason:
@@ -86,6 +88,7 @@ class _Checks:
     numbers: Numbers
     now_s: float
     history: History
+    celsius_below: float  # a temperature that needs no unit
 
     def run(self) -> Reading:
         values, problems = dict[str, float](), dict[str, Reason]()
@@ -122,7 +125,7 @@ class _Checks:
         if unit == EITHER_SCALE:
             value = self._on_its_scale(value)
         self._follow(quantity, value)
-        if quantity in _HOTTEST_C and value < _HOT_C:
+        if quantity in _HOTTEST_C and value < self.celsius_below:
             self.history.cool_air_s = self.now_s
         return value
 
@@ -135,7 +138,7 @@ class _Checks:
         is_impossible = value > _HOTTEST_C[quantity] or self._is_too_humid(quantity, value, is_unit_sure)
         if is_impossible or (last and not self._is_leap(quantity, last, value)):
             history.seems_fahrenheit[quantity] = Trace(value=value, timestamp=self.now_s)
-        elif is_unit_sure or value < _HOT_C or abs(self.now_s - history.cool_air_s) <= _DAY_S:
+        elif is_unit_sure or value < self.celsius_below or abs(self.now_s - history.cool_air_s) <= _DAY_S:
             return  # a hot day follows a cooler night
         code = "value-in-fahrenheit" if is_unit_sure else "value-without-unit"
         raise _DroppedError(Reason(code, quantity=QUANTITIES[quantity].label, number=value))

@@ -80,9 +80,9 @@ class Poller:
             each.name: _Memory.recall(stored.get(each.name), device=self._identity(each)) for each in sensors
         }
 
-    def read(self, sensor: Sensor, time: datetime) -> Reading:
+    def read(self, sensor: Sensor, time: datetime, may_freeze: bool = False) -> Reading:
         """Raises DeviceError."""
-        return check(sensor, self._ask(sensor), time, self._memories[sensor.name].history)
+        return check(sensor, self._ask(sensor), time, self._memories[sensor.name].history, may_freeze)
 
     def memory(self, sensor: Sensor) -> dict[str, JsonValue]:
         """What must outlast a restart, such as the rain counter."""
@@ -127,9 +127,12 @@ class PollingSource(SensorSource):
     def close(self) -> None:
         self._poller.close()
 
+    def _read(self, sensor: Sensor) -> Reading:
+        return self._poller.read(sensor, self.intake.now(), self.intake.may_freeze(sensor.name))
+
     def _poll(self, sensor: Sensor) -> Mapping[str, float]:
         try:
-            reading = self._poller.read(sensor, self.intake.now())
+            reading = self._read(sensor)
         except DeviceError as error:
             self._report(sensor, error.reason)
             return {}
@@ -139,7 +142,7 @@ class PollingSource(SensorSource):
         return reading.values
 
     def _check(self, sensor: Sensor) -> tuple[Health, Reason]:
-        reading = self._poller.read(sensor, self.intake.now())
+        reading = self._read(sensor)
         if reading.problems:
             return "fault", Reason("sensor-findings", findings=list(reading.problems.values()))
         return "ok", Reason("sensor-reads", values=list(reading.values.items()))

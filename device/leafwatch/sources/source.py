@@ -50,6 +50,9 @@ class Intake(Protocol):
 
     def is_time_trusted(self) -> bool: ...
 
+    def may_freeze(self, sensor: str) -> bool:
+        """Whether the sensor is in the open, in the season of frosts."""
+
     def compare_clock(self, true_time: datetime) -> None:
         """A clock that agrees with a server's is trusted, though nothing keeps it in step."""
 

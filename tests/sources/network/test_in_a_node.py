@@ -47,6 +47,36 @@ def test_a_slow_sensor_leaves_no_gap_and_a_dead_one_is_unknown(site, broker):
         assert {each["rh_pct"] for each in subscriber.json("sensor/tunnel")} <= {60, 61, 62}
 
 
+@pytest.mark.parametrize(
+    ("setting", "latitude", "numbers", "believed"),
+    [
+        ("field", 44, [28, 33, 27, 36], []),
+        ("field", 44, [33, 28, 36], []),
+        ("field", 44, [24, 16, 25], [16, 25]),
+        ("field", -44, [28, 33], []),
+        ("field", 8, [28, 33], [28, 33]),
+        ("greenhouse", 44, [28, 33], [28, 33]),
+    ],
+)
+def test_a_bare_number_that_may_be_a_frost_in_fahrenheit_is_left_out(
+    site, broker, setting, latitude, numbers, believed
+):
+    place = f'setting = "{setting}"\nlatitude = {latitude}\nlongitude = 0'
+    shed = sensor_table("shed", profile="mqtt", topic="shed", values={"air_temp_c": "@"})
+    # The barometer shares the connection, so its reading shows that the temperature has arrived.
+    barometer = sensor_table("barometer", profile="mqtt", topic="hpa", values={"pressure_hpa": "@"})
+    site.configure(mqtt(broker.port), shed, barometer, SCAB, node=place)
+    with site.running() as node:
+        read = []
+        for turn, number in enumerate(numbers):
+            messages = [("shed", str(number)), ("hpa", str(1000 + turn))]
+            reading_after(node, "barometer", partial(publish, broker, messages))
+            site.wait(minutes=20)
+            read += reading.values.values() if (reading := node.status.current.readings.get("shed")) else ()
+        assert read == believed
+        assert ("set fahrenheit = true" in faults(node).get("sensor/shed", "")) == (not believed)
+
+
 def test_another_broker_that_goes_away_is_one_fault_and_is_found_again(site, tmp_path):
     with Mosquitto(tmp_path) as other:
         where = {"host": "127.0.0.1", "port": other.port}

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
@@ -57,8 +58,15 @@ class _Memory(Remembered):
 
 
 class Receiver:
-    def __init__(self, sensor: NetworkSensor, now: Moment, stored: JsonValue = None) -> None:
+    def __init__(
+        self,
+        sensor: NetworkSensor,
+        now: Moment,
+        stored: JsonValue = None,
+        may_freeze: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self.sensor = sensor
+        self._may_freeze = may_freeze
         # What a retained message said. It may be of any age.
         self.retained: dict[str, float] = {}
         # Why the messages since its last reading, if any have come, were of no use.
@@ -272,7 +280,8 @@ class Receiver:
                         last.unit,
                         last.topic,
                     )
-        reading = check(sensor, numbers, datetime.fromtimestamp(heard_s, timezone.utc), self._memory.history)
+        heard = datetime.fromtimestamp(heard_s, timezone.utc)
+        reading = check(sensor, numbers, heard, self._memory.history, self._may_freeze(sensor.name))
         if (rain_mm := reading.values.pop("rain_mm", None)) is not None:
             self._rain_mm = (self._rain_mm or 0) + rain_mm
         for name, number in numbers.values.items():

@@ -33,7 +33,9 @@ class NetworkSource(SensorSource):
         # One fault for the link, and not one for each of its sensors.
         self._link_part = "sensors/" + (place if isinstance(place, str) else "{}:{}".format(*place.address))
         self.faults = [*self.faults, self._link_part]
-        self._receivers = [Receiver(sensor, self._now(), self._stored[sensor.name]) for sensor in sensors]
+        self._receivers = [
+            Receiver(sensor, self._now(), self._stored[sensor.name], intake.may_freeze) for sensor in sensors
+        ]
         self._routes: dict[str, list[tuple[Receiver, str]]] = {}
         for receiver in self._receivers:
             for topic in receiver.topics:
