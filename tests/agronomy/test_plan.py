@@ -89,6 +89,34 @@ def test_groups_take_turns():
     assert list(tank(plan)) == ["C"]
 
 
+def against(name, group, *diseases, **more):
+    return ProductSettings(name=name, group=group, diseases=list(diseases), **more)
+
+
+def test_a_product_gives_way_where_another_disease_has_only_its_group():
+    products = [
+        against("Long", 3, "pear-scab", protects_days=14),
+        against("Short", "M4", "pear-scab"),
+        against("Only", 3, "anthracnose"),
+    ]
+    plan = Stepped(site("pear-scab", "anthracnose", products=products), dry(24)).assess(RAIN_AHEAD).plan
+    assert set(tank(plan)) == {"Short", "Only"} and "group-twice" not in codes(plan.reasons)
+
+
+def test_a_curative_is_not_of_the_group_of_its_only_partner():
+    cures = [against(f"Cure {n}", n, "pear-scab", curative_hours=72, protects_days=0) for n in (3, 9)]
+    products = [*cures, against("Partner", "3 + 7", "pear-scab")]
+    plan = Stepped(site("pear-scab", products=products), SEVERE).assess().plan
+    assert set(tank(plan)) == {"Cure 9", "Partner"}
+
+
+@pytest.mark.parametrize(("group", "is_warned"), [(11, True), ("M4", False)])
+def test_a_tank_that_must_hold_a_single_site_group_twice_says_so(group, is_warned):
+    products = [against("A", group, "pear-scab"), against("B", group, "anthracnose")]
+    plan = Stepped(site("pear-scab", "anthracnose", products=products), dry(24)).assess(RAIN_AHEAD).plan
+    assert set(tank(plan)) == {"A", "B"} and ("group-twice" in codes(plan.reasons)) == is_warned
+
+
 def test_the_plan_says_when_to_enter_and_pick_and_waits_to_enter():
     strong = ProductSettings(name="Strong", diseases=[], reentry_hours=44, harvest_interval_days=14)
     run = Stepped(site("pear-scab", products=[SHIELD, strong]), dry(24), [Logged(NOON, product="Strong")])

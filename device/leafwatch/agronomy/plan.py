@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from leafwatch.agronomy.needs import JOINS_WITHIN, Case, is_due
+from leafwatch.agronomy.product_book import limited_groups
 from leafwatch.base.reason import Reason
 from leafwatch.records.diary import Diary, Product
 from leafwatch.records.plan import Application, Need, SprayPass
@@ -40,7 +41,7 @@ def _next_pass(
         start, end = max(start, enter_from or start), min(end, first.deadline or end)
         start, end = (start, end) if start < end else (None, None)
     tank = _fill_tank(cases, in_pass, diary)
-    reasons = [_application_reason(each, cases) for each in tank]
+    reasons = [*(_application_reason(each, cases) for each in tank), *_groups_twice(tank, cases)]
     # Or a grower logs the copper that is at hand, and cannot tell why the order stands.
     unlisted = [cases[name].disease.title for each in tank if not each.product for name in each.diseases]
     if unlisted and cases[first.disease].has_products:
@@ -76,13 +77,16 @@ def _fill_tank(cases: Mapping[str, Case], needs: Sequence[Need], diary: Diary) -
     ]
     tank: dict[Product | None, list[str]] = {}
     curatives: set[Product | None] = set()
-    for group in (cures, protections):
-        usable = {each.disease: cases[each.disease].usable(each) for each in group}
+    choices = [
+        {each.disease: cases[each.disease].usable(each) for each in group} for group in (cures, protections)
+    ]
+    for usable, is_cure in zip(choices, (True, False), strict=True):
         while unmet := [name for name, products in usable.items() if products]:
             best = max(
                 (product for name in unmet for product in usable[name]),
                 key=lambda product: (
                     not _doubles_a_group(product, tank),
+                    -sum(_leaves_only_its_group(product, left) for each in choices for left in each.values()),
                     not product.curative_hours,
                     sum(product in usable[name] for name in unmet),
                     product in tank,
@@ -92,11 +96,12 @@ def _fill_tank(cases: Mapping[str, Case], needs: Sequence[Need], diary: Diary) -
             )
             met = [name for name in unmet if best in usable[name]]
             tank.setdefault(best, []).extend(met)
-            curatives |= {best} if group is cures else set()
-            usable = {name: products for name, products in usable.items() if name not in met}
+            curatives |= {best} if is_cure else set()
+            for name in met:
+                del usable[name]
         if unlisted := [name for name in usable if not cases[name].listed]:
             tank.setdefault(None, []).extend(unlisted)
-            curatives |= {None} if group is cures else set()
+            curatives |= {None} if is_cure else set()
     return [
         Application(
             product=each.name if each else None, diseases=[*dict.fromkeys(names)], cures=each in curatives
@@ -107,6 +112,22 @@ def _fill_tank(cases: Mapping[str, Case], needs: Sequence[Need], diary: Diary) -
 
 def _doubles_a_group(product: Product, tank: Iterable[Product | None]) -> bool:
     return any(each and each != product and set(each.groups) & set(product.groups) for each in tank)
+
+
+def _leaves_only_its_group(product: Product, choices: Sequence[Product]) -> bool:
+    """Whether any of these choices would then be a second product of one single-site group."""
+    groups = set(limited_groups(product))
+    return bool(choices) and all(each != product and groups.intersection(each.groups) for each in choices)
+
+
+def _groups_twice(tank: Sequence[Application], cases: Mapping[str, Case]) -> list[Reason]:
+    """Where nothing else is listed, the mix stands: a pass of its own would be one more use of the group."""
+    listed = {each.name: each for case in cases.values() for each in case.listed}
+    names: dict[str, list[str]] = {}
+    for name in filter(None, (each.product for each in tank)):
+        for group in limited_groups(listed[name]):
+            names.setdefault(group, []).append(name)
+    return [Reason("group-twice", products=each, group=group) for group, each in names.items() if each[1:]]
 
 
 def _application_reason(application: Application, cases: Mapping[str, Case]) -> Reason:

@@ -67,6 +67,10 @@ def waiting_times(diary: Diary, now: datetime) -> list[Reason]:
     ]
 
 
+def limited_groups(product: Product) -> list[str]:
+    return [each for each in product.groups if not each.startswith(_LOW_RISK_GROUPS)]
+
+
 def _uses(product: Product, earlier: Sequence[Spray]) -> Iterator[Reason]:
     used = len(_passes([each for each in earlier if _is_same(each.product, product)]))
     if product.max_uses and used >= product.max_uses:
@@ -78,7 +82,7 @@ def _groups(site: Site, product: Product, passes: Sequence[Sequence[Spray]]) -> 
     targets = {each.name for each in site.diseases if works_against(product, each)}
     # Against bacteria there is seldom another group to turn to.
     takes_turns = not (targets and all(each.is_bacterial for each in site.diseases if each.name in targets))
-    for group in (each for each in product.groups if not each.startswith(_LOW_RISK_GROUPS)):
+    for group in limited_groups(product):
         uses, others, running = 0, False, 0
         for tank in passes:
             if of_group := [each for each in tank if group in each.product.groups]:

@@ -24,6 +24,10 @@ SENTENCES: Sentences = {
     "use-any-protectant": "Use a protectant against {diseases:term}.",
     "use-any-curative": "Use a curative against {diseases:term}.",
     "none-listed-against": "Your settings list no product against {diseases:or term}.",
+    "group-twice": (
+        "{products} share FRAC group {group}. Replace one with a product of another group if you can, "
+        "and mix them only if their labels allow it."
+    ),
     "joins-the-pass": "Covering {diseases:term} now spares another pass.",
     "dry-until": "It should be dry until {end:clock}.",
     "dry-between": "It should be dry {start:on_day} from {start:clock} to {end:clock}.",
