@@ -171,6 +171,32 @@ def test_choosing_the_same_stage_again_does_not_move_its_date(crop, stage):
     assert growth(crop, on(6, 1), days(5, 15), entries=entries).since == date(2023, 6, 1)
 
 
+@pytest.mark.parametrize("is_dated", [True, False])
+@pytest.mark.parametrize(
+    ("crop", "stage"),
+    [
+        ("apple", "bud-break"),
+        ("grape", "harvest"),
+        ("tomato", "planted"),
+        ("tomato", "harvest"),
+        ("potato", "emergence"),
+    ],
+)
+def test_an_entered_stage_is_told_with_a_day_only_if_the_grower_gave_one(crop, stage, is_dated):
+    entries = [StageEntry(on(3, 8), stage, may_be_older=not is_dated)]
+    found = growth(crop, on(1, 1), days(60, 2) + days(8, 16.1), entries=entries)
+    assert (found.source, found.reason.values.get("day")) == (
+        "entered",
+        date(2023, 3, 8) if is_dated else None,
+    )
+
+
+def test_an_estimated_day_is_not_called_entered_when_the_grower_confirms_the_stage():
+    entries = [StageEntry(on(3, 10), "bud-break", may_be_older=True)]
+    found = growth("apple", on(1, 1), days(60, 2) + days(10, 16.1), entries=entries)
+    assert (found.since, found.reason.code) == (date(2023, 3, 8), "stage-entered")
+
+
 def test_a_harvest_ends_the_season_but_not_the_next():
     entries = [entered("harvest", on(9, 1))]
     assert growth("apple", on(8, 20), days(80, 15), entries=entries).stage == "harvest"

@@ -76,6 +76,7 @@ class Growth:
     began: Mapping[Stage, date] = field(default_factory=dict)
     days: Sequence[Day] = field(default=(), repr=False)
     question: Reason | None = None
+    is_dated: bool = False  # the grower gave the day on which `stage` began
 
     @property
     def is_guess(self) -> bool:
@@ -101,7 +102,8 @@ class Growth:
 
     @property
     def reason(self) -> Reason:
-        crop, stage, day = self.crop, self.name, self.since
+        crop, stage = self.crop, self.name
+        day = self.since if self.is_dated or self.source != "entered" else None
         if self.is_guess:
             return Reason("stage-unknown", crop=crop)
         if known_crops()[crop].habit == "evergreen":
@@ -170,7 +172,12 @@ class Stages(Copyable):
             today = hour.start.astimezone(self._place.zone).date()
             self._move_to(today)
             has_winter = self._has_winter(today, hour)
-            self.growth = UserDict({name: self._growth(name, today, has_winter) for name in self._entries})
+            self.growth = UserDict(
+                {
+                    name: _dated(self._growth(name, today, has_winter), entries)
+                    for name, entries in self._entries.items()
+                }
+            )
         self._hours.append(hour)
         return self.growth
 
@@ -233,6 +240,11 @@ class Stages(Copyable):
             return _guess(name)
         question = Reason("ask-still-empty", crop=name) if may_be_replanted else None
         return Growth(name, stage, "entered", frozenset([stage]), {stage: day}, question=question)
+
+
+def _dated(growth: Growth, entries: Mapping[date, StageEntry]) -> Growth:
+    entry = entries.get(growth.since or date.min)
+    return replace(growth, is_dated=True) if entry and not entry.may_be_older else growth
 
 
 def _repeats(name: str, entry: StageEntry, before: StageEntry) -> bool:
