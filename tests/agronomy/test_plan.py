@@ -6,6 +6,7 @@ import pytest
 
 from leafwatch.agronomy.products import ProductSettings
 from leafwatch.agronomy.settings import CropSettings, select_diseases
+from leafwatch.base.reason import Reason
 from leafwatch.records.diary import Count, Sighting, StageEntry
 from leafwatch.records.hour import HOUR
 from tests.blocks import Logged, Stepped, codes, site
@@ -339,6 +340,17 @@ def test_a_high_risk_that_awaits_a_find_is_never_nothing_to_do(crop, disease):
         assessment = Stepped(house, hours[: 24 * days], stages=[StageEntry(NOON, "planted")]).assess()
         seen.add((assessment.risks[disease].level, assessment.advice[disease].action))
     assert seen == {("high", "scout")}
+
+
+@pytest.mark.parametrize(("crop", "disease"), [("cucumber", "grey-mould"), ("tomato", "early-blight")])
+def test_under_cover_a_clean_count_answers_the_call_to_look_for_a_week(crop, disease):
+    hours = [replace(each, wetness_source="estimated") for each in (dry(8, 20) + day(14, 20)[:16]) * 30]
+    entries = [StageEntry(NOON, "planted"), Count(NOON + 20.5 * DAY, disease, 0)]
+    house = orchard(crop, disease, setting="greenhouse")
+    advice = [Stepped(house, hours[: 24 * days], stages=entries).advice() for days in (20, 21, 27, 28)]
+    assert [each.action for each in advice] == ["scout", "none", "none", "scout"]
+    assert advice[1].summary.code == "nothing-to-do-yet"
+    assert Reason("look-again", time=NOON + 27.5 * DAY) in advice[1].reasons
 
 
 def test_cover_that_ends_in_forecast_dry_weather_is_not_said_to_fall_due():

@@ -89,6 +89,12 @@ def test_a_find_leads_to_a_spray_that_names_the_climate_too():
     assert notice.actions == ["protect", "climate"]
 
 
+def test_a_notice_does_not_ask_to_look_for_what_was_just_counted():
+    counts = [Count(NOON + 2 * DAY, each.name, 0) for each in house().diseases]
+    told = [notices(night(88) * 4, entries=[*PLANTED, *each])[0] for each in ([], counts)]
+    assert [each.actions for each in told] == [["climate", "scout"], ["climate"]]
+
+
 def test_only_a_grower_who_asks_is_woken_by_dew_and_the_morning_can_move():
     assert [each.time.hour for each in notices(night(97, 23) * 2)] == [7]
     settings = NoticeSettings(wake_for_condensation=True, quiet_until=9)

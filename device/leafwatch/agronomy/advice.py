@@ -39,7 +39,7 @@ def advise(
     spray = next((each for each in passes if any(need.disease == name for need in each.needs)), None)
     needs = [need for need in spray.needs if need.disease == name] if spray else []
     cure = next((need for need in needs if need.action == "cure"), None)
-    missed = case.missed(cure.infection if cure else None)
+    missed = [] if concern.has_looked else case.missed(cure.infection if cure else None)
     scouting = _scouting(case, missed) if missed else []
     if case.limits and not spray and not later:
         scouting = [Reason("no-product-left"), *case.limits, *scouting]
@@ -80,20 +80,11 @@ def advise(
         )
     if why_unknown:
         return advice("unknown", Reason("risk-not-known"), [])
-    # A sum that is due would order a spray, so where only a find does, it calls for a look.
-    if concern.awaits_find and case.watch.level() == "high" and not (case.cover or _showing(case)):
-        why = [*case.watch.explain().reasons, *case.disease.how_to_scout, *ahead]
-        return advice("scout", Reason("look-for-symptoms"), why)
-    if showing := _showing(case):
-        is_guess = concern.awaits_find
-        cause = (
-            Reason("weather-favours", time=case.may_show[0].time) if is_guess else describe_infection(showing)
-        )
-        return advice(
-            "scout",
-            _look_for(showing, now),
-            [cause, *case.disease.how_to_scout, *ahead],
-        )
+    if concern.has_looked:
+        return advice("none", Reason("nothing-to-do-yet"), ahead)
+    if look := _call_to_look(case):
+        summary, why = look
+        return advice("scout", summary, [*why, *case.disease.how_to_scout, *ahead])
     if concern.count_request:
         return advice("scout", Reason("take-a-count"), ahead)
     if not case.watch.in_season:
@@ -129,6 +120,18 @@ def _scouting(case: Case, missed: Sequence[Infection]) -> list[Reason]:
             Reason("may-worsen" if is_under_way and worst.grade != "severe" else "not-worth-curing")
         )
     return [*reasons, Reason("symptoms-from", time=min(each.symptoms_from for each in missed))]
+
+
+def _call_to_look(case: Case) -> tuple[Reason, list[Reason]] | None:
+    """The headline, and why."""
+    awaits_find = case.concern.awaits_find
+    if showing := _showing(case):
+        favoured = Reason("weather-favours", time=case.may_show[0].time)
+        return _look_for(showing, case.now), [favoured if awaits_find else describe_infection(showing)]
+    # A sum that is due would order a spray, so where only a find does, it calls for a look.
+    if awaits_find and case.watch.level() == "high" and not case.cover:
+        return Reason("look-for-symptoms"), case.watch.explain().reasons
+    return None
 
 
 def _showing(case: Case) -> Infection | None:

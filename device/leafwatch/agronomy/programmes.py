@@ -26,6 +26,8 @@ RESISTANCES: tuple[Resistance, ...] = get_args(Resistance)
 AMOUNTS: tuple[LastYear, ...] = get_args(LastYear)
 # Lesions that were too few to count can build up in a few cycles of infection.
 COUNT_AGAIN_AFTER, COUNT_HOLDS_FOR = 21 * DAY, 42 * DAY
+# Where only a find leads to sprays, a clean count answers the call to look for this long.
+LOOK_AGAIN_AFTER = 7 * DAY
 # A find in a crop whose season has no known beginning counts for this long.
 LONGEST_SEASON = 240 * DAY
 
@@ -65,6 +67,7 @@ class Concern:
     is_key: bool = True  # the stages that matter most, or a disease that has none
     keeps_cover: bool = False  # where no forecast tells when cover will be needed
     awaits_find: bool = False  # the weather says when to scout, and only a find leads to sprays
+    has_looked: bool = False  # it awaits a find, and a recent count was clean
     found: Count | None = None
     count_request: Sequence[Reason] = ()
 
@@ -102,6 +105,9 @@ def concern_of(crop: Crop) -> Concern:
     is_key = not is_summer and _is_in_key_stages(crop, programme)
     if found:
         known = Concern("light", [_count_reason(found)], found=found)
+    elif crop.only_suggests and count and crop.now < (again := count.time + LOOK_AGAIN_AFTER):
+        reasons = [_count_reason(count), Reason("look-again", time=again)]
+        return Concern(None, reasons, awaits_find=True, has_looked=True)
     elif why := _why_no_sprays(crop, programme, is_key, resistance, last_year):
         return Concern(None, [why], awaits_find=crop.only_suggests)
     else:

@@ -61,6 +61,7 @@ def _scouting(
         and each.cover == "unprotected"
         and each.wetness_source != "measured"
         and each.disease not in sprayed_for
+        and assessment.advice[each.disease].action != "none"
     ]
     favoured = [assessment.advice[name] for name in sorted({each.disease for each in week})]
     if not favoured:

@@ -219,7 +219,7 @@ def _level(advice: Advice, risk: Level, time_left: timedelta) -> Level:
             return "moderate" if advice.scouting else "low"
         case "unknown":
             return "unknown"
-    return "low" if risk == "moderate" and advice.protected_until is None else "none"
+    return "low" if risk in ("moderate", "high") and advice.protected_until is None else "none"
 
 
 def _prediction(name: str, block: BlockStatus, words: Wording, now: datetime) -> Card:

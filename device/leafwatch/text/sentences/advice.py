@@ -88,6 +88,7 @@ SENTENCES: Sentences = {
     "was-found": "It was found in the crop {time:on_day}.",
     "was-counted": "It was counted on {leaves_pct} of the leaves {time:on_day}.",
     "count-stops-sprays": "That is too little to spray for in summer. The count holds until {until:day}.",
+    "look-again": "Look again from {time:near_day}.",
     "no-count": "Summer sprays go on until a count shows that the trees are clean.",
     "lesions-may-show": "The infection of {time:day} met no spray, so only a count can rule out lesions.",
     "lesions-likely": (
