@@ -54,6 +54,25 @@ def test_compartments_share_their_weekly_notice():
     assert days_of(notices(night(88) * 12, house("east"), house("west"))) == [3, 10]
 
 
+def test_compartments_share_paragraphs_and_nothing_is_said_twice():
+    (notice,) = notices(night(88) * 4, house("east", "tomato"), house("west", "cucumber"), entries=[])
+    climate, scouting, questions = (each.splitlines() for each in notice.message.split("\n\n"))
+    assert notice.title == "east and west: Dry the house: it is humid for too long, and 2 more things"
+    assert climate[0].startswith("east and west: Vent and heat at dusk") and len(climate) == 2
+    assert [line.partition(":")[0] for line in scouting[:3]] == ["east", "west", "east and west"]
+    assert [line.partition(":")[0] for line in questions] == ["east", "west", "east and west"]
+    assert notice.message.count("Grey mould: Check") == 1
+
+
+def test_the_title_is_of_the_compartment_that_needs_something_done():
+    blocks = [
+        BlockReplay(each, rule_estimator("greenhouse"), hours(days), [], diary(each, *PLANTED))
+        for each, days in [(house("east"), night(88) * 3 + DRY * 8), (house("west"), night(88) * 11)]
+    ]
+    last = replay_blocks(blocks, 11 * 24, Wording()).notices[-1]
+    assert last.title.startswith("west: Dry the house") and "east: The air kept" in last.message
+
+
 def test_an_empty_compartment_says_nothing():
     wake = NoticeSettings(wake_for_condensation=True)
     assert notices(night(97) * 10, entries=[StageEntry(NOON - DAY, "empty")], settings=wake) == []

@@ -12,6 +12,8 @@ from leafwatch.records.notice import GAP_FAULT
 from leafwatch.records.plan import Plan
 
 TOO_HUMID = "too-humid"
+# These change nothing that the grower would do.
+_LEFT_TO_THE_PAGE = ("least-deficit", "week-the-same")
 
 
 def in_greenhouse(
@@ -23,16 +25,18 @@ def in_greenhouse(
     for item in items:
         can_wait = "answer" in item.requests or item.fault == GAP_FAULT
         yield replace(item, per_week=per_week) if can_wait else item
-    for item in (*_climate(plan, climate, told), *_scouting(plan, assessment, climate, told)):
-        yield replace(item, per_week=per_week)
+    for item in _climate(plan, climate, told):
+        yield replace(item, per_week=per_week, paragraph="climate")
+    for item in _scouting(plan, assessment, climate, told):
+        yield replace(item, per_week=per_week, paragraph="scouting")
 
 
 def _climate(plan: Plan, climate: Climate, told: Mapping[str, str]) -> Iterator[Item]:
     if climate.dew_expected:
         topic = Topic(subject_of(plan.block, "dew-tonight"), repeats_after=3 * DAY)
-        line = [Reason("dew-tonight", time=climate.dew_expected), Reason("vent-all-night")]
+        lines = [[Reason("vent-all-night")], [Reason("dew-tonight", time=climate.dew_expected)]]
         title = Reason("title-dew-tonight")
-        yield Item(plan.block, [topic], title, [line], ["climate"], climate.dew_expected, is_for_tonight=True)
+        yield Item(plan.block, [topic], title, lines, ["climate"], climate.dew_expected, is_for_tonight=True)
     subject = subject_of(plan.block, "climate")
     if climate.pattern in ("humid", "dew"):
         topics = [Topic(subject, TOO_HUMID, is_minor=climate.is_mending)]
@@ -43,10 +47,9 @@ def _climate(plan: Plan, climate: Climate, told: Mapping[str, str]) -> Iterator[
         topics = [Topic(subject, climate.pattern, YEAR)]
     else:
         return
-    lines = [[*climate.findings, *filter(None, [climate.trend])]]
-    if remedy := climate.remedy:
-        lines.append([remedy])
-    yield Item(plan.block, topics, climate.summary, lines, ["climate"] if remedy else [])
+    remedy = [climate.remedy] if climate.remedy else []
+    why = [each for each in (*climate.findings, climate.trend) if each and each.code not in _LEFT_TO_THE_PAGE]
+    yield Item(plan.block, topics, climate.summary, [remedy, why], ["climate"] if remedy else [])
 
 
 def _scouting(
@@ -70,17 +73,17 @@ def _scouting(
     is_minor = climate.pattern in ("humid", "dew") and not climate.is_mending
     subjects = {subject_of(plan.block, each.disease, "favoured"): each for each in favoured}
     topics = [Topic(subject, "", 2 * WEEK, is_minor) for subject in subjects]
-    titles = [each.title for each in favoured]
-    line = [Reason("week-favoured", diseases=titles, count=len(titles))]
+    title = Reason("title-look-for-any", diseases=[each.title for each in favoured])
+    line = [Reason("full-stop", text=title)]
     serious = {each.disease for each in week if each.grade != "light"}
     if likely := [each for each in favoured if each.disease in serious]:
         topics += [Topic(subject_of(plan.block, each.disease, "likely"), "", 2 * WEEK) for each in likely]
         line.append(Reason("week-may-have-infected", diseases=[each.title for each in likely]))
-    yield Item(plan.block, topics, Reason("title-look-for-any", diseases=titles), [line], ["scout"])
+    yield Item(plan.block, topics, title, [line, [Reason("week-favoured")]], ["scout"])
     for subject, advice in subjects.items():
         if advice.how_to_scout and subject not in told:
             how = [Reason("of-disease", disease=advice.title, reasons=advice.how_to_scout)]
-            yield Item(plan.block, [Topic(subject, is_minor=True)], None, [how], ["scout"])
+            yield Item(None, [Topic(subject, is_minor=True)], None, [how], ["scout"])
 
 
 def climate_first(items: Sequence[Item], blocks: Iterable[str | None]) -> list[Item]:
@@ -89,7 +92,7 @@ def climate_first(items: Sequence[Item], blocks: Iterable[str | None]) -> list[I
         block: {each for item in items if item.block == block for each in item.requests} for block in blocks
     }
     return [
-        Item(block, [], None, [[Reason("keep-leaves-dry")]], ["climate"])
+        Item(block, [], None, [[Reason("keep-leaves-dry")]], ["climate"], paragraph="climate")
         for block, requests in asked.items()
         if requests & {"protect", "cure", "scout"} and "climate" not in requests
     ]

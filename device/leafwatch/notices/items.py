@@ -33,7 +33,7 @@ class Topic(NamedTuple):
 
 @dataclass(frozen=True)
 class Item:
-    """One paragraph. Items that differ only in their block and topics are told as one."""
+    """Items share a paragraph if they name the same one, or differ only in their block and topics."""
 
     block: str | None
     topics: Sequence[Topic]
@@ -46,6 +46,7 @@ class Item:
     is_for_tonight: bool = False  # it is told in the afternoon, or not at all
     fault: str | None = None
     per_week: int | None = None  # it calls for no notice beyond so many of its kind
+    paragraph: str | None = None
 
     @property
     def is_spray(self) -> bool:
@@ -75,8 +76,8 @@ def from_assessment(assessment: Assessment, zone: tzinfo, told: Mapping[str, str
     for crop, stage in assessment.growth.items():
         if asked := stage.question:
             topic = Topic(subject_of(plan.block, crop, asked.code, asked.values.get("stage")), "", YEAR)
-            lines = [[asked, Reason("how-to-answer-stage")]]
-            yield Item(plan.block, [topic], Reason("title-question"), lines, ["answer"])
+            lines = [[asked], [Reason("how-to-answer-stage")]]
+            yield Item(plan.block, [topic], Reason("title-question"), lines, ["answer"], paragraph="stages")
 
 
 def _is_only_favoured(advice: Advice) -> bool:
@@ -170,7 +171,7 @@ def _called_off(
 def _scouting(plan: Plan, advice: Advice) -> Iterator[Item]:
     def item(topics: list[Topic], title: Reason, reasons: list[Reason]) -> Item:
         line = [Reason("of-disease", disease=advice.title, reasons=reasons)]
-        return Item(plan.block, topics, title, [line], ["scout"])
+        return Item(plan.block, topics, title, [line], ["scout"], paragraph="missed")
 
     if advice.scouting:
         topics = [topic for each in advice.missed for topic in _infection_topics(plan, advice, each, "scout")]

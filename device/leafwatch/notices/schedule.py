@@ -155,22 +155,36 @@ def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, st
             item.deadline or now,
         ),
     )
-    alike: list[tuple[Item, list[str]]] = []
+    paragraphs: dict[str, list[Item]] = {}
     for item in in_order:
         bare = replace(item, block=None, topics=(), per_week=None)
-        blocks = next((blocks for other, blocks in alike if other == bare), None)
-        if blocks is None:
-            alike.append((bare, blocks := []))
-        blocks += [item.block] if item.block else []
-
-    def placed(text: str, blocks: list[str]) -> str:
-        return words.say(Reason("in-blocks", blocks=blocks, text=text)) if blocks else text
-
-    paragraphs = (
-        placed("\n".join(words.say(line, now) for line in item.lines), blocks) for item, blocks in alike
-    )
-    (first, blocks), *rest = [(item.title, blocks) for item, blocks in alike if item.title]
-    title = placed(words.say(first, now), blocks)
+        paragraphs.setdefault(item.paragraph or repr(bare), []).append(item)
+    first, *rest = (group for group in paragraphs.values() if group[0].title)
+    lead = next((item for item in first if item.title and item.requests), first[0]).title
+    title = _placed(words.say(lead, now), _blocks(item for item in first if item.title == lead), words)
     if rest:
         title = words.say(Reason("title-and-more", title=title, count=len(rest)))
-    return title, "\n\n".join(paragraphs)
+    return title, "\n\n".join("\n".join(_lines(group, words, now)) for group in paragraphs.values())
+
+
+def _lines(items: Sequence[Item], words: Wording, now: datetime) -> Iterator[str]:
+    """Each is said once. It names its blocks, unless they are those of the line above."""
+    ranked = [
+        ((not item.title, at), line, item) for item in items for at, line in enumerate(item.lines) if line
+    ]
+    tellers: dict[str, list[Item]] = {}
+    for _, line, item in sorted(ranked, key=lambda each: each[0]):
+        tellers.setdefault(words.say(line, now), []).append(item)
+    above: list[str] = []
+    for text, own in tellers.items():
+        blocks = _blocks(own)
+        yield text if blocks == above else _placed(text, blocks, words)
+        above = blocks
+
+
+def _blocks(items: Iterable[Item]) -> list[str]:
+    return [*dict.fromkeys(item.block for item in items if item.block)]
+
+
+def _placed(text: str, blocks: Sequence[str], words: Wording) -> str:
+    return words.say(Reason("in-blocks", blocks=blocks, text=text)) if blocks else text

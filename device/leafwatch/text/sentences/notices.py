@@ -8,10 +8,7 @@ SENTENCES: Sentences = {
     "spray-called-off": "The spray against {diseases:term} can wait. You will hear when it falls due.",
     "how-to-answer": "Answer on the node's page, under Now.",
     "how-to-answer-stage": "Answer on the node's page, under Now, or with the command “leafwatch stage”.",
-    "week-favoured": (
-        "The week's climate favoured {diseases:term}. Look for it, and spray only if you find it.",
-        "The week's climate favoured {diseases:term}. Look for them, and spray only for what you find.",
-    ),
+    "week-favoured": "That is by the week's climate, and needs no spray unless you find symptoms.",
     "week-may-have-infected": "Begin with {diseases:term}: the leaves were probably wet for long enough.",
     "title-look-for-any": "Look for {diseases:term}",
     "title-and-more": ("{title}, and {count} more thing", "{title}, and {count} more things"),
