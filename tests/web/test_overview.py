@@ -3,17 +3,20 @@ import sys
 from datetime import timedelta
 from pathlib import Path
 
+from leafwatch.config.root import load_config
+from leafwatch.node.node import Node
 from leafwatch.records.alert import Alert
 from leafwatch.records.record import Record
 from leafwatch.records.scan import WHOLE_PHOTO
 from leafwatch.records.verdict import Verdict
 from leafwatch.sim.leaves import draw_leaf
 from leafwatch.vision.memory import Sight
+from leafwatch.web.server import serving
 from tests.broker import Subscriber
 from tests.site import NOON, PEAR_SCAB, SCAB, folder_camera, mqtt, records, sensors
 from tests.table_models import severity_model
 from tests.waiting import wait_until
-from tests.web.visitor import CURRENT, HEADLINE, PAST, TABS, TILES, WEB, card, part, visiting
+from tests.web.visitor import CURRENT, HEADLINE, PAST, TABS, TILES, WEB, Visitor, card, part, visiting
 
 
 def alert(number, subject="apple-scab", level="high", hours=48):
@@ -139,6 +142,14 @@ def test_charts_follow_new_hours_and_sprays_and_keep_to_their_span(site):
     with visiting(site, SCAB, start=NOON + timedelta(days=14)) as (_, visitor):
         assert "infection on" not in visitor.get("/charts").text()
         assert "infection on 5 May" in visitor.get("/charts?span=month").text()
+
+
+def test_charts_show_the_stored_hours_before_the_jobs_have_started(site):
+    site.configure(WEB, sensors(site.bus.port, every_s=3600), SCAB)
+    with site.running():
+        site.wait(days=2)
+    with Node(load_config(site.config_path), site.clock) as node, serving(node) as url:
+        assert "infection on 5 May" in Visitor(url).get("/charts").text()
 
 
 def test_with_an_unset_clock_the_charts_know_no_season_either(site):

@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from leafwatch.agronomy.season import Season
+from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.season import Season, trace_season
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job
@@ -22,7 +24,9 @@ from leafwatch.node.services import Services
 from leafwatch.node.timeline import wait_for_clock
 from leafwatch.node.wiring import make_jobs
 from leafwatch.node.worker import Worker, safely
+from leafwatch.store.entries import read_diary
 from leafwatch.store.folder import sole_use_of
+from leafwatch.store.hours import stored_hours
 from leafwatch.store.store import Store
 
 if TYPE_CHECKING:
@@ -152,6 +156,14 @@ class Node(Services):
         """Waits until the blocks have been worked out, with whatever a command has just logged."""
         self._step_now(lambda job: isinstance(job, HourJob), FINISH_HOUR_WITHIN_S)
         return self.seasons
+
+    def season_of(self, site: Site) -> Season:
+        """The page is up before the jobs are, so a block that they have yet to work out is traced here."""
+        if season := self.current_seasons().get(site.block):
+            return season
+        site = replace(site, date_known=self.timeline.knows_date)
+        hours = stored_hours(self.store, site.block, MEMORY.days)
+        return trace_season(site, read_diary(self.store, site), hours, ())
 
     def take_photo(self, camera: str) -> None:
         """The camera's own round comes early, so the photo is judged and kept like any other."""

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, g, render_template, request
 
-from leafwatch.agronomy.season import Season
 from leafwatch.base.times import DAY
 from leafwatch.charts import draw_season
 from leafwatch.records.hour import hour_start
@@ -19,7 +18,6 @@ def charts() -> str:
     sites = node.config.sites
     site = next((each for each in sites if each.block == request.args.get("block")), sites[0])
     span = asked if asked in SPAN_DAYS else "week"
-    season = node.current_seasons().get(site.block, Season(site, (), (), {}))
-    shown = season.since(hour_start(g.now, site.zone) - SPAN_DAYS[span] * DAY)
+    shown = node.season_of(site).since(hour_start(g.now, site.zone) - SPAN_DAYS[span] * DAY)
     drawing = draw_season(shown, node.config.words)
     return render_template("charts.html", span=span, block_name=site.block, drawing=drawing)
