@@ -15,6 +15,8 @@ from leafwatch.config.root import Config
 from leafwatch.node.services import Services
 from leafwatch.node.wiring import make_jobs
 from leafwatch.records.fault import fault_key
+from leafwatch.store.file import FILE_NAME
+from leafwatch.store.folder import wrong_owner
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store
@@ -52,6 +54,8 @@ def _storage(data_dir: Path) -> tuple[Health, str]:
     existing = next(folder for folder in (data_dir, *data_dir.parents) if folder.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         return "fault", f"{existing} cannot be written; run as the node's user, or change `data_dir`."
+    if problem := wrong_owner(data_dir / FILE_NAME):
+        return "fault", str(problem)
     with closing(Store(data_dir, "reader")) as store:
         store.check()
     free = shutil.disk_usage(existing).free

@@ -10,6 +10,7 @@ from leafwatch.base.model_paths import shipped_models
 from leafwatch.base.settings import model_spelling
 from leafwatch.config.root import Config
 from leafwatch.node.model_tasks import check_model
+from leafwatch.store.folder import hand_over
 
 
 class Installed(NamedTuple):
@@ -52,6 +53,7 @@ def install_model(config: Config, source: Path, name: str) -> Installed:
         if (old := replaced.read_bytes()) != content:
             write_durably(previous := target.with_suffix(".previous"), old)
     write_durably(target, content)
+    hand_over(config.node.data_dir)
     return Installed(target, [use.part for use in uses], previous)
 
 

@@ -169,7 +169,7 @@ def _refile(store: Store, entry_id: str, kind: str) -> None:
                 raise LeafwatchError(store.write_error)
             store.file.write([(change, [(kind, occasion_of(entry_id), kinds)])])
         except sqlite3.Error as error:
-            raise LeafwatchError(f"{store.file.path} cannot be written: {error}") from None
+            raise LeafwatchError(store.file.why_unwritten(error)) from None
 
 
 def _new_occasion() -> str:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
 from leafwatch.base.times import parse_time
 from leafwatch.store import database, schema
-from leafwatch.store.folder import make_data_dir, sole_use_of
+from leafwatch.store.folder import hand_over, make_data_dir, sole_use_of, wrong_owner
 from leafwatch.store.salvage import Salvage, finish_salvage, salvage
 
 FILE_NAME = "leafwatch.db"
@@ -68,6 +69,11 @@ class DatabaseFile:
 
     def close(self) -> None:
         self._database.close()
+        if self.role != "reader":
+            hand_over(self.path.parent)
+
+    def why_unwritten(self, error: sqlite3.Error) -> Reason:
+        return wrong_owner(self.path) or Reason("storage-failed", path=str(self.path), error=str(error))
 
     def _open(self) -> None:
         if self.role == "node":
@@ -125,9 +131,8 @@ class DatabaseFile:
 
     def _recover(self, error: sqlite3.Error) -> None:
         if not database.is_damage(error):
-            raise InputError(
-                f"{self.path}: {error}; check `data_dir`, its space, and who may write there"
-            ) from None
+            general = f"{self.path}: {error}; check `data_dir`, its space, and who may write there"
+            raise InputError(wrong_owner(self.path) or general) from None
         if self.role != "node":
             raise InputError(f"{self.path}: {error}; `leafwatch run` sets it aside and saves what it can")
         first_hour = None

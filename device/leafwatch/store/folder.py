@@ -2,11 +2,17 @@
 
 import fcntl
 import os
+import pwd
+import re
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from leafwatch.base.errors import InputError
+from leafwatch.base.reason import Reason
+
+_OWN_NAME = re.compile(r"leafwatch\.(db.*|since|reserve)|photos|corrected|models|sign-ins")
 
 
 def make_data_dir(data_dir: Path) -> None:
@@ -15,6 +21,31 @@ def make_data_dir(data_dir: Path) -> None:
     except OSError as error:
         cure = "run as the node's user, or " * isinstance(error, PermissionError) + "change `data_dir`"
         raise InputError(f"{data_dir} cannot be made a folder ({error.strerror}); {cure}") from None
+
+
+def hand_over(data_dir: Path) -> None:
+    """Gives what root has made to the folder's owner, who could not write it. No link is followed."""
+    with suppress(OSError):
+        owner = data_dir.stat()
+        if os.geteuid() != 0 or owner.st_uid == 0:
+            return
+        for depth, (_, folders, files, parent) in enumerate(os.fwalk(data_dir.resolve())):
+            for names in (folders, files) if depth == 0 else ():
+                names[:] = filter(_OWN_NAME.fullmatch, names)
+            for name in (*folders, *files):
+                found = os.lstat(name, dir_fd=parent)
+                if found.st_uid == 0 and (stat.S_ISDIR(found.st_mode) or found.st_nlink == 1):
+                    os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)
+
+
+def wrong_owner(path: Path) -> Reason | None:
+    """If a file in this user's own folder cannot be written, since it is another's."""
+    with suppress(OSError, KeyError):
+        is_anothers = path.stat().st_uid != os.geteuid() == path.parent.stat().st_uid
+        if is_anothers and not os.access(path, os.W_OK, effective_ids=True):
+            user = pwd.getpwuid(os.geteuid()).pw_name
+            return Reason("storage-of-another", path=str(path), user=user, folder=str(path.parent))
+    return None
 
 
 @contextmanager

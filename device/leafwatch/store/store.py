@@ -103,7 +103,7 @@ class Store:
                 try:
                     self.file.write([("DELETE FROM records WHERE id = ?", stored)])
                 except sqlite3.Error as error:
-                    raise InputError(f"{self.file.path} cannot be written: {error}") from None
+                    raise InputError(self.file.why_unwritten(error)) from None
 
     def commit(self) -> bool:
         """False, with the cause in `write_error`, when the changes have to go on waiting."""
@@ -113,7 +113,7 @@ class Store:
             try:
                 self._write()
             except sqlite3.Error as error:
-                self.write_error = Reason("storage-failed", path=str(self.file.path), error=str(error))
+                self.write_error = self.file.why_unwritten(error)
                 self._keep_in_reserve()
                 return False
             self._waiting, self.write_error = _Waiting(), None

@@ -16,7 +16,6 @@ from leafwatch.config.root import Config, load_config
 from leafwatch.node.logbook import log_stage, take_up_settings
 from leafwatch.node.settings_file import Table, usual_data_dir
 from leafwatch.sources.found import FoundDevice, toml_table
-from leafwatch.store.file import FILE_NAME
 from leafwatch.store.store import Store
 
 
@@ -74,8 +73,7 @@ def write_config(
     if path == SERVICE_CONFIG:
         with suppress(LookupError):  # `leafwatch install` has yet to make the user, and then does this
             user = pwd.getpwnam("leafwatch")
-            for written in (Path(name), *config.node.data_dir.glob(f"{FILE_NAME}*")):
-                os.lchown(written, user.pw_uid, user.pw_gid)
+            os.lchown(name, user.pw_uid, user.pw_gid)
     if path.exists():
         rename_aside(path, "old")
     Path(name).replace(path)

@@ -18,6 +18,8 @@ SENTENCES: Sentences = {
     "clock-went-back": "The node's clock is behind its record of {last:full_date} at {last:clock}. "
     "If it is wrong, set it.",
     "storage-failed": "{path} cannot be written ({error}); free some space, or change the card.",
+    "storage-of-another": "{path} belongs to another user, so it cannot be written; "
+    "run “sudo chown -R {user} {folder}”.",
     "database-salvaged": "The database was damaged, and is kept as {kept_as}. What could be read was saved; "
     "check that the log has your last sprays. The card may be wearing out.",
     "database-not-salvaged": "The database was damaged, and is kept as {kept_as}. There was no room to save "
