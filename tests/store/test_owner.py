@@ -54,11 +54,14 @@ def test_other_files_and_the_targets_of_links_stay_with_root(leafwatch, config):
 
 @pytest.mark.parametrize("mode", [0o644, 0o600])
 def test_a_database_of_another_user_is_named_with_its_cure(leafwatch, config, mode):
-    leafwatch("stage", "bloom", "--config", config)
+    commands = (["stage", "petal fall"], ["doctor"], ["run", "--once"])
+    # The other user may be unable to read this Python's files, so root imports what the commands need.
+    for command in (["--help"], *commands):
+        leafwatch(*command, "--config", config)
     for each in config.parent.glob("data/*"):
         os.chown(each, 0, 0)
         each.chmod(mode)
-    for command in (["stage", "petal fall"], ["doctor"], ["run", "--once"]):
+    for command in commands:
         with as_the_service():
             said = leafwatch(*command, "--config", config).output
         assert f"sudo chown -R nobody {config.parent / 'data'}" in said and "card" not in said

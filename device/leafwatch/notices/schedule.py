@@ -161,7 +161,7 @@ def _word(items: Sequence[Item], words: Wording, now: datetime) -> tuple[str, st
         paragraphs.setdefault(item.paragraph or repr(bare), []).append(item)
     first, *rest = (group for group in paragraphs.values() if group[0].title)
     lead = next((item for item in first if item.title and item.requests), first[0]).title
-    title = _placed(words.say(lead, now), _blocks(item for item in first if item.title == lead), words)
+    title = _placed(words.say([lead], now), _blocks(item for item in first if item.title == lead), words)
     if rest:
         title = words.say(Reason("title-and-more", title=title, count=len(rest)))
     return title, "\n\n".join("\n".join(_lines(group, words, now)) for group in paragraphs.values())
