@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from leafwatch.cli import main
 from leafwatch.sim.leaves import DRAWN_MODEL
 from tests import needs
 from tests.site import SCAB
@@ -53,10 +54,12 @@ def test_other_files_and_the_targets_of_links_stay_with_root(leafwatch, config):
 
 
 @pytest.mark.parametrize("mode", [0o644, 0o600])
-def test_a_database_of_another_user_is_named_with_its_cure(leafwatch, config, mode):
+def test_a_database_of_another_user_is_named_with_its_cure(leafwatch, config, mode, monkeypatch):
     commands = (["stage", "petal fall"], ["doctor"], ["run", "--once"])
-    # The other user may be unable to read this Python's files, so root imports what the commands need.
-    for command in (["--help"], *commands):
+    # The other user may be unable to read this Python's files, so root finds and loads the commands.
+    names = main.list_commands(None)
+    monkeypatch.setattr(main, "list_commands", lambda _: names)
+    for command in commands:
         leafwatch(*command, "--config", config)
     for each in config.parent.glob("data/*"):
         os.chown(each, 0, 0)
