@@ -3,9 +3,10 @@
 from collections import namedtuple
 from datetime import timezone
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.products import product_named
 from leafwatch.agronomy.settings import DiseaseSettings
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.sprays import make_spray, make_traits
 from leafwatch.base.times import EPOCH
 from leafwatch.records.diary import Diary

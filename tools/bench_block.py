@@ -16,9 +16,10 @@ from random import random
 from timeit import repeat
 from zoneinfo import ZoneInfo
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.catalog import known_diseases
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
+from leafwatch.agronomy.site import Site
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.records.record import Record
 from leafwatch.store.hours import stored_hours

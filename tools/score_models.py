@@ -19,9 +19,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.crops import known_crops
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
+from leafwatch.agronomy.site import Site
 from leafwatch.records.diary import Diary, StageEntry
 from leafwatch.records.hour import Hour
 from leafwatch.records.infection import Infection

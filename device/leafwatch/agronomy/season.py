@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from math import nan
 
-from leafwatch.agronomy.block import Block, Site, Step
+from leafwatch.agronomy.block import Block, Step
 from leafwatch.agronomy.cover import Protection
 from leafwatch.agronomy.sensor_checks import Doubt
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.base.times import EPOCH
 from leafwatch.records.diary import EMPTY_DIARY, Diary

@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.block import MEMORY
 from leafwatch.agronomy.season import Season, trace_season
+from leafwatch.agronomy.site import Site
 from leafwatch.base.clock import Clock, SystemClock, SystemTimer
 from leafwatch.base.errors import DeviceError, LeafwatchError, ModelError
 from leafwatch.base.job import Job

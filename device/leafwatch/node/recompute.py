@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.block import MEMORY
 from leafwatch.agronomy.block_faults import SUBJECTS
 from leafwatch.agronomy.identities import Sent
 from leafwatch.agronomy.season import TracedBlock
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.node.open_hour import OpenHour
 from leafwatch.records.alert import Alert, record_id

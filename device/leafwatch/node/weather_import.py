@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from leafwatch.agronomy.block import MEMORY, Site
+from leafwatch.agronomy.block import MEMORY
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.wetness import Estimator, WetnessJudge
 from leafwatch.base.errors import InputError, LeafwatchError
 from leafwatch.base.times import parse_time

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.correction import LEARNT_FROM
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.wetness import Estimator
 from leafwatch.base.times import DAY
 from leafwatch.notices.items import YEAR

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
+from leafwatch.agronomy.site import Site
 from leafwatch.records.diary import Diary, Traits
 from leafwatch.records.hour import HOUR
 from tests.disease_run import Run, place

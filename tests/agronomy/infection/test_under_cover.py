@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import pytest
 
-from leafwatch.agronomy.block import Block, Site
+from leafwatch.agronomy.block import Block
 from leafwatch.agronomy.settings import CropSettings, DiseaseSettings, select_diseases
+from leafwatch.agronomy.site import Site
 from leafwatch.agronomy.wetness import rule_estimator
 from leafwatch.records.hour import HOUR, Hour
 from leafwatch.tables.weather import read_weather
