@@ -20,8 +20,7 @@ def export(config_path: Path, folder: Path, photos: bool) -> None:
     from leafwatch.node.logbook import take_up_settings
     from leafwatch.node.season_record import record_tables
     from leafwatch.store.export import export_photos, write_csv
-    from leafwatch.store.file import FILE_NAME
-    from leafwatch.store.folder import locked
+    from leafwatch.store.folder import FILE_NAME, locked
     from leafwatch.store.photos import PhotoArchive
     from leafwatch.store.store import Store
 

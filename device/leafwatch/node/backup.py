@@ -19,7 +19,7 @@ from leafwatch.base.reason import Reason
 from leafwatch.config.root import Config
 from leafwatch.node.settings_file import SettingsFile, keys_that_need_a_shell
 from leafwatch.store import database, schema
-from leafwatch.store.file import FILE_NAME
+from leafwatch.store.folder import FILE_NAME, MARKER_NAME, RESERVE_NAME
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.store import Store
 
@@ -27,7 +27,7 @@ SETTINGS_NAME = "leafwatch.toml"
 MOST_FILES = 100_000
 _FOLDERS = ("models", "corrected", "photos/evidence", "photos/symptoms")
 _MEMBER = re.compile(rf"leafwatch\.(toml|db)|({'|'.join(_FOLDERS)})(/(?!\.\.?(/|$))[^/]{{1,250}}){{1,3}}")
-_WITH_THE_DATABASE = (f"{FILE_NAME}-journal", "leafwatch.since", "leafwatch.reserve")
+_WITH_THE_DATABASE = (f"{FILE_NAME}-journal", MARKER_NAME, RESERVE_NAME)
 
 
 @contextmanager

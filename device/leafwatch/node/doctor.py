@@ -15,8 +15,7 @@ from leafwatch.config.root import Config
 from leafwatch.node.services import Services
 from leafwatch.node.wiring import make_jobs
 from leafwatch.records.fault import fault_key
-from leafwatch.store.file import FILE_NAME
-from leafwatch.store.folder import wrong_owner
+from leafwatch.store.folder import FILE_NAME, wrong_owner
 from leafwatch.store.photos import KEEP_FREE_BYTES
 from leafwatch.store.status import stored_status
 from leafwatch.store.store import Store

@@ -10,10 +10,8 @@ from leafwatch.base.errors import InputError
 from leafwatch.base.reason import Reason
 from leafwatch.base.times import parse_time
 from leafwatch.store import database, schema
-from leafwatch.store.folder import hand_over, make_data_dir, sole_use_of, wrong_owner
+from leafwatch.store.folder import FILE_NAME, MARKER_NAME, hand_over, make_data_dir, sole_use_of, wrong_owner
 from leafwatch.store.salvage import Salvage, finish_salvage, salvage
-
-FILE_NAME = "leafwatch.db"
 
 # Only the node salvages a damaged file. A command may add to it, and a reader stores nothing.
 Role = Literal["node", "command", "reader"]
@@ -25,7 +23,7 @@ class DatabaseFile:
         self.role = role
         self.set_aside: list[Salvage] = []
         # An emptied database looks like a new one. This file tells them apart, and when the hours began.
-        self._marker = data_dir / "leafwatch.since"
+        self._marker = data_dir / MARKER_NAME
         self._has_marked_hour = self._is_copy = False
         if role != "reader":
             make_data_dir(data_dir)

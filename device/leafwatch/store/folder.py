@@ -3,7 +3,6 @@
 import fcntl
 import os
 import pwd
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +11,8 @@ from pathlib import Path
 from leafwatch.base.errors import InputError
 from leafwatch.base.reason import Reason
 
-_OWN_NAME = re.compile(r"leafwatch\.(db.*|since|reserve)|photos|corrected|models|sign-ins")
+FILE_NAME, MARKER_NAME, RESERVE_NAME = "leafwatch.db", "leafwatch.since", "leafwatch.reserve"
+_OWN_NAMES = (MARKER_NAME, RESERVE_NAME, "photos", "corrected", "models", "sign-ins")
 
 
 def make_data_dir(data_dir: Path) -> None:
@@ -30,12 +30,16 @@ def hand_over(data_dir: Path) -> None:
         if os.geteuid() != 0 or owner.st_uid == 0:
             return
         for depth, (_, folders, files, parent) in enumerate(os.fwalk(data_dir.resolve())):
-            for names in (folders, files) if depth == 0 else ():
-                names[:] = filter(_OWN_NAME.fullmatch, names)
+            if depth == 0:
+                folders[:], files[:] = filter(_is_own, folders), filter(_is_own, files)
             for name in (*folders, *files):
                 found = os.lstat(name, dir_fd=parent)
                 if found.st_uid == 0 and (stat.S_ISDIR(found.st_mode) or found.st_nlink == 1):
                     os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)
+
+
+def _is_own(name: str) -> bool:
+    return name in _OWN_NAMES or name.startswith(FILE_NAME)
 
 
 def wrong_owner(path: Path) -> Reason | None:

@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from leafwatch.store.folder import RESERVE_NAME
+
 HALF_BYTES = 2**21
 
 
@@ -20,7 +22,7 @@ class Reserve:
     def __init__(self, data_dir: Path) -> None:
         self.number = 0
         self.content: Any = None  # of the newest whole copy that was found at the start
-        self._path = data_dir / "leafwatch.reserve"
+        self._path = data_dir / RESERVE_NAME
         self._is_blank = False
         with suppress(OSError):
             halves = self._path.read_bytes()
